@@ -1,0 +1,17 @@
+export interface ListOptions {
+  /** Only keys that sort after this one. */
+  after?: string;
+  limit?: number;
+}
+
+/** Where the archive's bytes live. A write is all or nothing, and is visible once it returns. */
+export interface Store {
+  /** Undefined only when the store says that there is no such key. */
+  get(key: string): Promise<Buffer | undefined>;
+  put(key: string, data: Buffer): Promise<void>;
+  /** Writes only if the key is free. Of several racing writers, exactly one gets true. */
+  create(key: string, data: Buffer): Promise<boolean>;
+  /** The sorted keys that start with `prefix` and have no `/` after it. */
+  list(prefix: string, options?: ListOptions): Promise<string[]>;
+  delete(key: string): Promise<void>;
+}

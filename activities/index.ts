@@ -1,0 +1,5 @@
+import type { Dependencies } from './dependencies.ts';
+
+export function createActivities(_dependencies: Dependencies) {
+  return {};
+}

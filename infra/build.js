@@ -1,0 +1,19 @@
+// Compiles the product and bundles its workflows, so that a worker starts without webpack.
+import { execFileSync } from 'node:child_process';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+
+const root = resolve(import.meta.dirname, '..');
+const out = resolve(process.argv[2] ?? join(root, 'dist'));
+
+rmSync(out, { recursive: true, force: true });
+execFileSync(join(root, 'node_modules/.bin/tsc'), ['-p', 'tsconfig.build.json', '--outDir', out], {
+  cwd: root,
+  stdio: 'inherit',
+});
+const { code } = await bundleWorkflowCode({
+  workflowsPath: join(out, 'workflows/index.js'),
+  logger: new DefaultLogger('ERROR'),
+});
+writeFileSync(join(out, 'workflow-bundle.js'), code);

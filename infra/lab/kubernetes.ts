@@ -1,0 +1,203 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { loopbackCertificate } from './certificate.ts';
+import { KubeAdmin } from './kube-admin.ts';
+import {
+  answers,
+  freePort,
+  removeFolder,
+  scratchFolder,
+  startProgram,
+  tool,
+  type Program,
+} from './process.ts';
+
+export interface AuditedWrite {
+  user: string;
+  verb: string;
+  resource: string;
+  namespace?: string;
+  name?: string;
+  code: number;
+  body?: unknown;
+}
+
+export interface LabCluster {
+  server: string;
+  /** The API server's certificate, which is also its authority. */
+  ca: string;
+  /** A kubeconfig whose context `lab` signs in as the administrator `unwind`. */
+  kubeconfig: string;
+  context: string;
+  token: string;
+  admin: KubeAdmin;
+  /** A client that signs in with another token, such as a ServiceAccount's. */
+  as(token: string): KubeAdmin;
+  writeKubeconfig(name: string, token: string, server?: string): string;
+  /** Every write that the user sent, in order, from the API server's audit log. */
+  writesBy(user: string): AuditedWrite[];
+  stopApiServer(): Promise<void>;
+  startApiServer(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export interface ClusterOptions {
+  /** Further bearer tokens to accept, by user name. Each is an administrator. */
+  tokens?: Record<string, string>;
+}
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived'],
+  rules: [
+    { level: 'None', users: ['system:apiserver', 'controller-manager'] },
+    { level: 'Request', verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] },
+  ],
+};
+
+/** A real control plane on loopback: etcd, kube-apiserver and kube-controller-manager. */
+export async function startCluster(options: ClusterOptions = {}): Promise<LabCluster> {
+  const folder = scratchFolder('cluster');
+  const file = (name: string, content?: string) => {
+    if (content !== undefined) writeFileSync(join(folder, name), content, { mode: 0o600 });
+    return join(folder, name);
+  };
+  const { cert, certFile, keyFile } = loopbackCertificate(folder);
+  const loopback = async (scheme: string) => `${scheme}://127.0.0.1:${await freePort()}`;
+  const [etcdUrl, peerUrl, server] = [
+    await loopback('http'),
+    await loopback('http'),
+    await loopback('https'),
+  ];
+  const tokens = { lab: randomUUID(), unwind: randomUUID(), 'controller-manager': randomUUID() };
+  const tokenRows = Object.entries({ ...tokens, ...options.tokens }).map(
+    ([user, token]) => `${token},${user},${user},system:masters\n`,
+  );
+
+  const clients: KubeAdmin[] = [];
+  const as = (token: string) => {
+    const client = new KubeAdmin(server, cert, token);
+    clients.push(client);
+    return client;
+  };
+  const admin = as(tokens.lab);
+  const writeKubeconfig = (name: string, token: string, url = server) =>
+    file(`${name}.kubeconfig`, kubeconfigText(url, cert, token));
+
+  const programs = new Map<string, Program>();
+  const start = async (name: string, args: string[], ready: () => unknown) => {
+    programs.set(name, await startProgram(tool(name), args, { log: file(`${name}.log`), ready }));
+  };
+  const stop = async () => {
+    for (const client of clients) client.close();
+    await Promise.all([...programs.values()].map((program) => program.stop()));
+    removeFolder(folder);
+  };
+  const startApiServer = () =>
+    start(
+      'kube-apiserver',
+      [
+        `--etcd-servers=${etcdUrl}`,
+        `--secure-port=${new URL(server).port}`,
+        '--bind-address=127.0.0.1',
+        '--advertise-address=127.0.0.1',
+        '--endpoint-reconciler-type=none',
+        '--service-cluster-ip-range=127.77.0.0/16',
+        `--tls-cert-file=${certFile}`,
+        `--tls-private-key-file=${keyFile}`,
+        '--service-account-issuer=https://kubernetes.default.svc',
+        `--service-account-key-file=${keyFile}`,
+        `--service-account-signing-key-file=${keyFile}`,
+        `--token-auth-file=${file('tokens.csv', tokenRows.join(''))}`,
+        '--authorization-mode=RBAC',
+        `--audit-policy-file=${file('audit.yaml', JSON.stringify(AUDIT_POLICY))}`,
+        `--audit-log-path=${file('audit.log')}`,
+      ],
+      () => admin.request('GET', '/readyz'),
+    );
+
+  try {
+    await start(
+      'etcd',
+      [
+        `--data-dir=${file('etcd')}`,
+        `--listen-client-urls=${etcdUrl}`,
+        `--advertise-client-urls=${etcdUrl}`,
+        `--listen-peer-urls=${peerUrl}`,
+        `--initial-advertise-peer-urls=${peerUrl}`,
+        `--initial-cluster=default=${peerUrl}`,
+        '--unsafe-no-fsync',
+      ],
+      () => answers(`${etcdUrl}/health`),
+    );
+    await startApiServer();
+    await start(
+      'kube-controller-manager',
+      [
+        `--kubeconfig=${writeKubeconfig('controller-manager', tokens['controller-manager'])}`,
+        '--leader-elect=false',
+        '--secure-port=0',
+        `--root-ca-file=${certFile}`,
+        `--service-account-private-key-file=${keyFile}`,
+        `--flex-volume-plugin-dir=${file('volume-plugins')}`,
+      ],
+      () => admin.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'),
+    );
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    server,
+    ca: cert,
+    kubeconfig: writeKubeconfig('unwind', tokens.unwind),
+    context: 'lab',
+    token: tokens.unwind,
+    admin,
+    as,
+    writeKubeconfig,
+    writesBy: (user) => readAudit(file('audit.log')).filter((write) => write.user === user),
+    stopApiServer: async () => programs.get('kube-apiserver')?.stop(),
+    startApiServer,
+    stop,
+  };
+}
+
+function kubeconfigText(server: string, ca: string, token: string): string {
+  return JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'lab',
+    clusters: [{ name: 'lab', cluster: { server, 'certificate-authority-data': btoa(ca) } }],
+    users: [{ name: 'lab', user: { token } }],
+    contexts: [{ name: 'lab', context: { cluster: 'lab', user: 'lab' } }],
+  });
+}
+
+interface AuditEvent {
+  verb: string;
+  user: { username: string };
+  objectRef?: { resource: string; namespace?: string; name?: string };
+  responseStatus?: { code: number };
+  requestObject?: unknown;
+}
+
+function readAudit(path: string): AuditedWrite[] {
+  // The last piece is empty, or a line that is still being written.
+  const lines = readFileSync(path, 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => {
+    const { verb, user, objectRef, responseStatus, requestObject } = JSON.parse(line) as AuditEvent;
+    return {
+      user: user.username,
+      verb,
+      resource: objectRef?.resource ?? '',
+      namespace: objectRef?.namespace,
+      name: objectRef?.name,
+      code: responseStatus?.code ?? 0,
+      body: requestObject,
+    };
+  });
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { Resource } from './resource.ts';
+
+export const ApprovalKind = z.enum([
+  'force-finalizer',
+  'force-delete',
+  'remove-blocker',
+  'assume-cluster-gone',
+  'lift-protection',
+  'delete-unproven',
+]);
+export type ApprovalKind = z.infer<typeof ApprovalKind>;
+
+export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'void']);
+
+/** Who holds a finalizer, and why it has not let go. */
+export const Diagnosis = z.object({
+  controller: z.string().describe('"unknown" when no evidence names one'),
+  status: z.enum(['missing', 'unhealthy', 'no-permission', 'failing', 'alive', 'unknown']),
+  summary: z.string(),
+  evidence: z.array(z.string()),
+  lastError: z.string().optional().describe("Quoted from the object's events or conditions"),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+export const ApprovalTarget = Resource.extend({
+  finalizer: z.string().optional(),
+  change: z.string().optional().describe('The exact change, where it is not a deletion'),
+  lastError: z.string().optional(),
+});
+export type ApprovalTarget = z.infer<typeof ApprovalTarget>;
+
+/** What a person is asked. It never changes: a different question is a new approval. */
+export const Question = z.object({
+  id: z.string(),
+  kind: ApprovalKind,
+  cause: z.string().describe('The same for every approval, in any teardown, with this root cause'),
+  reason: z.string(),
+  targets: z.array(ApprovalTarget),
+  leaks: z.array(z.string()),
+  diagnosis: Diagnosis.optional(),
+  askedAt: z.string(),
+});
+export type Question = z.infer<typeof Question>;
+
+export const Decision = z.object({
+  decision: z.enum(['approve', 'deny']),
+  by: z.string(),
+  at: z.string(),
+  reason: z.string(),
+});
+export type Decision = z.infer<typeof Decision>;
+export type SignedDecision = Decision & { signature: string };
+
+export const Approval = Question.extend({
+  state: ApprovalState,
+  decidedBy: z.string().optional(),
+  decidedAt: z.string().optional(),
+  decisionReason: z.string().optional(),
+  voidReason: z.string().optional(),
+});
+export type Approval = z.infer<typeof Approval>;
+
+/** The workflow's record of an approval. The question, which can be large, is in the archive. */
+export interface ApprovalStatus {
+  id: string;
+  kind: ApprovalKind;
+  state: z.infer<typeof ApprovalState>;
+  summary: string;
+  decision?: SignedDecision;
+  voidReason?: string;
+}
+
+export function toApproval(question: Question, status: ApprovalStatus): Approval {
+  const { state, decision, voidReason } = status;
+  return {
+    ...question,
+    state,
+    decidedBy: decision?.by,
+    decidedAt: decision?.at,
+    decisionReason: decision?.reason,
+    voidReason,
+  };
+}

@@ -1,0 +1,12 @@
+import { z } from 'zod';
+import { ShortLivedClusters } from './clusters.ts';
+
+export const AwsAccount = z.strictObject({
+  provider: z.literal('aws'),
+  accountId: z.string().regex(/^\d{12}$/, 'must be 12 digits'),
+  region: z.string().regex(/^[a-z]{2,}(-[a-z]+)+-\d+$/, 'must be a region such as us-east-1'),
+  endpoint: z.url({ protocol: /^https?$/ }).optional(),
+  roleArn: z.string().startsWith('arn:').optional(),
+  clusters: ShortLivedClusters.optional(),
+});
+export type AwsAccount = z.infer<typeof AwsAccount>;

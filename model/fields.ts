@@ -1,0 +1,26 @@
+// Field schemas that the config and the specs share.
+import { z } from 'zod';
+import { parseDuration } from './duration.ts';
+
+const TEN_YEARS = 10 * 365 * 86_400_000;
+const DURATION_HINT = 'must be a duration above zero with a unit, such as 30s, 5m or 1h30m';
+
+export const Duration = z.string({ error: DURATION_HINT }).refine((text) => {
+  const ms = parseDuration(text) ?? 0;
+  return ms > 0 && ms <= TEN_YEARS;
+}, DURATION_HINT);
+
+export const NamespaceName = z
+  .string()
+  .regex(
+    /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
+    'must be a namespace name: up to 63 lower-case letters, digits and inner hyphens',
+  );
+
+/** A name that is safe in a workflow id, a URL path and an archive key. */
+export const PlainName = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][\w.-]{0,99}$/,
+    'must be up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit',
+  );

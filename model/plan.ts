@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { ApprovalKind } from './approval.ts';
+import { Explained, Resource } from './resource.ts';
+import { Spec } from './spec.ts';
+
+/** In order. No Kubernetes step starts before those of every earlier phase are done. */
+export const PHASE_TITLES = {
+  unblock: 'Clear what is in the way',
+  stop: 'Stop what would recreate things',
+  finalize: 'Let controllers finish their cleanup',
+  release: 'Remove what that cleanup relied on',
+  unhook: 'Remove webhooks and API services',
+  namespaces: 'Remove namespaces',
+  shared: 'Remove volumes and cluster-scoped objects',
+  definitions: 'Remove CRDs',
+  cluster: 'Delete the cluster',
+  leftovers: 'Remove what the cluster left in the cloud',
+};
+export type Phase = keyof typeof PHASE_TITLES;
+export const PHASES = Object.keys(PHASE_TITLES) as [Phase, ...Phase[]];
+
+export const Step = z.object({
+  id: z.string(),
+  stage: z.number().int().describe('From 1. Steps of one stage can run together'),
+  phase: z.enum(PHASES),
+  action: z.enum(['delete', 'stop', 'edit']),
+  target: Resource,
+  reason: z.string(),
+  after: z
+    .array(z.object({ step: z.string(), reason: z.string() }))
+    .describe('Steps that must be done first, beyond those of earlier phases'),
+  approval: ApprovalKind.optional().describe('The approval that this step is expected to need'),
+  contents: z
+    .record(z.string(), z.number())
+    .optional()
+    .describe('What goes with it and needs no step of its own, counted by kind'),
+});
+export type Step = z.infer<typeof Step>;
+
+export const Refusal = z.object({ reason: z.string(), target: Resource.optional() });
+export type Refusal = z.infer<typeof Refusal>;
+
+export const Plan = z.object({
+  id: z.string(),
+  createdAt: z.string(),
+  spec: Spec,
+  steps: z.array(Step),
+  kept: z.array(Explained),
+  refusals: z.array(Refusal),
+  notChecked: z.array(z.string()).describe('What could not be looked at, and why'),
+});
+export type Plan = z.infer<typeof Plan>;
+
+export const StepState = z.enum(['pending', 'running', 'awaiting-approval', 'blocked', 'done']);
+export type StepState = z.infer<typeof StepState>;
+
+/** A teardown's steps as its latest look found them. */
+export const StepProgress = z.array(Step.extend({ state: StepState, note: z.string().optional() }));
+export type StepProgress = z.infer<typeof StepProgress>;

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+
+/** Anything that a teardown can remove: a Kubernetes object, a cloud resource or a DNS record. */
+export const Resource = z.object({
+  system: z.enum(['kubernetes', 'aws', 'azure']),
+  kind: z.string().describe('A Kubernetes kind, or a cloud type such as LoadBalancer or DnsRecord'),
+  name: z.string(),
+  uid: z.string().describe('Its identity: a Kubernetes UID, an ARN, or an id that is as exact'),
+  namespace: z.string().optional(),
+  apiVersion: z.string().optional(),
+  account: z.string().optional().describe("The account's name in the config"),
+  cloudId: z.string().optional().describe('The ARN or id that the cloud, and so IaC state, uses'),
+});
+export type Resource = z.infer<typeof Resource>;
+
+export interface Named {
+  kind: string;
+  name: string;
+  namespace?: string;
+}
+
+/** `Ingress pr-1/web`, `Namespace pr-1`. */
+export function describe({ kind, namespace, name }: Named): string {
+  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+}
+
+/** Only the identifying fields, so that nothing else of an object is ever stored or sent. */
+export function identify(resource: Resource): Resource {
+  const { system, kind, name, uid, namespace, apiVersion, account, cloudId } = resource;
+  return { system, kind, name, uid, namespace, apiVersion, account, cloudId };
+}
+
+/** A resource and why it is listed. */
+export const Explained = Resource.extend({ reason: z.string() });
+export type Explained = z.infer<typeof Explained>;
+
+export function explained(resource: Resource, reason: string): Explained {
+  return { ...identify(resource), reason };
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { milliseconds } from './duration.ts';
+import { messageOf } from './errors.ts';
+import { Duration, NamespaceName, PlainName } from './fields.ts';
+import { hasEqualityTerm, parseSelector } from './selector.ts';
+
+export const MAX_NAMESPACES = 200;
+
+export const ClusterRef = z.union(
+  [
+    PlainName,
+    z.strictObject({
+      account: PlainName,
+      name: PlainName,
+      resourceGroup: z.string().min(1).optional(),
+    }),
+  ],
+  { error: "must be a configured cluster's name, or { account, name }" },
+);
+export type ClusterRef = z.infer<typeof ClusterRef>;
+
+const Selector = z
+  .string()
+  .max(1000)
+  .superRefine((text, context) => {
+    try {
+      if (text.trim() !== '') parseSelector(text);
+      if (!hasEqualityTerm(text)) context.addIssue('needs at least one key=value term');
+    } catch (error) {
+      context.addIssue(messageOf(error));
+    }
+  });
+
+/** What to tear down: a request body, or a YAML file. */
+export const Spec = z
+  .strictObject({
+    name: PlainName,
+    cluster: ClusterRef,
+    namespaces: z.array(NamespaceName).max(MAX_NAMESPACES).optional(),
+    selector: Selector.optional(),
+    finalizerTimeout: Duration.default('5m'),
+    mode: z.enum(['delete', 'drain']).default('delete'),
+    deleteCluster: z.boolean().default(false),
+    confirm: z.string().max(200).optional(),
+    planId: PlainName.optional(),
+    orphans: z
+      .boolean()
+      .default(false)
+      .describe('Remove, after approval, only the cloud resources whose owner no longer exists'),
+  })
+  .superRefine((spec, context) => {
+    const problem = (field: string, message: string) =>
+      context.addIssue({ code: 'custom', path: [field], message });
+    const scopedOtherwise = spec.selector !== undefined || spec.deleteCluster || spec.orphans;
+    if (!scopedOtherwise && spec.namespaces?.length === 0) {
+      problem('namespaces', 'is empty and there is no selector, so nothing is named');
+    }
+    if (!scopedOtherwise && !spec.namespaces && !NamespaceName.safeParse(spec.name).success) {
+      problem('name', 'is not a valid namespace name, so namespaces or selector must be given');
+    }
+    const clusterName = typeof spec.cluster === 'string' ? spec.cluster : spec.cluster.name;
+    if (spec.deleteCluster && spec.confirm !== clusterName) {
+      problem('confirm', `must be the cluster's name, ${clusterName}, when deleteCluster is true`);
+    }
+    if (spec.deleteCluster && spec.mode === 'drain') {
+      problem('mode', 'cannot be drain when deleteCluster is true');
+    }
+    if (spec.orphans && (spec.deleteCluster || spec.selector || spec.namespaces)) {
+      problem('orphans', 'cannot be combined with namespaces, selector or deleteCluster');
+    }
+  });
+export type Spec = z.infer<typeof Spec>;
+
+/** One text for a cluster reference: `preview`, or `dev:pr-123` for an account's cluster. */
+export function clusterLabel(cluster: ClusterRef): string {
+  if (typeof cluster === 'string') return cluster;
+  return [cluster.account, cluster.resourceGroup, cluster.name].filter(Boolean).join(':');
+}
+
+/** The namespaces that the spec names, as opposed to those that its selector finds. */
+export function namedNamespaces(spec: Spec): string[] {
+  const scopedOtherwise = spec.selector !== undefined || spec.deleteCluster || spec.orphans;
+  return [...new Set(spec.namespaces ?? (scopedOtherwise ? [] : [spec.name]))].sort();
+}
+
+/** Whether two specs cover the same things in the same way. */
+export function sameScope(a: Spec, b: Spec): boolean {
+  const scope = (spec: Spec) =>
+    JSON.stringify([
+      spec.name,
+      clusterLabel(spec.cluster),
+      namedNamespaces(spec),
+      spec.selector,
+      spec.mode,
+      spec.deleteCluster,
+      spec.orphans,
+    ]);
+  return scope(a) === scope(b);
+}
+
+/** Whether two specs ask for the same teardown, however their defaults are spelled. */
+export function sameSpec(a: Spec, b: Spec): boolean {
+  const sameTimeout = milliseconds(a.finalizerTimeout) === milliseconds(b.finalizerTimeout);
+  return sameScope(a, b) && sameTimeout && a.planId === b.planId;
+}
+
+/** Whose finalizers to lift, and for how long. */
+export const HoldSpec = z.strictObject({
+  cluster: PlainName,
+  controller: z.string().min(1).max(200).describe("A catalogue entry's name"),
+  duration: Duration.default('1h').describe('The hold releases itself this long after it starts'),
+});
+export type HoldSpec = z.infer<typeof HoldSpec>;

@@ -1,0 +1,64 @@
+// How clients reach the workflows. Running workflows rely on these names, so they never change.
+import { defineSearchAttributeKey } from '@temporalio/common';
+import type { ApprovalStatus, SignedDecision } from '../model/approval.ts';
+import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
+import type { Spec } from '../model/spec.ts';
+
+/** Each takes its request as the only argument. */
+export const WORKFLOW_TYPES = {
+  teardown: 'teardown',
+  hold: 'hold',
+  restore: 'restore',
+  /** Takes a `PlanRequest`, writes the plan to the archive and returns nothing. */
+  plan: 'plan',
+} as const;
+
+export interface PlanRequest {
+  id: string;
+  spec: Spec;
+}
+
+/** No arguments. */
+export const STATUS_QUERY = 'status';
+export type StatusQuery = () => RunStatus;
+
+/** The events after the given `seq`. */
+export const EVENTS_QUERY = 'events';
+export type EventsQuery = (after: number) => RunEvent[];
+
+/**
+ * Returns the approval as it then stands; repeating a decision changes nothing. Otherwise it fails
+ * with an ApplicationFailure whose type is one of `DECISION_ERRORS`.
+ */
+export const DECIDE_UPDATE = 'decide';
+export interface DecideArgs {
+  runId: string;
+  approvalId: string;
+  decision: SignedDecision;
+}
+export type DecideUpdate = (args: DecideArgs) => Promise<ApprovalStatus>;
+
+export const DECISION_ERRORS = {
+  unknown: 'UnknownApproval',
+  /** Decided otherwise already, or out of date. */
+  conflict: 'DecisionConflict',
+  forged: 'BadSignature',
+  /** The targets could not be checked just now, and nothing was recorded. */
+  unavailable: 'DecisionUnavailable',
+} as const;
+
+/** The types of ApplicationFailure with which the `plan` workflow fails. */
+export const PLAN_ERRORS = { badInput: 'BadInput', unavailable: 'Unavailable' } as const;
+
+/** The memo key under which a run's starter stores its `RunRequest`. */
+export const REQUEST_MEMO = 'request';
+export type RunMemo = { [REQUEST_MEMO]: RunRequest };
+
+/** The starter sets them all; the workflow keeps `state` and `pendingApprovals` up to date. */
+export const SEARCH_ATTRIBUTES = {
+  id: defineSearchAttributeKey('UnwindId', 'KEYWORD'),
+  environment: defineSearchAttributeKey('UnwindEnvironment', 'KEYWORD'),
+  cluster: defineSearchAttributeKey('UnwindCluster', 'KEYWORD'),
+  state: defineSearchAttributeKey('UnwindState', 'KEYWORD'),
+  pendingApprovals: defineSearchAttributeKey('UnwindPendingApprovals', 'INT'),
+};
