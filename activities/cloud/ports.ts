@@ -2,8 +2,11 @@
 // throws Refused when the credentials turn out to be another account's.
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 
-/** `waiting` says why the service cannot let go yet; the next look tries again. */
-export type Outcome = 'done' | { waiting: string };
+/**
+ * `waiting` says why the service cannot let go yet; the next look tries again, and finds `memo` on
+ * the remembered finding. A thrown Refused is final for that finding.
+ */
+export type Outcome = 'done' | { waiting: string; memo?: Record<string, string> };
 
 export interface Survey {
   findings: CloudFinding[];
