@@ -1,0 +1,70 @@
+import { Refused } from '../errors.ts';
+import { count } from '../text.ts';
+import { addressLines } from './address.ts';
+import { removeNamed } from './by-word.ts';
+import { Findings, type Removal } from './findings.ts';
+import { reaching } from './graph.ts';
+import { removeProvenCloudResources } from './receipt/cloud.ts';
+import { removeProvenCluster } from './receipt/cluster.ts';
+import { removeProvenObjects } from './receipt/objects.ts';
+import type { Proof } from './receipt/proof.ts';
+import { removeResidents } from './residence/residents.ts';
+import { labelOf, type Entry, type State } from './state.ts';
+
+export interface PruneOptions {
+  /** Addresses that the user says are gone. */
+  gone?: string[];
+  proof?: Proof;
+  allowProtected?: boolean;
+}
+
+/** Addresses and fixed wording only: it holds no value from the state. */
+export interface PruneReport {
+  format: State['format'];
+  removed: ({ address: string } & Removal)[];
+  /** What may have been inside and was kept. Each address can be given to `--gone`. */
+  undecided: { address: string; reason: string }[];
+  repaired: string[];
+  /** What still exists and depended on something removed, in a safe deletion order. */
+  destroyNext: string[];
+  warnings: string[];
+}
+
+export function prune(state: State, options: PruneOptions): { text: string; report: PruneReport } {
+  const { entries, format } = state;
+  const { gone = [], proof, allowProtected } = options;
+  const findings = new Findings();
+  removeNamed(state, gone, findings);
+  if (proof) {
+    removeProvenCluster(entries, proof, findings);
+    removeProvenCloudResources(entries, proof, findings);
+    removeProvenObjects(entries, proof, findings);
+  }
+  removeResidents(state, findings);
+  if (!allowProtected) refuseProtected(entries.filter(findings.isGone));
+
+  const { text, repaired, warnings } = state.without(new Set(findings.removed.keys()));
+  const stays = (entry: Entry) => !findings.isGone(entry);
+  const isDestroyable = (entry: Entry) => entry.role === 'resource' && !entry.retained;
+  const dependents = [...reaching(entries, findings.isGone)].filter(stays);
+  const report: PruneReport = {
+    format,
+    removed: [...findings.removed].map(([entry, why]) => ({ address: labelOf(entry), ...why })),
+    undecided: [...findings.doubts]
+      .filter(([entry]) => stays(entry))
+      .map(([entry, reason]) => ({ address: labelOf(entry), reason })),
+    repaired: repaired.map(labelOf),
+    destroyNext: dependents.filter(isDestroyable).reverse().map(labelOf),
+    warnings: [...findings.warnings, ...warnings],
+  };
+  return { text, report };
+}
+
+function refuseProtected(removed: Entry[]): void {
+  const addresses = removed.filter((entry) => entry.protected).map(labelOf);
+  if (addresses.length === 0) return;
+  throw new Refused(
+    `This would remove ${count(addresses.length, 'protected resource')} from the state. ` +
+      `Add --allow-protected to go on.${addressLines(addresses)}`,
+  );
+}

@@ -1,0 +1,36 @@
+import type { Findings } from '../findings.ts';
+import { isKubernetesObject, isNamespace } from '../residence/catalogue.ts';
+import { nameOf, namespaceOf, uidOf } from '../residence/identity.ts';
+import { addTo, labelOf, type Entry } from '../state.ts';
+import { madeAfter, type Proof } from './proof.ts';
+
+/** Kubernetes objects match by UID. Names serve only to point out what could not be matched. */
+export function removeProvenObjects(entries: Entry[], proof: Proof, findings: Findings): void {
+  const deleted = proof.deleted.filter(({ system }) => system === 'kubernetes');
+  const uids = new Set(deleted.map(({ uid }) => uid));
+  const names = new Set(deleted.map(({ namespace = '', name }) => `${namespace}/${name}`));
+  const namespaces = new Set(
+    deleted.filter(({ kind }) => kind === 'Namespace').map(({ name }) => name),
+  );
+
+  const objects = entries.filter((one) => one.role !== 'component' && isKubernetesObject(one));
+  const provenNamespaces = new Map<string | undefined, Entry[]>();
+  for (const object of objects) {
+    if (!uids.has(uidOf(object) ?? '')) continue;
+    findings.remove(object, 'receipt', 'the receipt lists its UID as deleted');
+    const name = isNamespace(object) && nameOf(object);
+    if (name) addTo(provenNamespaces, name, object);
+  }
+
+  for (const object of objects.filter((one) => !findings.isGone(one))) {
+    const namespace = namespaceOf(object) ?? '';
+    const isNamesake = names.has(`${namespace}/${nameOf(object)}`);
+    if (!isNamesake && !namespaces.has(namespace)) continue;
+    const home = provenNamespaces.get(namespace)?.find((one) => one.provider === object.provider);
+    if (uidOf(object)) {
+      findings.doubt(object, 'its name or namespace was deleted, but the receipt lacks its UID');
+    } else if (home && !madeAfter(object, proof)) {
+      findings.remove(object, 'contained', `holds no UID, and was in ${labelOf(home)}`);
+    } else findings.doubt(object, 'it holds no UID, so it could not be matched with the receipt');
+  }
+}
