@@ -1,0 +1,28 @@
+// Commands import their work only when they run, so that help and quick commands start fast.
+import { Command, CommanderError } from 'commander';
+import manifest from '#package' with { type: 'json' };
+import { messageOf } from '../model/errors.ts';
+import { EXIT, exitCodeOfError } from './exit.ts';
+import { clean, note } from './output.ts';
+
+const program = new Command('unwind')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride();
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  } else {
+    note(`error: ${messageOf(error)}`.split('\n').map(clean));
+    process.exitCode = exitCodeOfError(error);
+  }
+}
