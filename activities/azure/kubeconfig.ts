@@ -1,0 +1,45 @@
+import { parse, stringify } from 'yaml';
+import { z } from 'zod';
+import { userKubeconfig, type AksName } from './aks.ts';
+import type { Arm } from './arm.ts';
+import { azureCredential } from './credential.ts';
+
+/** The Entra ID application that every AKS API server accepts tokens for. */
+const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
+
+const Kubeconfig = z.object({
+  clusters: z.tuple([z.object({ cluster: z.looseObject({ server: z.string() }) })], z.unknown()),
+  users: z.tuple([z.object({ user: z.record(z.string(), z.unknown()) })], z.unknown()),
+});
+
+/** Where AKS asks for kubelogin, this fetches the token that kubelogin would. It runs no program. */
+export async function aksKubeconfig(arm: Arm, at: AksName): Promise<string> {
+  const { clusters, users } = readKubeconfig(await userKubeconfig(arm, at), at);
+  let { user } = users[0];
+  if (user.exec ?? user['auth-provider']) {
+    // A new credential has an empty cache, so its token is not one that is about to expire.
+    const token = await azureCredential(arm.account).getToken(`${AKS_SERVER_ID}/.default`, {
+      abortSignal: arm.signal,
+    });
+    if (!token) throw new Error(`Entra ID gave no token for AKS cluster ${at.name}`);
+    user = { token: token.token };
+  }
+  const { name } = at;
+  return stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name, cluster: clusters[0].cluster }],
+    users: [{ name, user }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    'current-context': name,
+  });
+}
+
+function readKubeconfig(text: string, { name }: AksName) {
+  try {
+    return Kubeconfig.parse(parse(text, { logLevel: 'error' }));
+  } catch {
+    // A parser's message would quote the credentials.
+    throw new Error(`Azure gave no usable kubeconfig for AKS cluster ${name}`);
+  }
+}

@@ -1,0 +1,56 @@
+import { isMarked } from '../../marks.ts';
+import type { Resource } from '../../resource.ts';
+import type { CloudFinding, CloudScope } from '../findings.ts';
+import { isWithin, uidOf, type ArmResource } from './arm.ts';
+
+/** Where one cluster's controllers put things, and what is asked of it. */
+export interface Site {
+  account: string;
+  clusterName: string;
+  /** The id of the node resource group. An AKS cluster that is gone may have none. */
+  group?: string;
+  /** AKS gives each cluster a group of its own. Clusters that it does not manage may share one. */
+  aks: boolean;
+  scope: CloudScope;
+}
+
+export function inGroup({ group }: Site, id: string): boolean {
+  return group !== undefined && isWithin(id, group);
+}
+
+export function coversAll({ scope }: Site): boolean {
+  return scope.wholeCluster || scope.namespaces === 'all';
+}
+
+export function covers(site: Site, namespace: string): boolean {
+  const { namespaces } = site.scope;
+  return coversAll(site) || (namespaces !== 'all' && namespaces.includes(namespace));
+}
+
+/** Whether the node resource group itself goes, with everything in it. */
+export function groupGoes(site: Site): boolean {
+  return site.aks && site.scope.wholeCluster;
+}
+
+export function resourceOf(site: Site, kind: string, item: ArmResource): Resource {
+  const { account } = site;
+  return { system: 'azure', kind, name: item.name, uid: uidOf(item), account, cloudId: item.id };
+}
+
+export function earlier({ scope, account }: Site, ...kinds: string[]): CloudFinding[] {
+  return scope.remembered.filter(
+    ({ resource }) =>
+      resource.system === 'azure' && resource.account === account && kinds.includes(resource.kind),
+  );
+}
+
+export type Verdict = Pick<CloudFinding, 'fate' | 'reason'>;
+
+export const keep = (reason: string): Verdict => ({ fate: 'keep', reason });
+export const refuse = (reason: string): Verdict => ({ fate: 'refuse', reason });
+
+/** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
+export function markVerdict({ tags }: ArmResource, subject = 'It'): Verdict | undefined {
+  if (isMarked('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
+  return isMarked('retain', tags) ? keep(`${subject} is tagged unwind-retain.`) : undefined;
+}
