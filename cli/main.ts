@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '#package' with { type: 'json' };
 import { messageOf } from '../model/errors.ts';
+import { registerServers } from './commands/servers.ts';
 import { EXIT, exitCodeOfError } from './exit.ts';
 import { clean, note } from './output.ts';
 
@@ -10,6 +11,8 @@ const program = new Command('unwind')
   .version(manifest.version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride();
+
+registerServers(program);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -26,3 +29,9 @@ try {
     process.exitCode = exitCodeOfError(error);
   }
 }
+
+// An activity that outlasted a worker's shutdown must not keep the process alive.
+for (const stream of [process.stdout, process.stderr]) {
+  await new Promise((flushed) => stream.write('', flushed));
+}
+process.exit();

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import type { TemporalSettings } from '../../model/config/temporal.ts';
+import { readServerRecord } from '../../worker/data-dir.ts';
 import { LAB_AWS_ENV } from './moto.ts';
 import {
   answers,
@@ -71,7 +73,10 @@ export interface LabServer {
   url: string;
   folder: string;
   configFile: string;
+  dataDir: string;
   output(): string;
+  /** Where the embedded Temporal and its UI listen. A restart may move them. */
+  temporal(): TemporalSettings;
   /** Runs the CLI against this server. */
   cli(args: string[], token?: string): Promise<CliResult>;
   /** Ends the server as a crash would, with SIGKILL. */
@@ -104,6 +109,12 @@ export async function startUnwind(
     url,
     folder,
     configFile,
+    dataDir,
+    temporal() {
+      const settings = readServerRecord(dataDir)?.temporal;
+      if (!settings) throw new Error('The server has no embedded Temporal running');
+      return settings;
+    },
     output: () => program?.output() ?? '',
     cli: (args, token = LAB_TOKENS.requester) =>
       runCli(args, { cwd: folder, env: { UNWIND_URL: url, UNWIND_TOKEN: token } }),
@@ -116,9 +127,7 @@ export async function startUnwind(
       program = await start();
     },
     async stop() {
-      // A killed server leaves its Temporal running; the next one to start takes it over.
-      program ??= await start();
-      await program.stop('SIGTERM');
+      await program?.stop('SIGTERM');
       removeFolder(folder);
     },
   };

@@ -1,20 +1,32 @@
 import { z } from 'zod';
 import { PlainName } from '../fields.ts';
+import { Address } from './address.ts';
+import { AuthSettings } from './auth.ts';
 import { AwsAccount } from './aws.ts';
 import { AzureAccount } from './azure.ts';
 import { ClusterSettings } from './clusters.ts';
+import { brokenReferences } from './references.ts';
 import { teardownSettings } from './teardown.ts';
+import { EmbeddedTemporalSettings, TemporalSettings } from './temporal.ts';
 
 export const Account = z.discriminatedUnion('provider', [AwsAccount, AzureAccount]);
 export type Account = z.infer<typeof Account>;
 
-/** `unwind.yaml`. */
-export const Config = z.strictObject({
-  listen: z.string().default('127.0.0.1:8080'),
+const Sections = z.strictObject({
+  listen: Address.default('127.0.0.1:8080'),
   dataDir: z.string().min(1).default('.unwind'),
   archive: z.string().min(1).optional(),
+  logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  temporal: TemporalSettings.optional(),
+  embeddedTemporal: EmbeddedTemporalSettings.optional(),
+  auth: AuthSettings.optional(),
   accounts: z.record(PlainName, Account).default({}),
   clusters: z.record(PlainName, ClusterSettings).default({}),
   ...teardownSettings,
 });
-export type Config = z.infer<typeof Config>;
+export type Config = z.infer<typeof Sections>;
+
+/** `unwind.yaml`. */
+export const Config = Sections.superRefine((config, context) => {
+  for (const problem of brokenReferences(config)) context.addIssue({ code: 'custom', ...problem });
+});

@@ -1,0 +1,44 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { ROLES, type AuthSettings, type Role } from '../model/config/auth.ts';
+import { refuseOtherSites } from './browser-guard.ts';
+import { Problem } from './problem.ts';
+
+export interface Principal {
+  name: string;
+  roles: Role[];
+}
+
+/** Says who sent a request, or throws a 401 or 403 Problem. */
+export type Authenticate = (headers: IncomingHttpHeaders) => Promise<Principal>;
+
+export function createAuthenticator(auth: AuthSettings | undefined): Authenticate {
+  if (!auth) {
+    return async (headers) => {
+      refuseOtherSites(headers);
+      return { name: 'anonymous', roles: [...ROLES] };
+    };
+  }
+  // Digests have one length, so the time that a comparison takes tells nothing.
+  const digest = (token: string) => createHash('sha256').update(token).digest();
+  const known = auth.tokens.map(({ token, ...principal }) => ({ principal, hash: digest(token) }));
+  return async ({ authorization = '' }) => {
+    const [, token] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
+    if (!token) throw new Problem(401, 'Authorization: a bearer token is required');
+    const given = digest(token);
+    const [match] = known.filter(({ hash }) => timingSafeEqual(hash, given));
+    if (!match) throw new Problem(401, 'Authorization: the token is not known');
+    return match.principal;
+  };
+}
+
+/** Every role can view. */
+export function requireRole({ name, roles }: Principal, anyOf: readonly Role[]): void {
+  if (anyOf.some((role) => role === 'viewer' || roles.includes(role))) return;
+  throw new Problem(403, `This needs the ${anyOf.join(' or ')} role, which ${name} does not have.`);
+}
+
+/** With no auth there is only one user, who has to be able to approve. */
+export function allowsSelfApproval(auth: AuthSettings | undefined): boolean {
+  return auth?.allowSelfApproval ?? true;
+}

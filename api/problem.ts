@@ -1,0 +1,26 @@
+// No imports: the client loads this file.
+
+/** An RFC 9457 problem document. */
+export interface ProblemDocument {
+  type: string;
+  title: string;
+  status: number;
+  detail: string;
+  errors?: { field: string; message: string }[];
+  /** The run that is in the way, on a 409. */
+  runningId?: string;
+}
+
+type Extensions = Pick<ProblemDocument, 'errors' | 'runningId'>;
+
+/** A request that fails with an HTTP status: thrown by routes, and again by the client. */
+export class Problem extends Error {
+  readonly status: number;
+  readonly extensions: Extensions;
+
+  constructor(status: number, detail: string, extensions: Extensions = {}) {
+    super(detail);
+    this.status = status;
+    this.extensions = extensions;
+  }
+}

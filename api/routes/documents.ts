@@ -1,0 +1,41 @@
+// What a teardown leaves in the archive.
+import { z } from 'zod';
+import type { Doc } from '../../activities/archive/archive.ts';
+import { planDoc, receiptDoc, stepsDoc } from '../../activities/archive/documents.ts';
+import { Plan, StepProgress } from '../../model/plan.ts';
+import { Receipt } from '../../model/receipt.ts';
+import { hasEnded } from '../../model/run-state.ts';
+import { Problem } from '../problem.ts';
+import { findRequest, type Context } from '../runs/context.ts';
+import { statusOf } from '../runs/status.ts';
+import { IdParams } from '../schemas.ts';
+import { viewers, type App } from './route.ts';
+
+export function documentRoutes(app: App, context: Context): void {
+  const read = async <T>(id: string, what: string, docOf: (id: string) => Doc<T>): Promise<T> => {
+    const request = await findRequest(context, id, 'teardown');
+    const found = await context.archive.find(docOf(id));
+    if (found) return found;
+    const { state, message } = await statusOf(context, request);
+    if (!hasEnded(state)) throw new Problem(409, `${id} has no ${what} yet: it is ${state}.`);
+    const justWritten = await context.archive.find(docOf(id));
+    if (justWritten) return justWritten;
+    throw new Problem(404, `${id} ended as ${state} with no ${what}. ${message}`);
+  };
+  const options = <T extends z.ZodType>(summary: string, schema: T) => ({
+    config: viewers,
+    schema: { summary, params: IdParams, response: { 200: schema } },
+  });
+
+  app.get('/v1/teardowns/:id/plan', options("Get a teardown's plan", Plan), ({ params }) =>
+    read(params.id, 'plan', planDoc),
+  );
+  app.get(
+    '/v1/teardowns/:id/steps',
+    options("Get a teardown's steps and their states", z.object({ items: StepProgress })),
+    async ({ params }) => ({ items: await read(params.id, 'steps', stepsDoc) }),
+  );
+  app.get('/v1/teardowns/:id/receipt', options("Get a teardown's receipt", Receipt), ({ params }) =>
+    read(params.id, 'receipt', receiptDoc),
+  );
+}

@@ -1,0 +1,31 @@
+import { Plan } from '../../model/plan.ts';
+import { Spec } from '../../model/spec.ts';
+import { shorten } from '../../model/text.ts';
+import { Problem } from '../problem.ts';
+import type { Context } from '../runs/context.ts';
+import { admit, findPlan, makePlan } from '../runs/plan.ts';
+import { IdParams } from '../schemas.ts';
+import { requesters, viewers, type App } from './route.ts';
+
+export function planRoutes(app: App, context: Context): void {
+  const response = { 200: Plan };
+
+  app.post(
+    '/v1/plans',
+    { config: requesters, schema: { summary: 'Plan, changing nothing', body: Spec, response } },
+    async ({ body }) => {
+      await admit(context, body);
+      return makePlan(context, body);
+    },
+  );
+
+  app.get(
+    '/v1/plans/:id',
+    { config: viewers, schema: { summary: 'Get a plan', params: IdParams, response } },
+    async ({ params: { id } }) => {
+      const plan = await findPlan(context, id);
+      if (!plan) throw new Problem(404, `There is no plan ${shorten(id, 60)}.`);
+      return plan;
+    },
+  );
+}

@@ -1,0 +1,45 @@
+import { snapshotIndexDoc } from '../../activities/archive/documents.ts';
+import { settingsFor } from '../../model/policy.ts';
+import { hasEnded } from '../../model/run-state.ts';
+import { Problem } from '../problem.ts';
+import { findRequest, newRequest, type Context } from '../runs/context.ts';
+import { startRun } from '../runs/start.ts';
+import { statusOf } from '../runs/status.ts';
+import { IdParams, NoBody, RestoreWithReport } from '../schemas.ts';
+import { approvers, type App } from './route.ts';
+
+export function restoreRoutes(app: App, context: Context): void {
+  app.post(
+    '/v1/teardowns/:id/restore',
+    {
+      config: approvers,
+      schema: {
+        summary: 'Recreate what a teardown deleted, from its snapshot',
+        params: IdParams,
+        body: NoBody,
+        response: { 202: RestoreWithReport },
+      },
+    },
+    async ({ params, principal }, reply) => {
+      const teardown = await findRequest(context, params.id, 'teardown');
+      const { id: teardownId, spec } = teardown;
+      const { state } = await statusOf(context, teardown);
+      if (!hasEnded(state)) {
+        throw new Problem(409, `${teardownId} is still ${state}. Cancel it, or let it end.`);
+      }
+      const snapshot = await context.archive.find(snapshotIndexDoc(teardownId));
+      if (!snapshot) {
+        throw new Problem(409, `${teardownId} has no snapshot: it took none, or that has expired.`);
+      }
+      if (Date.parse(snapshot.expiresAt) <= Date.now()) {
+        throw new Problem(409, `The snapshot of ${teardownId} expired at ${snapshot.expiresAt}.`);
+      }
+      // Throws if the config no longer has, or allows, the cluster.
+      settingsFor(context.config, spec.cluster);
+
+      const request = { ...newRequest('restore', principal.name), teardownId, spec };
+      const restore = await startRun(context, request);
+      return reply.code(202).header('location', `/v1/restores/${restore.id}`).send(restore);
+    },
+  );
+}

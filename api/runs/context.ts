@@ -1,0 +1,51 @@
+import { randomBytes } from 'node:crypto';
+import type { Client } from '@temporalio/client';
+import type { Archive } from '../../activities/archive/archive.ts';
+import { requestDoc } from '../../activities/archive/documents.ts';
+import type { Signer } from '../../activities/archive/signer.ts';
+import type { Config } from '../../model/config/config.ts';
+import type { TemporalSettings } from '../../model/config/temporal.ts';
+import { kindOfId, makeId, type IdKind } from '../../model/ids.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { shorten } from '../../model/text.ts';
+import { Problem } from '../problem.ts';
+
+/** What the routes work with. */
+export interface Context {
+  config: Config;
+  archive: Archive;
+  signer: Signer;
+  /** Its queries are rejected by a closed workflow, which would otherwise claim to be running. */
+  temporal: Client;
+  settings: TemporalSettings;
+}
+
+export type RunKind = RunRequest['kind'];
+export type RequestOf<K extends RunKind> = Extract<RunRequest, { kind: K }>;
+
+export function newId(kind: IdKind): string {
+  return makeId(kind, Date.now(), randomBytes(4).toString('hex'));
+}
+
+export function newRequest<K extends RunKind>(kind: K, requestedBy: string) {
+  return { kind, id: newId(kind), requestedBy, requestedAt: new Date().toISOString() };
+}
+
+/** Throws a 404 unless the id is that of a run of one of these kinds. */
+export async function findRequest<K extends RunKind>(
+  { archive }: Context,
+  id: string,
+  ...kinds: [K, ...K[]]
+): Promise<RequestOf<K>> {
+  const wanted = kinds.some((kind) => kind === kindOfId(id));
+  const request = wanted ? await archive.find(requestDoc(id)) : undefined;
+  if (!request) throw new Problem(404, `There is no ${kinds[0]} ${shorten(id, 60)}.`);
+  return request as RequestOf<K>;
+}
+
+/** Bounds the calls to Temporal that `work` makes. */
+export function within<T>({ temporal }: Context, ms: number, work: () => Promise<T>): Promise<T> {
+  return temporal.withDeadline(Date.now() + ms, work);
+}
+
+export const CALL_TIMEOUT_MS = 15_000;

@@ -1,0 +1,92 @@
+import { ApplicationFailure, WorkflowUpdateFailedError } from '@temporalio/client';
+import { questionDoc } from '../../activities/archive/documents.ts';
+import { toApproval, type Approval, type ApprovalStatus } from '../../model/approval.ts';
+import { hasEnded } from '../../model/run-state.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { shorten } from '../../model/text.ts';
+import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../../workflows/contract.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
+import { allowsSelfApproval } from '../auth.ts';
+import { Problem } from '../problem.ts';
+import type { DecisionBody } from '../schemas.ts';
+import { within, type Context } from './context.ts';
+import { NO_WORKER, statusOf } from './status.ts';
+import { approvalOf } from './view.ts';
+
+const UPDATE_TIMEOUT_MS = 60_000;
+
+const STATUS_OF_ERROR: Record<string, number> = {
+  [DECISION_ERRORS.unknown]: 404,
+  [DECISION_ERRORS.conflict]: 409,
+  [DECISION_ERRORS.unavailable]: 503,
+};
+
+export async function decide(
+  context: Context,
+  request: RunRequest,
+  approvalId: string,
+  answer: DecisionBody & { by: string },
+): Promise<Approval> {
+  const { archive, config, signer, temporal } = context;
+  const own = answer.by === request.requestedBy;
+  if (own && answer.decision === 'approve' && !allowsSelfApproval(config.auth)) {
+    throw new Problem(403, `${answer.by} asked for this ${request.kind}, so cannot approve it.`);
+  }
+  const settled = () => alreadySettled(context, request, approvalId, answer);
+  const before = await settled();
+  if (before) return before;
+
+  const question = await archive.read(questionDoc(request.id, approvalId));
+  const at = new Date().toISOString();
+  const decision = await signer.sign(request.id, question, { ...answer, at });
+  const args: [DecideArgs] = [{ runId: request.id, approvalId, decision }];
+  const handle = temporal.workflow.getHandle(workflowIdOf(request));
+  try {
+    const update = () => handle.executeUpdate<ApprovalStatus, typeof args>(DECIDE_UPDATE, { args });
+    return toApproval(question, await within(context, UPDATE_TIMEOUT_MS, update));
+  } catch (error) {
+    // The workflow may have taken the decision and ended before it could reply.
+    const after = await settled();
+    if (after) return after;
+    throw problemOf(error);
+  }
+}
+
+/** The approval if it stands as the answer asks, undefined if it is pending, or else a Problem. */
+async function alreadySettled(
+  context: Context,
+  request: RunRequest,
+  approvalId: string,
+  { decision }: DecisionBody,
+): Promise<Approval | undefined> {
+  const status = await statusOf(context, request);
+  if (status.unanswered) throw new Problem(503, NO_WORKER);
+  const approval = status.approvals.find(({ id }) => id === approvalId);
+  if (approval?.state === (decision === 'approve' ? 'approved' : 'denied')) {
+    return approvalOf(context, request.id, approval);
+  }
+  if (approval?.state === 'void') {
+    throw new Problem(409, `The approval is out of date. ${approval.voidReason ?? ''}`.trim());
+  }
+  if (approval?.decision) {
+    throw new Problem(409, `${approval.decision.by} has already ${approval.state} this.`);
+  }
+  if (!approval && (status.state !== 'failed' || status.approvals.length > 0)) {
+    throw new Problem(404, `${request.id} has no approval ${shorten(approvalId, 60)}.`);
+  }
+  if (hasEnded(status.state)) {
+    throw new Problem(409, `The ${request.kind} has already ended as ${status.state}.`);
+  }
+  return undefined;
+}
+
+function problemOf(error: unknown): unknown {
+  const failure = error instanceof WorkflowUpdateFailedError ? error.cause : undefined;
+  if (!(failure instanceof ApplicationFailure)) return error;
+  if (failure.type === DECISION_ERRORS.forged) {
+    const detail = 'The worker rejected the signature. Give it the same signingKey and archive.';
+    return new Problem(500, detail);
+  }
+  const status = STATUS_OF_ERROR[failure.type ?? ''];
+  return status ? new Problem(status, failure.message) : error;
+}

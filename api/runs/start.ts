@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
+import { milliseconds } from '../../model/duration.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { sameSpec } from '../../model/spec.ts';
+import { REQUEST_MEMO, SEARCH_ATTRIBUTES, WORKFLOW_TYPES } from '../../workflows/contract.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
+import { Problem } from '../problem.ts';
+import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { subjectOf, viewOf, type ViewOf } from './view.ts';
+import { isOpen, latestExecution, requestOf } from './workflow.ts';
+
+const CLOSE_TIMEOUT_MS = 30_000;
+
+/** Starts the run, or returns the one that is already doing the same. Throws 409 for another. */
+export async function startRun<R extends RunRequest>(
+  context: Context,
+  request: R,
+): Promise<ViewOf<R>> {
+  const { archive } = context;
+  const deadline = Date.now() + CLOSE_TIMEOUT_MS;
+  while (!(await startWorkflow(context, request))) {
+    const execution = await latestExecution(context, workflowIdOf(request));
+    const other = execution && isOpen(execution) && (await requestOf(context, execution));
+    // One that has written its result is about to close, and this request is for a new run.
+    if (other && !(await archive.find(resultDoc(other.id)))) {
+      if (asksTheSame(request, other)) return viewOf(context, other as R);
+      const { name, cluster } = subjectOf(other);
+      const detail = `The ${other.kind} ${other.id} of ${name} on ${cluster} is running with a different spec. Wait for it to end, or cancel it.`;
+      throw new Problem(409, detail, { runningId: other.id });
+    }
+    if (Date.now() > deadline) {
+      throw new Problem(503, `The workflow ${workflowIdOf(request)} has not closed yet.`);
+    }
+    await sleep(100);
+  }
+  await archive.writeOnce(requestDoc(request.id), request);
+  const started = { state: 'running', message: 'Starting.' } as const;
+  const { id } = request;
+  return viewOf(context, request, { id, ...started, progress: [], approvals: [], refusals: [] });
+}
+
+/** False when the workflow id is taken. */
+async function startWorkflow(context: Context, request: RunRequest): Promise<boolean> {
+  const { name, cluster } = subjectOf(request);
+  const start = () =>
+    context.temporal.workflow.start(WORKFLOW_TYPES[request.kind], {
+      workflowId: workflowIdOf(request),
+      taskQueue: context.settings.taskQueue,
+      args: [request],
+      memo: { [REQUEST_MEMO]: request },
+      // Temporal's UI reads this as Markdown.
+      staticSummary: `${request.kind} of \`${name.replace(/[^\w.-]/g, ' ')}\` (${request.id})`,
+      typedSearchAttributes: [
+        { key: SEARCH_ATTRIBUTES.id, value: request.id },
+        { key: SEARCH_ATTRIBUTES.environment, value: name },
+        { key: SEARCH_ATTRIBUTES.cluster, value: cluster },
+        { key: SEARCH_ATTRIBUTES.state, value: 'running' },
+        { key: SEARCH_ATTRIBUTES.pendingApprovals, value: 0 },
+      ],
+    });
+  try {
+    await within(context, CALL_TIMEOUT_MS, start);
+    return true;
+  } catch (error) {
+    if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+    throw error;
+  }
+}
+
+function asksTheSame(a: RunRequest, b: RunRequest): boolean {
+  if (a.kind === 'teardown') return b.kind === a.kind && sameSpec(a.spec, b.spec);
+  if (a.kind === 'restore') return b.kind === a.kind && a.teardownId === b.teardownId;
+  return b.kind === a.kind && milliseconds(a.spec.duration) === milliseconds(b.spec.duration);
+}

@@ -1,0 +1,62 @@
+import { isGrpcDeadlineError } from '@temporalio/client';
+import { doc } from '../../activities/archive/archive.ts';
+import { resultDoc } from '../../activities/archive/documents.ts';
+import { OPEN_STATES, type RunState } from '../../model/run-state.ts';
+import type { RunRequest, RunStatus } from '../../model/run.ts';
+import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
+import type { Context } from './context.ts';
+import { executionOf, isOpen, query } from './workflow.ts';
+
+export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
+
+/** Open runs that have shown a pending approval. Temporal's own index lags behind its workflows. */
+export const ASKING = 'asking';
+export const askingDoc = (runId: string) => doc<true>('asking', `${ASKING}/${runId}`);
+
+/** With `unanswered`, only the state is known: the approvals and the progress are not. */
+export type Status = RunStatus & { unanswered?: true };
+
+const QUERY_ATTEMPTS = 3;
+
+export async function statusOf(context: Context, request: RunRequest): Promise<Status> {
+  const { archive } = context;
+  const archived = async () => (await archive.find(resultDoc(request.id)))?.status;
+  const bare = (state: RunState, message: string): Status => {
+    return { id: request.id, state, message, progress: [], approvals: [], refusals: [] };
+  };
+
+  for (let attempt = 1; ; attempt++) {
+    const result = await archived();
+    if (result) return result;
+
+    let timedOut = false;
+    const live = await query<RunStatus>(context, request, STATUS_QUERY).catch((error: unknown) => {
+      timedOut = isGrpcDeadlineError(error);
+    });
+    if (live?.id === request.id) {
+      await rememberIfAsking(context, live);
+      return live;
+    }
+
+    const execution = await executionOf(context, request);
+    if (!execution || !isOpen(execution)) {
+      const how = execution
+        ? `Its workflow ended in Temporal as ${execution.status.name.toLowerCase()}`
+        : 'Its workflow is no longer in Temporal';
+      const failed = bare('failed', `${how}, with no result. Its work may be partly done.`);
+      // It may have ended well since the first look.
+      return (await archived()) ?? { ...failed, endedAt: execution?.closeTime?.toISOString() };
+    }
+    // A query that fails quickly may only have met the workflow as it continued as new.
+    if (timedOut || attempt === QUERY_ATTEMPTS) {
+      const indexed = execution.typedSearchAttributes.get(SEARCH_ATTRIBUTES.state);
+      const state = OPEN_STATES.find((open) => open === indexed) ?? 'running';
+      return { ...bare(state, NO_WORKER), unanswered: true };
+    }
+  }
+}
+
+async function rememberIfAsking({ archive }: Context, { id, approvals }: RunStatus) {
+  if (!approvals.some(({ state }) => state === 'pending')) return;
+  if (!(await archive.find(askingDoc(id)))) await archive.write(askingDoc(id), true);
+}

@@ -1,0 +1,71 @@
+import { questionDoc, restoreReportDoc } from '../../activities/archive/documents.ts';
+import { toApproval, type Approval, type ApprovalStatus } from '../../model/approval.ts';
+import { hasEnded } from '../../model/run-state.ts';
+import type { Hold, RunRequest, RunStatus, Teardown } from '../../model/run.ts';
+import { clusterLabel } from '../../model/spec.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
+import type { RestoreWithReport } from '../schemas.ts';
+import type { Context } from './context.ts';
+import { statusOf } from './status.ts';
+
+interface Views {
+  teardown: Teardown;
+  hold: Hold;
+  restore: RestoreWithReport;
+}
+export type ViewOf<R extends RunRequest> = Views[R['kind']];
+
+export function subjectOf(request: RunRequest): { name: string; cluster: string } {
+  const name = request.kind === 'hold' ? request.spec.controller : request.spec.name;
+  return { name, cluster: clusterLabel(request.spec.cluster) };
+}
+
+export async function approvalOf(
+  { archive }: Context,
+  runId: string,
+  status: ApprovalStatus,
+): Promise<Approval> {
+  return toApproval(await archive.read(questionDoc(runId, status.id)), status);
+}
+
+/** A run as the API shows it. */
+export async function viewOf<R extends RunRequest>(
+  context: Context,
+  request: R,
+  known?: RunStatus,
+): Promise<ViewOf<R>> {
+  const { id, requestedBy, requestedAt } = request;
+  const status = known ?? (await statusOf(context, request));
+  const { state, message, endedAt, progress, refusals } = status;
+  const approvals = await Promise.all(status.approvals.map((one) => approvalOf(context, id, one)));
+  return {
+    id,
+    ...subjectOf(request),
+    state,
+    message,
+    requestedBy,
+    requestedAt,
+    endedAt,
+    progress,
+    approvals,
+    refusals,
+    temporalUrl: temporalUrl(context, request, status),
+    ...(await particulars(context, request, status)),
+  } as ViewOf<R>;
+}
+
+async function particulars({ archive }: Context, request: RunRequest, { state }: RunStatus) {
+  if (request.kind !== 'restore') return { spec: request.spec };
+  const report = hasEnded(state) ? await archive.find(restoreReportDoc(request.id)) : undefined;
+  return { teardownId: request.teardownId, report };
+}
+
+/** An ended run is found by search, since a later one may have its workflow id. */
+function temporalUrl({ settings }: Context, request: RunRequest, { state }: RunStatus) {
+  if (!settings.uiUrl) return undefined;
+  const namespace = encodeURIComponent(settings.namespace);
+  const workflows = `${settings.uiUrl.replace(/\/$/, '')}/namespaces/${namespace}/workflows`;
+  return hasEnded(state)
+    ? `${workflows}?query=${encodeURIComponent(`UnwindId="${request.id}"`)}`
+    : `${workflows}/${encodeURIComponent(workflowIdOf(request))}`;
+}

@@ -1,0 +1,63 @@
+// A workflow id serves an environment's runs in turn, and a run spans several Temporal runs. So
+// calls go to the id's latest execution, and the answer is checked to be about the run in question.
+import {
+  WorkflowNotFoundError,
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+} from '@temporalio/client';
+import { requestDoc } from '../../activities/archive/documents.ts';
+import { kindOfId } from '../../model/ids.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { REQUEST_MEMO, SEARCH_ATTRIBUTES, type RunMemo } from '../../workflows/contract.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
+import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+
+const QUERY_TIMEOUT_MS = 8000;
+
+type Execution = Pick<WorkflowExecutionInfo, 'typedSearchAttributes' | 'memo' | 'status'>;
+
+export function query<T>(context: Context, request: RunRequest, name: string, ...args: unknown[]) {
+  const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
+  return within(context, QUERY_TIMEOUT_MS, () => handle.query<T, unknown[]>(name, ...args));
+}
+
+export async function latestExecution(
+  context: Context,
+  workflowId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  const handle = context.temporal.workflow.getHandle(workflowId);
+  try {
+    return await within(context, CALL_TIMEOUT_MS, () => handle.describe());
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** The run's own execution, unless Temporal has forgotten it or a later run has its workflow id. */
+export async function executionOf(context: Context, request: RunRequest) {
+  const execution = await latestExecution(context, workflowIdOf(request));
+  return execution && runIdOf(execution) === request.id ? execution : undefined;
+}
+
+export function isOpen({ status }: Execution): boolean {
+  return ['RUNNING', 'CONTINUED_AS_NEW', 'PAUSED'].includes(status.name);
+}
+
+export function runIdOf({ typedSearchAttributes, memo }: Execution): string | undefined {
+  const id = typedSearchAttributes.get(SEARCH_ATTRIBUTES.id) ?? memoOf(memo)?.id;
+  return id && kindOfId(id) ? id : undefined;
+}
+
+/** The starter may have died before it stored the request, so the memo's is stored in its place. */
+export async function requestOf({ archive }: Context, execution: Execution) {
+  const id = runIdOf(execution);
+  if (!id) return undefined;
+  const stored = await archive.find(requestDoc(id));
+  const remembered = memoOf(execution.memo);
+  return stored ?? (remembered && archive.writeOnce(requestDoc(id), remembered));
+}
+
+function memoOf(memo: Execution['memo']): RunRequest | undefined {
+  return (memo as Partial<RunMemo> | undefined)?.[REQUEST_MEMO];
+}

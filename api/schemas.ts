@@ -1,0 +1,71 @@
+// The API's own shapes. The rest are the model's.
+import { z } from 'zod';
+import { Approval } from '../model/approval.ts';
+import { Role } from '../model/config/auth.ts';
+import { RestoreReport } from '../model/receipt.ts';
+import { END_STATES, OPEN_STATES } from '../model/run-state.ts';
+import { Restore } from '../model/run.ts';
+
+export const IdParams = z.object({ id: z.string() });
+
+export const NoBody = z.strictObject({}).nullish();
+
+export const ListQuery = z.strictObject({
+  name: z.string().optional(),
+  cluster: z.string().optional(),
+  state: z.enum([...OPEN_STATES, ...END_STATES]).optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  after: z.string().optional().describe("The previous page's `next`"),
+});
+export type ListQuery = z.infer<typeof ListQuery>;
+
+export interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+
+export function pageOf<T extends z.ZodType>(item: T) {
+  const next = z.string().nullable().describe('Pass as `after`. Null on the last page');
+  return z.object({ items: z.array(item), next });
+}
+
+export const DecisionBody = z.strictObject({
+  decision: z.enum(['approve', 'deny']),
+  reason: z.string().trim().min(1).max(2000),
+});
+export type DecisionBody = z.infer<typeof DecisionBody>;
+
+export const PendingApprovals = z.object({
+  items: z.array(
+    Approval.extend({
+      teardownId: z.string().describe("The teardown's id, or the hold's"),
+      name: z.string(),
+      cluster: z.string(),
+      requestedBy: z.string(),
+    }),
+  ),
+  unanswered: z.array(z.string()).describe('Open runs for which no worker answered'),
+});
+export type PendingApprovals = z.infer<typeof PendingApprovals>;
+
+export const RestoreWithReport = Restore.extend({ report: RestoreReport.optional() });
+export type RestoreWithReport = z.infer<typeof RestoreWithReport>;
+
+export const Caller = z.object({
+  name: z.string(),
+  roles: z.array(Role),
+  allowSelfApproval: z.boolean(),
+});
+export type Caller = z.infer<typeof Caller>;
+
+export const Clusters = z.object({ items: z.array(z.object({ name: z.string() })) });
+export type Clusters = z.infer<typeof Clusters>;
+
+export const ProblemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number().int(),
+  detail: z.string(),
+  errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+  runningId: z.string().optional().describe('On a 409, the run that is in the way'),
+});

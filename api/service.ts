@@ -1,0 +1,72 @@
+// Puts a process together from its parts: the API, the worker, or both with an embedded Temporal.
+import { Client } from '@temporalio/client';
+import { openArchive } from '../activities/archive/open.ts';
+import { Signer } from '../activities/archive/signer.ts';
+import type { Config } from '../model/config/config.ts';
+import { BadInput } from '../model/errors.ts';
+import { lockDataDir } from '../worker/data-dir.ts';
+import { startEmbeddedTemporal } from '../worker/embedded/index.ts';
+import type { Logger } from '../worker/log.ts';
+import { Parts } from '../worker/part.ts';
+import { connect } from '../worker/temporal.ts';
+import type { WorkerOptions } from '../worker/worker.ts';
+import { listenAddress, startApi } from './listen.ts';
+
+export type Halves = 'api' | 'worker' | 'both';
+
+export interface Service {
+  /** Undefined for a worker alone. */
+  url?: string;
+  temporalUi?: string;
+  /** Resolves with the error if a part fails for good. */
+  failure: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+export async function startService(
+  halves: Halves,
+  config: Config,
+  log: Logger,
+  workerOptions?: WorkerOptions,
+): Promise<Service> {
+  if (halves !== 'worker') listenAddress(config);
+  if (halves !== 'both' && !config.temporal) {
+    throw new BadInput(`temporal: is required by \`unwind ${halves}\`; only \`serve\` embeds one`);
+  }
+  const archive = openArchive(config);
+  const shared = { config, archive, signer: new Signer(archive, config.signingKey) };
+  const parts = new Parts((err) => log.warn({ err }, 'A part did not stop cleanly'));
+
+  const embed = async () => {
+    const dataDir = parts.add(lockDataDir(config.dataDir));
+    const embedded = await startEmbeddedTemporal(dataDir, config.embeddedTemporal, log);
+    return { dataDir, settings: parts.add(embedded).settings };
+  };
+  try {
+    const { dataDir, settings } = config.temporal
+      ? { dataDir: undefined, settings: config.temporal }
+      : await embed();
+    const connection = await connect(settings, log);
+    parts.add({ stop: () => connection.close() });
+    const clientOptions = { connection, namespace: settings.namespace };
+
+    if (halves !== 'api') {
+      const { installRuntime } = await import('../worker/runtime.ts');
+      const { startWorker } = await import('../worker/worker.ts');
+      installRuntime(log);
+      const dependencies = { ...shared, temporal: new Client(clientOptions) };
+      parts.add(await startWorker(settings, dependencies, workerOptions));
+    }
+    let url: string | undefined;
+    if (halves !== 'worker') {
+      const workflow = { queryRejectCondition: 'NOT_OPEN' } as const;
+      const temporal = new Client({ ...clientOptions, workflow });
+      ({ url } = parts.add(await startApi({ ...shared, settings, temporal }, log)));
+    }
+    dataDir?.announce({ url, temporal: settings });
+    return { url, temporalUi: settings.uiUrl, failure: parts.failure, stop: () => parts.stop() };
+  } catch (error) {
+    await parts.stop();
+    throw error;
+  }
+}

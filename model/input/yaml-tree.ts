@@ -1,0 +1,72 @@
+import { isScalar, LineCounter, parseAllDocuments, visit, type ErrorCode } from 'yaml';
+import { BadInput } from '../errors.ts';
+
+/** A scalar as it was written. Only the schema knows whether `007` is text or a number. */
+export class Written {
+  readonly text: string;
+  readonly quoted: boolean;
+
+  constructor(text: string, quoted: boolean) {
+    this.text = text;
+    this.quoted = quoted;
+  }
+}
+
+// The parser's own messages can quote the file, and so a token.
+const QUOTE_IT = 'put the value in quotes';
+const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: 'has a backslash inside double quotes; use single quotes',
+  BAD_INDENT: 'is indented wrongly, or a bracket before it is not closed',
+  BAD_SCALAR_START: `has a value that starts with a reserved character; ${QUOTE_IT}`,
+  BLOCK_AS_IMPLICIT_KEY: `is indented wrongly, or has ": " in a value; if so, ${QUOTE_IT}`,
+  MISSING_CHAR: 'lacks a closing quote, a comma, a colon or a space',
+  TAB_AS_INDENT: 'is indented with a tab; use spaces',
+  TAG_RESOLVE_FAILED: `has a YAML tag, which is not supported; ${QUOTE_IT}`,
+};
+
+/** The file's one document, as maps, lists and `Written` scalars. Undefined when there is none. */
+export function parseTree(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false };
+  const documents = parseAllDocuments(text, { ...options, lineCounter });
+  const fail = (offset: number | undefined, message: string): never => {
+    const { line } = lineCounter.linePos(offset ?? 0);
+    const unquoted = /[{[,].*[\s[,]\$\{/.test(text.split('\n')[line - 1] ?? '');
+    const hint = unquoted ? '. Inside { } or [ ], write "${NAME}" in quotes' : '';
+    throw new BadInput(`line ${line}: ${message}${hint}`);
+  };
+
+  for (const { errors, warnings } of documents) {
+    const [error] = [...errors, ...warnings];
+    if (error) fail(error.pos[0], SYNTAX_ERRORS[error.code] ?? 'is not valid YAML');
+  }
+  const [document, second] = documents.filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === ''),
+  );
+  if (second) fail(second.range[0], 'starts a second document, and only one is allowed');
+  if (!document) return undefined;
+
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document)) fail(alias.range?.[0], `has an unknown alias; ${QUOTE_IT}`);
+    },
+    Map(_, map) {
+      const seen = new Set<unknown>();
+      for (const { key, value } of map.items) {
+        if (!isScalar(key)) return fail(map.range?.[0], 'has a field name that is not plain text');
+        if (value === null) fail(key.range?.[0], 'has a field with no ": " and value');
+        if (seen.has(key.value)) fail(key.range?.[0], `${key.source} is given twice`);
+        seen.add(key.value);
+      }
+      return undefined;
+    },
+    Scalar(role, scalar) {
+      if (role !== 'key') scalar.value = new Written(scalar.source ?? '', scalar.type !== 'PLAIN');
+    },
+  });
+  try {
+    return document.toJS();
+  } catch {
+    throw new BadInput('has aliases that expand too far, or merge something that is not a map');
+  }
+}

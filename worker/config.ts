@@ -1,0 +1,43 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { schemeOf } from '../activities/archive/open.ts';
+import { Config } from '../model/config/config.ts';
+import type { Variables } from '../model/input/variables.ts';
+import { readYaml } from '../model/input/yaml.ts';
+import { absolutePath, absolutePaths, readUserFile } from './files.ts';
+
+const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
+
+/** Reads a config file. Every path in the result is absolute. */
+export function loadConfig(
+  file: string,
+  variables: Variables = process.env,
+  podNamespaceFile = POD_NAMESPACE_FILE,
+): Config {
+  const config = readYaml(Config, { name: file, bytes: readUserFile(file), variables });
+  resolvePaths(config, dirname(resolve(file)));
+  config.ownNamespace ??= podNamespace(variables, podNamespaceFile);
+  return config;
+}
+
+function podNamespace(variables: Variables, file: string): string | undefined {
+  const mounted = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
+  return mounted || variables.POD_NAMESPACE || undefined;
+}
+
+function resolvePaths(config: Config, base: string): void {
+  const { archive, clusters, temporal, embeddedTemporal } = config;
+  config.dataDir = absolutePath(config.dataDir, base);
+  if (archive && !schemeOf(archive)) config.archive = absolutePath(archive, base);
+  for (const cluster of Object.values(clusters)) {
+    cluster.kubeconfig &&= absolutePaths(cluster.kubeconfig, base);
+  }
+  if (embeddedTemporal?.program) {
+    embeddedTemporal.program = absolutePath(embeddedTemporal.program, base);
+  }
+  if (typeof temporal?.tls === 'object') {
+    for (const field of ['caFile', 'certFile', 'keyFile'] as const) {
+      temporal.tls[field] &&= absolutePath(temporal.tls[field], base);
+    }
+  }
+}

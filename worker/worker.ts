@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import type { Dependencies } from '../activities/dependencies.ts';
+import { createActivities } from '../activities/index.ts';
+import type { TemporalSettings } from '../model/config/temporal.ts';
+import type { Part } from './part.ts';
+import { connectionOptions } from './temporal.ts';
+
+const BUNDLE = join(import.meta.dirname, '../workflow-bundle.js');
+
+export interface WorkerOptions {
+  /** Answers questions about runs, but carries out none of their work. */
+  queriesOnly?: boolean;
+}
+
+export async function startWorker(
+  settings: TemporalSettings,
+  dependencies: Dependencies,
+  { queriesOnly = false }: WorkerOptions = {},
+): Promise<Part> {
+  if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
+  const activities = createActivities(dependencies);
+  const connection = await NativeConnection.connect(connectionOptions(settings));
+  const worker = await Worker.create({
+    connection,
+    namespace: settings.namespace,
+    taskQueue: settings.taskQueue,
+    workflowBundle: { codePath: BUNDLE },
+    activities,
+    enableNonLocalActivities: !queriesOnly,
+    // An activity hears of a cancellation only in the reply to a heartbeat.
+    maxHeartbeatThrottleInterval: '1s',
+    defaultHeartbeatThrottleInterval: '1s',
+    // How long a workflow waits for a dead worker before another may take it.
+    stickyQueueScheduleToStartTimeout: '2s',
+    // Activities mostly wait on a watch, and 100 teardowns may each have several.
+    maxConcurrentActivityTaskExecutions: 500,
+    maxCachedWorkflows: 1000,
+    // Any activity may be repeated, so there is little to gain by waiting for one.
+    shutdownGraceTime: '1s',
+    shutdownForceTime: '10s',
+  });
+  const running = worker.run();
+  return {
+    ended: running,
+    async stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      await running;
+      await connection.close();
+    },
+  };
+}
