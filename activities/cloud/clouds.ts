@@ -1,6 +1,9 @@
-import type { ClusterSettings } from '../../model/config/clusters.ts';
+import type { CloudSettings, ClusterSettings } from '../../model/config/clusters.ts';
 import type { Account } from '../../model/config/config.ts';
-import type { Cloud, CloudAccount } from './ports.ts';
+import type { DnsSettings } from '../../model/config/dns.ts';
+import { BadInput } from '../../model/errors.ts';
+import { joinCloud } from './composite.ts';
+import type { Cloud, CloudAccount, CloudProvider, DnsProvider } from './ports.ts';
 
 /** Hands out clients, and loads a cloud's SDK only when an account needs it. */
 export interface Clouds {
@@ -8,16 +11,47 @@ export interface Clouds {
   account(name: string): Promise<CloudAccount>;
 }
 
-export function createClouds(_accounts: Record<string, Account>): Clouds {
-  const unsupported = () => Promise.reject(new Error('No cloud provider is registered'));
-  const notChecked = ['Cloud resources and DNS records: the cluster has no cloud or dns settings.'];
+interface Connected {
+  account: CloudAccount;
+  provider(settings: CloudSettings): CloudProvider;
+  dns(settings: DnsSettings): DnsProvider;
+}
+
+export function createClouds(accounts: Record<string, Account>): Clouds {
+  // One connection for each account, so that all teardowns share its limit on requests.
+  const connections = new Map<string, Promise<Connected>>();
+  const connected = async (name: string) => {
+    const account = Object.hasOwn(accounts, name) ? accounts[name] : undefined;
+    if (!account) throw new BadInput(`The config has no account named ${name}`);
+    const connection = connections.get(name) ?? connect(name, account);
+    connections.set(name, connection);
+    return connection;
+  };
   return {
-    account: unsupported,
+    account: async (name) => (await connected(name)).account,
     async forCluster({ cloud, dns }) {
-      if (cloud ?? dns) return unsupported();
-      return {
-        survey: async () => ({ findings: [], dnsRecords: [], notChecked, carryOut: unsupported }),
-      };
+      return joinCloud(
+        cloud && (await connected(cloud.account)).provider(cloud),
+        dns && { provider: (await connected(dns.account)).dns(dns), settings: dns },
+      );
     },
+  };
+}
+
+async function connect(name: string, account: Account): Promise<Connected> {
+  if (account.provider === 'aws') {
+    const { connectAws, awsAccount, awsProvider, route53 } = await import('../aws/index.ts');
+    const aws = connectAws(name, account);
+    return {
+      account: awsAccount(aws),
+      provider: (settings) => awsProvider(aws, settings),
+      dns: (settings) => route53(aws, settings),
+    };
+  }
+  const { azureAccount, azureDns, azureProvider } = await import('../azure/index.ts');
+  return {
+    account: azureAccount(name, account),
+    provider: (settings) => azureProvider(name, account, settings),
+    dns: (settings) => azureDns(name, account, settings),
   };
 }

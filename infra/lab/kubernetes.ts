@@ -45,6 +45,8 @@ export interface LabCluster {
 export interface ClusterOptions {
   /** Further bearer tokens to accept, by user name. Each is an administrator. */
   tokens?: Record<string, string>;
+  /** A loopback URL that is asked about any other token, as EKS's authenticator is. */
+  tokenWebhook?: string;
 }
 
 const AUDIT_POLICY = {
@@ -95,6 +97,12 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
     await Promise.all([...programs.values()].map((program) => program.stop()));
     removeFolder(folder);
   };
+  const webhookFlags = options.tokenWebhook
+    ? [
+        `--authentication-token-webhook-config-file=${writeKubeconfig('webhook', '', options.tokenWebhook)}`,
+        '--authentication-token-webhook-version=v1',
+      ]
+    : [];
   const startApiServer = () =>
     start(
       'kube-apiserver',
@@ -111,6 +119,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
         `--service-account-key-file=${keyFile}`,
         `--service-account-signing-key-file=${keyFile}`,
         `--token-auth-file=${file('tokens.csv', tokenRows.join(''))}`,
+        ...webhookFlags,
         '--authorization-mode=RBAC',
         `--audit-policy-file=${file('audit.yaml', JSON.stringify(AUDIT_POLICY))}`,
         `--audit-log-path=${file('audit.log')}`,

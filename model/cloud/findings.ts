@@ -81,6 +81,8 @@ export interface CloudFinding {
   contents?: Resource[];
   /** The host names and IPs at which a load balancer answers. DNS records are matched to these. */
   addresses?: string[];
+  /** It is kept whole, not merely shared, so the records that point at it stay too. */
+  keepsDns?: boolean;
   createdAt?: string;
   /** Anything that a later look needs from `remembered`. It is archived, so it holds no secret. */
   memo?: Record<string, string>;
@@ -90,6 +92,8 @@ export interface CloudFinding {
 export interface DnsRecord {
   resource: Resource;
   zone: string;
+  /** Tells apart zones of one name, such as a public and a private one. */
+  zoneId?: string;
   /** In lower case, unescaped and without a final dot, as are the host names in `values`. */
   name: string;
   type: string;

@@ -1,0 +1,46 @@
+import { paginateListClusters } from '@aws-sdk/client-eks';
+import { clustersNamed } from '../../model/cloud/aws/claims.ts';
+import { VOLUME_NAME_TAGS } from '../../model/cloud/aws/volumes.ts';
+import type { CloudAccount } from '../cloud/ports.ts';
+import { openSession, type Aws } from './connection.ts';
+import { collect } from './replies.ts';
+import { readClassicBalancers } from './types/classic-load-balancers.ts';
+import { readCluster } from './types/clusters.ts';
+import { readBalancers } from './types/load-balancers.ts';
+import { readSecurityGroups } from './types/security-groups.ts';
+import { readTargetGroups } from './types/target-groups.ts';
+import { readVolumes } from './types/volumes.ts';
+
+export function awsAccount(aws: Aws): CloudAccount {
+  return {
+    verify: (signal) => aws.verify(signal),
+    async managedClusters(signal) {
+      const session = await openSession(aws, signal);
+      const pages = paginateListClusters({ client: aws.eks }, {}, session.options);
+      const names = await collect(pages, (page) => page.clusters);
+      const clusters = await Promise.all(names.map((name) => readCluster(session, name)));
+      return clusters
+        .filter((cluster) => cluster !== undefined)
+        .map(({ name, createdAt, tags }) => ({ name, createdAt, tags }));
+    },
+    async taggedClusterNames(signal) {
+      const session = await openSession(aws, signal);
+      const lists = await Promise.all([
+        readBalancers(session),
+        readClassicBalancers(session),
+        readTargetGroups(session),
+        readSecurityGroups(session),
+        readVolumes(session, 'tag-key', VOLUME_NAME_TAGS),
+      ]);
+      return [...new Set(lists.flat().flatMap(({ tags }) => clustersNamed(tags)))].sort();
+    },
+    async tagCluster({ name, createdAt }, tags, signal) {
+      const session = await openSession(aws, signal);
+      const cluster = await readCluster(session, name);
+      if (!cluster || (createdAt && cluster.createdAt !== createdAt)) {
+        throw new Error(`The cluster ${name} is gone, or was replaced`);
+      }
+      await aws.eks.tagResource({ resourceArn: cluster.id, tags }, session.options);
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import type { CloudFinding } from '../findings.ts';
+import type { Context, EksCluster, EksPart, Inventory } from './inventory.ts';
+import { after, finding, isDoomed, keep, liftProtection, marked, type Verdict } from './verdict.ts';
+
+/** The refusal to give when the cluster is not the one that earlier looks saw. */
+export function replacement({ cluster }: Inventory, at: Context): CloudFinding | undefined {
+  const planned = at.scope.remembered.find(
+    ({ resource, fate }) =>
+      resource.kind === 'Cluster' && fate === 'delete' && resource.uid !== cluster?.uid,
+  );
+  if (!cluster || !planned) return undefined;
+  const reason = `It was created at ${cluster.createdAt}, and replaces the cluster that was planned for. Tags cannot tell the resources of the two apart.`;
+  return finding('Cluster', cluster, { fate: 'refuse', reason }, at);
+}
+
+export function judgeEks(inventory: Inventory, at: Context): CloudFinding[] {
+  const { cluster, nodeGroups, fargateProfiles } = inventory;
+  if (!cluster || !at.scope.wholeCluster) return [];
+  const parts = [
+    ...nodeGroups.map((part) => ({ kind: 'NodeGroup', part })),
+    ...fargateProfiles.toSorted(deletingFirst).map((part) => ({ kind: 'FargateProfile', part })),
+  ];
+  const markedParts = parts.flatMap(({ kind, part }) => {
+    const verdict = marked(part.tags);
+    return verdict ? [finding(kind, part, verdict, at)] : [];
+  });
+  const stop = whyItStays(cluster, markedParts, at);
+  if (stop) return [...markedParts, finding('Cluster', cluster, stop, at)];
+
+  const reason = 'The spec asks for the cluster to be deleted.';
+  const deletion = finding('Cluster', cluster, { fate: 'delete', reason, phase: 'cluster' }, at);
+  const lifts = isProtected(cluster) ? [liftProtection(deletion)] : [];
+  const unprotected = after(lifts, 'The cluster has deletion protection');
+  const children: CloudFinding[] = [];
+  for (const { kind, part } of parts) {
+    const profiles = children.filter((it) => it.resource.kind === 'FargateProfile');
+    const verdict: Verdict = {
+      fate: 'delete',
+      reason: `It is part of the cluster ${cluster.name}.`,
+      phase: 'cluster',
+      after: [...unprotected, ...after(profiles, 'EKS deletes one Fargate profile at a time')],
+    };
+    children.push(finding(kind, part, verdict, at));
+  }
+  const emptied = after(children, 'EKS deletes a cluster only after its nodes');
+  return [...lifts, ...children, { ...deletion, after: [...unprotected, ...emptied] }];
+}
+
+export const isProtected = (cluster: EksCluster) =>
+  cluster.deletionProtection && cluster.status !== 'DELETING';
+
+function whyItStays(cluster: EksCluster, parts: CloudFinding[], at: Context): Verdict | undefined {
+  if (!at.allowDelete) return { fate: 'refuse', reason: 'Its config does not set allowDelete.' };
+  const part = parts.find((it) => !isDoomed(it))?.resource;
+  return marked(cluster.tags) ?? (part && keep(`Its ${part.kind} ${part.name} stays.`));
+}
+
+function deletingFirst(a: EksPart, b: EksPart): number {
+  const rank = ({ status }: EksPart) => (status === 'DELETING' ? 0 : 1);
+  return rank(a) - rank(b) || a.name.localeCompare(b.name);
+}

@@ -1,0 +1,69 @@
+import { describe } from '../../resource.ts';
+import type { CloudFinding } from '../findings.ts';
+import { coversNamespace, keptForUser, stays } from '../scope.ts';
+import { claimOf, clustersNamed } from './claims.ts';
+import { uidOf, type Context, type Inventory, type TargetGroup } from './inventory.ts';
+import { memberStanding, ownerStanding } from './standing.ts';
+import { after, finding, isDoomed, keep, spared, type Verdict } from './verdict.ts';
+
+/** What a target group's own tags and bindings say, before its load balancer is considered. */
+export function targetGroupStanding(group: TargetGroup, at: Context): Verdict | undefined {
+  const claim = claimOf(group.tags, at.clusterName);
+  const verdict = claim && (claim.group ? memberStanding : ownerStanding)(claim, at.scope);
+  if (!verdict) return undefined;
+  // The controller's own binding outlives an owner that was forced, and is no sign of a user.
+  const binding = bindingsOf(group, at).find(
+    (it) => stays(it) && !(isGenerated(it.name, group) && coversNamespace(at.scope, it.namespace)),
+  );
+  const bound = binding && keptForUser(`${describe(binding)} stays, and uses it.`);
+  return { ...(spared(group, at) ?? bound ?? verdict), owners: verdict.owners ?? [] };
+}
+
+const isGenerated = (bindingName: string, group: TargetGroup) => bindingName === group.name;
+
+function bindingsOf(group: TargetGroup, { scope }: Context) {
+  return scope.exposures.filter(({ targetGroupArn }) => targetGroupArn === group.id);
+}
+
+/** Whether there is proof that it serves a neighbour or another cluster. */
+export function servesOthers(group: TargetGroup, at: Context): boolean {
+  if (clustersNamed(group.tags).some((name) => name !== at.clusterName)) return true;
+  const verdict = targetGroupStanding(group, at);
+  if (verdict) return !isDoomed(verdict);
+  return Boolean(claimOf(group.tags, at.clusterName)) || bindingsOf(group, at).some(stays);
+}
+
+/** `earlier` holds the findings on load balancers and their rules. */
+export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[], at: Context) {
+  const found = new Map(earlier.map((it) => [it.resource.uid, it]));
+  return inventory.targetGroups.flatMap((group) => {
+    const holders: CloudFinding[] = [];
+    let keeper: string | undefined;
+    for (const balancer of inventory.balancers) {
+      const routes = balancer.routes.filter((route) => route.targetGroups.includes(group.id));
+      if (routes.length === 0 && !group.balancers.includes(balancer.id)) continue;
+      const whole = found.get(uidOf(balancer));
+      const rules = routes
+        .flatMap(({ ruleArn }) => found.get(ruleArn ?? '') ?? [])
+        .filter(isDoomed);
+      if (whole && isDoomed(whole)) holders.push(whole);
+      else if (rules.length === routes.length && whole && !whole.keepsDns) holders.push(...rules);
+      else keeper = balancer.name;
+    }
+
+    let verdict = targetGroupStanding(group, at);
+    if (!verdict && (holders.length > 0 || bindingsOf(group, at).some((it) => !stays(it)))) {
+      verdict = keep('The environment uses it, but no tag says that it was made for it.');
+    }
+    if (!verdict) return [];
+    if (isDoomed(verdict)) {
+      verdict = keeper
+        ? { ...keep(`Load balancer ${keeper} stays, and forwards to it.`), owners: verdict.owners }
+        : {
+            ...verdict,
+            after: after(holders, 'A target group cannot go while it is forwarded to'),
+          };
+    }
+    return [finding('TargetGroup', group, verdict, at)];
+  });
+}

@@ -1,0 +1,80 @@
+// Joins a cloud's findings with the records of any DNS service.
+import type { DnsSettings } from '../../config/dns.ts';
+import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
+import { exposureOf, recall } from '../scope.ts';
+import { orderBalancers } from './balancers.ts';
+import { sourceOf, type Labels } from './labels.ts';
+import { ruleOnOwnership } from './ownership-records.ts';
+import { ruleOnRecord, type DnsContext } from './records.ts';
+import { readRegistry, type RegistryOptions } from './registry.ts';
+
+export interface DnsJudgement {
+  /** The cloud's findings, now ordered after their names, and the DNS findings. */
+  findings: CloudFinding[];
+  /** For each DNS finding that is deleted, by uid: its record, then what goes in the same batch. */
+  batches: Map<string, DnsRecord[]>;
+}
+
+export function judgeDns(
+  records: DnsRecord[],
+  cloud: CloudFinding[],
+  scope: CloudScope,
+  settings: DnsSettings,
+  decrypt?: RegistryOptions['decrypt'],
+): DnsJudgement {
+  const at = contextFor(cloud, scope, settings.ownerId);
+  const { entries, ownerships } = readRegistry(records, {
+    naming: settings,
+    decrypt,
+    corroborates: (record, labels) => corroborates(record, labels, at),
+  });
+  const judged = entries.map((entry) => ({ ...entry, ruling: ruleOnRecord(entry, at) }));
+  const rulings = judged.flatMap(({ ruling }) => ruling ?? []);
+  const findings = [...orderBalancers(cloud, rulings), ...rulings.map((it) => it.finding)];
+  const batches = new Map<string, DnsRecord[]>();
+  for (const { record, ruling } of judged) {
+    if (ruling?.finding.fate === 'delete') batches.set(record.resource.uid, [record]);
+  }
+
+  const described = Map.groupBy(
+    judged.flatMap((entry) => entry.ownerships.map((ownership) => ({ ownership, entry }))),
+    ({ ownership }) => ownership,
+  );
+  for (const ownership of ownerships) {
+    const subjects = (described.get(ownership) ?? []).map(({ entry }) => entry.ruling?.finding);
+    const found = ruleOnOwnership(ownership, subjects, at);
+    if (!found) continue;
+    findings.push(found);
+    if (found.fate !== 'delete') continue;
+    batches.set(found.resource.uid, [ownership.record]);
+    const [only, ...others] = subjects;
+    if (only && others.length === 0) batches.get(only.resource.uid)?.push(ownership.record);
+  }
+  return { findings, batches };
+}
+
+function contextFor(cloud: CloudFinding[], scope: CloudScope, ownerId: string): DnsContext {
+  const present = new Set(cloud.map(({ resource }) => resource.uid));
+  const gone = scope.remembered.filter(
+    (it) => it.fate === 'delete' && !present.has(it.resource.uid),
+  );
+  const lifts = cloud.filter(({ needs }) => needs?.kind === 'lift-protection');
+  return {
+    ownerId,
+    scope,
+    balancers: [...cloud, ...gone].filter(({ addresses }) => addresses?.length),
+    lifts: new Set(lifts.map(({ resource }) => resource.uid)),
+  };
+}
+
+function corroborates(record: DnsRecord, labels: Labels, at: DnsContext): boolean {
+  const source = sourceOf(labels);
+  if (!source) return false;
+  const madeFor = ({ owners }: CloudFinding) =>
+    owners.some(({ namespace, name }) => namespace === source.namespace && name === source.name);
+  const earlier = recall(at.scope, record.resource.uid);
+  return (
+    exposureOf(at.scope, source)?.hostnames.includes(record.name) === true ||
+    (earlier?.fate === 'delete' && !earlier.needs && madeFor(earlier))
+  );
+}

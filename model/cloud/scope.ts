@@ -1,0 +1,50 @@
+// Questions about a scope that every cloud and DNS rule asks.
+import type { Named } from '../resource.ts';
+import type { CloudFinding, CloudScope, Exposure } from './findings.ts';
+
+export function coversNamespace(scope: CloudScope, namespace: string | undefined): boolean {
+  if (scope.wholeCluster || scope.namespaces === 'all') return true;
+  return namespace !== undefined && scope.namespaces.includes(namespace);
+}
+
+/** No namespace is going, so only an owner that is provably gone puts anything in scope. */
+export function seeksOrphans(scope: CloudScope): boolean {
+  return scope.namespaces === 'all' && !scope.wholeCluster;
+}
+
+export const goes = ({ fate }: { fate: string }) => fate === 'goes';
+export const stays = ({ fate }: { fate: string }) => fate === 'stays';
+
+export function named({ kind, namespace, name }: Named): Named {
+  return { kind, namespace, name };
+}
+
+export function exposureOf(scope: CloudScope, owner: Named): Exposure | undefined {
+  return scope.exposures.find(
+    ({ kind, namespace, name }) =>
+      name === owner.name && namespace === owner.namespace && kind === owner.kind,
+  );
+}
+
+export function recall(scope: CloudScope, uid: string): CloudFinding | undefined {
+  return scope.remembered.findLast(({ resource }) => resource.uid === uid);
+}
+
+/** Marks a finding as kept for an object that stays, which a look at a gone cluster cannot see. */
+export function keptForUser(reason: string) {
+  return { fate: 'keep', reason, memo: { keptForUser: 'true' } } as const;
+}
+
+export function stillKeptForUser(scope: CloudScope, uid: string): CloudFinding | undefined {
+  const earlier = scope.exposures.length === 0 ? recall(scope, uid) : undefined;
+  return earlier?.memo?.keptForUser ? earlier : undefined;
+}
+
+/** A host name or address in the form in which two can be compared. */
+export function canonicalHost(host: string): string {
+  return host.toLowerCase().replace(/^dualstack\.|\.$/g, '');
+}
+
+export function answersAt(addresses: string[] | undefined, hosts: string[]): boolean {
+  return hosts.some((host) => addresses?.some((a) => canonicalHost(a) === canonicalHost(host)));
+}

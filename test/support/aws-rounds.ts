@@ -1,0 +1,69 @@
+// Drives a cloud as a teardown does: survey, carry out what may go, and look again.
+import { createClouds } from '../../activities/cloud/clouds.ts';
+import type { Cloud } from '../../activities/cloud/ports.ts';
+import type { LabAws, LabSite } from '../../infra/lab/aws/index.ts';
+import type { CloudFinding, CloudScope, Exposure } from '../../model/cloud/findings.ts';
+import { ClusterSettings } from '../../model/config/clusters.ts';
+import type { AwsAccount } from '../../model/config/aws.ts';
+import { exposure } from './exposures.ts';
+
+export const signal = new AbortController().signal;
+
+export function cloudOf(
+  aws: LabAws,
+  site: LabSite,
+  changes: { cloud?: object; dns?: object; account?: Partial<AwsAccount> } = {},
+): Promise<Cloud> {
+  Object.assign(process.env, aws.env);
+  const settings = ClusterSettings.parse({
+    inCluster: true,
+    cloud: { ...site.settings.cloud, ...changes.cloud },
+    dns: { ...site.settings.dns, ...changes.dns },
+  });
+  return createClouds({ dev: { ...aws.account, ...changes.account } }).forCluster(settings);
+}
+
+export function served(
+  fate: Exposure['fate'],
+  path: string,
+  { hosts, dnsName }: { hosts: string[]; dnsName: string },
+  more: Partial<Exposure> = {},
+): Exposure {
+  return exposure(fate, path, { hostnames: hosts, addresses: [dnsName], ...more });
+}
+
+export const isWork = ({ fate }: CloudFinding) => fate === 'delete' || fate === 'edit';
+
+/** Goes on until nothing that is approved can move, and returns the last findings. */
+export async function runRounds(cloud: Cloud, scope: CloudScope, approved: string[] = []) {
+  const remembered = new Map(scope.remembered.map((it) => [it.resource.uid, it]));
+  const waits: string[] = [];
+  for (let round = 0; round < 30; round++) {
+    const survey = await cloud.survey({ ...scope, remembered: [...remembered.values()] }, signal);
+    const { findings } = survey;
+    for (const found of findings) remembered.set(found.resource.uid, found);
+    const work = findings.filter(isWork);
+    const phase = [undefined, 'cluster', 'leftovers'].find((it) =>
+      work.some((w) => w.phase === it),
+    );
+    const ready = work.filter(
+      (it) =>
+        it.phase === phase &&
+        (!it.needs || approved.includes(it.needs.kind)) &&
+        !it.after.some(({ uid }) => findings.some(({ resource }) => resource.uid === uid)),
+    );
+    if (ready.length === 0) return { findings, work, waits, remembered: [...remembered.values()] };
+    for (const outcome of await Promise.all(ready.map((it) => survey.carryOut(it, signal)))) {
+      if (outcome !== 'done') waits.push(outcome.waiting);
+    }
+  }
+  throw new Error(`No fixed point: ${waits.at(-1)}`);
+}
+
+/** The finding on something, with a way to attempt it later. */
+export async function surveyFor(cloud: Cloud, scope: CloudScope, { id }: { id: string }) {
+  const survey = await cloud.survey(scope, signal);
+  const finding = survey.findings.find(({ resource }) => resource.cloudId === id);
+  if (!finding) throw new Error(`No finding on ${id}`);
+  return { finding, attempt: () => survey.carryOut(finding, signal) };
+}
