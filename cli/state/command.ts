@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { withTarget } from '../commands/options.ts';
 import { outputOption, type OutputOptions } from '../output.ts';
 import type { PruneFlags } from './prune.ts';
 
@@ -20,14 +21,13 @@ export function registerState(program: Command): void {
       await showDependents(file, address, options);
     });
 
-  state
-    .command('prune')
+  withTarget(state.command('prune'))
     .description('write a state without what is gone and what lived inside it')
     .argument('<file>', FILE)
     .option(
       '--gone <address>',
       'a resource or provider that you know is gone; may be repeated',
-      (address: string, earlier: string[] = []) => [...earlier, address],
+      (address: string, earlier?: string[]) => [...(earlier ?? []), address],
     )
     .option('--teardown <id>', "remove what this teardown's receipt proves gone")
     .addOption(
@@ -35,7 +35,6 @@ export function registerState(program: Command): void {
     )
     .option('--out <file>', 'where to write the result; without it, only show the change')
     .option('--allow-protected', 'also remove resources that Pulumi marks as protected')
-    .addOption(outputOption())
     .action(async (file: string, flags: PruneFlags) => {
       const { pruneFile } = await import('./prune.ts');
       await pruneFile(file, flags);

@@ -1,11 +1,12 @@
 import { BadInput } from '../../model/errors.ts';
 import { prune } from '../../model/state/prune.ts';
-import { show, type OutputOptions } from '../output.ts';
+import { show } from '../output.ts';
+import type { SessionOptions } from '../session.ts';
 import { loadState } from './input.ts';
 import { drawOutcome, shellCommand, type Outcome } from './report.ts';
 import { checkDestination, writeResult } from './result-file.ts';
 
-export interface PruneFlags extends OutputOptions {
+export interface PruneFlags extends SessionOptions {
   gone?: string[];
   teardown?: string;
   receipt?: string;
@@ -23,6 +24,7 @@ export async function pruneFile(file: string, flags: PruneFlags): Promise<void> 
 
   const state = await loadState(file);
   const proof = await loadProof(flags);
+  if (teardown && !proof) return;
   const { text, report } = prune(state, { gone, proof, allowProtected });
   if (out) writeResult(out, text);
 
@@ -37,7 +39,8 @@ export async function pruneFile(file: string, flags: PruneFlags): Promise<void> 
   show(flags, outcome, drawOutcome);
 }
 
-async function loadProof({ teardown, receipt }: PruneFlags) {
-  if (teardown) return (await import('./receipt.ts')).fetchReceipt(teardown);
+async function loadProof(flags: PruneFlags) {
+  const { teardown, receipt } = flags;
+  if (teardown) return (await import('./receipt.ts')).fetchReceipt(teardown, flags);
   return receipt ? (await import('./receipt.ts')).readReceipt(receipt) : undefined;
 }

@@ -36,7 +36,7 @@ export function drawOutcome(outcome: Outcome): string[] {
         `    ${reason}`,
       ]),
     ),
-    section('These depended on what is gone, and stay. Destroy them next, in order:', destroyNext),
+    section('Still there, but depended on what is gone. Destroy next, in this order:', destroyNext),
     warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
     ending(outcome),
   ];

@@ -8,6 +8,7 @@ import { removeProvenCloudResources } from './receipt/cloud.ts';
 import { removeProvenCluster } from './receipt/cluster.ts';
 import { removeProvenObjects } from './receipt/objects.ts';
 import type { Proof } from './receipt/proof.ts';
+import { isCluster } from './residence/catalogue.ts';
 import { removeResidents } from './residence/residents.ts';
 import { labelOf, type Entry, type State } from './state.ts';
 
@@ -45,8 +46,6 @@ export function prune(state: State, options: PruneOptions): { text: string; repo
 
   const { text, repaired, warnings } = state.without(new Set(findings.removed.keys()));
   const stays = (entry: Entry) => !findings.isGone(entry);
-  const isDestroyable = (entry: Entry) => entry.role === 'resource' && !entry.retained;
-  const dependents = [...reaching(entries, findings.isGone)].filter(stays);
   const report: PruneReport = {
     format,
     removed: [...findings.removed].map(([entry, why]) => ({ address: labelOf(entry), ...why })),
@@ -54,10 +53,23 @@ export function prune(state: State, options: PruneOptions): { text: string; repo
       .filter(([entry]) => stays(entry))
       .map(([entry, reason]) => ({ address: labelOf(entry), reason })),
     repaired: repaired.map(labelOf),
-    destroyNext: dependents.filter(isDestroyable).reverse().map(labelOf),
+    destroyNext: toDestroyNext(entries, findings).map(labelOf),
     warnings: [...findings.warnings, ...warnings],
   };
   return { text, report };
+}
+
+/** Another cluster is never among them, nor what is reached only by way of one or of a provider. */
+function toDestroyNext(entries: Entry[], { isGone, doubts }: Findings): Entry[] {
+  const dependents = reaching(
+    entries,
+    isGone,
+    (_, from) => !isCluster(from) && from.role !== 'provider',
+  );
+  const mayBeGone = ({ provider }: Entry) => provider !== undefined && doubts.has(provider);
+  return [...dependents]
+    .filter((one) => one.role === 'resource' && !one.retained && !isGone(one) && !mayBeGone(one))
+    .reverse();
 }
 
 function refuseProtected(removed: Entry[]): void {

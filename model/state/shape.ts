@@ -36,7 +36,8 @@ export function flagAt(value: unknown, place: string): boolean {
 
 export function requireVersion(value: unknown, format: string, known: number[]): void {
   if (typeof value === 'number' && known.includes(value)) return;
-  const found = typeof value === 'number' ? `version ${value}` : 'with no numeric "version"';
+  const found =
+    typeof value === 'number' ? `version ${value}` : 'whose "version" is not a plain integer';
   throw new BadInput(
     `${format} ${found} is not supported: Unwind reads version ${known.join(' or ')}`,
   );

@@ -46,6 +46,9 @@ export const isEksCluster = (entry: Entry) => EKS_CLUSTERS.has(entry.type);
 export const isEksPart = (entry: Entry) => EKS_PARTS.has(entry.type);
 export const isCluster = (entry: Entry) => isEksCluster(entry) || OTHER_CLUSTERS.has(typeOf(entry));
 
+/** Credentials for a cluster, which have little use but in a provider's configuration. */
+export const isClusterToken = ({ type }: Entry) => type === 'aws_eks_cluster_auth';
+
 /** A component that is known by the name of the one cluster among its children. */
 export const isClusterComponent = ({ type }: Entry) => type === 'eks:index:Cluster';
 

@@ -2,8 +2,8 @@ import { attribute } from '../attributes.ts';
 import type { Findings } from '../findings.ts';
 import { reaching } from '../graph.ts';
 import { isObject } from '../json.ts';
-import type { Entry } from '../state.ts';
-import { isCluster, isKubernetesObject } from './catalogue.ts';
+import { addTo, type Entry } from '../state.ts';
+import { isCluster, isClusterToken, isKubernetesObject } from './catalogue.ts';
 import { hostsOf } from './identity.ts';
 import { membersByConnection } from './members.ts';
 
@@ -25,6 +25,7 @@ export function removeTerraformConnections(entries: Entry[], findings: Findings)
     ({ to }, from) => from.role === 'group' || to.links[0]?.to.provider === from.provider,
   );
 
+  const claims = new Map<string, Claim[]>();
   for (const [provider, members] of membersByConnection(entries)) {
     const onlyOnGone = members.filter((one) => onGone.has(one) && !onOther.has(one));
     if (!members.every((one) => onGone.has(one))) {
@@ -39,10 +40,34 @@ export function removeTerraformConnections(entries: Entry[], findings: Findings)
       findings.doubt(provider, 'its resources also depend on a cluster that is not gone');
     } else if (onlyOnGone.every((one) => onDescription.has(one))) {
       findings.doubt(provider, "its resources hold the gone cluster's details, maybe in another");
-    } else {
-      findings.remove(provider, 'inferred', 'all of its resources depend on a gone cluster');
+    } else addTo(claims, provider.type, { provider, members });
+  }
+
+  const most = Math.max(1, goneClusters.filter(({ role }) => role === 'resource').length);
+  const onToken = reaching(entries, (entry) => isClusterToken(entry) && findings.isGone(entry));
+  for (const rivals of claims.values()) {
+    // Two configurations of one plugin are more often for two clusters than for the same one.
+    const likeliest = rivals.length > most ? rivals.filter(dependsDirectly(onGone)) : rivals;
+    const settled = new Set(likeliest.length > most ? [] : likeliest);
+    for (const claim of rivals) {
+      if (settled.has(claim) || claim.members.every((one) => onToken.has(one))) {
+        findings.remove(claim.provider, 'inferred', 'all its resources depend on a gone cluster');
+      } else {
+        findings.doubt(claim.provider, 'it is one of several that may have talked to the cluster');
+      }
     }
   }
+}
+
+interface Claim {
+  provider: Entry;
+  members: Entry[];
+}
+
+/** Whether one of its resources depends on the cluster through nothing else, such as a role. */
+function dependsDirectly(onGone: Set<Entry>): (claim: Claim) => boolean {
+  const isBetween = (group: Entry) => onGone.has(group) && !isCluster(group.links[0]?.to ?? group);
+  return ({ members }) => members.some(({ links }) => !links.some(({ to }) => isBetween(to)));
 }
 
 /** Whether an object is about a cluster, as the Secret that registers it with Argo CD is. */

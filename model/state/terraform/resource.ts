@@ -27,6 +27,9 @@ export function readResource(value: unknown, place: string): TerraformResource {
   const type = textAt(raw.type, `${place}.type`);
   const name = textAt(raw.name, `${place}.name`);
   const mode = textAt(raw.mode, `${place}.mode`);
+  if (mode !== 'managed' && mode !== 'data') {
+    throw new BadInput(`${place}.mode is neither "managed" nor "data"`);
+  }
   const local = `${mode === 'managed' ? '' : `${mode}.`}${type}.${name}`;
   const whole = module ? `${module}.${local}` : local;
   const scope = module ? `${withoutKeys(module)}.` : '';

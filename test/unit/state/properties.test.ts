@@ -49,8 +49,8 @@ function stackOf(graph: Graph) {
   return { nodes, text: pulumi.exportOf([...clusters, ...providers, ...nodes]) };
 }
 
-test('Pulumi: exactly the residents go, nothing dangles, and untouched entries are unchanged', () => {
-  fc.assert(
+test('Pulumi: exactly the residents go, nothing dangles, and untouched entries are unchanged', async () => {
+  await fc.assert(
     fc.property(graphs, (graph) => {
       const { text, nodes } = stackOf(graph);
       const result = pruned(text, 'c0').text;
@@ -66,8 +66,8 @@ test('Pulumi: exactly the residents go, nothing dangles, and untouched entries a
   );
 });
 
-test('Pulumi: the dependents are all that reach the target, each before what it needs', () => {
-  fc.assert(
+test('Pulumi: the dependents are all that reach the target, each before what it needs', async () => {
+  await fc.assert(
     fc.property(graphs, (graph) => {
       const { text, nodes } = stackOf(graph);
       const order = addressesOf(findDependents(read(text), 'n0'));
@@ -82,8 +82,8 @@ test('Pulumi: the dependents are all that reach the target, each before what it 
   );
 });
 
-test("Terraform: exactly a provider's resources go, and the rest keep their order", () => {
-  fc.assert(
+test("Terraform: exactly a provider's resources go, and the rest keep their order", async () => {
+  await fc.assert(
     fc.property(graphs, (graph) => {
       const blocks = graph.map(({ home, links }, at) => {
         const dependencies = links.map(({ to }) => `x_y.n${to}`);

@@ -26,7 +26,12 @@ test('a cluster takes what lived in it, and what only depended on it is listed t
   const role = resource('aws:iam/role:Role', 'role', on(blue));
   const { removed, destroyNext, undecided, text } = pruned(
     exportOf([
-      ...[blue, green, k8s, other, release, role],
+      blue,
+      green,
+      k8s,
+      other,
+      release,
+      role,
       resource(NODE_GROUP, 'nodes', { outputs: { clusterName: 'blue' } }),
       resource(NODE_GROUP, 'green-nodes', { outputs: { clusterName: 'green' } }),
       resource(CONFIG_MAP, 'in-green', via(other)),
@@ -37,7 +42,7 @@ test('a cluster takes what lived in it, and what only depended on it is listed t
     'blue',
   );
   expect(removed).toEqual(['blue', 'k8s', 'nodes', 'web']);
-  expect(destroyNext).toEqual(['db', 'dns', 'in-green', 'role']);
+  expect(destroyNext).toEqual(['db', 'dns', 'role']);
   expect(undecided).toEqual([]);
   expect(integrityFaults(text)).toEqual([]);
 });
@@ -123,7 +128,8 @@ test("a namespace takes its own objects, and not those of another cluster's name
   const [a, b] = [kubeProvider('a', kubeconfig('blue')), kubeProvider('b', kubeconfig('green'))];
   const within = (namespace: string) => ({ outputs: { metadata: { namespace } } });
   const input = exportOf([
-    ...[a, b],
+    a,
+    b,
     resource('kubernetes:core/v1:Namespace', 'ns', {
       ...via(a),
       outputs: { metadata: { name: 'pr-1' } },

@@ -21,17 +21,30 @@ import {
 
 type Deleted = Proof['deleted'][number];
 const object = (kind: string, name: string, uid: string, namespace?: string): Deleted => ({
-  ...{ system: 'kubernetes', by: 'unwind' },
-  ...{ kind, name, uid, namespace },
+  system: 'kubernetes',
+  by: 'unwind',
+  kind,
+  name,
+  uid,
+  namespace,
 });
 const cloud = (kind: string, cloudId: string, uid = cloudId): Deleted => ({
   system: cloudId.startsWith('/') ? 'azure' : 'aws',
-  ...{ kind, name: 'n', uid, cloudId, by: 'unwind' },
+  kind,
+  name: 'n',
+  uid,
+  cloudId,
+  by: 'unwind',
 });
 const proving = (deleted: Deleted[], more: Partial<Proof> = {}) => ({
   proof: {
-    ...{ id: 'td', endedAt: '2026-06-01T00:00:00Z', cluster: { name: 'blue' } },
-    ...{ deleted, kept: [], leftBehind: [], ...more },
+    id: 'td',
+    endedAt: '2026-06-01T00:00:00Z',
+    cluster: { name: 'blue' },
+    deleted,
+    kept: [],
+    leftBehind: [],
+    ...more,
   },
 });
 const metadata = (name: string, uid: string, namespace = '') => ({

@@ -87,6 +87,38 @@ test.each<[string, TerraformResource[]]>([
   expect(named.text).not.toContain('kubernetes_');
 });
 
+describe('with two providers of one plugin', () => {
+  const TOKEN = 'data.aws_eks_cluster_auth.blue';
+  const outcome = (first: string[], second: string[]) =>
+    pruned(
+      stateOf([
+        ...base,
+        block(TOKEN, { attributes: { name: 'blue' } }),
+        block('aws_iam_role.r', after(BLUE)),
+        aliased('a', block('kubernetes_pod.a', after(BLUE, ...first))),
+        aliased('b', block('kubernetes_pod.b', after(BLUE, ...second))),
+      ]),
+      BLUE,
+    );
+
+  test('both stay when nothing tells them apart', () => {
+    expect(outcome([], []).undecided).toEqual(['provider.kubernetes.a', 'provider.kubernetes.b']);
+  });
+
+  test('one that reaches the cluster only by way of a role stays', () => {
+    expect(outcome([], ['aws_iam_role.r'])).toMatchObject({
+      undecided: ['provider.kubernetes.b'],
+      destroyNext: ['aws_iam_role.r'],
+    });
+  });
+
+  test("both go when each used the cluster's token", () => {
+    expect(outcome([TOKEN], [TOKEN]).removed).toEqual(
+      expect.arrayContaining(['kubernetes_pod.a', 'kubernetes_pod.b']),
+    );
+  });
+});
+
 test('a role that every object depends on takes none of them', () => {
   const input = stateOf([
     block('aws_iam_role.r'),
