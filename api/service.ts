@@ -9,7 +9,6 @@ import { startEmbeddedTemporal } from '../worker/embedded/index.ts';
 import type { Logger } from '../worker/log.ts';
 import { Parts } from '../worker/part.ts';
 import { connect } from '../worker/temporal.ts';
-import type { WorkerOptions } from '../worker/worker.ts';
 import { listenAddress, startApi } from './listen.ts';
 
 export type Halves = 'api' | 'worker' | 'both';
@@ -20,6 +19,8 @@ export interface Service {
   temporalUi?: string;
   /** Resolves with the error if a part fails for good. */
   failure: Promise<unknown>;
+  /** A service that starts paused answers questions about runs, but does no work until this. */
+  resume(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -27,7 +28,7 @@ export async function startService(
   halves: Halves,
   config: Config,
   log: Logger,
-  workerOptions?: WorkerOptions,
+  { paused = false } = {},
 ): Promise<Service> {
   if (halves !== 'worker') listenAddress(config);
   if (halves !== 'both' && !config.temporal) {
@@ -50,12 +51,17 @@ export async function startService(
     parts.add({ stop: () => connection.close() });
     const clientOptions = { connection, namespace: settings.namespace };
 
+    let resume = async () => {};
     if (halves !== 'api') {
       const { installRuntime } = await import('../worker/runtime.ts');
       const { startWorker } = await import('../worker/worker.ts');
       installRuntime(log);
       const dependencies = { ...shared, temporal: new Client(clientOptions) };
-      parts.add(await startWorker(settings, dependencies, workerOptions));
+      parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all'));
+      resume = async () => {
+        if (paused) parts.add(await startWorker(settings, dependencies, 'activities'));
+        paused = false;
+      };
     }
     let url: string | undefined;
     if (halves !== 'worker') {
@@ -64,7 +70,8 @@ export async function startService(
       ({ url } = parts.add(await startApi({ ...shared, settings, temporal }, log)));
     }
     dataDir?.announce({ url, temporal: settings });
-    return { url, temporalUi: settings.uiUrl, failure: parts.failure, stop: () => parts.stop() };
+    const { failure } = parts;
+    return { url, temporalUi: settings.uiUrl, failure, resume, stop: () => parts.stop() };
   } catch (error) {
     await parts.stop();
     throw error;

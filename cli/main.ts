@@ -2,17 +2,35 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '#package' with { type: 'json' };
 import { messageOf } from '../model/errors.ts';
+import { registerHolds } from './commands/holds.ts';
+import { registerReads } from './commands/reads.ts';
 import { registerServers } from './commands/servers.ts';
+import { registerTeardowns } from './commands/teardowns.ts';
 import { EXIT, exitCodeOfError } from './exit.ts';
 import { clean, note } from './output.ts';
+import { registerState } from './state/command.ts';
 
 const program = new Command('unwind')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError('(add --help for usage)')
+  .addHelpText(
+    'after',
+    '\nCommands reach the server at UNWIND_URL with UNWIND_TOKEN, or need none with --context.',
+  )
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .exitOverride();
 
+program.commandsGroup('Tear down:');
+registerTeardowns(program);
+program.commandsGroup('Look:');
+registerReads(program);
+program.commandsGroup('Repair:');
+registerHolds(program);
+registerState(program);
+program.commandsGroup('Run the service:');
 registerServers(program);
+program.commandsGroup('Help:').helpCommand(true);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -49,3 +49,8 @@ export function show<T>({ output }: OutputOptions, value: T, draw: (value: T) =>
   if (output === 'json') printJson(value);
   else print(draw(value));
 }
+
+/** Where a command tells its story: stdout, unless that is kept for JSON. */
+export function narrator({ output }: OutputOptions): typeof print {
+  return output === 'json' ? note : print;
+}

@@ -20,7 +20,10 @@ export function loadConfig(
   return config;
 }
 
-function podNamespace(variables: Variables, file: string): string | undefined {
+export function podNamespace(
+  variables: Variables = process.env,
+  file = POD_NAMESPACE_FILE,
+): string | undefined {
   const mounted = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
   return mounted || variables.POD_NAMESPACE || undefined;
 }

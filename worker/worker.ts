@@ -9,15 +9,11 @@ import { connectionOptions } from './temporal.ts';
 
 const BUNDLE = join(import.meta.dirname, '../workflow-bundle.js');
 
-export interface WorkerOptions {
-  /** Answers questions about runs, but carries out none of their work. */
-  queriesOnly?: boolean;
-}
-
+/** Workflows alone answer questions about runs, but touch no cluster or account. */
 export async function startWorker(
   settings: TemporalSettings,
   dependencies: Dependencies,
-  { queriesOnly = false }: WorkerOptions = {},
+  tasks: 'all' | 'workflows' | 'activities',
 ): Promise<Part> {
   if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
   const activities = createActivities(dependencies);
@@ -26,9 +22,9 @@ export async function startWorker(
     connection,
     namespace: settings.namespace,
     taskQueue: settings.taskQueue,
-    workflowBundle: { codePath: BUNDLE },
+    workflowBundle: tasks === 'activities' ? undefined : { codePath: BUNDLE },
     activities,
-    enableNonLocalActivities: !queriesOnly,
+    enableNonLocalActivities: tasks !== 'workflows',
     // An activity hears of a cancellation only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
     defaultHeartbeatThrottleInterval: '1s',

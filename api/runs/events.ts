@@ -18,9 +18,8 @@ export async function* eventStream(
   seq: number,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
-  yield 'retry: 1000\n\n';
   let pause = BRISK_MS;
-  let sentAt = Date.now();
+  let sentAt = 0;
   while (!signal.aborted) {
     const due = Date.now() - sentAt > KEEP_ALIVE_MS;
     const { events, status } = await look(context, request, seq, due);

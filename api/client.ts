@@ -1,0 +1,123 @@
+import type { z } from 'zod';
+import type { Approval } from '../model/approval.ts';
+import { kindOfId } from '../model/ids.ts';
+import type { Plan, StepProgress } from '../model/plan.ts';
+import type { Receipt } from '../model/receipt.ts';
+import type { Hold, RunEvent, Teardown } from '../model/run.ts';
+import type { HoldSpec, Spec } from '../model/spec.ts';
+import { Problem } from './problem.ts';
+import type * as Api from './schemas.ts';
+import { isPassing, open, readJson, Unreachable, type Call, type Endpoint } from './transport.ts';
+
+export type Run = Teardown | Hold | Api.RestoreWithReport;
+
+export interface ClientOptions extends Endpoint {
+  /** Finds the server again after a call has failed, which is then sent once more. */
+  relocate?: () => Promise<Endpoint>;
+}
+
+const PLAN_PATIENCE_MS = 11 * 60_000;
+const STREAM_PATIENCE_MS = 60_000;
+
+/** A typed client for the REST API. Its calls throw Problem or Unreachable. */
+export class UnwindClient {
+  #endpoint: Endpoint;
+  readonly #relocate: ClientOptions['relocate'];
+
+  constructor({ relocate, ...endpoint }: ClientOptions) {
+    this.#endpoint = endpoint;
+    this.#relocate = relocate;
+  }
+
+  me = () => this.#get<Api.Caller>('/v1/me');
+  clusters = () => this.#get<Api.Clusters>('/v1/clusters');
+  approvals = () => this.#get<Api.PendingApprovals>('/v1/approvals');
+
+  makePlan = (body: z.input<typeof Spec>) =>
+    this.#json<Plan>({ method: 'POST', path: '/v1/plans', body, patienceMs: PLAN_PATIENCE_MS });
+  /** Takes a plan's id, or a teardown's. */
+  plan = (id: string) => this.#get<Plan>(`/v1/plans/${encodeURIComponent(id)}`);
+
+  tearDown = (spec: z.input<typeof Spec>) => this.#post<Teardown>('/v1/teardowns', spec);
+  hold = (spec: z.input<typeof HoldSpec>) => this.#post<Hold>('/v1/holds', spec);
+
+  /** A teardown, a hold or a restore. */
+  run = (id: string) => this.#get<Run>(pathOf(id));
+  steps = (id: string) => this.#get<{ items: StepProgress }>(`${pathOf(id)}/steps`);
+  receipt = (id: string) => this.#get<Receipt>(`${pathOf(id, 'teardown')}/receipt`);
+  cancel = (id: string) => this.#post<Teardown>(`${pathOf(id, 'teardown')}/cancel`);
+  restore = (id: string) => this.#post<Api.RestoreWithReport>(`${pathOf(id, 'teardown')}/restore`);
+  release = (id: string) => this.#json<Hold>({ method: 'DELETE', path: pathOf(id, 'hold') });
+  decide = (id: string, approvalId: string, body: Api.DecisionBody) =>
+    this.#post<Approval>(`${pathOf(id)}/approvals/${encodeURIComponent(approvalId)}`, body);
+
+  list(kind: 'teardown' | 'hold' | 'restore', query: Partial<Api.ListQuery> = {}) {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams();
+    for (const [key, value] of given) search.set(key, String(value));
+    return this.#get<Api.Page<Run>>(`/v1/${kind}s?${search.toString()}`);
+  }
+
+  async latestTeardown(cluster: string, name: string): Promise<Teardown | undefined> {
+    try {
+      return await this.#get(
+        `/v1/environments/${[cluster, name].map(encodeURIComponent).join('/')}`,
+      );
+    } catch (error) {
+      if (error instanceof Problem && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  /**
+   * A run's events after `seq`, as they arrive. An empty batch is a sign of life. It returns when
+   * the run has ended, and throws Unreachable if the stream breaks off before that.
+   */
+  async *events(id: string, seq = 0): AsyncGenerator<RunEvent[]> {
+    const headers = { 'last-event-id': String(seq) };
+    const path = `${pathOf(id)}/events`;
+    const call: Call = { method: 'GET', path, headers, patienceMs: STREAM_PATIENCE_MS };
+    const reply = await this.#retrying(() => open(this.#endpoint, call));
+    let unread = '';
+    try {
+      for await (const chunk of reply.setEncoding('utf8')) {
+        const frames = (unread + chunk).split('\n\n');
+        unread = frames.pop() ?? '';
+        const events = frames.filter((frame) => frame.startsWith('id: '));
+        yield events.map((frame) => JSON.parse(frame.slice(frame.indexOf('{'))) as RunEvent);
+        if (frames.some((frame) => frame.startsWith('event: end\n'))) return;
+      }
+    } catch (cause) {
+      throw new Unreachable(this.#endpoint.url, cause);
+    }
+    throw new Unreachable(this.#endpoint.url, 'it closed the connection');
+  }
+
+  #get<T>(path: string): Promise<T> {
+    return this.#json({ method: 'GET', path });
+  }
+
+  #post<T>(path: string, body?: unknown): Promise<T> {
+    return this.#json({ method: 'POST', path, body });
+  }
+
+  #json<T>(call: Call): Promise<T> {
+    return this.#retrying(async () =>
+      readJson(this.#endpoint.url, await open(this.#endpoint, call)),
+    );
+  }
+
+  async #retrying<T>(send: () => Promise<T>): Promise<T> {
+    try {
+      return await send();
+    } catch (error) {
+      if (!this.#relocate || !isPassing(error)) throw error;
+      this.#endpoint = await this.#relocate();
+      return send();
+    }
+  }
+}
+
+function pathOf(id: string, kind = kindOfId(id) ?? 'teardown'): string {
+  return `/v1/${kind}s/${encodeURIComponent(id)}`;
+}

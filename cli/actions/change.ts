@@ -1,0 +1,89 @@
+// The commands that decide, stop or undo.
+import type { Run } from '../../api/client.ts';
+import type { DecisionBody } from '../../api/schemas.ts';
+import { BadInput } from '../../model/errors.ts';
+import { kindOfId } from '../../model/ids.ts';
+import { describe } from '../../model/resource.ts';
+import { listOf } from '../../model/text.ts';
+import { pendingOf, titleOf } from '../draw/run.ts';
+import { follow } from '../follow/follow.ts';
+import { clean, narrator, paint, show } from '../output.ts';
+import type { Session } from '../session-types.ts';
+import { onlyCluster, withSession, type SessionOptions } from '../session.ts';
+import { findRun } from './find.ts';
+
+export type ChangeOptions = SessionOptions & { wait?: boolean };
+export type DecideOptions = ChangeOptions & { reason: string };
+export type HoldOptions = ChangeOptions & { cluster?: string; duration?: string };
+
+/** Prints what was done, and follows the run if asked to or if nothing else would carry it on. */
+async function report(
+  session: Session,
+  options: ChangeOptions,
+  { run, said, result = run }: { run: Run; said: string[]; result?: unknown },
+): Promise<void> {
+  if (!options.wait && !session.isHost()) return show(options, result, () => said);
+  narrator(options)(said);
+  await follow(session, run, { ...options, pastHeld: run.state === 'held' });
+}
+
+export function decide(
+  decision: DecisionBody['decision'],
+  id: string,
+  approvalId: string | undefined,
+  options: DecideOptions,
+): Promise<void> {
+  return withSession(options, 'work', async (session) => {
+    const run = await findRun(session.api, id);
+    const body = { decision, reason: options.reason };
+    const result = await session.api.decide(run.id, approvalId ?? onlyPending(run), body);
+    const verb = decision === 'approve' ? 'Approved' : 'Denied';
+    const what = clean(`${result.kind} for ${listOf(result.targets.map(describe))}`);
+    await report(session, options, { run, result, said: [`${paint('bold', verb)} ${what}.`] });
+  });
+}
+
+function onlyPending(run: Run): string {
+  const [only, ...others] = pendingOf(run).map(({ id }) => id);
+  if (!only) throw new BadInput(`${run.id} has no pending approval. ${run.message}`);
+  if (others.length === 0) return only;
+  throw new BadInput(
+    `${run.id} has several pending approvals. Name one: ${[only, ...others].join(', ')}`,
+  );
+}
+
+/** Nothing resumes until the cancellation is recorded, or a paused teardown could delete more. */
+export function cancel(id: string, options: ChangeOptions): Promise<void> {
+  return withSession(options, 'read', async (session) => {
+    const { api } = session;
+    const run = await api.cancel(kindOfId(id) ? id : (await findRun(api, id)).id);
+    const said = [`${titleOf(run)} is being cancelled. What was deleted stays deleted.`];
+    await session.resume();
+    await report(session, options, { run, said });
+  });
+}
+
+export function restore(id: string, options: ChangeOptions): Promise<void> {
+  return withSession(options, 'work', async (session) => {
+    const run = await session.api.restore((await findRun(session.api, id)).id);
+    const said = [`${titleOf(run)} has started.`];
+    await report(session, { ...options, wait: options.wait ?? true }, { run, said });
+  });
+}
+
+export async function hold(controller: string, options: HoldOptions): Promise<void> {
+  const spec = { controller, cluster: options.cluster ?? (await onlyCluster()) };
+  await withSession(options, 'work', async (session) => {
+    const run = await session.api.hold({ ...spec, duration: options.duration });
+    const next = paint('dim', `It changes nothing until it is approved: unwind status ${run.id}`);
+    const said = [`${titleOf(run)} has started.`, ...(options.wait ? [] : [next])];
+    await report(session, options, { run, said });
+  });
+}
+
+export function release(id: string, options: ChangeOptions): Promise<void> {
+  return withSession(options, 'work', async (session) => {
+    const run = await session.api.release(id);
+    await report(session, options, { run, said: [`${titleOf(run)} is being released.`] });
+  });
+}

@@ -1,0 +1,75 @@
+import type { PendingApprovals } from '../../api/schemas.ts';
+import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.ts';
+import { describe } from '../../model/resource.ts';
+import { count } from '../../model/text.ts';
+import { clean, paint } from '../output.ts';
+import { bullet, firstFew, indent, prose, shellWord } from './parts.ts';
+
+const MOST_TARGETS = 25;
+const LABEL_WIDTH = 12;
+
+/** Everything that a person needs in order to decide, and the commands that do it. */
+export function drawApproval(runId: string, approval: Approval, flags: string): string[] {
+  const { id, kind, reason, targets, diagnosis, leaks } = approval;
+  const command = (verb: string) =>
+    `unwind ${verb} ${shellWord(runId)} ${shellWord(id)}${flags} --reason "..."`;
+  const targetLines = firstFew(targets, (target) => target, drawTarget, MOST_TARGETS);
+  return [
+    '',
+    paint(['bold', 'yellow'], `Approval needed: ${kind} (${count(targets.length, 'target')})`),
+    ...field('Targets', targetLines),
+    ...field('Reason', wrapped(reason)),
+    ...field('Diagnosis', diagnosis ? drawDiagnosis(diagnosis, reason) : []),
+    ...field('Leaks', leaks.length > 0 ? leaks.flatMap(item) : ['none']),
+    ...field('To approve', [paint('cyan', command('approve'))]),
+    ...field('To deny', [paint('cyan', command('deny'))]),
+  ];
+}
+
+const wrapped = (text: string) => prose(text, undefined, LABEL_WIDTH + 4);
+const item = (text: string) => bullet(text, LABEL_WIDTH + 6);
+
+function field(name: string, [first, ...rest]: string[]): string[] {
+  if (first === undefined) return [];
+  return indent([paint('dim', name.padEnd(LABEL_WIDTH)) + first, ...indent(rest, LABEL_WIDTH)]);
+}
+
+function drawTarget(target: ApprovalTarget): string[] {
+  const { finalizer, change, lastError } = target;
+  const details = [change, lastError && `Last error: "${lastError}"`];
+  return [
+    paint('bold', describe(target)) + (finalizer ? clean(`  finalizer ${finalizer}`) : ''),
+    ...indent(details.flatMap((text) => (text ? wrapped(text) : []))),
+  ];
+}
+
+function drawDiagnosis(diagnosis: Diagnosis, reason: string): string[] {
+  const { controller, status, summary, evidence, lastError } = diagnosis;
+  return [
+    clean(`Controller: ${controller} (${status})`),
+    ...(reason.includes(summary) ? [] : wrapped(summary)),
+    ...evidence.flatMap(item),
+    ...(lastError ? wrapped(`Last error: "${lastError}"`) : []),
+  ];
+}
+
+/** One line for an approval that is no longer pending. */
+export function describeDecision(approval: Approval): string {
+  const { id, kind, state, decidedBy, decidedAt, decisionReason, voidReason } = approval;
+  const how = decidedBy && state !== 'void' ? ` by ${decidedBy} at ${decidedAt}` : '';
+  const why = voidReason ?? decisionReason;
+  return `${kind} ${id}: ${state}${how}${why ? ` (${why})` : ''}`;
+}
+
+export function drawInbox({ items, unanswered }: PendingApprovals, flags: string): string[] {
+  const lines = items.flatMap((approval) => {
+    const { teardownId, name, cluster, requestedBy } = approval;
+    const heading = `${name} on ${cluster} (${teardownId}), requested by ${requestedBy}`;
+    return ['', paint('bold', heading), ...drawApproval(teardownId, approval, flags).slice(1)];
+  });
+  if (unanswered.length > 0) {
+    const runs = count(unanswered.length, 'waiting run');
+    lines.push('', paint('yellow', `No worker answered for ${runs}, so more may be waiting.`));
+  }
+  return lines.length > 0 ? lines.slice(1) : ['Nothing is waiting for approval.'];
+}

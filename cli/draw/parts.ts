@@ -1,0 +1,102 @@
+// What the drawings share. Each returns lines, with all text from outside cleaned.
+import { stripVTControlCharacters } from 'node:util';
+import type { Refusal } from '../../model/plan.ts';
+import { describe, type Explained, type Named } from '../../model/resource.ts';
+import { clean, paint, type Style } from '../output.ts';
+
+const MOST_ITEMS = 10;
+
+export function indent(lines: readonly string[], spaces = 2): string[] {
+  return lines.map((line) => line && ' '.repeat(spaces) + line);
+}
+
+/** Prose, wrapped on a terminal. In a log it stays one line, which grep can find. */
+export function prose(text: string, style?: Style, margin = 8): string[] {
+  const width = process.stdout.isTTY ? Math.min(process.stdout.columns || 80, 110) : Infinity;
+  const lines: string[] = [];
+  for (const word of clean(text).split(' ')) {
+    const last = lines.at(-1);
+    if (last === undefined || last.length + word.length >= width - margin) lines.push(word);
+    else lines[lines.length - 1] = `${last} ${word}`;
+  }
+  return style ? lines.map((line) => paint(style, line)) : lines;
+}
+
+export function bullets(texts: readonly string[]): string[] {
+  return texts.flatMap((text) => bullet(text));
+}
+
+export function bullet(text: string, margin?: number): string[] {
+  return prose(text, undefined, margin).map((line, index) => `${index === 0 ? '-' : ' '} ${line}`);
+}
+
+/** A titled block after a blank line, or nothing when it has no lines. */
+export function section(title: string, lines: readonly string[], style: Style = 'bold'): string[] {
+  return lines.length === 0 ? [] : ['', paint(style, title), ...indent(lines)];
+}
+
+/** The first few items, and a count of the rest by kind. */
+export function firstFew<T>(
+  items: readonly T[],
+  namedOf: (item: T) => Named,
+  draw: (item: T) => string[],
+  most = MOST_ITEMS,
+): string[] {
+  if (items.length <= most + 1) return items.flatMap(draw);
+  const rest = items.slice(most).map(namedOf);
+  const summary = `… and ${rest.length} more (${byKind(tally(rest))}); -o json lists them all`;
+  return [...items.slice(0, most).flatMap(draw), ...prose(summary, 'dim')];
+}
+
+export function tally(items: readonly Named[]): Record<string, number> {
+  const groups = Map.groupBy(items, ({ kind }) => kind);
+  return Object.fromEntries([...groups].map(([kind, group]) => [kind, group.length]));
+}
+
+/** `40 ConfigMap, 2 Secret`, the most numerous first. */
+export function byKind(counts: Record<string, number>, most = 8): string {
+  const kinds = Object.entries(counts).sort(([, a], [, b]) => b - a);
+  const others = kinds.slice(most).reduce((sum, [, n]) => sum + n, 0);
+  const parts = kinds.slice(0, most).map(([kind, n]) => `${n} ${kind}`);
+  return [...parts, ...(others > 0 ? [`${others} of other kinds`] : [])].join(', ');
+}
+
+export function withReasons(items: readonly Explained[], most?: number): string[] {
+  const draw = (item: Explained) => [clean(describe(item)), ...indent(prose(item.reason, 'dim'))];
+  return firstFew(items, (item) => item, draw, most);
+}
+
+export function refusalSection(refusals: readonly Refusal[]): string[] {
+  const lines = firstFew(
+    refusals,
+    ({ target }) => target ?? { kind: 'other', name: '' },
+    ({ reason, target }) =>
+      bullet(target && !reason.includes(target.name) ? `${describe(target)}: ${reason}` : reason),
+  );
+  return section('Refused', lines, ['bold', 'red']);
+}
+
+const STATE_STYLES: Record<string, Style> = {
+  running: 'cyan',
+  'awaiting-approval': 'yellow',
+  held: 'yellow',
+  cancelled: 'yellow',
+  completed: 'green',
+};
+
+export function paintState(state: string): string {
+  return paint(STATE_STYLES[state] ?? 'red', state);
+}
+
+/** Aligns cells that are already cleaned or painted. */
+export function table(rows: readonly string[][]): string[] {
+  const length = (cell = '') => stripVTControlCharacters(cell).length;
+  const widths = rows[0]?.map((_, i) => rows.reduce((n, row) => Math.max(n, length(row[i])), 0));
+  const pad = (cell: string, i: number) => cell + ' '.repeat((widths?.[i] ?? 0) - length(cell));
+  return rows.map((row) => row.map(pad).join('  ').trimEnd());
+}
+
+/** One argument of a command that the user may paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${clean(word).replaceAll("'", `'\\''`)}'`;
+}

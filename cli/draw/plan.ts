@@ -1,0 +1,88 @@
+import { PHASE_TITLES, type Plan, type Step } from '../../model/plan.ts';
+import { describe } from '../../model/resource.ts';
+import { clusterLabel } from '../../model/spec.ts';
+import { count, listOf } from '../../model/text.ts';
+import { clean, paint } from '../output.ts';
+import {
+  bullets,
+  byKind,
+  firstFew,
+  indent,
+  prose,
+  refusalSection,
+  section,
+  withReasons,
+} from './parts.ts';
+
+export interface Stage {
+  number: number;
+  title: string;
+  steps: Step[];
+}
+
+export function stagesOf({ steps }: Pick<Plan, 'steps'>): Stage[] {
+  return [...Map.groupBy(steps, ({ stage }) => stage)]
+    .sort(([a], [b]) => a - b)
+    .map(([number, members]) => {
+      const titles = new Set(members.map(({ phase }) => PHASE_TITLES[phase]));
+      return { number, title: [...titles].join('; '), steps: members };
+    });
+}
+
+/** `all` leaves nothing out, however long the plan is. */
+export function drawPlan(plan: Plan, all = false): string[] {
+  const { spec, steps, kept, refusals, notChecked } = plan;
+  const most = all ? Infinity : undefined;
+  const stages = stagesOf(plan);
+  const names = new Map(steps.map(({ id, target }) => [id, describe(target)]));
+  const size =
+    steps.length > 0
+      ? `${count(steps.length, 'step')} in ${count(stages.length, 'stage')}`
+      : 'nothing to delete';
+  const title = `Plan for ${spec.name} on ${clusterLabel(spec.cluster)}`;
+  return [
+    `${paint('bold', title)}: ${refusals.length > 0 ? 'refused' : size}`,
+    ...stages.flatMap(({ number, title, steps }) => {
+      // Like with like, so that a thousand of one kind cannot hide the one of another.
+      const alike = Map.groupBy(
+        steps,
+        (step) => `${step.action} ${step.target.kind} ${step.approval}`,
+      );
+      const drawn = [...alike.values()].flatMap((group) => drawSteps(group, names, most));
+      return section(`${number}. ${title}`, indent(drawn, 1));
+    }),
+    ...section('Kept', withReasons(kept, most)),
+    ...section('Not checked', bullets(notChecked), ['bold', 'yellow']),
+    ...refusalSection(refusals),
+  ];
+}
+
+function drawSteps(steps: Step[], names: Map<string, string>, most?: number): string[] {
+  const notes = (step?: Step) => (step ? notesOf(step, names) : []);
+  const shown = steps.length > (most ?? 10) + 1 ? (most ?? 10) : steps.length;
+  let index = 0;
+  const draw = (step: Step) => {
+    const action = paint(step.action === 'delete' ? 'red' : 'yellow', step.action.padEnd(6));
+    const approval = step.approval ? paint('yellow', `  [needs approval: ${step.approval}]`) : '';
+    const next = ++index < shown ? steps[index] : undefined;
+    // Neighbours with the same notes share them.
+    const own = notes(step).join() === notes(next).join() ? [] : notes(step);
+    return [
+      `${action} ${clean(describe(step.target))}${approval}`,
+      ...indent(
+        own.flatMap((text) => prose(text, 'dim', 11)),
+        7,
+      ),
+    ];
+  };
+  return firstFew(steps, ({ target }) => target, draw, shown);
+}
+
+function notesOf({ reason, after, contents = {} }: Step, names: Map<string, string>): string[] {
+  const waits = [...Map.groupBy(after, (edge) => edge.reason)].map(([why, edges]) => {
+    return `After ${listOf(edges.map(({ step }) => names.get(step) ?? step))}: ${why}`;
+  });
+  const more = waits.length > 3 ? [`… and ${waits.length - 3} more reasons to wait`] : [];
+  const along = Object.keys(contents).length > 0 ? [`With it go ${byKind(contents)}.`] : [];
+  return [reason, ...waits.slice(0, 3), ...more, ...along];
+}

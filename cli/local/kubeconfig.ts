@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { delimiter } from 'node:path';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { BadInput } from '../../model/errors.ts';
+import { decodeText } from '../../model/input/decode.ts';
+import { listOf } from '../../model/text.ts';
+import { absolutePaths, readUserFile } from '../../worker/files.ts';
+
+const entries = <T extends z.ZodRawShape>(shape: T) =>
+  z.array(z.object({ name: z.string(), ...shape })).catch([]);
+
+const Kubeconfig = z.object({
+  contexts: entries({ context: z.object({ cluster: z.string() }).partial().catch({}) }),
+  clusters: entries({ cluster: z.object({ server: z.string() }).partial().catch({}) }),
+});
+
+export interface KubeTarget {
+  context: string;
+  /** One absolute path, or several as in KUBECONFIG. */
+  kubeconfig: string;
+  server: string;
+}
+
+/** Finds a context as kubectl does: of several files, the first to define a name wins. */
+export function findContext(context: string, given?: string): KubeTarget {
+  const list = absolutePaths(given ?? (process.env.KUBECONFIG || '~/.kube/config'), process.cwd());
+  const named = list.split(delimiter);
+  const paths = named.length > 1 ? named.filter((path) => existsSync(path)) : named;
+  const files = paths.map(read);
+
+  const contexts = files.flatMap((file) => file.contexts);
+  const found = contexts.find(({ name }) => name === context);
+  if (!found) {
+    const known = listOf([...new Set(contexts.map(({ name }) => name))], 10) || 'none';
+    throw new BadInput(`--context: ${list} has no context "${context}" (it has ${known})`);
+  }
+  const clusters = files.flatMap((file) => file.clusters);
+  const server = clusters.find(({ name }) => name === found.context.cluster)?.cluster.server;
+  if (!server) throw new BadInput(`--context: ${list} gives no server for "${context}"`);
+  return { context, kubeconfig: paths.join(delimiter), server };
+}
+
+function read(path: string): z.infer<typeof Kubeconfig> {
+  const bytes = readUserFile(path);
+  try {
+    const options = { schema: 'failsafe', merge: true, logLevel: 'error' } as const;
+    return Kubeconfig.parse(parse(decodeText(bytes), options) || {});
+  } catch {
+    // The parser's message would quote the file, which holds credentials.
+    throw new BadInput(`${path}: is not a kubeconfig file`);
+  }
+}

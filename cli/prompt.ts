@@ -1,0 +1,23 @@
+import { createInterface } from 'node:readline';
+
+export function hasTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** One line from the user. Undefined at the end of input, or once `signal` aborts. */
+export function ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
+  if (signal?.aborted || process.stdin.readableEnded) return Promise.resolve(undefined);
+  process.stderr.write(question);
+  // The terminal keeps its own line editing, so Ctrl-C is still a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  return new Promise((resolve) => {
+    const unanswered = () => {
+      process.stderr.write('\n');
+      resolve(undefined);
+    };
+    lines.once('close', unanswered).once('line', (line) => {
+      lines.off('close', unanswered).close();
+      resolve(line.trim());
+    });
+  });
+}
