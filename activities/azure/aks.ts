@@ -16,6 +16,7 @@ type Client = Awaited<ReturnType<typeof connect>>;
 
 /** The SDK's errors hold the request and its token, so only what Azure said is passed on. */
 async function call<T>(arm: Arm, what: string, act: (sdk: Sdk, client: Client) => Promise<T>) {
+  // oxlint-disable-next-line no-restricted-imports -- the SDK's api folder, not ours
   const sdk = await import('@azure/arm-containerservice/api/managedClusters');
   try {
     return await act(sdk, await connect(arm.account));

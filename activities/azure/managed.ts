@@ -4,6 +4,7 @@ import { aksId, getCluster, listClusters, type AksName } from './aks.ts';
 import { API, type Arm } from './arm.ts';
 
 export async function aksStatus(arm: Arm, at: AksName): Promise<ManagedClusterStatus> {
+  await arm.verify();
   const cluster = await getCluster(arm, at);
   if (!cluster) {
     return { state: 'gone', cloudId: aksId(arm, at), evidence: await proveGone(arm, at) };
@@ -21,9 +22,8 @@ export async function aksStatus(arm: Arm, at: AksName): Promise<ManagedClusterSt
   };
 }
 
-/** A mistyped subscription or resource group gives the same 404 as a deleted cluster. */
+/** In a verified subscription. A mistyped resource group gives a 404, as a deleted one does. */
 export async function proveGone(arm: Arm, { resourceGroup, name }: AksName): Promise<string> {
-  await arm.verify();
   const subscription = `subscription ${arm.account.subscriptionId}`;
   if (await arm.get<ArmResource>(arm.group(resourceGroup), API.resources)) {
     return `Resource group ${resourceGroup} of ${subscription} has no AKS cluster ${name}.`;

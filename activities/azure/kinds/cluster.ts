@@ -1,5 +1,6 @@
 // An AKS cluster, and the node resource group that should go with it.
-import { same, uniqueById, type ArmResource } from '../../../model/cloud/azure/arm.ts';
+import { same, type ArmResource } from '../../../model/cloud/azure/arm.ts';
+import { hasOwnListing } from '../../../model/cloud/azure/group-contents.ts';
 import { groupGoes, inGroup } from '../../../model/cloud/azure/site.ts';
 import { wholeClusterFindings } from '../../../model/cloud/azure/whole-cluster.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
@@ -28,7 +29,7 @@ export const cluster: Kind = {
     ]);
     // The group's own listing lags behind each service's, and carries no identities.
     const exact = [...ips, ...balancers, ...disks].filter(({ id }) => inGroup(site, id));
-    const contents = uniqueById([...listed, ...exact]);
+    const contents = [...listed.filter((item) => !hasOwnListing(item)), ...exact];
     const { allowDelete } = look.settings;
     const whole = { cluster: look.cluster, group, contents, ips, locks, allowDelete };
     return wholeClusterFindings(site, whole, found);

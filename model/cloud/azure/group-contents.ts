@@ -21,6 +21,19 @@ export interface AksCluster {
   madeByAks: string[];
 }
 
+const KINDS: Record<string, string> = {
+  'microsoft.network/publicipaddresses': 'PublicIP',
+  'microsoft.network/loadbalancers': 'LoadBalancer',
+  'microsoft.compute/disks': 'Disk',
+};
+
+export const kindOf = ({ type = 'Resource' }: ArmResource) => KINDS[type.toLowerCase()] ?? type;
+export const label = (item: ArmResource) => `${kindOf(item)} ${item.name}`;
+
+export function hasOwnListing({ type = '' }: ArmResource): boolean {
+  return type.toLowerCase() in KINDS;
+}
+
 const AKS_NAMES: Record<string, RegExp> = {
   'microsoft.network/loadbalancers': /^kubernetes(-internal)?$/,
   'microsoft.network/networksecuritygroups': /^aks-agentpool-\d+-nsg$/,
@@ -31,7 +44,7 @@ const AKS_NAMES: Record<string, RegExp> = {
 /** These two are on the group as well, from where a policy can copy them to anything in it. */
 const GROUP_TAGS = /^aks-managed-cluster-(name|rg)$/i;
 
-function isAksOwn(item: ArmResource, cluster?: AksCluster): boolean {
+function isAksOwn(item: ArmResource, madeByAks: string[]): boolean {
   const type = item.type?.toLowerCase() ?? '';
   if (type === 'microsoft.compute/disks') return false;
   return (
@@ -39,7 +52,7 @@ function isAksOwn(item: ArmResource, cluster?: AksCluster): boolean {
       (key) => /^aks-managed-/i.test(key) && !GROUP_TAGS.test(key),
     ) ||
     (AKS_NAMES[type]?.test(item.name) ?? false) ||
-    (cluster?.madeByAks.some((id) => same(id, item.id)) ?? false)
+    madeByAks.some((id) => same(id, item.id))
   );
 }
 
@@ -47,9 +60,9 @@ function isAksOwn(item: ArmResource, cluster?: AksCluster): boolean {
 export function unaccountedFor(
   contents: ArmResource[],
   findings: CloudFinding[],
-  cluster?: AksCluster,
+  madeByAks: string[],
 ): ArmResource[] {
-  const own = contents.filter((item) => isAksOwn(item, cluster));
+  const own = contents.filter((item) => isAksOwn(item, madeByAks));
   return contents.filter((item) => {
     const finding = findings.find(({ resource }) => same(resource.cloudId, item.id));
     if (finding) return finding.fate === 'keep' || finding.needs !== undefined;

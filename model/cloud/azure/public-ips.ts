@@ -101,7 +101,8 @@ export function ipFindings(site: Site, network: Network, frontends: CloudFinding
     }
     // The frontend has been taken off the balancer, and the IP does not show that yet.
     if (balancer && !parts?.some(({ id }) => same(id, holder))) return [finding];
-    if (groupGoes(site) && (inGroup(site, holder) || !site.group)) {
+    const nodeGroup = site.group ?? earlier(site, 'ResourceGroup')[0]?.resource.cloudId;
+    if (groupGoes(site) && nodeGroup && isWithin(holder, nodeGroup)) {
       return [{ ...finding, owners: [], phase: 'leftovers' }];
     }
     return [{ ...finding, ...keep(`It is attached to ${holder}, which stays.`) }];

@@ -2,8 +2,9 @@
 import { isMarked } from '../../marks.ts';
 import { count, listOf } from '../../text.ts';
 import type { CloudFinding } from '../findings.ts';
-import { same, uidOf, type ArmResource, type Lock, type PublicIp } from './arm.ts';
-import { unaccountedFor, type AksCluster } from './group-contents.ts';
+import { same, type ArmResource, type Lock, type PublicIp } from './arm.ts';
+import { kindOf, label, unaccountedFor, type AksCluster } from './group-contents.ts';
+import { approvalFor } from './group-approval.ts';
 import { locksOnDeleting, lockVerdict } from './locks.ts';
 import { addressesOf } from './services.ts';
 import { earlier, inGroup, refuse, resourceOf, type Site, type Verdict } from './site.ts';
@@ -17,14 +18,6 @@ export interface WholeCluster {
   locks: Lock[];
   allowDelete: boolean;
 }
-
-const KINDS: Record<string, string> = {
-  'microsoft.network/publicipaddresses': 'PublicIP',
-  'microsoft.network/loadbalancers': 'LoadBalancer',
-  'microsoft.compute/disks': 'Disk',
-};
-const kindOf = ({ type = 'Resource' }: ArmResource) => KINDS[type.toLowerCase()] ?? type;
-const label = (item: ArmResource) => `${kindOf(item)} ${item.name}`;
 
 export function clusterResource(site: Site, cluster: AksCluster) {
   const { id, name, identity } = cluster;
@@ -40,7 +33,9 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   const deleting =
     same(cluster ? cluster.state : group?.properties?.provisioningState, 'Deleting') ||
     Boolean(earlier(site, cluster ? 'Cluster' : 'ResourceGroup').at(-1)?.memo?.operation);
-  const flagged = deleting ? [] : unaccountedFor(contents, parts, cluster);
+  const madeByAks =
+    cluster?.madeByAks ?? earlier(site, 'Cluster').at(-1)?.memo?.madeByAks?.split('\n') ?? [];
+  const flagged = deleting ? [] : unaccountedFor(contents, parts, madeByAks);
   const refusal = deleting ? undefined : refusalOf(whole);
   const addresses = [
     ...whole.ips.filter(({ id }) => inGroup(site, id)).flatMap(addressesOf),
@@ -64,7 +59,14 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
     });
   if (cluster) {
     const resource = clusterResource(site, cluster);
-    findings.push({ ...takesAlong, resource, phase: 'cluster', createdAt: cluster.createdAt });
+    const memo = { ...takesAlong.memo, madeByAks: madeByAks.join('\n') };
+    findings.push({
+      ...takesAlong,
+      resource,
+      memo,
+      phase: 'cluster',
+      createdAt: cluster.createdAt,
+    });
   }
   if (!group) return findings;
 
@@ -102,33 +104,4 @@ function reasonFor({ cluster, group, contents }: WholeCluster, flagged: ArmResou
     : `It is the node resource group of ${group?.managedBy}, which is gone, and holds ${held}.`;
   if (flagged.length === 0) return opening;
   return `${opening} Put there by a user, or meant to stay: ${listOf(flagged.map(label), 10)}.`;
-}
-
-/** A question stands while its list only shrinks. Anything new on it makes a new question. */
-function approvalFor(site: Site, flagged: ArmResource[]): Pick<CloudFinding, 'needs' | 'memo'> {
-  const uids = flagged.map(uidOf).toSorted();
-  const asked = earlier(site, 'Cluster', 'ResourceGroup').findLast(({ needs, memo }) => {
-    const before = new Set(memo?.flagged?.split('\n'));
-    return needs && uids.every((uid) => before.has(uid));
-  });
-  if (asked) return { needs: asked.needs, memo: { flagged: asked.memo?.flagged ?? '' } };
-  const names = listOf(flagged.map(label), 200);
-  return {
-    needs: {
-      kind: 'delete-unproven',
-      cause: `aks-node-group:${site.clusterName}:${checksum(uids.join('\n'))}`,
-      reason: `The node resource group takes along what a user put there, or meant to keep: ${names}. Move out whatever must stay.`,
-      leaks: [],
-    },
-    memo: { flagged: uids.join('\n') },
-  };
-}
-
-/** FNV-1a, 64 bits. */
-function checksum(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (let at = 0; at < text.length; at++) {
-    hash = BigInt.asUintN(64, (hash ^ BigInt(text.charCodeAt(at))) * 0x100000001b3n);
-  }
-  return hash.toString(16);
 }

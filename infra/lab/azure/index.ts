@@ -1,0 +1,111 @@
+// A loopback HTTPS stand-in for Azure Resource Manager and Entra ID. It runs in the calling process.
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { loopbackCertificate } from '../certificate.ts';
+import { removeFolder, scratchFolder } from '../process.ts';
+import type { World } from './deletes.ts';
+import { createFaults } from './faults.ts';
+import { createOperations } from './operations.ts';
+import { route } from './routes.ts';
+import { createSeeds } from './seeds.ts';
+import { checkToken, LAB_AZURE_ENV, signIn } from './sign-in.ts';
+import { createStore, Refusal, SUBSCRIPTION_ID, type Answer, type Call } from './store.ts';
+
+export type { LabAks } from './seed-aks.ts';
+export { LAB_ENTRA_TOKEN } from './sign-in.ts';
+
+export interface AzureCall {
+  method: string;
+  path: string;
+  status: number;
+  ifMatch?: string;
+}
+
+export type LabAzure = Awaited<ReturnType<typeof startAzure>>;
+
+export async function startAzure() {
+  const folder = scratchFolder('azure');
+  const { cert, key, certFile } = loopbackCertificate(folder);
+  const tuning = { retryAfterSeconds: 0 };
+  const origin = () => `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const operations = createOperations(origin, tuning);
+  const world: World = { store: createStore(), operations, clusters: new Map() };
+  const faults = createFaults();
+  const calls: AzureCall[] = [];
+
+  function serve(call: Call): Answer {
+    try {
+      checkToken(call);
+      return route(world, call, origin());
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return {
+        status: error.status,
+        body: { error: { code: error.code, message: error.message } },
+      };
+    }
+  }
+
+  async function answer(request: IncomingMessage): Promise<Answer> {
+    const call = await readCall(request);
+    const signedIn = signIn(call, origin());
+    if (signedIn) return signedIn;
+    const given = await faults.around(call, () => serve(call));
+    const { method, path, headers } = call;
+    calls.push({ method, path, status: given.status, ifMatch: headers['if-match']?.toString() });
+    return given;
+  }
+
+  const server = createServer({ cert, key }, (request, response) => {
+    void answer(request)
+      .catch((error): Answer => ({ status: 501, body: { error: { message: String(error) } } }))
+      .then(({ status, headers, body }) => {
+        response.writeHead(status, { 'content-type': 'application/json', ...headers });
+        response.end(body === undefined ? undefined : JSON.stringify(body));
+      });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    /** For `accounts` in the config. */
+    account: {
+      provider: 'azure' as const,
+      subscriptionId: SUBSCRIPTION_ID,
+      credential: 'environment' as const,
+      endpoint: origin(),
+      authorityHost: origin(),
+      caFile: certFile,
+    },
+    /** For `startUnwind`, or for `process.env` when the product runs in the test's own process. */
+    env: LAB_AZURE_ENV,
+    seed: createSeeds(world),
+    /** The stored JSON itself: changing it changes the resource. */
+    get: world.store.get,
+    exists: (id: string) => world.store.get(id) !== undefined,
+    remove: (id: string) => world.store.remove(id),
+    /** Every call to Resource Manager, in order, with the status that it got. */
+    calls: () => [...calls],
+    /** The same for changes alone, refused ones included. */
+    writes: () => calls.filter(({ method }) => ['PUT', 'PATCH', 'DELETE'].includes(method)),
+    inject: faults.inject,
+    operations,
+    tuning,
+    async stop() {
+      server.closeAllConnections();
+      await once(server.close(), 'close');
+      removeFolder(folder);
+    },
+  };
+}
+
+async function readCall(request: IncomingMessage): Promise<Call> {
+  const { pathname, searchParams } = new URL(request.url ?? '', 'https://127.0.0.1');
+  const { method = '', headers } = request;
+  const sent = await text(request);
+  const form = headers['content-type']?.includes('form-urlencoded');
+  const body = form ? Object.fromEntries(new URLSearchParams(sent)) : sent && JSON.parse(sent);
+  return { method, headers, path: decodeURIComponent(pathname), query: searchParams, body };
+}

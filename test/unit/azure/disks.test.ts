@@ -1,0 +1,85 @@
+import { unreachableDisks } from '../../../model/cloud/azure/disks.ts';
+import type { CloudFinding } from '../../../model/cloud/findings.ts';
+import { fates, scopeOf, volume } from '../../support/azure-scope.ts';
+import { azureWorld } from '../../support/azure-world.ts';
+
+function oneDisk(namespace = 'pr-1', more = {}) {
+  const { seed, aks, judge } = azureWorld();
+  const make = () =>
+    seed.disk(aks.nodeGroup, 'pvc-1', { claim: { namespace, name: 'data' }, ...more });
+  seed.disk(aks.nodeGroup, 'hand-made');
+  return { id: make(), make, judge };
+}
+
+const verdicts = (findings: CloudFinding[]) =>
+  findings.map(({ fate, needs }) => needs?.kind ?? fate);
+
+test('a Delete volume proves its disk, in whatever case the id is written', () => {
+  const { id, judge } = oneDisk();
+  const findings = judge({ volumes: [{ ...volume(id, 'pr-1'), handle: id.toUpperCase() }] });
+  expect(verdicts(findings)).toEqual(['delete']);
+  expect(findings[0]?.owners).toEqual([{ kind: 'PersistentVolume', name: 'pvc-1' }]);
+});
+
+test.each([
+  ['Delete', 'delete'],
+  ['Retain', 'keep'],
+])('policy %s is remembered once the volume is gone', (policy, fate) => {
+  const { id, judge } = oneDisk();
+  const remembered = judge({ volumes: [volume(id, 'pr-1', policy)] });
+  expect(verdicts(judge({ remembered: judge({ remembered }) }))).toEqual([fate]);
+});
+
+test('a policy changed to Retain outranks what is remembered', () => {
+  const { id, judge } = oneDisk();
+  const remembered = judge({ volumes: [volume(id, 'pr-1')] });
+  expect(verdicts(judge({ remembered, volumes: [volume(id, 'pr-1', 'Retain')] }))).toEqual([
+    'keep',
+  ]);
+});
+
+test('a disk made again under the same name is not proved by the old volume', () => {
+  const { id, make, judge } = oneDisk();
+  const volumes = [volume(id, 'pr-1')];
+  const remembered = judge({ volumes });
+  make();
+  expect(verdicts(judge({ volumes, remembered }))).toEqual(['keep']);
+});
+
+test("a neighbour's second volume keeps the disk", () => {
+  const { id, judge } = oneDisk();
+  expect(verdicts(judge({ volumes: [volume(id, 'pr-1'), volume(id, 'pr-12')] }))).toEqual(['keep']);
+});
+
+test("a disk made for pr-1 and since handed to pr-12 is pr-12's", () => {
+  const { id, judge } = oneDisk();
+  expect(judge({ volumes: [volume(id, 'pr-12')] })).toEqual([]);
+});
+
+test("pointing a volume at a neighbour's disk proves nothing", () => {
+  const { id, judge } = oneDisk('pr-12');
+  expect(judge()).toEqual([]);
+  expect(verdicts(judge({ volumes: [volume(id, 'pr-1')] }))).toEqual(['delete-unproven']);
+});
+
+test('tags alone need approval, and not even that if it is attached or older than the cluster', () => {
+  expect(verdicts(oneDisk().judge({ namespaces: 'all' }))).toEqual(['delete-unproven']);
+  expect(verdicts(oneDisk('pr-1', { attached: true }).judge())).toEqual(['keep']);
+  expect(verdicts(oneDisk().judge({ clusterCreatedAt: '2999-01-01T00:00:00Z' }))).toEqual(['keep']);
+});
+
+test.each([
+  ['unwind-retain', 'keep'],
+  ['unwind-protect', 'refuse'],
+])('%s outranks the reclaim policy', (mark, fate) => {
+  const { id, judge } = oneDisk('pr-1', { tags: { [mark]: 'true' } });
+  expect(verdicts(judge({ volumes: [volume(id, 'pr-1')] }))).toEqual([fate]);
+});
+
+test('a disk in another subscription is reported, and not passed over', () => {
+  const disk = (subscription: string) =>
+    volume(`${subscription}/resourceGroups/g/providers/Microsoft.Compute/disks/d`, 'pr-1');
+  const scope = scopeOf({ volumes: [disk('/subscriptions/1'), disk('/subscriptions/12')] });
+  const site = { account: 'az', clusterName: 'preview', aks: true, scope };
+  expect(fates(unreachableDisks(site, '/subscriptions/1'))).toEqual(['keep Disk']);
+});
