@@ -1,6 +1,7 @@
 // Drives the Azure provider as the workflow does: a new provider and survey for every round, and
 // nothing kept between rounds but the findings, as JSON.
 import { azureProvider } from '../../activities/azure/index.ts';
+import type { CloudProvider } from '../../activities/cloud/ports.ts';
 import { startAzure, type LabAks, type LabAzure } from '../../infra/lab/azure/index.ts';
 import { eventually, GaveUp } from '../../infra/lab/process.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
@@ -36,7 +37,12 @@ export function providerFor(azure: LabAzure, aks: LabAks, more: Partial<CloudSet
   });
 }
 
-export function teardown(azure: LabAzure, aks: LabAks, given: Partial<CloudScope> = {}) {
+export function teardown(
+  azure: LabAzure,
+  aks: LabAks,
+  given: Partial<CloudScope> = {},
+  cloud?: CloudProvider,
+) {
   const scope = scopeOf(given);
   const remembered = new Map<string, CloudFinding>();
   const approved = new Set<string>();
@@ -45,7 +51,10 @@ export function teardown(azure: LabAzure, aks: LabAks, given: Partial<CloudScope
 
   async function survey() {
     const earlier = JSON.parse(JSON.stringify([...remembered.values()]));
-    const result = await providerFor(azure, aks).survey({ ...scope, remembered: earlier }, signal);
+    const result = await (cloud ?? providerFor(azure, aks)).survey(
+      { ...scope, remembered: earlier },
+      signal,
+    );
     for (const finding of result.findings) remembered.set(finding.resource.uid, finding);
     return result;
   }

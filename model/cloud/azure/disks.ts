@@ -15,7 +15,7 @@ import {
 
 const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
 
-type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners' | 'memo'>>;
+type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners'>>;
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
 export function diskHolder({ managedBy, managedByExtended, properties }: Disk): string | undefined {

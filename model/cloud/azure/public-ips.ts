@@ -1,6 +1,8 @@
+import { isMarked } from '../../marks.ts';
 import { describe } from '../../resource.ts';
 import { listOf } from '../../text.ts';
 import type { CloudFinding } from '../findings.ts';
+import { keptForUser, stillKeptForUser } from '../scope.ts';
 import { isWithin, same, uidOf, type LoadBalancer, type PublicIp } from './arm.ts';
 import { frontendUid, isClusters } from './balancer-parts.ts';
 import {
@@ -68,7 +70,9 @@ export function ipVerdict(site: Site, ip: PublicIp, { balancers }: Network): Ver
       (usesIp(site, one, ip) || prefixOf(one.uid) === prefixInIpName(ip.name)),
   );
   const staying = [...new Set([...others, ...users].map(describe))];
-  if (staying.length > 0) return keep(`It is still used by ${listOf(staying)}.`);
+  if (staying.length > 0) return keptForUser(`It is still used by ${listOf(staying)}.`);
+  const before = stillKeptForUser(site.scope, uidOf(ip));
+  if (before) return keptForUser(before.reason);
   const reason = `Its service tag names only ${listOf(owners.map(describe))}.`;
   return markVerdict(ip) ?? { fate: 'delete', reason };
 }
@@ -86,7 +90,8 @@ export function ipFindings(site: Site, network: Network, frontends: CloudFinding
       after: [],
       addresses: addressesOf(ip),
       createdAt: ip.createdTime,
-      memo: { services: ours ? serviceTag(ip) : '' },
+      keepsDns: ours && isMarked('retain', ip.tags),
+      memo: { keptForUser: '', ...verdict.memo, services: ours ? serviceTag(ip) : '' },
     };
     const holder = holderOf(ip);
     if (verdict.fate !== 'delete' || !holder) return [finding];

@@ -60,6 +60,7 @@ export function toDnsRecord(account: string, zoneName: string, set: RecordSet): 
       cloudId: set.id,
     },
     zone,
+    zoneId: set.id.split('/').slice(0, -2).join('/').toLowerCase(),
     name,
     type,
     values,

@@ -1,4 +1,5 @@
 import type { CloudFinding } from '../findings.ts';
+import { recall } from '../scope.ts';
 import type { AksCluster } from './group-contents.ts';
 import { refuse, type Site } from './site.ts';
 import { clusterResource } from './whole-cluster.ts';
@@ -26,7 +27,7 @@ export function replacement(site: Site, cluster?: AksCluster): CloudFinding | un
 
 /** Notes which cluster a finding was made under, and carries forward a deletion under way. */
 export function stamped(site: Site, finding: CloudFinding, cluster?: AksCluster): CloudFinding {
-  const before = site.scope.remembered.findLast((one) => one.resource.uid === finding.resource.uid);
+  const before = recall(site.scope, finding.resource.uid);
   const under = site.aks && { cluster: cluster?.identity ?? NO_CLUSTER };
   return { ...finding, memo: { ...before?.memo, ...finding.memo, ...under } };
 }

@@ -1,6 +1,7 @@
 import { isMarked } from '../../marks.ts';
 import type { Resource } from '../../resource.ts';
 import type { CloudFinding, CloudScope } from '../findings.ts';
+import { coversNamespace } from '../scope.ts';
 import { isWithin, uidOf, type ArmResource } from './arm.ts';
 
 /** Where one cluster's controllers put things, and what is asked of it. */
@@ -22,9 +23,8 @@ export function coversAll({ scope }: Site): boolean {
   return scope.wholeCluster || scope.namespaces === 'all';
 }
 
-export function covers(site: Site, namespace: string): boolean {
-  const { namespaces } = site.scope;
-  return coversAll(site) || (namespaces !== 'all' && namespaces.includes(namespace));
+export function covers({ scope }: Site, namespace: string): boolean {
+  return coversNamespace(scope, namespace);
 }
 
 /** Whether the node resource group itself goes, with everything in it. */
@@ -44,7 +44,7 @@ export function earlier({ scope, account }: Site, ...kinds: string[]): CloudFind
   );
 }
 
-export type Verdict = Pick<CloudFinding, 'fate' | 'reason'>;
+export type Verdict = Pick<CloudFinding, 'fate' | 'reason' | 'memo'>;
 
 export const keep = (reason: string): Verdict => ({ fate: 'keep', reason });
 export const refuse = (reason: string): Verdict => ({ fate: 'refuse', reason });

@@ -38,21 +38,25 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   const flagged = deleting ? [] : unaccountedFor(contents, parts, madeByAks);
   const refusal = deleting ? undefined : refusalOf(whole);
   const addresses = [
-    ...whole.ips.filter(({ id }) => inGroup(site, id)).flatMap(addressesOf),
-    ...parts.filter(inside).flatMap((one) => one.addresses ?? []),
+    ...new Set([
+      ...whole.ips.filter(({ id }) => inGroup(site, id)).flatMap(addressesOf),
+      ...parts.filter(inside).flatMap((one) => one.addresses ?? []),
+    ]),
   ];
+  const approval = !refusal && flagged.length > 0 ? approvalFor(site, flagged) : undefined;
   const takesAlong = {
     ...(refusal ?? { fate: 'delete' as const, reason: reasonFor(whole, flagged) }),
-    ...(!refusal && flagged.length > 0 && approvalFor(site, flagged)),
+    ...approval,
     owners: [],
     after: [],
     contents: contents.map((item) => resourceOf(site, kindOf(item), item)),
-    addresses: [...new Set(addresses)],
+    // A finding has room for one question, and one about a DNS name must not displace this one.
+    addresses: approval ? [] : addresses,
   };
 
   // Nothing inside can be kept, and what is unproven is part of the one question about the group.
   const findings = parts
-    .filter((one) => !inside(one) || (cluster && one.fate === 'delete' && !one.needs))
+    .filter((one) => !inside(one) || ((cluster ?? approval) && one.fate === 'delete' && !one.needs))
     .map((one): CloudFinding => {
       const handsOff = (cluster?.lockedDown || deleting) && (inside(one) || one.after.length > 0);
       return !cluster || handsOff ? { ...one, owners: [], phase: 'leftovers' } : one;
@@ -76,7 +80,8 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   if (!cluster) return [...findings, { ...takesAlong, ...last }];
   const reason = 'AKS deletes its node resource group with the cluster.';
   const after = [{ uid: clusterResource(site, cluster).uid, reason }];
-  return [...findings, { ...last, fate: 'delete' as const, reason, owners: [], after }];
+  const inTurn = { fate: 'delete' as const, reason, owners: [], after };
+  return [...findings, { ...last, ...inTurn, addresses: approval ? addresses : [] }];
 }
 
 function refusalOf({ cluster, group, contents, locks, allowDelete }: WholeCluster) {

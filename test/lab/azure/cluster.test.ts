@@ -201,7 +201,7 @@ azureTest(
   'a group stranded before the first look asks about what it cannot place',
   async (azure) => {
     const aks = azure.seed.aks('pr-1');
-    const { address } = aks.service(web);
+    const { id } = aks.service(web);
     azure.seed.disk(aks.nodeGroup, 'data');
     azure.remove(aks.id);
     const run = teardown(azure, aks, WHOLE);
@@ -209,7 +209,7 @@ azureTest(
     expect(asked).toMatchObject([
       { phase: 'leftovers', needs: { reason: expect.stringContaining('Disk data') } },
     ]);
-    expect(asked[0]?.addresses).toContain(address);
+    expect(azure.exists(id)).toBe(false);
     run.approve(asked);
     expect(await run.finish()).toEqual([]);
     expect(azure.exists(aks.nodeGroupId)).toBe(false);

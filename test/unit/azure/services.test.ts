@@ -181,3 +181,10 @@ test('with every Service staying, exactly the orphans are deleted', async () => 
     { seed: 4, numRuns: 300 },
   );
 });
+
+test("a retained Service's IP still stays once the cluster can no longer be asked", () => {
+  const { aks, judge } = azureWorld();
+  aks.service({ ...web, ipGroup: 'network' });
+  const remembered = judge({ exposures: [{ ...web, fate: 'stays' }] });
+  expect(fates(judge({ remembered }))).toEqual(['keep PublicIP']);
+});

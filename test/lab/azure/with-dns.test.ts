@@ -1,0 +1,48 @@
+import { createClouds } from '../../../activities/cloud/clouds.ts';
+import type { LabAks, LabAzure } from '../../../infra/lab/azure/index.ts';
+import { ClusterSettings } from '../../../model/config/clusters.ts';
+import { azureTest, teardown } from '../../support/azure-driver.ts';
+import { service } from '../../support/azure-scope.ts';
+
+const [web, neighbour] = [service('pr-1'), service('pr-12')];
+const ZONE = 'preview.example.com';
+
+function cloudFor(azure: LabAzure, aks: LabAks) {
+  const cloud = { account: 'az', allowDelete: true, ...aks.cloud };
+  const dns = { account: 'az', ownerId: 'preview', zones: [ZONE] };
+  return createClouds({ az: azure.account }).forCluster(ClusterSettings.parse({ cloud, dns }));
+}
+
+azureTest('names go before the IP that they point at, and those of pr-12 stay', async (azure) => {
+  const aks = azure.seed.aks('preview');
+  const zone = azure.seed.zone(ZONE);
+  const [ours, theirs] = [aks.service(web), aks.service(neighbour)];
+  const names = zone.externalDns('pr-1', ours.address, 'preview', 'service/pr-1/web');
+  const theirNames = zone.externalDns('pr-12', theirs.address, 'preview', 'service/pr-12/web');
+  const alias = zone.alias('by-hand', ours.id);
+  const run = teardown(azure, aks, { exposures: [neighbour] }, await cloudFor(azure, aks));
+
+  const asked = await run.finish();
+  expect(asked.filter(({ needs }) => needs).map(({ resource }) => resource.cloudId)).toEqual([
+    alias,
+  ]);
+  expect(azure.exists(ours.id)).toBe(true);
+  run.approve(asked);
+  expect(await run.finish()).toEqual([]);
+  expect(azure.writes().at(-1)?.path).toBe(ours.id);
+  expect([...names, alias, ...theirNames].filter(azure.exists)).toEqual(theirNames);
+});
+
+azureTest(
+  "a question about a DNS name does not displace the one about a user's IP",
+  async (azure) => {
+    const aks = azure.seed.aks('preview');
+    const { address } = azure.seed.publicIp(aks.nodeGroup, 'static');
+    azure.seed.zone(ZONE).externalDns('shop', address, 'another-cluster', 'service/shop/web');
+    const whole = { namespaces: 'all', wholeCluster: true } as const;
+    const findings = await teardown(azure, aks, whole, await cloudFor(azure, aks)).finish();
+    const cluster = findings.find(({ resource }) => resource.kind === 'Cluster');
+    expect(cluster?.needs?.reason).toContain('PublicIP static');
+    expect(azure.writes()).toEqual([]);
+  },
+);
