@@ -45,9 +45,10 @@ export function reaching(
   follows: (link: Link, from: Entry) => boolean = () => true,
 ): Set<Entry> {
   const found = new Set<Entry>();
+  const reaches = (entry: Entry) =>
+    found.size > 0 && entry.links.some((link) => found.has(link.to) && follows(link, entry));
   for (const entry of ordered) {
-    const reaches = (link: Link) => found.has(link.to) && follows(link, entry);
-    if (isChosen(entry) || entry.links.some(reaches)) found.add(entry);
+    if (reaches(entry) || isChosen(entry)) found.add(entry);
   }
   return found;
 }

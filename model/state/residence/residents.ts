@@ -68,13 +68,15 @@ function noteDoubts(entries: Entry[], findings: Findings): void {
       }
     }
   }
+  const kept = [...membersByConnection(entries)].filter(([one]) => !findings.isGone(one));
+  if (kept.length === 0) return;
   // What was named may be a cluster of a type that the catalogue lacks.
   const onUnknown = reaching(
     entries,
     (entry) => isNamed(entry) && entry.role === 'resource' && !isKubernetesObject(entry),
   );
   const onCluster = reaching(entries, isCluster);
-  for (const [provider, members] of membersByConnection(entries)) {
+  for (const [provider, members] of kept) {
     if (members.every((one) => onUnknown.has(one) && !onCluster.has(one))) {
       findings.doubt(provider, 'its resources depend on what is gone, which is no known cluster');
     }

@@ -97,12 +97,13 @@ test('cloud resources match by id, and a namesake or a replacement stays', () =>
     cloud('DnsRecord', 'Z1_web.example.com_A'),
     cloud('DnsRecord', 'Z1_b_A'),
     cloud('ClassicLoadBalancer', 'web'),
+    cloud('SecurityGroup', 'sg-0123abcd'),
     ...['a', 'b'].map((name) => cloud('PublicIp', ip(name).toLowerCase(), `${ip(name)}#${first}`)),
   ];
   const leftBehind = [{ ...cloud('SecurityGroup', 'sg-0123abcd'), reason: 'in use' }];
   expect(pruned(input, proving(deleted, { leftBehind }))).toMatchObject({
     removed: ['alb', 'classic', 'dns', 'ip'],
-    undecided: ['new-ip', 'remade'],
+    undecided: ['left', 'new-ip', 'remade'],
   });
 });
 

@@ -159,6 +159,18 @@ test('a deposed cluster goes alone, and leaves its successor whole', () => {
   expect(pruned(input, GREEN).removed).toEqual([GREEN]);
 });
 
+test('what stays inherits every dependency of a long run of removed resources', () => {
+  const numbers = Array.from({ length: 200 }, (_, n) => n);
+  const roles = numbers.map((n) => `aws_iam_role.r${n}`);
+  const input = stateOf([
+    ...roles.map((role) => block(role)),
+    ...roles.map((role, n) => block(`helm_release.r${n}`, after(role, `helm_release.r${n - 1}`))),
+    block('aws_eip.last', after('helm_release.r199')),
+  ]);
+  const last = blocksIn(pruned(input, 'helm').text).at(-1)?.instances[0];
+  expect(new Set(last?.dependencies)).toEqual(new Set(roles));
+});
+
 test('the lineage and unknown fields stay, and a serial of any size is raised by one', () => {
   const input = stateOf(base, { future: [1] });
   const kept = { serial: 8, lineage: 'line', future: [1] };
