@@ -1,6 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { isLoopback, parseAddress } from '../model/config/address.ts';
 import { ROLES, type AuthSettings, type Role } from '../model/config/auth.ts';
+import type { Config } from '../model/config/config.ts';
+import { BadInput } from '../model/errors.ts';
 import { refuseOtherSites } from './browser-guard.ts';
 import { Problem } from './problem.ts';
 
@@ -41,4 +44,13 @@ export function requireRole({ name, roles }: Principal, anyOf: readonly Role[]):
 /** With no auth there is only one user, who has to be able to approve. */
 export function allowsSelfApproval(auth: AuthSettings | undefined): boolean {
   return auth?.allowSelfApproval ?? true;
+}
+
+/** Throws unless the config's address is safe to listen on. */
+export function listenAddress({ listen, auth }: Pick<Config, 'listen' | 'auth'>) {
+  const address = parseAddress(listen);
+  if (address && (auth || isLoopback(address.host))) return address;
+  throw new BadInput(
+    `listen: ${listen} is not a loopback address, so auth must be set. Without it, anyone who reaches the port could delete environments.`,
+  );
 }

@@ -1,22 +1,12 @@
 import type { AddressInfo } from 'node:net';
-import { isLoopback, parseAddress } from '../model/config/address.ts';
-import type { Config } from '../model/config/config.ts';
-import { BadInput, messageOf } from '../model/errors.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Logger } from '../worker/log.ts';
 import type { Part } from '../worker/part.ts';
 import { createApp } from './app.ts';
+import { listenAddress } from './auth.ts';
 import type { Context } from './runs/context.ts';
 
 const DRAIN_MS = 3000;
-
-/** Throws unless the config's address is safe to listen on. */
-export function listenAddress({ listen, auth }: Pick<Config, 'listen' | 'auth'>) {
-  const address = parseAddress(listen);
-  if (address && (auth || isLoopback(address.host))) return address;
-  throw new BadInput(
-    `listen: ${listen} is not a loopback address, so auth must be set. Without it, anyone who reaches the port could delete environments.`,
-  );
-}
 
 export async function startApi(context: Context, log: Logger): Promise<Part & { url: string }> {
   const address = listenAddress(context.config);

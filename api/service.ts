@@ -9,7 +9,8 @@ import { startEmbeddedTemporal } from '../worker/embedded/index.ts';
 import type { Logger } from '../worker/log.ts';
 import { Parts } from '../worker/part.ts';
 import { connect } from '../worker/temporal.ts';
-import { listenAddress, startApi } from './listen.ts';
+import { listenAddress } from './auth.ts';
+import { startApi } from './listen.ts';
 
 export type Halves = 'api' | 'worker' | 'both';
 

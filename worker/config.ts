@@ -29,11 +29,14 @@ export function podNamespace(
 }
 
 function resolvePaths(config: Config, base: string): void {
-  const { archive, clusters, temporal, embeddedTemporal } = config;
+  const { accounts, archive, clusters, temporal, embeddedTemporal } = config;
   config.dataDir = absolutePath(config.dataDir, base);
   if (archive && !schemeOf(archive)) config.archive = absolutePath(archive, base);
   for (const cluster of Object.values(clusters)) {
     cluster.kubeconfig &&= absolutePaths(cluster.kubeconfig, base);
+  }
+  for (const account of Object.values(accounts)) {
+    if (account.provider === 'azure') account.caFile &&= absolutePath(account.caFile, base);
   }
   if (embeddedTemporal?.program) {
     embeddedTemporal.program = absolutePath(embeddedTemporal.program, base);

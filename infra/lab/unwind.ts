@@ -13,7 +13,6 @@ import {
   removeFolder,
   scratchFolder,
   startProgram,
-  type Program,
 } from './process.ts';
 
 export const LAB_TOKENS = {
@@ -79,8 +78,8 @@ export interface LabServer {
   temporal(): TemporalSettings;
   /** Runs the CLI against this server. */
   cli(args: string[], token?: string): Promise<CliResult>;
-  /** Ends the server as a crash would, with SIGKILL. */
-  kill(): Promise<void>;
+  /** Ends the server as a crash would, with SIGKILL, unless another signal is given. */
+  kill(signal?: NodeJS.Signals): Promise<void>;
   restart(): Promise<void>;
   stop(): Promise<void>;
 }
@@ -104,7 +103,7 @@ export async function startUnwind(
       cwd: folder,
       ready: () => answers(`${url}/readyz`),
     });
-  let program: Program | undefined = await start();
+  let program = await start();
   return {
     url,
     folder,
@@ -115,19 +114,18 @@ export async function startUnwind(
       if (!settings) throw new Error('The server has no embedded Temporal running');
       return settings;
     },
-    output: () => program?.output() ?? '',
+    output: () => program.output(),
     cli: (args, token = LAB_TOKENS.requester) =>
       runCli(args, { cwd: folder, env: { UNWIND_URL: url, UNWIND_TOKEN: token } }),
-    async kill() {
-      await program?.stop('SIGKILL');
-      program = undefined;
+    async kill(signal = 'SIGKILL') {
+      await program.stop(signal);
     },
     async restart() {
-      await program?.stop('SIGTERM');
+      await program.stop('SIGTERM');
       program = await start();
     },
     async stop() {
-      await program?.stop('SIGTERM');
+      await program.stop('SIGTERM');
       removeFolder(folder);
     },
   };

@@ -64,6 +64,9 @@ function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_value') {
     return `must be one of ${listOf(issue.values.map(String), 10)}`;
   }
+  if (issue.code === 'invalid_union' && Array.isArray(issue.options)) {
+    return `must be one of ${listOf(issue.options.map(String), 10)}`;
+  }
   if (issue.code === 'too_small' && issue.minimum === 1 && issue.origin !== 'number') {
     return 'must not be empty';
   }

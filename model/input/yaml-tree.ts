@@ -24,6 +24,12 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: `has a YAML tag, which is not supported; ${QUOTE_IT}`,
 };
 
+const HINTS: [line: RegExp, hint: string][] = [
+  [/[{[](.*[\s,])?\$\{/, 'Inside { } or [ ], write "${NAME}" in quotes'],
+  [/^```/, 'Remove the Markdown fence'],
+  [/[^\S \t]/, 'Replace its non-breaking space with a plain one'],
+];
+
 /** The file's one document, as maps, lists and `Written` scalars. Undefined when there is none. */
 export function parseTree(text: string): unknown {
   const lineCounter = new LineCounter();
@@ -31,9 +37,9 @@ export function parseTree(text: string): unknown {
   const documents = parseAllDocuments(text, { ...options, lineCounter });
   const fail = (offset: number | undefined, message: string): never => {
     const { line } = lineCounter.linePos(offset ?? 0);
-    const unquoted = /[{[,].*[\s[,]\$\{/.test(text.split('\n')[line - 1] ?? '');
-    const hint = unquoted ? '. Inside { } or [ ], write "${NAME}" in quotes' : '';
-    throw new BadInput(`line ${line}: ${message}${hint}`);
+    const source = text.split('\n')[line - 1] ?? '';
+    const [, hint] = HINTS.find(([pattern]) => pattern.test(source)) ?? [];
+    throw new BadInput(`line ${line}: ${message}${hint ? `. ${hint}` : ''}`);
   };
 
   for (const { errors, warnings } of documents) {
