@@ -33,7 +33,10 @@ export function isPassing(error: unknown): boolean {
 /** The reply to a call that succeeded. Throws Problem or Unreachable. */
 export async function open({ url, token }: Endpoint, call: Call): Promise<IncomingMessage> {
   const { method, path, body, patienceMs = 90_000 } = call;
-  const { request } = await (/^https:/i.test(url) ? import('node:https') : import('node:http'));
+  // An import of node:http would load fetch's library all the same.
+  const { request } = /^https:/i.test(url)
+    ? process.getBuiltinModule('node:https')
+    : process.getBuiltinModule('node:http');
   const headers = {
     ...call.headers,
     ...(token && { authorization: `Bearer ${token}` }),

@@ -25,6 +25,7 @@ function runWith(node) {
 }
 
 if (parseInt(process.versions.node, 10) >= NEEDED) {
+  process.getBuiltinModule('node:module').enableCompileCache();
   if (existsSync(main)) void import(main.href);
   else fail('Unwind is not built yet. Run `npm run build`.');
 } else if (existsSync(toolsNode) && realpathSync(toolsNode) !== realpathSync(process.execPath)) {

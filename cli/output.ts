@@ -54,3 +54,11 @@ export function show<T>({ output }: OutputOptions, value: T, draw: (value: T) =>
 export function narrator({ output }: OutputOptions): typeof print {
   return output === 'json' ? note : print;
 }
+
+/** On a terminal, says what takes the time until the returned function is called. */
+export function announceWait(text: string): () => void {
+  const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === 'dumb') return () => {};
+  stderr.write(`${paint('dim', text)}\r`);
+  return () => void stderr.clearLine(0);
+}

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { startService, type Halves } from '../api/service.ts';
+import { BadInput } from '../model/errors.ts';
 import { loadConfig } from '../worker/config.ts';
 import { createLog } from '../worker/log.ts';
 import { paint, show, type OutputOptions } from './output.ts';
@@ -9,6 +11,11 @@ export interface ServeOptions extends OutputOptions {
 }
 
 export async function serve(halves: Halves, options: ServeOptions): Promise<void> {
+  if (!existsSync(options.config)) {
+    throw new BadInput(
+      `${options.config}: there is no such file. Name a config with --config, or need none with \`unwind down NAME --context CTX\`.`,
+    );
+  }
   const config = loadConfig(options.config);
   const log = createLog(config.logLevel);
   const stop = stopRequested();

@@ -12,5 +12,7 @@ export interface Session {
   isHost: () => boolean;
   /** Lets a server that was started only to read carry out work too. */
   resume(): Promise<void>;
+  /** Rejects if the server in this process fails for good. */
+  failure?: Promise<never>;
   close(): Promise<void>;
 }

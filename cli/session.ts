@@ -27,7 +27,8 @@ export async function withSession(
   });
   const session = await openSession(options, need, interruption.signal);
   try {
-    if (!interruption.signal.aborted) await Promise.race([work(session), interrupted]);
+    if (interruption.signal.aborted) return;
+    await Promise.race([work(session), interrupted, session.failure ?? interrupted]);
   } catch (error) {
     throw options.context === undefined ? withHint(error) : error;
   } finally {

@@ -1,7 +1,7 @@
 import { isGrpcDeadlineError } from '@temporalio/client';
 import { doc } from '../../activities/archive/archive.ts';
 import { resultDoc } from '../../activities/archive/documents.ts';
-import { OPEN_STATES, type RunState } from '../../model/run-state.ts';
+import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
 import type { Context } from './context.ts';
@@ -17,6 +17,7 @@ export const askingDoc = (runId: string) => doc<true>('asking', `${ASKING}/${run
 export type Status = RunStatus & { unanswered?: true };
 
 const QUERY_ATTEMPTS = 3;
+const FINISHING = { state: 'running', message: 'Finishing.', endedAt: undefined } as const;
 
 export async function statusOf(context: Context, request: RunRequest): Promise<Status> {
   const { archive } = context;
@@ -35,7 +36,9 @@ export async function statusOf(context: Context, request: RunRequest): Promise<S
     });
     if (live?.id === request.id) {
       await rememberIfAsking(context, live);
-      return live;
+      // A run has ended once its result is stored: only then can its receipt and events be read.
+      if (!hasEnded(live.state)) return live;
+      return (await archived()) ?? { ...live, ...FINISHING };
     }
 
     const execution = await executionOf(context, request);

@@ -6,7 +6,7 @@ import { drawPlan } from '../draw/plan.ts';
 import { titleOf } from '../draw/run.ts';
 import { EXIT } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
-import { narrator, note, printJson, show } from '../output.ts';
+import { announceWait, narrator, note, printJson, show } from '../output.ts';
 import { ask, hasTerminal } from '../prompt.ts';
 import type { Session } from '../session-types.ts';
 import { onlyCluster, withSession } from '../session.ts';
@@ -55,7 +55,8 @@ async function review(
       'There is no terminal at which to confirm the plan. Give --yes to go ahead.',
     );
   }
-  const plan = await (spec.planId ? api.plan(spec.planId) : api.makePlan(spec));
+  const planning = spec.planId ? api.plan(spec.planId) : api.makePlan(spec);
+  const plan = await planning.finally(announceWait('Planning…'));
   // On the terminal that asks, wherever stdout goes.
   note([...drawPlan(plan, options.all), '']);
   const refused = plan.refusals.length > 0;

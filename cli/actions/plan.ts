@@ -1,7 +1,7 @@
 import { drawMermaid } from '../draw/mermaid.ts';
 import { drawPlan } from '../draw/plan.ts';
 import { EXIT } from '../exit.ts';
-import { paint, print, show } from '../output.ts';
+import { announceWait, paint, print, show } from '../output.ts';
 import { onlyCluster, withSession, type SessionOptions } from '../session.ts';
 import { readSpec, type SpecOptions } from '../spec.ts';
 
@@ -10,7 +10,7 @@ export type PlanOptions = SessionOptions & SpecOptions & { all?: boolean };
 export async function plan(name: string | undefined, options: PlanOptions): Promise<void> {
   const spec = await readSpec(name, options, onlyCluster);
   await withSession(options, 'plan', async ({ api }) => {
-    const made = await api.makePlan(spec);
+    const made = await api.makePlan(spec).finally(announceWait('Planning…'));
     const refused = made.refusals.length > 0;
     const next = `Nothing was changed. To delete only this, give unwind down --plan-id ${made.id}`;
     const footer = refused || made.steps.length === 0 ? [] : ['', paint('dim', next)];

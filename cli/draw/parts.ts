@@ -35,17 +35,22 @@ export function section(title: string, lines: readonly string[], style: Style = 
   return lines.length === 0 ? [] : ['', paint(style, title), ...indent(lines)];
 }
 
-/** The first few items, and a count of the rest by kind. */
+/** The first few items, and lines that count the rest by kind. */
+export function cutShort<T>(items: readonly T[], namedOf: (item: T) => Named, most = MOST_ITEMS) {
+  if (items.length <= most + 1) return { shown: items, rest: [] };
+  const others = items.slice(most).map(namedOf);
+  const summary = `… and ${others.length} more (${byKind(tally(others))}); -o json lists them all`;
+  return { shown: items.slice(0, most), rest: prose(summary, 'dim') };
+}
+
 export function firstFew<T>(
   items: readonly T[],
   namedOf: (item: T) => Named,
   draw: (item: T) => string[],
-  most = MOST_ITEMS,
+  most?: number,
 ): string[] {
-  if (items.length <= most + 1) return items.flatMap(draw);
-  const rest = items.slice(most).map(namedOf);
-  const summary = `… and ${rest.length} more (${byKind(tally(rest))}); -o json lists them all`;
-  return [...items.slice(0, most).flatMap(draw), ...prose(summary, 'dim')];
+  const { shown, rest } = cutShort(items, namedOf, most);
+  return [...shown.flatMap(draw), ...rest];
 }
 
 export function tally(items: readonly Named[]): Record<string, number> {

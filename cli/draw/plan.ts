@@ -6,7 +6,7 @@ import { clean, paint } from '../output.ts';
 import {
   bullets,
   byKind,
-  firstFew,
+  cutShort,
   indent,
   prose,
   refusalSection,
@@ -58,24 +58,20 @@ export function drawPlan(plan: Plan, all = false): string[] {
 }
 
 function drawSteps(steps: Step[], names: Map<string, string>, most?: number): string[] {
-  const notes = (step?: Step) => (step ? notesOf(step, names) : []);
-  const shown = steps.length > (most ?? 10) + 1 ? (most ?? 10) : steps.length;
-  let index = 0;
-  const draw = (step: Step) => {
-    const action = paint(step.action === 'delete' ? 'red' : 'yellow', step.action.padEnd(6));
-    const approval = step.approval ? paint('yellow', `  [needs approval: ${step.approval}]`) : '';
-    const next = ++index < shown ? steps[index] : undefined;
-    // Neighbours with the same notes share them.
-    const own = notes(step).join() === notes(next).join() ? [] : notes(step);
-    return [
-      `${action} ${clean(describe(step.target))}${approval}`,
-      ...indent(
-        own.flatMap((text) => prose(text, 'dim', 11)),
-        7,
-      ),
-    ];
-  };
-  return firstFew(steps, ({ target }) => target, draw, shown);
+  const { shown, rest } = cutShort(steps, ({ target }) => target, most);
+  const sharingNotes = Map.groupBy(shown, (step) => notesOf(step, names).join('\n'));
+  const lines = [...sharingNotes].flatMap(([notes, group]) => {
+    const shared = group.length > 1 ? `Each: ${notes}` : notes;
+    const wrapped = shared.split('\n').flatMap((text) => prose(text, 'dim', 11));
+    return [...group.map(drawStep), ...indent(wrapped, 7)];
+  });
+  return [...lines, ...rest];
+}
+
+function drawStep({ action, target, approval }: Step): string {
+  const verb = paint(action === 'delete' ? 'red' : 'yellow', action.padEnd(6));
+  const flag = approval ? paint('yellow', `  [needs approval: ${approval}]`) : '';
+  return `${verb} ${clean(describe(target))}${flag}`;
 }
 
 function notesOf({ reason, after, contents = {} }: Step, names: Map<string, string>): string[] {
@@ -84,5 +80,5 @@ function notesOf({ reason, after, contents = {} }: Step, names: Map<string, stri
   });
   const more = waits.length > 3 ? [`… and ${waits.length - 3} more reasons to wait`] : [];
   const along = Object.keys(contents).length > 0 ? [`With it go ${byKind(contents)}.`] : [];
-  return [reason, ...waits.slice(0, 3), ...more, ...along];
+  return [reason, ...waits.slice(0, 3), ...more, ...along].map(clean);
 }

@@ -7,6 +7,7 @@ import { DataDirInUse, readServerRecord } from '../../worker/data-dir.ts';
 import { absolutePaths } from '../../worker/files.ts';
 import { createLog } from '../../worker/log.ts';
 import { shellWord } from '../draw/parts.ts';
+import { announceWait } from '../output.ts';
 import type { Need, Session } from '../session-types.ts';
 import { localConfig } from './config.ts';
 import { findContext } from './kubeconfig.ts';
@@ -31,11 +32,13 @@ export async function openLocalSession(
   let service: Service | undefined;
   let paused = need === 'read';
   let closed = false;
+  const failed = Promise.withResolvers<never>();
   const host = async () => {
     const { startService } = await import('../../api/service.ts');
     service = await startService('both', { ...config, dataDir }, log, {
       paused,
     });
+    void service.failure.then(failed.reject);
     return service.url;
   };
   const visit = async (error: unknown) => {
@@ -59,7 +62,9 @@ export async function openLocalSession(
     throw new Error(`Another Unwind holds ${dataDir}, and has not answered.`);
   };
 
+  const ready = announceWait('Starting…');
   let locating = locate();
+  void locating.then(ready, ready);
   const close = async () => {
     closed = true;
     await Promise.allSettled([locating]);
@@ -81,6 +86,7 @@ export async function openLocalSession(
       paused = false;
       await service?.resume();
     },
+    failure: failed.promise,
     close,
   };
 }

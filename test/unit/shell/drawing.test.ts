@@ -112,8 +112,8 @@ const approval = (text: string): Approval => ({
   },
 });
 
-test('text from a cluster cannot control the terminal or leave its label', () => {
-  fc.assert(
+test('text from a cluster cannot control the terminal or leave its label', async () => {
+  await fc.assert(
     fc.property(hostile, (text) => {
       const edge = [{ step: 'first', reason: text }];
       const steps = [

@@ -65,9 +65,9 @@ describe('readYaml', () => {
     });
   });
 
-  test("takes a variable's value as text, whatever it holds", () => {
+  test("takes a variable's value as text, whatever it holds", async () => {
     const value = fc.oneof(fc.string({ minLength: 1 }), fc.constant('x" }\nflag: true\n# ${V} $&'));
-    fc.assert(
+    await fc.assert(
       fc.property(value, (V) => {
         expect(read('text: ${V}\nlist: [{ text: "${V}" }]', { V })).toEqual({
           text: V,
