@@ -18,7 +18,8 @@ export interface ExactJson {
 
 export function parseExact(text: string): ExactJson {
   if (!text.trim()) throw new BadInput('it is empty');
-  let mark = 'exact-number:';
+  // A rare first character makes the search for it quick.
+  let mark = '~number:';
   while (text.includes(mark)) mark += ':';
   const { marked, unfinished } = markNumbers(text, mark);
   return {

@@ -42,7 +42,7 @@ test('secrets, unknown fields and numbers pass through as they were written', ()
   const numbers = ['9007199254740993', '1.10', '1e400', '-0', '0.1234567890123456789012'];
   const odd = thing('odd', {
     ...on(gone),
-    future: { password: ENCRYPTED, n: 'N', s: 'exact-number:1' },
+    future: { password: ENCRYPTED, n: 'N', s: '~number:1' },
   });
   const input = exportOf([gone, odd], { later: 1 })
     .replace('"N"', `[${numbers.join(',')}], "__proto__": {"a": "12345678901234567890\\\\"}`)
@@ -55,7 +55,7 @@ test('secrets, unknown fields and numbers pass through as they were written', ()
     features: ['views'],
     deployment: {
       later: 1,
-      resources: [STACK, { future: { password: ENCRYPTED, s: 'exact-number:1' } }],
+      resources: [STACK, { future: { password: ENCRYPTED, s: '~number:1' } }],
     },
   });
 });
