@@ -7,7 +7,7 @@ import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import pLimit from 'p-limit';
 import type { AwsAccount } from '../../model/config/aws.ts';
-import { Refused } from '../../model/errors.ts';
+import { messageOf, Refused } from '../../model/errors.ts';
 
 const REQUESTS_AT_ONCE = 8;
 
@@ -55,12 +55,20 @@ export function connectAws(name: string, account: AwsAccount) {
     route53: new Route53(config),
   };
   const limit = pLimit(REQUESTS_AT_ONCE);
-  for (const client of Object.values(clients)) {
+  for (const { middlewareStack } of Object.values(clients) as STS[]) {
     // This step is inside the retry loop, so a request that is backing off holds no place.
-    (client as STS).middlewareStack.add((next) => (args) => limit(() => next(args)), {
+    middlewareStack.add((next) => (args) => limit(() => next(args)), {
       step: 'deserialize',
       priority: 'high',
     });
+    middlewareStack.add(
+      (next, { commandName = '' }) =>
+        (args) =>
+          next(args).catch((error: unknown) => {
+            throw inContext(error, `${commandName.replace(/Command$/, '')} in the account ${name}`);
+          }),
+      { step: 'initialize' },
+    );
   }
 
   let verifiedKey: string | undefined;
@@ -92,4 +100,11 @@ export function connectAws(name: string, account: AwsAccount) {
 export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<Session> {
   await aws.ensureVerified(abortSignal);
   return { aws, options: { abortSignal } };
+}
+
+/** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */
+function inContext(error: unknown, call: string): Error {
+  const { name = 'Error', Code } = error as { name?: string; Code?: string };
+  const message = `AWS ${call} failed (${name}): ${messageOf(error)}`;
+  return Object.assign(new Error(message, { cause: error }), { name, Code });
 }

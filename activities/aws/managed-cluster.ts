@@ -1,15 +1,26 @@
+import type { CloudSettings } from '../../model/config/clusters.ts';
 import type { ManagedCluster } from '../cloud/ports.ts';
 import { arnOf } from './arn.ts';
-import { openSession, type Aws } from './connection.ts';
+import { openSession, type Aws, type Session } from './connection.ts';
 import { readCluster } from './types/clusters.ts';
 
-export function managedCluster(aws: Aws, name: string): ManagedCluster {
+export function managedCluster(
+  aws: Aws,
+  { clusterName: name, vpcId }: CloudSettings,
+): ManagedCluster {
   const { accountId, region } = aws.account;
   const place = `account ${accountId}, region ${region}`;
   return {
     async status(signal) {
-      const cluster = await readCluster(await openSession(aws, signal), name);
+      const session = await openSession(aws, signal);
+      const cluster = await readCluster(session, name);
       if (!cluster) {
+        // In the wrong region every cluster looks gone. Its VPC is the only witness to the region.
+        if (vpcId && !(await hasVpc(session, vpcId))) {
+          throw new Error(
+            `Neither the cluster ${name} nor ${vpcId} is in ${place}, so the region may be wrong`,
+          );
+        }
         const evidence = `EKS has no cluster named ${name} in ${place}.`;
         return { state: 'gone', cloudId: arnOf(aws, 'eks', `cluster/${name}`), evidence };
       }
@@ -32,6 +43,11 @@ export function managedCluster(aws: Aws, name: string): ManagedCluster {
       });
     },
   };
+}
+
+async function hasVpc({ aws, options }: Session, vpcId: string): Promise<boolean> {
+  const Filters = [{ Name: 'vpc-id', Values: [vpcId] }];
+  return Boolean((await aws.ec2.describeVpcs({ Filters }, options)).Vpcs?.length);
 }
 
 const TOKEN_LIFE_MS = 15 * 60_000;

@@ -17,11 +17,13 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
   }
   const managed = settings.managed === 'eks';
   return {
-    managed: managed ? managedCluster(aws, clusterName) : undefined,
+    managed: managed ? managedCluster(aws, settings) : undefined,
     async survey(scope, signal) {
       checkSamePlace(aws, scope);
       const at = { account: aws.name, clusterName, vpcId, allowDelete, scope };
-      const look = { ...(await openSession(aws, signal)), at, managed };
+      const session = await openSession(aws, signal);
+      const cluster = managed ? await readCluster(session, clusterName) : undefined;
+      const look = { ...session, at, cluster };
       const parts = await Promise.all(RESOURCE_TYPES.map(async (type) => type.find?.(look)));
       const inventory: Inventory = Object.assign(emptyInventory(), ...parts);
       const findings = judgeAws(inventory, at);

@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { uidOf, type Context, type Inventory, type Item } from '../../model/cloud/aws/inventory.ts';
+import {
+  uidOf,
+  type Context,
+  type EksCluster,
+  type Inventory,
+  type Item,
+} from '../../model/cloud/aws/inventory.ts';
 import { subjectOf } from '../../model/cloud/aws/verdict.ts';
 import type { CloudFinding } from '../../model/cloud/findings.ts';
 import type { Outcome } from '../cloud/ports.ts';
@@ -7,8 +13,8 @@ import type { Session } from './connection.ts';
 
 export interface Look extends Session {
   at: Context;
-  /** The cluster is on EKS. */
-  managed: boolean;
+  /** Absent when the cluster is not on EKS, or is gone. */
+  cluster?: EksCluster;
 }
 
 export interface Attempt extends Look {

@@ -19,10 +19,16 @@ export function joinCloud(
     managed: provider?.managed,
     dns: dns?.provider,
     async survey(scope, signal) {
+      // Once one listing fails, the others must not go on retrying behind the caller's back.
+      const failed = new AbortController();
+      const reading = AbortSignal.any([signal, failed.signal]);
       const [cloud, records = []] = await Promise.all([
-        provider?.survey(scope, signal),
-        dns?.provider.list(signal),
-      ]);
+        provider?.survey(scope, reading),
+        dns?.provider.list(reading),
+      ]).catch((error: unknown) => {
+        failed.abort();
+        throw error;
+      });
       const found = cloud?.findings ?? [];
       const { findings, batches } = dns
         ? judgeDns(records, found, scope, dns.settings, decrypt)

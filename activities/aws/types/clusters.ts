@@ -12,8 +12,7 @@ export const EKS_NOT_FOUND = ['ResourceNotFound'];
 export const clusters: ResourceType = {
   kind: 'Cluster',
 
-  find: async (look) =>
-    look.managed ? { cluster: await readCluster(look, look.at.clusterName) } : {},
+  find: async ({ cluster }) => ({ cluster }),
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;

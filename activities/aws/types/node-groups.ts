@@ -8,7 +8,7 @@ export const nodeGroups: ResourceType = {
 
   async find(look) {
     const { aws, options, at } = look;
-    if (!look.managed || !at.scope.wholeCluster) return {};
+    if (!look.cluster || !at.scope.wholeCluster) return {};
     const pages = paginateListNodegroups(
       { client: aws.eks },
       { clusterName: at.clusterName },

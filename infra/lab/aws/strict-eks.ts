@@ -60,6 +60,11 @@ export function strictEks({ eks }: LabClients, extras: Map<string, EksExtras>): 
       return amend(current, { status: 'DELETING' });
     }
 
+    // moto fails with a 500 when it lists the parts of a missing cluster.
+    if (name && call.action.startsWith('List')) {
+      const cluster = await next({ ...call, url: new URL(`/clusters/${name}`, call.url) });
+      if (cluster.status !== 200) return cluster;
+    }
     const going = call.method === 'GET' ? deleting.get(path) : undefined;
     if (going && ++going.reads > READS_WHILE_DELETING) await going.finish();
     const reply = await next(call);

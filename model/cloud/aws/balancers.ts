@@ -2,11 +2,27 @@ import { describe } from '../../resource.ts';
 import type { CloudFinding, Exposure } from '../findings.ts';
 import { answersAt, coversNamespace, goes, keptForUser, recall, stays } from '../scope.ts';
 import { claimOf, type Claim } from './claims.ts';
-import { uidOf, type Balancer, type Context, type Inventory, type Tags } from './inventory.ts';
+import {
+  uidOf,
+  type Balancer,
+  type Context,
+  type Inventory,
+  type Route,
+  type Tags,
+} from './inventory.ts';
 import { routeStanding } from './listener-rules.ts';
 import { doomed, groupMembers, ownerStanding } from './standing.ts';
 import { servesOthers } from './target-groups.ts';
-import { after, finding, isDoomed, keep, liftProtection, spared, type Verdict } from './verdict.ts';
+import {
+  after,
+  disowned,
+  finding,
+  isDoomed,
+  keep,
+  liftProtection,
+  marked,
+  type Verdict,
+} from './verdict.ts';
 
 /** Whether a balancer's rules and attributes are worth the calls that read them. */
 export function needsDetail(tags: Tags, { clusterName, scope }: Context): boolean {
@@ -44,36 +60,28 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
   }
 
   const { owners = [] } = standing;
-  const whole = spared(balancer, at, pointing.length > 0 || isDoomed(earlier));
-  if (whole ?? !isDoomed(standing)) {
-    return [report({ ...(whole ?? standing), owners, keepsDns: true })];
-  }
+  const mark = marked(balancer.tags);
+  const whole = isDoomed(standing)
+    ? (disowned(balancer, at, pointing.length > 0 || isDoomed(earlier)) ??
+      (claim.group ? undefined : mark))
+    : standing;
+  if (whole) return [report({ ...whole, owners, keepsDns: true })];
 
   const user = users.find(stays);
   if (user && !claim.group) {
     return [report({ ...keptForUser(`${describe(user)} stays, and uses it.`), owners })];
   }
-  const foreignTarget = inventory.targetGroups.find(
-    (group) =>
-      balancer.routes.some(({ targetGroups }) => targetGroups.includes(group.id)) &&
-      servesOthers(group, at),
-  );
-  // Anyone may add to a group's balancer, so there every rule must be shown to be ours.
-  const foreignRule = rules.find(({ route, verdict }) => {
-    if (verdict) return !isDoomed(verdict) && (claim.group ?? route.ruleArn);
-    return claim.group && !scope.wholeCluster && (route.ruleArn ?? route.targetGroups.length > 0);
-  });
-  const sharer =
-    (user && describe(user)) ??
-    (foreignTarget && `target group ${foreignTarget.name}`) ??
-    foreignRule?.route.label;
-  if (sharer) {
+  const sharer = user ? describe(user) : otherUse(rules, claim, inventory, at);
+  const shared = sharer
+    ? keep(`It is shared: it also serves ${sharer}.`)
+    : mark && { ...mark, owners };
+  if (shared) {
     const ours = rules.flatMap(({ route: { ruleArn, label, tags }, verdict }) => {
       if (!ruleArn || !verdict) return [];
       const item = { id: ruleArn, name: `${balancer.name} ${label}`, tags };
       return [finding('ListenerRule', item, verdict, at)];
     });
-    return [report(keep(`It is shared: it also serves ${sharer}.`)), ...ours];
+    return [report(shared), ...ours];
   }
 
   const deletion = report(standing);
@@ -86,4 +94,23 @@ function groupStanding(claim: Claim, users: Exposure[], involved: boolean, { sco
   const ours = involved || users.some(goes) || coversNamespace(scope, undefined);
   const more = ' Nothing outside this environment uses the group.';
   return ours ? doomed(claim, users.filter(goes), scope, more) : undefined;
+}
+
+/** A target group or rule of the balancer that is not the environment's to remove. */
+function otherUse(
+  rules: { route: Route; verdict?: Verdict }[],
+  claim: Claim,
+  { targetGroups }: Inventory,
+  at: Context,
+): string | undefined {
+  const served = new Set(rules.flatMap(({ route }) => route.targetGroups));
+  const target = targetGroups.find((group) => served.has(group.id) && servesOthers(group, at));
+  if (target) return `target group ${target.name}`;
+  // Anyone may add to a group's balancer, so there every rule must be shown to be ours.
+  const open = claim.group && !at.scope.wholeCluster;
+  const inUse = (route: Route) => route.ruleArn !== undefined || route.targetGroups.length > 0;
+  const rule = rules.find(
+    ({ route, verdict }) => marked(route.tags) ?? (open && inUse(route) && !isDoomed(verdict)),
+  );
+  return rule?.route.label;
 }

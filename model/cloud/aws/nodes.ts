@@ -3,7 +3,7 @@ import type { CloudFinding } from '../findings.ts';
 import { recall } from '../scope.ts';
 import { clusterTag } from './claims.ts';
 import type { Context, Instance, Inventory, NetworkInterface } from './inventory.ts';
-import { finding, keep, spared, type Verdict } from './verdict.ts';
+import { finding, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 export const CNI_INSTANCE_TAG = 'node.k8s.amazonaws.com/instance_id';
 const CNI_CLUSTER_TAG = 'cluster.k8s.amazonaws.com/name';
@@ -31,7 +31,7 @@ function instanceVerdict(instance: Instance, at: Context): Verdict | undefined {
   const pool = KARPENTER_TAGS.find((key) => key in tags);
   if (!pool) return keep("It has the cluster's tag, but neither EKS nor Karpenter made it.");
   const reason = `It is tagged ${cluster} and ${pool}=${tags[pool]}.`;
-  return spared(instance, at) ?? { fate: 'delete', reason, phase: 'leftovers' };
+  return unlessSpared({ fate: 'delete', reason, phase: 'leftovers' }, instance, at);
 }
 
 function interfaceVerdict(eni: NetworkInterface, at: Context): Verdict | undefined {
@@ -47,5 +47,5 @@ function interfaceVerdict(eni: NetworkInterface, at: Context): Verdict | undefin
     return keep(`Its instance ${instanceId} is ${instance.state}, and may yet attach it.`);
   }
   const reason = `The cluster's CNI made it for ${instanceId}, which is terminated.`;
-  return spared(eni, at) ?? { fate: 'delete', reason, phase: 'leftovers' };
+  return unlessSpared({ fate: 'delete', reason, phase: 'leftovers' }, eni, at);
 }

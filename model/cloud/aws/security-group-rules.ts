@@ -40,7 +40,10 @@ export function withGroupRules(inventory: Inventory, earlier: CloudFinding[], at
     const first = after(naming, "A security group cannot go while another's rule names it");
     return { ...it, after: [...it.after, ...first] };
   });
-  return [...ordered, ...rules.map(({ rule }) => rule)];
+  // The other rules that name a group which now stays have no cause to go.
+  const staying = new Set(rules.filter(({ rule }) => !isDoomed(rule)).map(({ peer }) => peer));
+  const needed = rules.filter(({ peer, rule }) => !peer || !staying.has(peer) || !isDoomed(rule));
+  return [...ordered, ...needed.map(({ rule }) => rule)];
 }
 
 function namesGroup(

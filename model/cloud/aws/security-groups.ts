@@ -4,7 +4,7 @@ import { coversNamespace, goes, keptForUser, recall, stays } from '../scope.ts';
 import { claimOf, clusterTag, ownerFrom, type Claim } from './claims.ts';
 import { uidOf, type Context, type Inventory, type SecurityGroup } from './inventory.ts';
 import { doomed, groupMembers, ownerStanding } from './standing.ts';
-import { after, finding, isDoomed, keep, spared, type Verdict } from './verdict.ts';
+import { after, finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 /** `earlier` holds the findings on load balancers and network interfaces. */
 export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[], at: Context) {
@@ -25,14 +25,12 @@ export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[
       const reason = 'A load balancer that goes uses it, but no tag says that it was made for it.';
       return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), at)] : [];
     }
-    const verdict = spared(group, at) ??
-      (isDoomed(standing) ? undefined : standing) ??
-      (keeper && keep(`Load balancer ${keeper.name} stays, and uses it.`)) ??
-      suppliedByUser(group, at) ?? {
-        ...standing,
-        after: after(going, 'A security group cannot go while a load balancer uses it'),
-      };
-    return [finding('SecurityGroup', group, { ...verdict, owners: standing.owners ?? [] }, at)];
+    const first = after(going, 'A security group cannot go while a load balancer uses it');
+    const needed = keeper
+      ? keep(`Load balancer ${keeper.name} stays, and uses it.`)
+      : suppliedByUser(group, at);
+    const verdict = isDoomed(standing) ? (needed ?? { ...standing, after: first }) : standing;
+    return [finding('SecurityGroup', group, unlessSpared(verdict, group, at), at)];
   });
 }
 

@@ -1,25 +1,23 @@
 import { describe } from '../../resource.ts';
 import type { CloudFinding } from '../findings.ts';
-import { coversNamespace, keptForUser, stays } from '../scope.ts';
+import { keptForUser, seeksOrphans, stays } from '../scope.ts';
 import { claimOf, clustersNamed } from './claims.ts';
 import { uidOf, type Context, type Inventory, type TargetGroup } from './inventory.ts';
 import { memberStanding, ownerStanding } from './standing.ts';
-import { after, finding, isDoomed, keep, spared, type Verdict } from './verdict.ts';
+import { after, finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 /** What a target group's own tags and bindings say, before its load balancer is considered. */
 export function targetGroupStanding(group: TargetGroup, at: Context): Verdict | undefined {
   const claim = claimOf(group.tags, at.clusterName);
   const verdict = claim && (claim.group ? memberStanding : ownerStanding)(claim, at.scope);
   if (!verdict) return undefined;
-  // The controller's own binding outlives an owner that was forced, and is no sign of a user.
+  // The controller's own binding, named after the group, outlives an owner that was forced away.
   const binding = bindingsOf(group, at).find(
-    (it) => stays(it) && !(isGenerated(it.name, group) && coversNamespace(at.scope, it.namespace)),
+    (it) => stays(it) && !(seeksOrphans(at.scope) && it.name === group.name),
   );
-  const bound = binding && keptForUser(`${describe(binding)} stays, and uses it.`);
-  return { ...(spared(group, at) ?? bound ?? verdict), owners: verdict.owners ?? [] };
+  if (binding) return keptForUser(`${describe(binding)} stays, and uses it.`);
+  return unlessSpared(verdict, group, at);
 }
-
-const isGenerated = (bindingName: string, group: TargetGroup) => bindingName === group.name;
 
 function bindingsOf(group: TargetGroup, { scope }: Context) {
   return scope.exposures.filter(({ targetGroupArn }) => targetGroupArn === group.id);
@@ -29,7 +27,7 @@ function bindingsOf(group: TargetGroup, { scope }: Context) {
 export function servesOthers(group: TargetGroup, at: Context): boolean {
   if (clustersNamed(group.tags).some((name) => name !== at.clusterName)) return true;
   const verdict = targetGroupStanding(group, at);
-  if (verdict) return !isDoomed(verdict);
+  if (verdict) return verdict.memo?.keptForUser !== undefined;
   return Boolean(claimOf(group.tags, at.clusterName)) || bindingsOf(group, at).some(stays);
 }
 

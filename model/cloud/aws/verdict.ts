@@ -37,10 +37,10 @@ export function marked(tags: Tags): Verdict | undefined {
 const CLEARLY_OLDER_MS = 10 * 60_000;
 
 /**
- * Why a resource whose tags name the environment stays all the same. `inUse` says that a live
- * object of this cluster points at it, so that its age says nothing.
+ * Why a resource whose tags name the environment is not its own. `inUse` says that a live object
+ * of this cluster points at it, so that its age says nothing.
  */
-export function spared(item: Item, at: Context, inUse = false): Verdict | undefined {
+export function disowned(item: Item, at: Context, inUse = false): Verdict | undefined {
   const { vpcId, clusterName, scope } = at;
   if (vpcId && item.vpcId && item.vpcId !== vpcId) {
     return keep(`It is in ${item.vpcId}, and the cluster is in ${vpcId}.`);
@@ -49,9 +49,16 @@ export function spared(item: Item, at: Context, inUse = false): Verdict | undefi
   if (age > CLEARLY_OLDER_MS && !inUse) {
     return keep(`It is older than the cluster, so it belongs to an earlier ${clusterName}.`);
   }
-  const shared = outlivesCluster(item.tags, clusterName);
   const earlier = stillKeptForUser(scope, uidOf(item));
-  return marked(item.tags) ?? (shared ? keep(shared) : earlier && keptForUser(earlier.reason));
+  if (earlier) return keptForUser(earlier.reason);
+  const shared = outlivesCluster(item.tags, clusterName);
+  return shared ? keep(shared) : undefined;
+}
+
+/** The last word on a verdict. A mark counts only on what would otherwise be deleted. */
+export function unlessSpared(verdict: Verdict, item: Item, at: Context, inUse = false): Verdict {
+  const spared = isDoomed(verdict) && (disowned(item, at, inUse) ?? marked(item.tags));
+  return spared ? { ...spared, owners: verdict.owners ?? [] } : verdict;
 }
 
 /** The step that switches deletion protection off. It has no `cloudId`, as nothing is deleted. */
@@ -63,6 +70,7 @@ export function liftProtection(target: CloudFinding): CloudFinding {
     reason: 'Its deletion protection must be switched off first.',
     owners: target.owners,
     after: [],
+    phase: target.phase,
     beforeOwners: true,
     needs: {
       kind: 'lift-protection',

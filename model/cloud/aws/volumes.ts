@@ -4,7 +4,7 @@ import { coversNamespace, goes, recall, stays } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { clustersNamed } from './claims.ts';
 import type { Context, Disk, Inventory } from './inventory.ts';
-import { finding, isDoomed, keep, spared, type Verdict } from './verdict.ts';
+import { finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
 export const VOLUME_NAME_TAGS = ['CSIVolumeName', 'kubernetes.io/created-for/pv/name'];
@@ -20,7 +20,7 @@ export function judgeVolumes(inventory: Inventory, at: Context): CloudFinding[] 
     const standing = volumes.length > 0 ? byVolumes(volumes, at) : byTags(disk, at);
     if (!standing) return [];
     const known = volumes.length > 0 || isDoomed(recall(at.scope, disk.id));
-    const verdict = { ...(spared(disk, at, known) ?? standing), owners: standing.owners ?? [] };
+    const verdict = unlessSpared(standing, disk, at, known);
     // With no driver to detach it, only the end of its node frees it.
     const late = isDoomed(verdict) && at.scope.wholeCluster && disk.attachedTo.length > 0;
     const timed: Verdict = late ? { ...verdict, phase: 'leftovers', owners: [] } : verdict;

@@ -2,18 +2,25 @@
 import { describe } from '../../resource.ts';
 import { listOf } from '../../text.ts';
 import type { CloudFinding } from '../findings.ts';
+import { keptForUser } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import type { Ruling } from './records.ts';
 
-export function orderBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudFinding[] {
+/** A live neighbour's record keeps the balancer that it points at. */
+export function holdBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudFinding[] {
   const held = new Map<string, string>();
-  const ordered = cloud.map((found): CloudFinding => {
-    const { uid } = found.resource;
+  for (const { holds, targets, finding } of rulings) {
+    if (holds !== 'keep') continue;
+    const reason = `The DNS record ${finding.resource.name} stays, and points at it.`;
+    for (const { resource } of targets) held.set(resource.uid, reason);
+  }
+  return held.size > 0 ? keepWithDependents(cloud, held) : cloud;
+}
+
+/** A balancer goes after the names that point at it, or with approval if one of them stays. */
+export function orderBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudFinding[] {
+  return cloud.map((found) => {
     const pointing = rulings.filter(({ targets }) => targets.includes(found));
-    const names = (holds: Ruling['holds']) =>
-      pointing.filter((it) => it.holds === holds).map(({ finding }) => finding.resource.name);
-    const [alive, doubtful] = [names('keep'), names('ask')];
-    if (alive.length > 0) held.set(uid, `The DNS record ${listOf(alive)} stays, and points at it.`);
     const first = pointing
       .filter(({ finding }) => finding.fate === 'delete')
       .map(({ finding }) => ({
@@ -21,12 +28,30 @@ export function orderBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudF
         reason: 'No name may be left dangling',
       }));
     const after = [...found.after, ...first];
-    if (doubtful.length === 0) return { ...found, after };
-    const reason = `Someone else's DNS record, ${listOf(doubtful)}, points at ${describe(found.resource)}. Approving deletes that, and leaves the record.`;
-    const leaks = doubtful.map((name) => `DNS record ${name}, pointing at nothing`);
-    return { ...found, after, needs: unproven(`dangling ${uid}`, reason, leaks) };
+    const names = pointing
+      .filter(({ holds }) => holds === 'ask')
+      .map(({ finding }) => finding.resource.name);
+    if (names.length === 0) return { ...found, after };
+    const dangling = unproven(
+      `dangling ${found.resource.uid}`,
+      `Someone else's DNS record, ${listOf(names)}, points at ${describe(found.resource)}. Approving deletes that, and leaves the record.`,
+      names.map((name) => `DNS record ${name}, pointing at nothing`),
+    );
+    return { ...found, after, needs: together(found.needs, dangling) };
   });
-  return keepWithDependents(ordered, held);
+}
+
+type Needs = NonNullable<CloudFinding['needs']>;
+
+/** A finding has one approval, so it must ask both questions. */
+function together(first: Needs | undefined, second: Needs): Needs {
+  if (!first) return second;
+  return {
+    kind: first.kind,
+    cause: `${first.cause} ${second.cause}`,
+    reason: `${first.reason} ${second.reason}`,
+    leaks: [...first.leaks, ...second.leaks],
+  };
 }
 
 /** Keeps each held finding, the steps that only prepare its deletion, and all that waits on it. */
@@ -47,7 +72,9 @@ function keepWithDependents(findings: CloudFinding[], held: Map<string, string>)
     const reason = held.get(found.resource.uid);
     if (!reason || found.fate === 'refuse') return [found];
     if (found.needs?.kind === 'lift-protection') return [];
-    const { resource, owners, addresses, createdAt, memo } = found;
-    return [{ resource, owners, addresses, createdAt, memo, fate: 'keep', reason, after: [] }];
+    const { resource, owners, addresses, createdAt } = found;
+    const kept = keptForUser(reason);
+    const memo = { ...found.memo, ...kept.memo };
+    return [{ ...kept, resource, owners, addresses, createdAt, memo, after: [] }];
   });
 }

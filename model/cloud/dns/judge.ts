@@ -2,7 +2,7 @@
 import type { DnsSettings } from '../../config/dns.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
 import { exposureOf, recall } from '../scope.ts';
-import { orderBalancers } from './balancers.ts';
+import { holdBalancers, orderBalancers } from './balancers.ts';
 import { sourceOf, type Labels } from './labels.ts';
 import { ruleOnOwnership } from './ownership-records.ts';
 import { ruleOnRecord, type DnsContext } from './records.ts';
@@ -22,15 +22,22 @@ export function judgeDns(
   settings: DnsSettings,
   decrypt?: RegistryOptions['decrypt'],
 ): DnsJudgement {
-  const at = contextFor(cloud, scope, settings.ownerId);
   const { entries, ownerships } = readRegistry(records, {
     naming: settings,
     decrypt,
-    corroborates: (record, labels) => corroborates(record, labels, at),
+    corroborates: (record, labels) => corroborates(record, labels, scope),
   });
-  const judged = entries.map((entry) => ({ ...entry, ruling: ruleOnRecord(entry, at) }));
-  const rulings = judged.flatMap(({ ruling }) => ruling ?? []);
-  const findings = [...orderBalancers(cloud, rulings), ...rulings.map((it) => it.finding)];
+  const rule = (at: DnsContext) =>
+    entries.map((entry) => ({ ...entry, ruling: ruleOnRecord(entry, at) }));
+  const rulingsOf = (ruled: typeof draft) => ruled.flatMap(({ ruling }) => ruling ?? []);
+
+  // A record can keep a balancer, and that changes the case of every other record that points at it.
+  const draft = rule(contextFor(cloud, scope, settings.ownerId));
+  const settled = holdBalancers(cloud, rulingsOf(draft));
+  const at = contextFor(settled, scope, settings.ownerId);
+  const judged = settled === cloud ? draft : rule(at);
+  const rulings = rulingsOf(judged);
+  const findings = [...orderBalancers(settled, rulings), ...rulings.map((it) => it.finding)];
   const batches = new Map<string, DnsRecord[]>();
   for (const { record, ruling } of judged) {
     if (ruling?.finding.fate === 'delete') batches.set(record.resource.uid, [record]);
@@ -67,14 +74,14 @@ function contextFor(cloud: CloudFinding[], scope: CloudScope, ownerId: string): 
   };
 }
 
-function corroborates(record: DnsRecord, labels: Labels, at: DnsContext): boolean {
+function corroborates(record: DnsRecord, labels: Labels, scope: CloudScope): boolean {
   const source = sourceOf(labels);
   if (!source) return false;
   const madeFor = ({ owners }: CloudFinding) =>
     owners.some(({ namespace, name }) => namespace === source.namespace && name === source.name);
-  const earlier = recall(at.scope, record.resource.uid);
+  const earlier = recall(scope, record.resource.uid);
   return (
-    exposureOf(at.scope, source)?.hostnames.includes(record.name) === true ||
+    exposureOf(scope, source)?.hostnames.includes(record.name) === true ||
     (earlier?.fate === 'delete' && !earlier.needs && madeFor(earlier))
   );
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded, startAws, type LabAws, type Thing } from '../../../infra/lab/aws/index.ts';
 import { Refused } from '../../../model/errors.ts';
 import { cloudOf, runRounds, served, signal, surveyFor } from '../../support/aws-rounds.ts';
@@ -40,7 +41,9 @@ test.each(['the strict proxy', 'plain moto'])(
     const { network, zone } = site;
     const bystanders = seeded(
       [
-        ...[nodes, backend, supplied],
+        nodes,
+        backend,
+        supplied,
         await network.balancer(`k8s-pr1-web-${route.length}`),
         await network.classicBalancer(`pr-1-${route.length}`),
         await network.targetGroup(`k8s-pr1-web-${route.length}`),
@@ -190,7 +193,7 @@ test('a security group that is held says by what', async () => {
   });
 });
 
-test('more than 20 balancers are all read, though one vanishes before its tags are', async () => {
+test('more than 20 balancers are all read, 8 calls at a time, though one vanishes meanwhile', async () => {
   const site = await aws.site('many');
   const tags = (i: number) => ({
     'elbv2.k8s.aws/cluster': 'many',
@@ -212,13 +215,27 @@ test('more than 20 balancers are all read, though one vanishes before its tags a
       (deletion ??= aws.clients.elbv2.deleteLoadBalancer({ LoadBalancerArn: victim?.id })),
   });
 
-  const { findings } = await (await cloudOf(aws, site)).survey(scopeOf(['pr-1']), signal);
+  const cloud = await cloudOf(aws, site);
+  const { findings } = await cloud.survey(scopeOf(['pr-1']), signal);
   fault.remove();
 
   expect(findings.map(({ resource }) => resource.uid)).toEqual(others.map(({ id }) => id));
   expect(aws.calls).toContainEqual(
     expect.objectContaining({ action: 'DescribeTags', status: 400 }),
   );
+
+  let [active, peak] = [0, 0];
+  const gauge = aws.inject({
+    times: Infinity,
+    async with() {
+      peak = Math.max(peak, ++active);
+      await sleep(50);
+      active--;
+    },
+  });
+  await Promise.all([1, 2].map(() => cloud.survey(scopeOf(['pr-1']), signal)));
+  gauge.remove();
+  expect(peak).toBeLessThanOrEqual(8);
 });
 
 test('a refused listing, a wrong account, a changed region and an abort are never "nothing there"', async () => {
@@ -229,7 +246,9 @@ test('a refused listing, a wrong account, a changed region and an abort are neve
   const { findings: remembered } = await cloud.survey(scope, signal);
 
   aws.inject({ action: 'DescribeTargetGroups', with: { code: 'AccessDenied', status: 403 } });
-  await expect(cloud.survey(scope, signal)).rejects.toMatchObject({ name: 'AccessDenied' });
+  await expect(cloud.survey(scope, signal)).rejects.toThrow(
+    'AWS DescribeTargetGroups in the account dev failed (AccessDenied)',
+  );
   const stranger = await cloudOf(aws, site, { account: { accountId: '999999999999' } });
   await expect(stranger.survey(scope, signal)).rejects.toThrow(Refused);
   const elsewhere = await cloudOf(aws, site, { account: { region: 'eu-west-1' } });

@@ -1,0 +1,86 @@
+// Plain inventories for the AWS rules. Every item's id is its name.
+import {
+  emptyInventory,
+  type Balancer,
+  type GroupRule,
+  type Inventory,
+  type Route,
+  type SecurityGroup,
+  type Tags,
+  type TargetGroup,
+} from '../../model/cloud/aws/inventory.ts';
+import { judgeAws } from '../../model/cloud/aws/judge.ts';
+import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
+
+export const OWNED = { 'kubernetes.io/cluster/dev': 'owned' };
+
+export function stackTags(stack: string, resource?: string, prefix = 'ingress.k8s.aws'): Tags {
+  const tags = { 'elbv2.k8s.aws/cluster': 'dev', [`${prefix}/stack`]: stack };
+  return resource ? { ...tags, [`${prefix}/resource`]: resource } : tags;
+}
+
+export const item = (id: string, tags: Tags = {}) => ({ id, name: id, tags, vpcId: 'vpc-1' });
+
+export function balancer(id: string, tags: Tags, more: Partial<Balancer> = {}): Balancer {
+  const bare = { securityGroups: [], deletionProtection: false, routes: [] };
+  return { ...item(id, tags), kind: 'LoadBalancer', addresses: [`${id}.elb`], ...bare, ...more };
+}
+
+export function route(
+  ruleArn: string | undefined,
+  targetGroups: string[],
+  hosts: string[] = [],
+): Route {
+  return { ruleArn, label: ruleArn ?? 'the default action', targetGroups, hosts, tags: {} };
+}
+
+export function targetGroup(id: string, tags: Tags = {}, balancers: string[] = []): TargetGroup {
+  return { ...item(id, tags), balancers };
+}
+
+export function securityGroup(id: string, tags: Tags = {}, rules: GroupRule[] = []): SecurityGroup {
+  return { ...item(id, tags), description: '', rules };
+}
+
+export function groupRule(peer: string, description?: string): GroupRule {
+  const peerType = peer.includes('/') ? 'ipv4' : 'group';
+  return {
+    direction: 'ingress',
+    protocol: 'tcp',
+    fromPort: 80,
+    toPort: 80,
+    peerType,
+    peer,
+    description,
+  };
+}
+
+/** A balancer `<id>-lb` with its target group `<id>-tg` and security group `<id>-sg`. */
+export function stack(id: string, tags: Tags, more: Partial<Balancer> = {}): Partial<Inventory> {
+  const wiring = { securityGroups: [`${id}-sg`], routes: [route(undefined, [`${id}-tg`])] };
+  return {
+    balancers: [balancer(`${id}-lb`, tags, { ...wiring, ...more })],
+    targetGroups: [targetGroup(`${id}-tg`, tags, [`${id}-lb`])],
+    securityGroups: [securityGroup(`${id}-sg`, tags)],
+  };
+}
+
+export function judge(scope: CloudScope, ...parts: Partial<Inventory>[]): CloudFinding[] {
+  const inventory: Record<string, unknown> = { ...emptyInventory() };
+  for (const [key, value] of parts.flatMap((part) => Object.entries(part))) {
+    inventory[key] = Array.isArray(value) ? [inventory[key], value].flat() : value;
+  }
+  const at = { account: 'dev', clusterName: 'dev', vpcId: 'vpc-1', allowDelete: true, scope };
+  return judgeAws(inventory as unknown as Inventory, at);
+}
+
+/** Each finding's fate by uid; one that needs approval reads `delete?`. */
+export function fates(findings: CloudFinding[]): Record<string, string> {
+  return Object.fromEntries(
+    findings.map((it) => [it.resource.uid, it.fate + (it.needs ? '?' : '')]),
+  );
+}
+
+export function firstOf(findings: CloudFinding[], uid: string): string[] | undefined {
+  return findings.find(({ resource }) => resource.uid === uid)?.after.map((first) => first.uid);
+}

@@ -1,0 +1,147 @@
+import type { EksCluster, Tags } from '../../../model/cloud/aws/inventory.ts';
+import type { Volume } from '../../../model/cloud/findings.ts';
+import {
+  fates,
+  firstOf,
+  item,
+  judge,
+  OWNED,
+  stack,
+  stackTags,
+} from '../../support/aws-inventory.ts';
+import { scopeOf } from '../../support/exposures.ts';
+
+const whole = scopeOf('all', { wholeCluster: true });
+
+describe('volumes', () => {
+  const csi = { ...OWNED, CSIVolumeName: 'pv', 'kubernetes.io/created-for/pvc/namespace': 'pr-1' };
+  const disk = (tags: Tags = csi, attachedTo: string[] = []) => ({
+    volumes: [{ ...item('vol-0a', tags), attachedTo }],
+  });
+  const pv = (fate: Volume['fate'], namespace = 'pr-1', handle = 'vol-0a'): Volume => ({
+    name: `pv-${namespace}`,
+    uid: namespace,
+    fate,
+    reclaimPolicy: fate === 'goes' ? 'Delete' : 'Retain',
+    driver: 'ebs.csi.aws.com',
+    handle,
+    claim: { namespace, name: 'data' },
+  });
+  const fateWith = (volumes: Volume[], world = disk()) =>
+    fates(judge(scopeOf(['pr-1'], { volumes }), world))['vol-0a'];
+
+  test('the reclaim policy decides, and the handle is proof enough', () => {
+    expect(fateWith([pv('goes')], disk({}))).toBe('delete');
+    expect(fateWith([pv('goes', 'pr-1', 'aws://us-east-1a/vol-0a')])).toBe('delete');
+    expect(fateWith([pv('stays')])).toBe('keep');
+    expect(fateWith([pv('goes', 'pr-1', 'vol-0ab')], disk({}))).toBeUndefined();
+  });
+
+  test("a disk that a neighbour's volume also names stays", () => {
+    expect(fateWith([pv('goes'), pv('stays', 'pr-12')])).toBe('keep');
+    expect(fateWith([pv('stays', 'pr-12')])).toBeUndefined();
+  });
+
+  test('with no known policy it needs approval, and with no cluster tag it is not ours', () => {
+    expect(fateWith([])).toBe('delete?');
+    expect(fateWith([], disk(csi, ['i-1']))).toBe('keep');
+    const { 'kubernetes.io/cluster/dev': _, ...anyCluster } = csi;
+    expect(
+      fateWith([], disk({ ...anyCluster, 'ebs.csi.aws.com/cluster': 'true' })),
+    ).toBeUndefined();
+  });
+
+  test.each([
+    ['goes', 'delete'],
+    ['stays', 'keep'],
+  ] as const)('a volume that %s is remembered once the cluster is gone', (fate, expected) => {
+    const remembered = judge({ ...whole, volumes: [pv(fate)] }, disk());
+    expect(fates(judge({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
+  });
+
+  test('an attached disk waits for the end of the cluster', () => {
+    expect(judge({ ...whole, volumes: [pv('goes')] }, disk(csi, ['i-1']))).toMatchObject([
+      { phase: 'leftovers' },
+    ]);
+  });
+});
+
+describe('EKS', () => {
+  const part = (id: string, status = 'ACTIVE', tags = {}) => ({ ...item(id, tags), status });
+  const karpenter = {
+    ...item('i-1', { ...OWNED, 'karpenter.sh/nodepool': 'x' }),
+    state: 'running',
+  };
+  const world = (cluster: Partial<EksCluster> = {}) => ({
+    cluster: { ...part('dev'), uid: 'dev@1', deletionProtection: false, ...cluster },
+    nodeGroups: [part('nodes')],
+    fargateProfiles: [part('a'), part('b', 'DELETING')],
+    instances: [karpenter],
+  });
+
+  test('protection comes first, then node groups, profiles in turn, and the cluster', () => {
+    const findings = judge(whole, world({ deletionProtection: true }));
+    const lift = 'dev@1#deletion-protection';
+    expect(findings[0]).toMatchObject({
+      fate: 'edit',
+      phase: 'cluster',
+      needs: { kind: 'lift-protection' },
+    });
+    expect(['nodes', 'b', 'a', 'dev@1'].map((uid) => firstOf(findings, uid))).toEqual([
+      [lift],
+      [lift],
+      [lift, 'b'],
+      [lift, 'nodes', 'b', 'a'],
+    ]);
+  });
+
+  test('nothing of the cluster is found for a namespace, or among orphans', () => {
+    expect([judge(scopeOf(['pr-1']), world()), judge(scopeOf('all'), world())]).toEqual([[], []]);
+  });
+
+  test('a mark on the cluster or a node group keeps all its nodes', () => {
+    expect(fates(judge(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
+      'dev@1': 'refuse',
+      'i-1': 'keep',
+    });
+    const nodeGroups = [part('gpu', 'ACTIVE', { 'unwind/retain': 'true' })];
+    expect(fates(judge(whole, world(), { nodeGroups }))).toEqual({
+      gpu: 'keep',
+      'dev@1': 'keep',
+      'i-1': 'keep',
+    });
+  });
+
+  test('with a replacement in its place, nothing at all is deleted', () => {
+    const remembered = judge(whole, world());
+    const findings = judge(
+      { ...whole, remembered },
+      world({ uid: 'dev@2' }),
+      stack('a', stackTags('pr-1/web')),
+    );
+    expect(fates(findings)).toEqual({ 'dev@2': 'refuse' });
+  });
+
+  test('an interface goes only when it is loose and its instance is terminated', () => {
+    const eni = (id: string, cluster: string, state?: string, status = 'available') => ({
+      ...item(id, {
+        'cluster.k8s.amazonaws.com/name': cluster,
+        'node.k8s.amazonaws.com/instance_id': 'i-1',
+      }),
+      status,
+      instance: state ? { ...karpenter, state } : undefined,
+    });
+    const interfaces = [
+      eni('ended', 'dev', 'terminated'),
+      eni('forgotten', 'dev'),
+      eni('attaching', 'dev', 'running'),
+      eni('attached', 'dev', 'terminated', 'in-use'),
+      eni('other', 'dev-2', 'terminated'),
+    ];
+    expect(fates(judge(whole, { interfaces }))).toEqual({
+      ended: 'delete',
+      forgotten: 'delete',
+      attaching: 'keep',
+    });
+  });
+});

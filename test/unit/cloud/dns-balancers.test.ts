@@ -1,0 +1,90 @@
+import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
+import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
+import { fates, firstOf, judge, stack, stackTags } from '../../support/aws-inventory.ts';
+import { judgeRecords, published, record } from '../../support/dns-records.ts';
+import { exposure, scopeOf } from '../../support/exposures.ts';
+
+const web = stackTags('pr-1/web');
+const neighbour = exposure('stays', 'Ingress pr-12/web');
+const cloudFates = (fate: string) => ({ 'a-lb': fate, 'a-tg': fate, 'a-sg': fate });
+const own = published('app.ex.com', 'ingress/pr-1/web', 'a-lb.elb');
+const ownFates = (fate: string) => ({ 'app.ex.com A': fate, 'a-app.ex.com TXT': fate });
+
+function look(
+  records: DnsRecord[],
+  change: Partial<Balancer> = {},
+  exposures: Exposure[] = [neighbour],
+) {
+  const scope = scopeOf(['pr-1'], { exposures });
+  return judgeRecords(records, scope, {}, judge(scope, stack('a', web, change))).findings;
+}
+
+test('a name goes before its balancer, and after the lifting of its protection', () => {
+  const findings = look(own, { deletionProtection: true });
+  const lift = 'a-lb#deletion-protection';
+  expect([firstOf(findings, 'app.ex.com A'), firstOf(findings, 'a-lb')]).toEqual([
+    [lift],
+    [lift, 'app.ex.com A'],
+  ]);
+});
+
+test('a retained balancer keeps its name', () => {
+  const findings = look(own, { tags: { ...web, 'unwind/retain': 'true' } });
+  expect(fates(findings)).toEqual({ ...cloudFates('keep'), ...ownFates('keep') });
+});
+
+test('a hand-made record that points at it needs approval, before the controller may act', () => {
+  const findings = look([
+    record('www.ex.com', 'CNAME', 'dualstack.a-lb.elb'),
+    record('b.ex.com', 'CNAME', 'xa-lb.elb'),
+  ]);
+  expect(fates(findings)).toEqual({ ...cloudFates('delete'), 'www.ex.com CNAME': 'delete?' });
+  expect(findings.at(-1)).toMatchObject({ beforeOwners: true, owners: [{ name: 'web' }] });
+  expect(firstOf(findings, 'a-lb')).toEqual(['www.ex.com CNAME']);
+});
+
+test('a hand-made record is still found after the balancer has gone', () => {
+  const scope = scopeOf(['pr-1'], { remembered: look([]) });
+  const { findings } = judgeRecords([record('www.ex.com', 'CNAME', 'a-lb.elb')], scope);
+  expect(fates(findings)).toEqual({ 'www.ex.com CNAME': 'delete?' });
+});
+
+test('a hand-made record for our host that points elsewhere is reported and kept', () => {
+  const exposures = [exposure('goes', 'Ingress pr-1/web', { hostnames: ['www.ex.com'] })];
+  expect(fates(look([record('www.ex.com', 'A')], {}, exposures))['www.ex.com A']).toBe('keep');
+});
+
+test("a live neighbour's record keeps the balancer, all it needs, and its protection", () => {
+  const records = [
+    ...published('b.ex.com', 'ingress/pr-12/web', 'a-lb.elb'),
+    record('www.ex.com', 'CNAME', 'a-lb.elb'),
+  ];
+  const findings = look(records, { deletionProtection: true });
+  expect(fates(findings)).toEqual(cloudFates('keep'));
+  expect(findings[0]?.reason).toContain('b.ex.com');
+});
+
+test("a dead neighbour's record needs approval", () => {
+  const found = fates(look(published('b.ex.com', 'ingress/pr-9/web', 'a-lb.elb')));
+  expect(found).toEqual({
+    ...cloudFates('delete'),
+    'b.ex.com A': 'delete?',
+    'a-b.ex.com TXT': 'delete',
+  });
+});
+
+test("another owner's record is never deleted, and a person decides about the balancer", () => {
+  const findings = look(published('b.ex.com', 'ingress/pr-1/web', 'a-lb.elb', 'blue'));
+  expect(fates(findings)).toEqual({
+    ...cloudFates('delete'),
+    'a-lb': 'delete?',
+    'b.ex.com A': 'keep',
+  });
+  expect(findings[0]?.needs?.leaks).toEqual([expect.stringContaining('b.ex.com')]);
+});
+
+test('that question is added to one that the balancer already needs', () => {
+  const tags = { 'eks:eks-cluster-name': 'dev', 'ingress.eks.amazonaws.com/stack': 'pr-1/web' };
+  const [found] = look(published('b.ex.com', 'ingress/x/y', 'a-lb.elb', 'blue'), { tags });
+  expect(found?.needs?.reason).toMatch(/Auto Mode.*b\.ex\.com/);
+});
