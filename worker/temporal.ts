@@ -40,7 +40,8 @@ export async function connect(settings: TemporalSettings, log: Logger): Promise<
     if (isGrpcServiceError(cause) && cause.code === GRPC.notFound) {
       throw new BadInput(`temporal.namespace: ${address} has no namespace ${namespace}`);
     }
-    throw new Error(`Cannot use Temporal at ${address}: ${messageOf(cause)}`, { cause });
+    const hint = 'Check that it is running, and temporal.address, tls and apiKey in the config.';
+    throw new Error(`Cannot use Temporal at ${address}: ${messageOf(cause)}\n${hint}`, { cause });
   }
   try {
     await registerSearchAttributes(connection, namespace, log);
