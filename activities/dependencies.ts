@@ -2,6 +2,8 @@ import type { Client } from '@temporalio/client';
 import type { Config } from '../model/config/config.ts';
 import type { Archive } from './archive/archive.ts';
 import type { Signer } from './archive/signer.ts';
+import type { Clouds } from './cloud/clouds.ts';
+import type { Clusters } from './kubernetes/access.ts';
 
 /** What a worker gives its activities. Paths in `config` are absolute. */
 export interface Dependencies {
@@ -9,4 +11,12 @@ export interface Dependencies {
   archive: Archive;
   signer: Signer;
   temporal: Client;
+}
+
+/** What an activity works with. */
+export interface Context extends Dependencies {
+  clouds: Clouds;
+  clusters: Clusters;
+  /** Aborted when the run is cancelled or the worker stops. */
+  signal: AbortSignal;
 }

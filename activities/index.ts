@@ -1,5 +1,67 @@
-import type { Dependencies } from './dependencies.ts';
+import { ApplicationFailure, CancelledFailure, Context as Activity } from '@temporalio/activity';
+import { milliseconds } from '../model/duration.ts';
+import { BadInput, messageOf } from '../model/errors.ts';
+import { PLAN_ERRORS } from '../workflows/contract.ts';
+import type { Activities, TroubleDetails } from '../workflows/pass.ts';
+import { createClouds } from './cloud/clouds.ts';
+import type { Context, Dependencies } from './dependencies.ts';
+import { advanceHold, releaseHold } from './hold/hold.ts';
+import { Clusters } from './kubernetes/access.ts';
+import { checkDecision } from './runs/decisions.ts';
+import { recordResult } from './runs/result.ts';
+import { watch } from './runs/watch.ts';
+import { restoreSnapshot } from './snapshot/restore.ts';
+import { advanceTeardown } from './teardown/advance.ts';
+import { planTeardown, preview } from './teardown/plan.ts';
+import { writeReceipt } from './teardown/receipt.ts';
 
-export function createActivities(_dependencies: Dependencies) {
-  return {};
+const HEARTBEAT_MS = 1000;
+
+export function createActivities(dependencies: Dependencies): Activities {
+  const { config } = dependencies;
+  const shared = {
+    ...dependencies,
+    clouds: createClouds(config.accounts),
+    clusters: new Clusters(),
+  };
+  const trouble: TroubleDetails = { giveUpMs: milliseconds(config.giveUpAfter) };
+
+  /** Heartbeats while it runs, which is also how a cancellation reaches it. */
+  const activity =
+    <Args extends unknown[], Result>(run: (context: Context, ...args: Args) => Promise<Result>) =>
+    async (...args: Args): Promise<Result> => {
+      const current = Activity.current();
+      const signal = current.cancellationSignal;
+      const heartbeats = setInterval(() => current.heartbeat(), HEARTBEAT_MS);
+      try {
+        return await run({ ...shared, signal }, ...args);
+      } catch (error) {
+        if (signal.reason instanceof CancelledFailure) throw signal.reason;
+        if (error instanceof ApplicationFailure) throw error;
+        const nonRetryable = error instanceof BadInput;
+        const type = nonRetryable ? PLAN_ERRORS.badInput : PLAN_ERRORS.unavailable;
+        // Only the message goes into the history: a cause could hold a request and its credentials.
+        throw ApplicationFailure.create({
+          message: messageOf(error),
+          type,
+          nonRetryable,
+          details: [trouble],
+        });
+      } finally {
+        clearInterval(heartbeats);
+      }
+    };
+
+  return {
+    preview: activity(preview),
+    planTeardown: activity(planTeardown),
+    advanceTeardown: activity(advanceTeardown),
+    writeReceipt: activity(writeReceipt),
+    advanceHold: activity(advanceHold),
+    releaseHold: activity(releaseHold),
+    restoreSnapshot: activity(restoreSnapshot),
+    watch: activity(watch),
+    checkDecision: activity(checkDecision),
+    recordResult: activity(recordResult),
+  };
 }

@@ -27,6 +27,10 @@ export const ApprovalTarget = Resource.extend({
   finalizer: z.string().optional(),
   change: z.string().optional().describe('The exact change, where it is not a deletion'),
   lastError: z.string().optional(),
+  waiting: z
+    .boolean()
+    .optional()
+    .describe('Not stuck yet: it is forced only if it sticks in its turn'),
 });
 export type ApprovalTarget = z.infer<typeof ApprovalTarget>;
 

@@ -9,10 +9,11 @@ export const PHASE_TITLES = {
   stop: 'Stop what would recreate things',
   finalize: 'Let controllers finish their cleanup',
   release: 'Remove what that cleanup relied on',
-  unhook: 'Remove webhooks and API services',
+  unhook: 'Remove webhooks, API services and GitOps objects',
   namespaces: 'Remove namespaces',
   shared: 'Remove volumes and cluster-scoped objects',
   definitions: 'Remove CRDs',
+  nodes: 'Remove autoscaled nodes',
   cluster: 'Delete the cluster',
   leftovers: 'Remove what the cluster left in the cloud',
 };

@@ -1,0 +1,218 @@
+import type { ApprovalTarget } from '../../model/approval.ts';
+import { Catalogue, hasControllerFinalizer } from '../../model/controllers/finalizers.ts';
+import { milliseconds } from '../../model/duration.ts';
+import { Refused } from '../../model/errors.ts';
+import { decisionNote, type Approvals, type Ask } from '../../model/execution/approvals.ts';
+import type { ActResult } from '../../model/execution/ledger.ts';
+import { pollMs } from '../../model/execution/patience.ts';
+import type { Ending } from '../../model/execution/receipt.ts';
+import { planHold, type HoldPlan } from '../../model/hold.ts';
+import type { Inventory } from '../../model/kubernetes/inventory.ts';
+import { SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
+import { withoutFinalizers } from '../../model/kubernetes/patch.ts';
+import { describe, identify } from '../../model/resource.ts';
+import type { HoldRequest } from '../../model/run.ts';
+import { count, listOf } from '../../model/text.ts';
+import type { Closing, Pass, PassInput } from '../../workflows/pass.ts';
+import { cancellationDoc } from '../archive/documents.ts';
+import type { Context } from '../dependencies.ts';
+import type { KubeApi } from '../kubernetes/api.ts';
+import { Reader } from '../kubernetes/reader.ts';
+import { patchObject } from '../kubernetes/write.ts';
+import { connect } from '../runs/connect.ts';
+import { Journal } from '../runs/journal.ts';
+import { perform, type Write } from '../runs/perform.ts';
+import { loadApprovals, raise } from '../runs/questions.ts';
+import { takeBack } from '../runs/take-back.ts';
+
+/** Journalled once every finalizer is lifted. From then on the controller may be reinstalled. */
+const HELD = 'held';
+
+export async function advanceHold(context: Context, input: PassInput<HoldRequest>): Promise<Pass> {
+  const { id, spec, requestedAt } = input.request;
+  const [journal, approvals] = await Promise.all([
+    Journal.open(context.archive, id),
+    loadApprovals(context, id, input.approvals),
+  ]);
+  const denied = approvals.all.find(({ status }) => status.state === 'denied');
+  if (denied) return { ending: 'incomplete', message: decisionNote(denied) };
+
+  const approved = approvals.all.find(({ status }) => status.state === 'approved');
+  const deadline = Date.parse(approved?.status.decision?.at ?? '') + milliseconds(spec.duration);
+  if (Date.now() >= deadline) return { ending: 'completed', message: 'Its deadline passed.' };
+  if (journal.ledger.noticed.has(HELD)) {
+    const lifted = count(journal.ledger.applied('force').length, 'finalizer');
+    const message = `${spec.controller} is stopped and ${lifted} lifted, until ${new Date(deadline).toISOString()} or a release`;
+    return { state: 'held', message, wait: { ms: deadline - Date.now() } };
+  }
+  try {
+    const api = await connect(context, spec.cluster);
+    const inventory = await survey(api);
+    const plan = planHold(inventory, new Catalogue(context.config.controllers), spec.controller);
+    if (approved) return await carryOut(context, id, journal, approvals, { api, inventory, plan });
+    if (plan.lifts.length === 0)
+      throw new Refused(`No object carries a finalizer of ${spec.controller}.`);
+    // The question is put once. Objects that appear later are not approved, and keep their finalizers.
+    const open = approvals.all.some(({ status }) => status.state === 'pending');
+    return {
+      state: 'awaiting-approval',
+      message: `Waiting for a person to approve the hold on ${spec.controller}`,
+      asked: open ? [] : await raise(context, id, [question(input.request, plan)], approvals),
+      wait: { ms: pollMs(Date.now() - Date.parse(requestedAt), 60_000, 3_600_000) },
+    };
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    return {
+      ending: approved ? 'incomplete' : 'refused',
+      message: error.message,
+      refusals: [{ reason: error.message }],
+    };
+  }
+}
+
+async function survey(api: KubeApi): Promise<Inventory> {
+  const reader = await Reader.open(api);
+  const inFull = new Set([...SERVER_TYPES, ...WEBHOOK_TYPES, 'Service']);
+  await reader.read(
+    reader.inventory.kinds,
+    true,
+    ({ type }) => ({ full: inFull.has(type) }),
+    (object) =>
+      !!object.body ||
+      hasControllerFinalizer(object) ||
+      object.type === 'ReplicaSet.apps' ||
+      (object.type === 'Pod' && object.owners.length > 0),
+  );
+  const gap = reader.inventory.gaps.find(({ cause }) => cause !== 'api-service');
+  if (gap)
+    throw new Refused(
+      `${gap.what} cannot be listed, so the hold could miss objects: ${gap.message}`,
+    );
+  return reader.inventory;
+}
+
+const editTarget = ({ object, edit }: HoldPlan['edits'][number]): ApprovalTarget => ({
+  ...identify(object),
+  change: edit.change,
+});
+const liftTarget = ({ object, finalizer }: HoldPlan['lifts'][number]): ApprovalTarget => ({
+  ...identify(object),
+  finalizer,
+});
+
+function question({ spec }: HoldRequest, { edits, lifts }: HoldPlan): Ask {
+  return {
+    kind: 'force-finalizer',
+    cause: `hold:${spec.cluster}:${spec.controller}`,
+    reason: `Stops ${spec.controller} and lifts ${count(lifts.length, 'finalizer')} from live objects, for at most ${spec.duration}. A release undoes exactly that. No cloud resource is touched.`,
+    targets: [...lifts.map(liftTarget), ...edits.map(editTarget)],
+    leaks: [
+      'An object that is deleted during the hold leaves behind whatever its controller made for it.',
+    ],
+  };
+}
+
+async function carryOut(
+  context: Context,
+  id: string,
+  journal: Journal,
+  approvals: Approvals,
+  { api, inventory, plan }: { api: KubeApi; inventory: Inventory; plan: HoldPlan },
+): Promise<Pass> {
+  const approvalFor = (target: ApprovalTarget) => {
+    const status = approvals.covering('force-finalizer', target)?.status;
+    return status?.state === 'approved' ? status.id : undefined;
+  };
+  const send = async (writes: Write[], message: string): Promise<Pass> => {
+    const results = await perform(context, id, journal, writes);
+    const tries = (result: ActResult) => journal.ledger.acts.get(result.id)?.attempts ?? 0;
+    const failure = results.find((result) => result.outcome === 'rejected' || tries(result) > 10);
+    if (failure)
+      throw new Refused(`A change failed: ${failure.message ?? 'something keeps undoing it.'}`);
+    return { message, notes: [{ type: 'step', message }], wait: { ms: 200 } };
+  };
+
+  const unapproved = plan.edits.find((entry) => !approvalFor(editTarget(entry)));
+  if (unapproved)
+    throw new Refused(`${describe(unapproved.object)} has changed since the hold was approved.`);
+  if (plan.edits.length > 0) {
+    const writes = plan.edits.map((entry): Write => {
+      const { patch, ...described } = entry.edit;
+      const act = {
+        id: entry.id,
+        type: 'edit' as const,
+        target: identify(entry.object),
+        ...described,
+      };
+      return { act, send: (signal) => patchObject(api, entry.object, patch, signal) };
+    });
+    return send(writes, `Stopping ${listOf(plan.workloads.map(describe))}`);
+  }
+  const pod = plan.workloads
+    .flatMap((workload) => inventory.descendantsOf(workload))
+    .find(({ type }) => type === 'Pod');
+  if (pod) return { message: `Waiting for ${describe(pod)} to stop`, wait: { ms: 1000 } };
+
+  const lifts = plan.lifts.filter((lift) => approvalFor(liftTarget(lift)));
+  if (lifts.length === 0) {
+    await journal.append({ noticed: [HELD] });
+    return { message: 'Holding', wait: { ms: 0 } };
+  }
+  const writes = lifts.map(({ object, finalizer }): Write => ({
+    act: {
+      id: `lift:${object.uid}:${finalizer}`,
+      type: 'force',
+      target: identify(object),
+      finalizer,
+      undo: { type: 'finalizer', finalizer },
+    },
+    // Only on the object as it was read: on one that is being deleted by now, this would be forcing.
+    send: (signal) =>
+      patchObject(
+        api,
+        object,
+        [
+          { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
+          ...withoutFinalizers(object, [finalizer]),
+        ],
+        signal,
+      ),
+  }));
+  return send(writes, `Lifting ${count(lifts.length, 'finalizer')}`);
+}
+
+/** Puts the finalizers back, then the controller and its webhooks. It is retried until it can. */
+export async function releaseHold(
+  context: Context,
+  { request, status }: Closing<HoldRequest>,
+): Promise<Ending> {
+  const { archive } = context;
+  const { ledger } = await Journal.open(archive, request.id);
+  const acts = ledger.applied().map(({ act }) => act);
+  const by = (await archive.find(cancellationDoc(request.id)))?.by;
+  const why =
+    status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
+  if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
+
+  const results = await takeBack(await connect(context, request.spec.cluster), acts);
+  const lifted = results.filter(({ act }) => act.type === 'force');
+  const named = (some: typeof results) =>
+    listOf(
+      some.map(({ act }) => describe(act.target)),
+      10,
+    );
+  const gone = lifted.filter(({ outcome }) => outcome === 'gone');
+  const rejected = results.filter(({ outcome }) => outcome === 'rejected');
+  const sentences = [
+    why,
+    `Put back ${count(lifted.filter(({ outcome }) => outcome === 'undone').length, 'finalizer')}.`,
+    gone.length > 0 && `Deleted meanwhile, so check what they left in the cloud: ${named(gone)}.`,
+    rejected.length > 0 &&
+      `Could not undo the changes to ${named(rejected)}: ${rejected[0]?.message}`,
+  ];
+  const ended = status.state === 'cancelled' ? 'completed' : status.state;
+  return {
+    state: rejected.length > 0 ? 'incomplete' : ended,
+    message: sentences.filter(Boolean).join(' '),
+  };
+}

@@ -1,0 +1,56 @@
+import type { Act } from '../../model/execution/ledger.ts';
+import type { ApiKind } from '../../model/kubernetes/kinds.ts';
+import type { KubeObject } from '../../model/kubernetes/object.ts';
+import type { PatchOp, Undo } from '../../model/kubernetes/patch.ts';
+import { webhooksOf } from '../../model/kubernetes/webhooks.ts';
+import { NAME_LABEL } from '../../model/planning/blockers.ts';
+import type { KubeApi } from './api.ts';
+import { kindOf } from './discovery.ts';
+import { get } from './read.ts';
+import { patchObject } from './write.ts';
+
+/** Takes one edit back. It may be repeated; `gone` means that the object is no longer that one. */
+export async function undoAct(
+  api: KubeApi,
+  kinds: ApiKind[],
+  { target, undo }: Act,
+): Promise<'undone' | 'gone'> {
+  const kind = kindOf(kinds, target);
+  for (let attempt = 0; attempt < 3; attempt++) {
+    const object =
+      kind && (await get(api, { ...kind, name: target.name, namespace: target.namespace }, true));
+    if (object?.uid !== target.uid || (undo?.type === 'finalizer' && object.deletedAt))
+      return 'gone';
+    const patch = undo ? patchFor(undo, object) : [];
+    if (patch.length === 0 || (await patchObject(api, object, patch)) === 'done') return 'undone';
+  }
+  throw new Error('it keeps changing');
+}
+
+function patchFor(undo: Undo, object: KubeObject): PatchOp[] {
+  if (undo.type === 'patch') return undo.patch;
+  const unchanged: PatchOp = {
+    op: 'test',
+    path: '/metadata/resourceVersion',
+    value: object.resourceVersion,
+  };
+  if (undo.type === 'finalizer') {
+    if (object.finalizers.includes(undo.finalizer)) return [];
+    return [
+      unchanged,
+      { op: 'add', path: '/metadata/finalizers', value: [...object.finalizers, undo.finalizer] },
+    ];
+  }
+  const webhook = webhooksOf(object).find(({ name }) => name === undo.webhook);
+  const at = `/webhooks/${webhook?.index}`;
+  if (!webhook) return [];
+  if (undo.type === 'webhook-policy')
+    return [unchanged, { op: 'add', path: `${at}/failurePolicy`, value: 'Fail' }];
+  const index = (webhook.namespaceSelector?.matchExpressions ?? []).findLastIndex(
+    ({ key, operator, values = [] }) =>
+      key === NAME_LABEL && operator === 'NotIn' && values.join() === undo.namespaces.join(),
+  );
+  return index < 0
+    ? []
+    : [unchanged, { op: 'remove', path: `${at}/namespaceSelector/matchExpressions/${index}` }];
+}

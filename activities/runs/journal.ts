@@ -1,0 +1,41 @@
+import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import { Ledger, type JournalEntry } from '../../model/execution/ledger.ts';
+import { doc, type Archive } from '../archive/archive.ts';
+
+const folderOf = (runId: string) => `runs/${runId}/journal`;
+const entryDoc = (runId: string, name: string) =>
+  doc<JournalEntry>('journal-entry', `${folderOf(runId)}/${name}`);
+
+/** A run's append-only record in the archive, and the ledger that it adds up to. */
+export class Journal {
+  readonly ledger: Ledger;
+  readonly #archive: Archive;
+  readonly #runId: string;
+  #length: number;
+
+  private constructor(archive: Archive, runId: string, entries: JournalEntry[]) {
+    this.#archive = archive;
+    this.#runId = runId;
+    this.#length = entries.length;
+    this.ledger = new Ledger(entries);
+  }
+
+  static async open(archive: Archive, runId: string): Promise<Journal> {
+    const names = await archive.names(folderOf(runId));
+    return new Journal(
+      archive,
+      runId,
+      await pLimit(16).map(names, (name) => archive.read(entryDoc(runId, name))),
+    );
+  }
+
+  async append(entry: Omit<JournalEntry, 'at'> | undefined): Promise<void> {
+    if (!entry) return;
+    const stamped = { at: Date.now(), ...entry };
+    // Ordered by count, not by any worker's clock. The suffix keeps two writers apart.
+    const name = `${String(this.#length++).padStart(8, '0')}-${randomUUID().slice(0, 8)}`;
+    await this.#archive.write(entryDoc(this.#runId, name), stamped);
+    this.ledger.apply(stamped);
+  }
+}

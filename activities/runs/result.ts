@@ -1,0 +1,13 @@
+import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
+import { requestDoc, resultDoc } from '../archive/documents.ts';
+import type { Context } from '../dependencies.ts';
+
+export async function recordResult(
+  { archive }: Context,
+  request: RunRequest,
+  status: RunStatus,
+  events: RunEvent[],
+): Promise<void> {
+  await archive.writeOnce(requestDoc(request.id), request);
+  await archive.write(resultDoc(request.id), { status, events });
+}

@@ -1,0 +1,26 @@
+import { messageOf } from '../../model/errors.ts';
+import type { Act } from '../../model/execution/ledger.ts';
+import { KubeError, type KubeApi } from '../kubernetes/api.ts';
+import { discover } from '../kubernetes/discovery.ts';
+import { undoAct } from '../kubernetes/undo.ts';
+
+export interface TakenBack {
+  act: Act;
+  outcome: 'undone' | 'gone' | 'rejected';
+  message?: string;
+}
+
+/** Undoes edits, last first. A refusal is reported; a fault that may pass is thrown. */
+export async function takeBack(api: KubeApi, acts: Act[]): Promise<TakenBack[]> {
+  const { kinds } = await discover(api);
+  const results: TakenBack[] = [];
+  for (const act of acts.toReversed()) {
+    try {
+      results.push({ act, outcome: await undoAct(api, kinds, act) });
+    } catch (error) {
+      if (!(error instanceof KubeError) || ![400, 403, 422].includes(error.status)) throw error;
+      results.push({ act, outcome: 'rejected', message: messageOf(error) });
+    }
+  }
+  return results;
+}

@@ -1,0 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClusterRef } from '../../model/spec.ts';
+import type { Wait } from '../../workflows/pass.ts';
+import type { Context } from '../dependencies.ts';
+import { watchUntilReleased } from '../kubernetes/watch.ts';
+import { connect } from './connect.ts';
+
+export async function watch(
+  context: Context,
+  cluster: ClusterRef,
+  { ms, watch: objects = [], settleMs }: Wait,
+): Promise<void> {
+  const { signal } = context;
+  const released = await watchUntilReleased(await connect(context, cluster), objects, ms, signal);
+  if (released && settleMs) await sleep(settleMs, undefined, { signal });
+}

@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { isCustom, groupOf, type ApiKind } from '../../model/kubernetes/kinds.ts';
+import { toObject, type Manifest } from '../../model/kubernetes/object.ts';
+import { referencesAmong } from '../../model/kubernetes/references.ts';
+import type { RestoreReport } from '../../model/receipt.ts';
+import { explained, type Resource } from '../../model/resource.ts';
+import { restoreRank, toCreatable, typeOfResource } from '../../model/snapshot/restorable.ts';
+import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
+import { discover, kindOf } from '../kubernetes/discovery.ts';
+import { collectionPath } from '../kubernetes/paths.ts';
+import { get } from '../kubernetes/read.ts';
+
+export interface Entry {
+  resource: Resource;
+  manifest: Manifest;
+}
+
+/** A new CRD, or a namespace's default ServiceAccount, takes a moment to appear. */
+const APPEARANCE_TRIES = 20;
+
+/** Creates the objects, each after its owners and what it uses. Creating can never overwrite. */
+export async function recreate(
+  api: KubeApi,
+  entries: Entry[],
+  report: RestoreReport,
+  signal: AbortSignal,
+): Promise<void> {
+  const uidNow = new Map<string, string>();
+  const bringsCrds = entries.some(({ resource }) => resource.kind === 'CustomResourceDefinition');
+  let kinds: ApiKind[] = [];
+
+  const create = async ({ resource, manifest }: Entry, tries: number): Promise<void> => {
+    const again = async () => {
+      await sleep(250, undefined, { signal });
+      kinds = (await discover(api)).kinds;
+      return create({ resource, manifest }, tries + 1);
+    };
+    const kind = kindOf(kinds, resource);
+    if (!kind && bringsCrds && tries < APPEARANCE_TRIES) return again();
+    if (!kind)
+      return void report.failed.push(explained(resource, 'The cluster no longer serves its kind.'));
+    const address = { ...kind, name: resource.name, namespace: resource.namespace };
+    try {
+      const body = toCreatable(resource, manifest, (uid) => uidNow.get(uid));
+      const created = await api.call<Manifest>(collectionPath(address), {
+        method: 'POST',
+        body,
+        signal,
+      });
+      uidNow.set(resource.uid, created.metadata.uid ?? '');
+      report.restored.push(resource);
+    } catch (error) {
+      if (hasStatus(error, 409)) {
+        const there = await get(api, address);
+        if (there?.deletedAt)
+          return void report.failed.push(explained(resource, 'It is still being deleted.'));
+        if (there?.uid === resource.uid) uidNow.set(resource.uid, there.uid);
+        return void report.skipped.push(
+          explained(resource, 'One of that name is there, and was left as it is.'),
+        );
+      }
+      if (
+        !hasStatus(error, 400, 403, 404, 422) &&
+        !(hasStatus(error, 500) && /webhook/.test(error.message))
+      )
+        throw error;
+      if (/serviceaccount .* not found/i.test(error.message) && tries < APPEARANCE_TRIES)
+        return again();
+      // A validation error quotes the values that it dislikes.
+      report.failed.push(
+        explained(
+          resource,
+          resource.kind === 'Secret' ? `The API server answered ${error.status}.` : error.message,
+        ),
+      );
+    }
+  };
+
+  for (const wave of inWaves(entries)) {
+    kinds = (await discover(api)).kinds;
+    await pLimit(8).map(wave, (entry) => create(entry, 0));
+  }
+}
+
+/** By rank, except that nothing comes before its owner, or before a custom resource that it uses. */
+function inWaves(entries: Entry[]): Entry[][] {
+  const objects = new Map(
+    entries.map((entry) => {
+      const { kind, apiVersion = '', namespace } = entry.resource;
+      const apiKind = {
+        kind,
+        apiVersion,
+        group: groupOf(apiVersion),
+        type: typeOfResource(entry.resource),
+        plural: '',
+        namespaced: !!namespace,
+      };
+      return [entry, toObject(apiKind, entry.manifest, isCustom(apiKind))];
+    }),
+  );
+  const referencesOf = referencesAmong([...objects.values()].filter(isCustom));
+  const needs = new Map(
+    [...objects].map(([entry, object]) => [
+      entry,
+      [
+        ...object.owners.map(({ uid }) => uid),
+        ...referencesOf(object)
+          .filter(
+            ({ certain, target }) =>
+              certain && !target.owners.some(({ uid }) => uid === object.uid),
+          )
+          .map(({ target }) => target.uid),
+      ],
+    ]),
+  );
+  const waves = [];
+  for (let rest = entries; rest.length > 0;) {
+    const waiting = new Set(rest.map(({ resource }) => resource.uid));
+    const free = rest.filter((entry) => !needs.get(entry)?.some((uid) => waiting.has(uid)));
+    const ready = free.length > 0 ? free : rest;
+    const lowest = ready.reduce(
+      (least, { resource }) => Math.min(least, restoreRank(resource)),
+      Infinity,
+    );
+    const wave = new Set(ready.filter(({ resource }) => restoreRank(resource) === lowest));
+    waves.push([...wave]);
+    rest = rest.filter((entry) => !wave.has(entry));
+  }
+  return waves;
+}

@@ -1,0 +1,119 @@
+import { Refused } from '../../model/errors.ts';
+import type { Ledger } from '../../model/execution/ledger.ts';
+import type { Sight } from '../../model/execution/observation.ts';
+import type { Findings } from '../../model/execution/receipt.ts';
+import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
+import { Inventory } from '../../model/kubernetes/inventory.ts';
+import { cloudScopeOf } from '../../model/planning/cloud.ts';
+import { Environment } from '../../model/planning/environment.ts';
+import { decideKept } from '../../model/planning/keeping.ts';
+import { plan } from '../../model/planning/planner.ts';
+import { resolveScope } from '../../model/planning/scope.ts';
+import { immediateRefusals, settingsFor } from '../../model/policy.ts';
+import { clusterLabel, type Spec } from '../../model/spec.ts';
+import type { CloudSurvey } from '../cloud/ports.ts';
+import type { Context } from '../dependencies.ts';
+import type { KubeApi } from '../kubernetes/api.ts';
+import { probeWebhooks } from '../kubernetes/clues.ts';
+import { surveyCluster } from '../kubernetes/survey.ts';
+import type { Pins } from './documents.ts';
+import { reach, type Reach } from './reach.ts';
+
+/** The cluster and the cloud as they are now, and what is still to do about them. */
+export interface Look extends Sight {
+  pins: Pins;
+  /** Absent when the cluster is gone or going. */
+  api?: KubeApi;
+  cloud: CloudSurvey;
+  summary: Findings;
+}
+
+export interface LookOptions {
+  ledger: Ledger;
+  pins?: Pins;
+  assumeGone?: boolean;
+  /** Dry runs change nothing, but a plan alone sends no write at all. */
+  probe?: boolean;
+}
+
+export async function look(context: Context, spec: Spec, options: LookOptions): Promise<Look> {
+  const { config, clouds, signal } = context;
+  const { ledger, assumeGone = false } = options;
+  // The API has checked these, but anyone who can write to Temporal can start a workflow.
+  const [refusal] = immediateRefusals(config, spec);
+  if (refusal) throw new Refused(refusal);
+
+  const settings = settingsFor(config, spec.cluster);
+  const cloud = await clouds.forCluster(settings);
+  const reached = await reach(context, { spec, settings, cloud, pins: options.pins, assumeGone });
+  const live = reached.state === 'live' ? reached : undefined;
+  const policy = { config, cluster: settings, server: live?.api.server };
+  const nothing = new Inventory([], Date.now());
+  const env = live
+    ? await surveyCluster(live.api, spec, policy, options.pins?.scope)
+    : new Environment(spec, options.pins?.scope ?? resolveScope(spec, nothing), nothing, policy);
+  if (live && options.probe) await probeWebhooks(live.api, env);
+  if (settings.cloud ?? settings.dns) requireExposures(env);
+
+  const pins = options.pins ?? {
+    scope: env.scope,
+    cluster: live?.identity,
+    managed: reached.managed,
+  };
+  const kept = decideKept(env);
+  const scope = cloudScopeOf(env, kept, {
+    clusterCreatedAt: pins.cluster?.createdAt,
+    findings: [...ledger.findings.values()],
+    volumes: [...ledger.volumes.values()],
+  });
+  const survey = await cloud.survey(scope, signal);
+  const agenda = plan(env, kept, survey.findings, ledger.deleted);
+  const gone =
+    reached.state === 'confirmed' || reached.state === 'assumed' ? reached.state : undefined;
+  return {
+    env,
+    agenda,
+    pins,
+    api: live?.api,
+    cloud: survey,
+    findings: survey.findings,
+    volumes: scope.volumes,
+    assumed: reached.state === 'assumed' || reached.state === 'deleting',
+    summary: {
+      cluster: {
+        name: clusterLabel(spec.cluster),
+        uid: pins.cluster?.uid,
+        server: pins.managed?.server ?? pins.cluster?.server,
+        cloudId: pins.managed?.cloudId,
+        gone,
+      },
+      kept: agenda.kept,
+      strangers: env.strangers,
+      notChecked: [...agenda.notChecked, ...survey.notChecked, ...blindSpots(reached, spec, pins)],
+      refusals: agenda.refusals,
+    },
+  };
+}
+
+function requireExposures({ inventory }: Environment): void {
+  const gap = inventory.gaps.find(
+    ({ what, cause }) => EXPOSURE_TYPES.includes(what) && cause === 'forbidden',
+  );
+  if (gap)
+    throw new Refused(
+      `Nobody can tell who else uses a load balancer or a DNS name: ${gap.message}`,
+    );
+}
+
+function blindSpots({ state }: Reach, spec: Spec, pins: Pins): string[] {
+  return [
+    ...(state === 'assumed'
+      ? ["The cluster's objects: it does not answer, and an approver said that it is gone."]
+      : []),
+    ...(spec.selector && !pins.cluster
+      ? [
+          'The namespaces that the selector matched: the cluster was gone before they could be listed.',
+        ]
+      : []),
+  ];
+}

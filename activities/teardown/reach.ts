@@ -1,0 +1,95 @@
+// Whether the cluster is there, is the one that was planned against, and answers.
+import type { ClusterSettings } from '../../model/config/clusters.ts';
+import { messageOf, Refused } from '../../model/errors.ts';
+import { isMarked } from '../../model/marks.ts';
+import { clusterLabel, type Spec } from '../../model/spec.ts';
+import type { Cloud, ManagedClusterStatus } from '../cloud/ports.ts';
+import type { Context } from '../dependencies.ts';
+import { hasStatus, Unreachable, type KubeApi } from '../kubernetes/api.ts';
+import { identifyCluster, type ClusterIdentity } from '../kubernetes/survey.ts';
+import type { Pins } from './documents.ts';
+
+export type Reach = { managed?: Pins['managed'] } & (
+  | { state: 'live'; api: KubeApi; identity: ClusterIdentity }
+  /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
+  | { state: 'deleting' | 'confirmed' | 'assumed' }
+);
+
+/** The API server does not answer, and no provider can say whether the cluster still exists. */
+export class NobodyCanTell extends Error {}
+
+export interface ReachOptions {
+  spec: Spec;
+  settings: ClusterSettings;
+  cloud: Cloud;
+  pins?: Pins;
+  assumeGone: boolean;
+}
+
+export async function reach(
+  context: Context,
+  { spec, settings, cloud, pins, assumeGone }: ReachOptions,
+): Promise<Reach> {
+  const name = clusterLabel(spec.cluster);
+  let doubt: unknown;
+  const status = await cloud.managed?.status(context.signal).catch((error: unknown) => {
+    if (error instanceof Refused || spec.deleteCluster) throw error;
+    doubt = error;
+    return undefined;
+  });
+  const managed = pins?.managed ?? (status && pinOf(status));
+  if (status?.state === 'exists') {
+    if (managed?.identity !== status.identity)
+      throw new Refused(
+        `The cluster ${name} was replaced after planning, so it is not the one that was meant.`,
+      );
+    if (spec.deleteCluster && isMarked('protect', status.tags))
+      throw new Refused(`The cluster ${name} is tagged unwind/protect.`);
+    if (spec.deleteCluster && status.deleting) return { state: 'deleting', managed };
+  }
+  const ownAccess = !!settings.kubeconfig || settings.inCluster;
+  // The provider is believed about a cluster that it has described before.
+  if (status?.state === 'gone' && (managed?.identity !== undefined || !ownAccess))
+    return { state: 'confirmed', managed };
+
+  try {
+    if (!ownAccess && status?.state !== 'exists')
+      throw new Unreachable('The cluster has no credentials without its provider.');
+    const provided =
+      !ownAccess && cloud.managed && status?.state === 'exists'
+        ? { cluster: cloud.managed, identity: status.identity }
+        : undefined;
+    const api = await context.clusters.connect(settings, context.signal, provided);
+    const identity = await identifyCluster(api);
+    if (pins && pins.cluster?.uid !== identity.uid) {
+      throw new Refused(
+        `The cluster at ${api.server} is not the one that was planned against: its kube-system has another UID.`,
+      );
+    }
+    if (status?.state === 'gone' && spec.deleteCluster) {
+      throw new Refused(
+        `The API server of ${name} answers, yet its provider has no such cluster (${status.evidence}). Check the account, region and clusterName.`,
+      );
+    }
+    return { state: 'live', api, identity, managed };
+  } catch (error) {
+    if (!(error instanceof Unreachable) && !hasStatus(error, 502, 503, 504)) throw error;
+    if (status?.state === 'gone') return { state: 'confirmed', managed };
+    if (status)
+      throw new Error(
+        `${error.message}. The provider says that the cluster exists (${status.status}), so nothing is deleted until it answers.`,
+      );
+    if (assumeGone) return { state: 'assumed', managed };
+    const provider = doubt
+      ? `Its provider cannot be asked: ${messageOf(doubt)}`
+      : 'It is not a managed cluster, so no provider can say whether it exists.';
+    throw new NobodyCanTell(`${error.message}. ${provider}`);
+  }
+}
+
+function pinOf(status: ManagedClusterStatus): Pins['managed'] {
+  const { cloudId } = status;
+  return status.state === 'gone'
+    ? { cloudId }
+    : { cloudId, identity: status.identity, server: status.server };
+}

@@ -1,0 +1,262 @@
+// The controllers that Unwind knows by their finalizers. Names are each project's defaults.
+import type { ControllerEntry } from '../config/teardown.ts';
+
+export interface CatalogueEntry extends ControllerEntry {
+  /** The finalizer only waits for the object's users, so the object goes after the others. */
+  guard?: boolean;
+  /** What it leaks are cloud resources that a survey of the account finds. */
+  surveyed?: boolean;
+}
+
+const loadBalancerController = {
+  name: 'aws-load-balancer-controller',
+  workloads: ['*aws-load-balancer-controller'],
+  leases: ['aws-load-balancer-controller-leader'],
+};
+const argoCd = {
+  name: 'argocd-application-controller',
+  workloads: ['*-application-controller'],
+};
+const crossplaneProvider = {
+  name: 'crossplane-provider',
+  workloads: ['provider-*', '*-provider-*'],
+};
+const csiSidecar = (name: string, lease: string) => ({
+  name,
+  workloads: [name, '*csi-controller', 'csi-*-controller', '*-csi-driver'],
+  leases: [lease, 'ebs-csi-aws-com', 'disk-csi-azure-com'],
+  // AKS and EKS Auto Mode run their storage controllers in the control plane.
+  external: true,
+});
+const snapshotController = {
+  name: 'snapshot-controller',
+  workloads: ['*snapshot-controller'],
+  leases: ['snapshot-controller-leader', 'external-snapshotter-leader-*'],
+};
+const externalSecrets = {
+  name: 'external-secrets',
+  workloads: ['*external-secrets'],
+  leases: ['external-secrets-controller'],
+};
+const karpenter = { name: 'karpenter', leases: ['karpenter-leader-election'] };
+const flux = (name: string, kinds: string[], leaks: string[]): CatalogueEntry => ({
+  name,
+  finalizers: ['finalizers.fluxcd.io'],
+  kinds,
+  leases: [`${name}-leader-election`],
+  leaks,
+});
+
+/** The first entry that fits is the one. Entries that share a name are one controller. */
+export const CATALOGUE: CatalogueEntry[] = [
+  {
+    ...loadBalancerController,
+    finalizers: [
+      'ingress.k8s.aws/resources',
+      'group.ingress.k8s.aws/*',
+      'service.k8s.aws/resources',
+      'gateway.k8s.aws/alb',
+      'gateway.k8s.aws/nlb',
+    ],
+    leaks: ['its load balancer or listener rules, target groups and security groups'],
+    surveyed: true,
+  },
+  {
+    ...loadBalancerController,
+    finalizers: ['elbv2.k8s.aws/resources'],
+    leaks: [
+      "registered targets, if the target group stays, and rules on the nodes' security groups",
+    ],
+    guard: true,
+  },
+  { ...loadBalancerController, finalizers: ['gateway.k8s.aws/*'], guard: true },
+  {
+    ...loadBalancerController,
+    finalizers: ['aga.k8s.aws/resources'],
+    leaks: ['the Global Accelerator'],
+  },
+  {
+    name: 'eks-auto-mode',
+    finalizers: ['*.eks.amazonaws.com/*'],
+    external: true,
+    leaks: ['its load balancer, target groups and security groups'],
+  },
+  {
+    name: 'cloud-controller-manager',
+    finalizers: ['service.kubernetes.io/load-balancer-cleanup'],
+    workloads: ['*cloud-controller-manager'],
+    leases: ['cloud-controller-manager'],
+    external: true,
+    leaks: ['its load balancer or frontend, with its public IP, target groups and security groups'],
+    surveyed: true,
+  },
+  {
+    name: 'argocd-applicationset-controller',
+    finalizers: ['resources-finalizer.argocd.argoproj.io*'],
+    kinds: ['ApplicationSet'],
+    workloads: ['*-applicationset-controller'],
+    leases: ['58ac56fa.applicationsets.argoproj.io'],
+    leaks: [],
+  },
+  {
+    ...argoCd,
+    finalizers: ['resources-finalizer.argocd.argoproj.io*'],
+    kinds: ['AppProject'],
+    leaks: [],
+    guard: true,
+  },
+  {
+    ...argoCd,
+    finalizers: ['resources-finalizer.argocd.argoproj.io*'],
+    leaks: ['whatever it deployed outside the environment, possibly in another cluster'],
+  },
+  {
+    ...argoCd,
+    finalizers: [
+      'pre-delete-finalizer.argocd.argoproj.io*',
+      'post-delete-finalizer.argocd.argoproj.io*',
+    ],
+    leaks: ['whatever its delete hooks would have cleaned up, or the hook objects'],
+  },
+  { ...argoCd, finalizers: ['argocd.argoproj.io/hook-finalizer'], leaks: [] },
+  flux('kustomize-controller', ['Kustomization'], ['whatever it applied outside the environment']),
+  flux(
+    'helm-controller',
+    ['HelmRelease'],
+    ['whatever the release installed outside the environment'],
+  ),
+  {
+    ...flux(
+      'source-controller',
+      ['GitRepository', 'OCIRepository', 'HelmRepository', 'HelmChart', 'Bucket'],
+      ["an artifact in the controller's cache"],
+    ),
+    guard: true,
+  },
+  {
+    name: 'cert-manager',
+    finalizers: ['acme.cert-manager.io/finalizer', 'finalizer.acme.cert-manager.io'],
+    workloads: ['*cert-manager', 'cert-manager-controller'],
+    leases: ['cert-manager-controller'],
+    leaks: ["the challenge's DNS-01 TXT record, if it has one"],
+  },
+  {
+    ...crossplaneProvider,
+    finalizers: ['finalizer.managedresource.crossplane.io'],
+    leaks: ['the cloud resource that it manages, unless its deletion policy is Orphan'],
+  },
+  { ...crossplaneProvider, finalizers: ['in-use.crossplane.io'], leaks: [], guard: true },
+  {
+    name: 'crossplane',
+    finalizers: ['*.apiextensions.crossplane.io', '*.pkg.crossplane.io'],
+    leases: ['crossplane-leader-election-core'],
+    leaks: ['for a claim, its composite and every cloud resource under that'],
+  },
+  { ...karpenter, finalizers: ['karpenter.sh/termination'], leaks: ['the running instance'] },
+  {
+    ...karpenter,
+    finalizers: ['karpenter.k8s.aws/termination'],
+    leaks: ['its launch templates, and possibly an instance profile'],
+    guard: true,
+  },
+  {
+    ...csiSidecar('csi-provisioner', '*-csi-*'),
+    finalizers: ['external-provisioner.volume.kubernetes.io/finalizer'],
+    leaks: ['the disk'],
+    surveyed: true,
+  },
+  {
+    ...csiSidecar('csi-provisioner', '*-csi-*'),
+    finalizers: ['provisioner.storage.kubernetes.io/*-protection'],
+    leaks: ['a clone or restore that is under way breaks'],
+    guard: true,
+  },
+  {
+    ...csiSidecar('csi-attacher', 'external-attacher-leader-*'),
+    finalizers: ['external-attacher/*'],
+    leaks: ["the disk's attachment to its node"],
+  },
+  {
+    ...snapshotController,
+    finalizers: ['snapshot.storage.kubernetes.io/*-bound-protection'],
+    external: true,
+    leaks: ['the cloud snapshot, and its VolumeSnapshotContent'],
+  },
+  {
+    ...snapshotController,
+    finalizers: ['snapshot.storage.kubernetes.io/*-protection'],
+    external: true,
+    leaks: [],
+    guard: true,
+  },
+  {
+    name: 'service-catalog',
+    finalizers: ['kubernetes-incubator/service-catalog'],
+    workloads: ['*catalog-controller-manager', 'service-catalog'],
+    leases: ['service-catalog-controller-manager'],
+    leaks: ['the service or the credentials that the broker made for it'],
+  },
+  {
+    name: 'ack-controller',
+    finalizers: ['finalizers.services.k8s.aws/FieldExport'],
+    workloads: ['ack-*'],
+    leases: ['ack-*.services.k8s.aws'],
+    leaks: [],
+  },
+  {
+    // One controller for each AWS service; `{1}` is what the first `*` matched.
+    name: 'ack-{1}-controller',
+    finalizers: ['finalizers.*.services.k8s.aws/*'],
+    workloads: ['ack-{1}-*', '{1}-chart', '{1}-controller'],
+    leases: ['ack-{1}.services.k8s.aws'],
+    leaks: ['the AWS resource, unless its deletion policy is retain'],
+  },
+  {
+    name: 'keda-operator',
+    finalizers: ['finalizer.keda.sh'],
+    leases: ['operator.keda.sh'],
+    leaks: [],
+  },
+  {
+    ...externalSecrets,
+    finalizers: ['pushsecret.externalsecrets.io/finalizer'],
+    leaks: ['the secret in the remote store'],
+  },
+  {
+    ...externalSecrets,
+    finalizers: ['secretstore.externalsecrets.io/finalizer'],
+    leaks: [],
+    guard: true,
+  },
+  {
+    ...externalSecrets,
+    finalizers: ['generatorstate.externalsecrets.io/finalizer'],
+    leaks: ['the generated credential'],
+  },
+  { ...externalSecrets, finalizers: ['externalsecrets.external-secrets.io/*'], leaks: [] },
+  {
+    name: 'strimzi-topic-operator',
+    finalizers: ['strimzi.io/topic-operator'],
+    workloads: ['*entity-operator', '*topic-operator'],
+    leaks: ['the topic and its data, if the brokers stay'],
+  },
+  {
+    name: 'strimzi-cluster-operator',
+    finalizers: ['strimzi.io/auto-rebalancing'],
+    leases: ['strimzi-cluster-operator'],
+    leaks: [],
+  },
+  {
+    name: 'olm-operator',
+    finalizers: ['operators.coreos.com/csv-cleanup'],
+    leaks: ["the operator's ClusterRoles, their bindings and its webhook configurations"],
+    guard: true,
+  },
+  {
+    name: 'operator-controller',
+    finalizers: ['olm.operatorframework.io/*'],
+    workloads: ['operator-controller*', 'catalogd*'],
+    leases: ['9c4404e7.operatorframework.io', 'catalogd-operator-lock'],
+    leaks: ['its caches, and the objects that it installed'],
+  },
+];

@@ -1,0 +1,113 @@
+// What a person is told before a finalizer is forced: why it is stuck, and what forcing costs.
+import type { CloudFinding } from '../cloud/findings.ts';
+import { formatDuration } from '../duration.ts';
+import { EXPOSURE_TYPES, toExposure } from '../kubernetes/exposures.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import type { Environment } from '../planning/environment.ts';
+import { describe, identify } from '../resource.ts';
+import { count, listOf } from '../text.ts';
+import type { Ask } from './approvals.ts';
+import type { Grip } from './grips.ts';
+import type { Situation } from './situation.ts';
+
+/** `followers` carry the same finalizer and wait their turn; asking now saves a second approval. */
+export function forceQuestion(
+  [first, ...rest]: [Grip, ...Grip[]],
+  followers: Grip[],
+  situation: Situation,
+): Ask {
+  const grips = [first, ...rest, ...followers];
+  const { finalizer } = first;
+  const { diagnosis } = grips.find((grip) => grip.diagnosis.lastError) ?? first;
+  const objects = new Set(grips.map(({ object }) => ownerKey(object)));
+  const findings = [...situation.ledger.findings.values()].filter(
+    ({ fate, owners }) => fate === 'delete' && owners.some((owner) => objects.has(ownerKey(owner))),
+  );
+  const removed = findings.filter(
+    ({ resource: { uid } }) =>
+      situation.ledger.gone.has(uid) || situation.ledger.acts.get(`delete:${uid}`)?.successes,
+  );
+  const left = findings.filter((finding) => !removed.includes(finding));
+  const surveyed = isSurveyed(first, situation.env, findings);
+  const sentences = [
+    diagnosis.summary,
+    diagnosis.status !== 'missing' &&
+      `It has not removed ${finalizer} in ${formatDuration(situation.env.finalizerTimeoutMs)}.`,
+    diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
+    removed.length > 0 && removedSentence(removed, grips.length),
+    surveyed && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
+  ];
+  return {
+    kind: 'force-finalizer',
+    cause: `finalizer:${finalizer}`,
+    reason: sentences.filter(Boolean).join(' '),
+    diagnosis,
+    targets: grips.map((grip) => ({
+      ...identify(grip.object),
+      finalizer,
+      lastError: grip.diagnosis.lastError,
+      waiting: followers.includes(grip) || undefined,
+    })),
+    leaks: [
+      ...left.map(({ resource }) => `${describe(resource)} could not be removed.`),
+      ...new Set(grips.flatMap((grip) => leaksOf(grip, situation.env, surveyed))),
+    ],
+  };
+}
+
+function ownerKey({ kind, namespace, name }: CloudFinding['owners'][number]): string {
+  return describe({ kind: kind.toLowerCase(), namespace, name });
+}
+
+function isSurveyed(
+  { object, finalizer }: Grip,
+  env: Environment,
+  findings: CloudFinding[],
+): boolean {
+  const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
+  // A volume's driver may be one that no survey covers.
+  const covered = object.type !== 'PersistentVolume' || findings.length > 0;
+  return !!entry?.surveyed && !!env.policy.cluster.cloud && covered;
+}
+
+export function leaksOf(
+  { object, finalizer }: Pick<Grip, 'object' | 'finalizer'>,
+  env: Environment,
+  surveyed = false,
+): string[] {
+  const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
+  if (!entry?.leaks) {
+    return [
+      `Unknown: nothing says what ${finalizer} guards. Whatever its controller made outside the cluster would stay.`,
+    ];
+  }
+  const unchecked =
+    entry.surveyed && !env.policy.cluster.cloud
+      ? ' No cloud account is configured, so this is unknown and was not checked.'
+      : '';
+  return [
+    ...(surveyed ? [] : entry.leaks.map((leak) => `For each ${object.kind}: ${leak}.${unchecked}`)),
+    ...uncheckedNames(object, env),
+  ];
+}
+
+function uncheckedNames(object: KubeObject, env: Environment): string[] {
+  if (env.policy.cluster.dns || !EXPOSURE_TYPES.includes(object.type)) return [];
+  const { hostnames } = toExposure(object, 'goes');
+  return hostnames.length > 0
+    ? [`Any DNS records for ${listOf(hostnames)}: no dns is configured, so they were not checked.`]
+    : [];
+}
+
+function removedSentence(removed: CloudFinding[], owners: number): string {
+  const noun = (kind: string) =>
+    kind === 'DnsOwnershipRecord'
+      ? 'DNS record'
+      : kind
+          .replace(/(?<=[a-z])[A-Z]/g, ' $&')
+          .toLowerCase()
+          .replace(/\b(dns|ip)\b/g, (word) => word.toUpperCase());
+  const groups = [...Map.groupBy(removed, ({ resource }) => noun(resource.kind))];
+  const things = groups.map(([name, all]) => (all.length === 1 ? name : count(all.length, name)));
+  return `${owners === 1 ? 'Its' : 'Their'} ${listOf(things, 10)} ${removed.length === 1 ? 'was' : 'were'} removed in its place.`;
+}

@@ -1,0 +1,57 @@
+import type { Diagnosis } from '../approval.ts';
+import { diagnose } from '../controllers/diagnose.ts';
+import { controllerFinalizers } from '../controllers/finalizers.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import type { Task } from '../planning/task.ts';
+import type { Asked } from './approvals.ts';
+import type { Situation } from './situation.ts';
+
+/** One controller's finalizer on one object that must go. */
+export interface Grip {
+  task: Task;
+  object: KubeObject;
+  finalizer: string;
+  diagnosis: Diagnosis;
+  asked?: Asked;
+  /** The controller has had its chance. */
+  overdue: boolean;
+  /** How much of that chance is left; undefined while it has not begun. */
+  remainingMs?: number;
+}
+
+/** An absence that is inferred, not catalogued, gets a moment to be proven wrong. */
+const INFERRED_GRACE_MS = 2000;
+
+export function gripsOf(task: Task, situation: Situation): Grip[] {
+  if (task.work.type !== 'delete') return [];
+  const { object } = task.work;
+  const { env, ledger, approvals, clock } = situation;
+
+  return controllerFinalizers(object).map((finalizer) => {
+    const diagnosis = diagnose(env.controllers, object, finalizer);
+    const asked = approvals.covering('force-finalizer', { uid: object.uid, finalizer });
+    const grip = { task, object, finalizer, diagnosis, asked };
+    const missing = diagnosis.status === 'missing';
+    if (!object.deletedAt || task.contents?.length) return { ...grip, overdue: false };
+
+    // It was stuck when the question was put, and the question is still true of it.
+    const stillTrue =
+      asked?.question.targets.some(({ uid, waiting }) => uid === object.uid && !waiting) &&
+      (asked.question.diagnosis?.status === 'missing') === missing;
+    if (stillTrue || asked?.status.state === 'denied') return { ...grip, overdue: true };
+    // A live controller may only be waiting for what goes before this object.
+    if (!missing && task.after.length > 0) return { ...grip, overdue: false };
+
+    const catalogued = env.controllers.catalogue.entryFor(finalizer, object.kind) !== undefined;
+    // Stamps are whole seconds, so a second is added to be sure of the full time.
+    const allowedMs = missing
+      ? catalogued
+        ? 0
+        : INFERRED_GRACE_MS
+      : env.finalizerTimeoutMs + 1000;
+    const sinceDeleted = env.inventory.now - Date.parse(object.deletedAt);
+    const waitedMs = missing ? sinceDeleted : Math.min(sinceDeleted, clock - ledger.lastForcedAt);
+    const remainingMs = allowedMs === 0 ? 0 : Math.max(0, allowedMs - waitedMs);
+    return { ...grip, overdue: remainingMs === 0, remainingMs };
+  });
+}

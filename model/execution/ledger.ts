@@ -1,0 +1,144 @@
+import type { CloudFinding, Volume } from '../cloud/findings.ts';
+import { nameKey } from '../kubernetes/object.ts';
+import type { Undo } from '../kubernetes/patch.ts';
+import type { Deleted } from '../planning/recreation.ts';
+import type { Resource } from '../resource.ts';
+
+/** A write, recorded before it is sent, so that a crash cannot hide it from the receipt. */
+export interface Act {
+  id: string;
+  type: 'delete' | 'force' | 'edit';
+  target: Resource;
+  finalizer?: string;
+  approvalId?: string;
+  change?: string;
+  undo?: Undo;
+  temporary?: boolean;
+}
+
+export interface ActResult {
+  id: string;
+  /**
+   * `stale`: the target had changed or gone. `waiting`: the service cannot let go yet.
+   * `rejected`: it said no. `final`: it said no for good. `unknown`: no clear answer came.
+   */
+  outcome: 'done' | 'stale' | 'waiting' | 'rejected' | 'final' | 'unknown';
+  message?: string;
+  memo?: Record<string, string>;
+}
+
+/** The journal is append-only, so an activity that runs twice cannot undo what the other wrote. */
+export interface JournalEntry {
+  at: number;
+  /** Things that must go, when first seen or seen again. */
+  seen?: Resource[];
+  /** UIDs that a listing has proven absent. */
+  gone?: string[];
+  /** UIDs that the snapshot has dealt with. */
+  saved?: string[];
+  findings?: CloudFinding[];
+  volumes?: Volume[];
+  /** Troubles that must last a while before anyone is asked, when they start and when they pass. */
+  noticed?: string[];
+  passed?: string[];
+  acts?: Act[];
+  results?: ActResult[];
+}
+
+export interface ActHistory {
+  act: Act;
+  firstAt: number;
+  lastAt: number;
+  attempts: number;
+  successes: number;
+  /** Attempts that are known to have changed nothing. */
+  misses: number;
+  last?: ActResult;
+}
+
+/** Whether it took effect, or may have: a reply can be lost after the write has happened. */
+export function mayHaveApplied({ attempts, misses }: ActHistory): boolean {
+  return attempts > misses;
+}
+
+/** What a teardown has seen and done so far: the sum of its journal. */
+export class Ledger {
+  readonly seen = new Map<string, Resource>();
+  readonly gone = new Set<string>();
+  readonly saved = new Set<string>();
+  readonly findings = new Map<string, CloudFinding>();
+  readonly volumes = new Map<string, Volume>();
+  readonly noticed = new Map<string, number>();
+  readonly acts = new Map<string, ActHistory>();
+  lastProgressAt = 0;
+  lastForcedAt = 0;
+
+  constructor(entries: JournalEntry[] = []) {
+    for (const entry of entries) this.apply(entry);
+  }
+
+  apply({ at, ...entry }: JournalEntry): void {
+    for (const resource of entry.seen ?? []) {
+      this.seen.set(resource.uid, resource);
+      this.gone.delete(resource.uid);
+    }
+    for (const uid of entry.gone ?? []) this.gone.add(uid);
+    for (const uid of entry.saved ?? []) this.saved.add(uid);
+    if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
+    for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);
+    for (const volume of entry.volumes ?? []) this.volumes.set(volume.uid, volume);
+    for (const id of entry.noticed ?? []) this.noticed.set(id, at);
+    for (const id of entry.passed ?? []) this.noticed.delete(id);
+    for (const act of entry.acts ?? []) {
+      const history = this.acts.get(act.id) ?? {
+        act,
+        firstAt: at,
+        attempts: 0,
+        successes: 0,
+        misses: 0,
+      };
+      this.acts.set(act.id, {
+        ...history,
+        lastAt: at,
+        attempts: history.attempts + 1,
+        last: undefined,
+      });
+    }
+    for (const result of entry.results ?? []) this.#settle(result, at);
+  }
+
+  get deleted(): Deleted {
+    const deleted: Deleted = new Map();
+    for (const { act } of this.applied('delete')) {
+      const key = nameKey(act.target);
+      deleted.set(key, (deleted.get(key) ?? new Set()).add(act.target.uid));
+    }
+    return deleted;
+  }
+
+  applied(type?: Act['type']): ActHistory[] {
+    return [...this.acts.values()].filter(
+      (history) => (!type || history.act.type === type) && mayHaveApplied(history),
+    );
+  }
+
+  #settle(result: ActResult, at: number): void {
+    const history = this.acts.get(result.id);
+    if (!history) return;
+    history.last = result;
+    const finding = this.findings.get(history.act.target.uid);
+    if (finding && result.memo) this.#remember(finding, result.memo);
+    if (['stale', 'rejected', 'final'].includes(result.outcome)) history.misses++;
+    if (result.outcome !== 'done') return;
+    if (history.successes++ === 0) this.lastProgressAt = at;
+    if (history.act.type === 'force') this.lastForcedAt = at;
+  }
+
+  #remember(finding: CloudFinding, memo: CloudFinding['memo']): void {
+    const earlier = this.findings.get(finding.resource.uid)?.memo;
+    this.findings.set(finding.resource.uid, {
+      ...finding,
+      memo: (earlier ?? memo) && { ...earlier, ...memo },
+    });
+  }
+}

@@ -1,0 +1,324 @@
+// Decides, from one look, what to do now, what to ask, and what to wait for. It is pure.
+import type { ApprovalTarget } from '../approval.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import type { StepState } from '../plan.ts';
+import { rank, type Need, type Task } from '../planning/task.ts';
+import { describe, identify } from '../resource.ts';
+import { decisionNote, type Ask } from './approvals.ts';
+import { forceQuestion } from './force-question.ts';
+import { gripsOf, type Grip } from './grips.ts';
+import { awaitedBy, retryOf, whyHopeless } from './patience.ts';
+import type { Situation } from './situation.ts';
+
+/** A write to make now. With `finalizer`, it removes that entry instead of doing the task. */
+export interface Action {
+  id: string;
+  task: Task;
+  finalizer?: string;
+  approvalId?: string;
+}
+
+export interface Standing {
+  state: Exclude<StepState, 'done'>;
+  /** For a running step, what it waits for. Otherwise, why it cannot move. */
+  note?: string;
+}
+
+export interface Move {
+  actions: Action[];
+  asks: Ask[];
+  standings: Map<Task, Standing>;
+  grips: Grip[];
+  /** Objects whose going would let something else move. */
+  watch: KubeObject[];
+  /** The next deadline. */
+  wakeInMs: number;
+}
+
+/** Long enough for a restarting webhook or API server to come back without anyone being asked. */
+const PATIENCE_MS = 5000;
+
+export function nextMove(situation: Situation): Move {
+  return new Deliberation(situation).move;
+}
+
+export function targetOf({ target, work, needs }: Task): ApprovalTarget {
+  const edit = work.type === 'edit' ? work.edit : work.type === 'delete' ? work.first : undefined;
+  return { ...identify(target), finalizer: needs?.finalizer, change: edit?.change };
+}
+
+class Deliberation {
+  readonly move: Move = {
+    actions: [],
+    asks: [],
+    standings: new Map(),
+    grips: [],
+    watch: [],
+    wakeInMs: Infinity,
+  };
+  readonly #situation: Situation;
+  readonly #tasks: Map<string, Task>;
+  readonly #grips: Map<Task, Grip[]>;
+  /** For each Kubernetes task, the cloud work that is done in its controller's place. */
+  readonly #cloudWork = new Map<string, Task[]>();
+  readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
+  /** The first task that holds back later phases, and the first that a dead controller cannot excuse. */
+  readonly #barrier?: Task;
+  readonly #liveBarrier?: Task;
+  readonly #gate?: Task;
+
+  constructor(situation: Situation) {
+    const { tasks } = situation.agenda;
+    this.#situation = situation;
+    this.#tasks = new Map(tasks.map((task) => [task.id, task]));
+    this.#grips = new Map(tasks.map((task) => [task, gripsOf(task, situation)]));
+    this.move.grips = [...this.#grips.values()].flat();
+    for (const task of tasks) {
+      for (const id of task.work.type === 'cloud' ? task.work.ownerTasks : []) {
+        this.#cloudWork.set(id, [...(this.#cloudWork.get(id) ?? []), task]);
+      }
+    }
+    const barriers = tasks.filter(({ work }) => work.type === 'delete' || work.type === 'edit');
+    this.#barrier = barriers[0];
+    this.#liveBarrier = barriers.find((task) => !this.#isAbandoned(task));
+    this.#gate = tasks.find(
+      (task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved',
+    );
+
+    const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
+    for (const task of new Set(tasks).difference(new Set(held)))
+      this.move.standings.set(task, this.#considerNew(task));
+    this.#askToForce();
+    for (const task of held) this.move.standings.set(task, this.#considerHeld(task));
+    for (const task of held) this.#pauseIfBehindStuck(task);
+    for (const { need, tasks: together } of this.#asking.values()) {
+      const leaks = new Set(together.flatMap(({ needs }) => needs?.leaks ?? []));
+      const { kind, cause, reason } = need;
+      this.move.asks.push({
+        kind,
+        cause,
+        reason,
+        leaks: [...leaks],
+        targets: together.map(targetOf),
+      });
+    }
+  }
+
+  #considerNew(task: Task): Standing {
+    const { needs, notBefore, work } = task;
+    if (task.blocked) return { state: 'blocked', note: task.blocked };
+    const asked = this.#decisionOn(task);
+    if (asked?.status.state === 'denied') return { state: 'blocked', note: decisionNote(asked) };
+    if (needs && asked?.status.state !== 'approved') return this.#ask(task, needs);
+    if (this.#isPutOff(task))
+      return { state: 'pending', note: 'It was published again, and goes once its owner has.' };
+
+    const obstacle = this.#obstacleTo(task);
+    if (obstacle) return { state: 'pending', note: `It waits for ${describe(obstacle.target)}.` };
+    const earlyMs = (notBefore?.at ?? 0) - this.#situation.env.inventory.now;
+    if (notBefore && earlyMs > 0 && work.type === 'delete')
+      return this.#wait(notBefore.reason, earlyMs, work.object);
+    return this.#attempt({ id: task.id, task, approvalId: asked?.status.id });
+  }
+
+  #ask(task: Task, need: Need): Standing {
+    const { ledger, clock } = this.#situation;
+    const earlyMs = need.patient ? (ledger.noticed.get(task.id) ?? clock) + PATIENCE_MS - clock : 0;
+    if (earlyMs > 0) return this.#wait(`${describe(task.target)} to recover`, earlyMs);
+    const key = `${need.kind} ${need.cause}`;
+    const group = this.#asking.get(key) ?? { need, tasks: [] };
+    this.#asking.set(key, group);
+    group.tasks.push(task);
+    return { state: 'awaiting-approval', note: need.reason };
+  }
+
+  #attempt(action: Action): Standing {
+    const { inMs, note, hopeless } = retryOf(
+      this.#situation.ledger.acts.get(action.id),
+      action.task,
+      this.#situation,
+    );
+    if (inMs === 0) this.move.actions.push(action);
+    if (hopeless) return { state: 'blocked', note };
+    return this.#wait(`${describe(action.task.target)}${note ? `: ${note}` : ''}`, inMs);
+  }
+
+  #wait(note: string, wakeInMs = Infinity, object?: KubeObject): Standing {
+    if (wakeInMs > 0) this.move.wakeInMs = Math.min(this.move.wakeInMs, wakeInMs);
+    if (object) this.move.watch.push(object);
+    return { state: 'running', note };
+  }
+
+  #obstacleTo(task: Task): Task | undefined {
+    if (this.#gate) return this.#gate;
+    const { work, phase } = task;
+    const owners = work.type === 'cloud' ? work.ownerTasks : [];
+    // Order is for a controller's sake, so it does not bind two objects that have none left.
+    const abandoned = this.#hasOnlyMissingControllers(task);
+    const excused = (other: Task) =>
+      this.#isPutOff(other) ||
+      (owners.includes(other.id) ? this.#isStuck(other) : abandoned && this.#isAbandoned(other));
+    const before = task.after
+      .flatMap(({ step }) => this.#tasks.get(step) ?? [])
+      .find((other) => !excused(other));
+    if (before) return before;
+
+    const [first] = this.#situation.agenda.tasks;
+    const needsAll = rank(phase) >= rank('cluster');
+    const barrier = needsAll ? first : abandoned ? this.#liveBarrier : this.#barrier;
+    // Cloud work takes its phase from its owners, and only what could recreate them holds it back.
+    const limit = work.type === 'cloud' && !needsAll ? rank('finalize') : rank(phase);
+    return barrier && rank(barrier.phase) < limit ? barrier : undefined;
+  }
+
+  /** Raises one question for each finalizer, once every object that it holds is ready for it. */
+  #askToForce(): void {
+    const open = this.move.grips.filter(({ asked }) => !asked || asked.status.state === 'pending');
+    for (const grips of Map.groupBy(open, ({ finalizer }) => finalizer).values()) {
+      const [first, ...rest] = grips.filter(({ overdue }) => overdue);
+      if (!first) continue;
+      const others = grips.filter(({ overdue }) => !overdue);
+      const unready = [first, ...rest].some(({ task }) => !this.#isCloudSettled(task));
+      const joiningSoon = others.some(
+        ({ task, object, remainingMs }) =>
+          remainingMs !== undefined ||
+          (!object.deletedAt && this.move.standings.get(task)?.state === 'running'),
+      );
+      if (unready || (joiningSoon && !first.asked)) continue;
+      const followers = others.filter(
+        ({ task, diagnosis, object }) =>
+          !['alive', 'failing'].includes(diagnosis.status) &&
+          !this.#cloudWork.has(task.id) &&
+          (!task.needs || object.deletedAt),
+      );
+      this.move.asks.push(forceQuestion([first, ...rest], followers, this.#situation));
+    }
+  }
+
+  #considerHeld(task: Task): Standing {
+    if (task.work.type !== 'delete') return { state: 'running' };
+    const { object } = task.work;
+    const { inventory } = this.#situation.env;
+    const grips = task.contents?.length ? [] : (this.#grips.get(task) ?? []);
+    if (grips.length === 0) {
+      const note = whyHopeless(task, object, this.#situation);
+      return note ? { state: 'blocked', note } : this.#wait(awaitedBy(object), Infinity, object);
+    }
+    if (object.namespace && !inventory.find('Namespace', undefined, object.namespace)) {
+      const note =
+        'Its namespace was removed without it, so it cannot be changed. Create the namespace again, then tear it down.';
+      return { state: 'blocked', note };
+    }
+    const standings = grips.map((grip) => this.#considerGrip(grip));
+    const worst = (['running', 'awaiting-approval', 'blocked'] as const).flatMap(
+      (state) => standings.find((standing) => standing.state === state) ?? [],
+    );
+    return worst[0] ?? { state: 'pending', note: standings[0]?.note };
+  }
+
+  #considerGrip({
+    task,
+    object,
+    finalizer,
+    diagnosis,
+    asked,
+    overdue,
+    remainingMs,
+  }: Grip): Standing {
+    if (asked?.status.state === 'denied') {
+      return {
+        state: 'blocked',
+        note: `It still has the finalizer ${finalizer}. ${decisionNote(asked)}`,
+      };
+    }
+    if (!overdue) {
+      if (remainingMs === undefined)
+        return { state: 'pending', note: 'Its controller may be waiting for an earlier step.' };
+      const error = diagnosis.lastError ? ` Latest error: "${diagnosis.lastError}"` : '';
+      return this.#wait(
+        `${finalizer} on ${describe(object)}. ${diagnosis.summary}${error}`,
+        remainingMs,
+        object,
+      );
+    }
+    if (!this.#isCloudSettled(task))
+      return { state: 'pending', note: 'Its cloud resources go first.' };
+    if (asked?.status.state !== 'approved') {
+      const raised = this.move.asks.some(({ cause }) => cause === `finalizer:${finalizer}`);
+      return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
+    }
+    const blocker =
+      this.#barrier?.phase === 'unblock' && this.#barrier !== task ? this.#barrier : undefined;
+    if (blocker) return { state: 'pending', note: `It waits for ${describe(blocker.target)}.` };
+    return this.#attempt({
+      id: `force:${object.uid}:${finalizer}`,
+      task,
+      finalizer,
+      approvalId: asked.status.id,
+    });
+  }
+
+  /** A namespace or claim that only waits for something stuck is not itself making progress. */
+  #pauseIfBehindStuck(task: Task): void {
+    const { standings } = this.move;
+    const passive = task.contents?.length || this.#grips.get(task)?.length === 0;
+    if (standings.get(task)?.state !== 'running' || !passive) return;
+    const home = task.target.kind === 'Namespace' ? task.target.name : task.target.namespace;
+    for (const [other, { state }] of standings) {
+      const { namespace, system, kind } = other.target;
+      const related =
+        system === 'kubernetes' &&
+        kind !== 'Namespace' &&
+        (!home || !namespace || namespace === home);
+      if (!related || (state !== 'awaiting-approval' && state !== 'blocked')) continue;
+      standings.set(task, { state: 'pending', note: `It waits for ${describe(other.target)}.` });
+      return;
+    }
+  }
+
+  #decisionOn(task: Task) {
+    return task.needs && this.#situation.approvals.covering(task.needs.kind, targetOf(task));
+  }
+
+  #isStuck(task: Task): boolean {
+    const grips = this.#grips.get(task) ?? [];
+    return grips.length > 0 && grips.every(({ overdue }) => overdue);
+  }
+
+  #hasOnlyMissingControllers(task: Task): boolean {
+    const grips = this.#grips.get(task) ?? [];
+    const cascades = task.contents !== undefined || rank(task.phase) > rank('release');
+    return (
+      !cascades &&
+      grips.length > 0 &&
+      grips.every(({ diagnosis }) => diagnosis.status === 'missing')
+    );
+  }
+
+  #isAbandoned(task: Task): boolean {
+    return this.#hasOnlyMissingControllers(task) && this.#isStuck(task);
+  }
+
+  /** A live external-dns publishes a record again for as long as its owner exists. */
+  #isPutOff({ id, work, target }: Task): boolean {
+    const removedOnce = (this.#situation.ledger.acts.get(id)?.successes ?? 0) > 0;
+    return (
+      removedOnce &&
+      work.type === 'cloud' &&
+      work.ownerTasks.length > 0 &&
+      target.kind.startsWith('Dns')
+    );
+  }
+
+  /** Nothing more can be done in its controller's place: what is left is stuck for good. */
+  #isCloudSettled(owner: Task): boolean {
+    const settled = (task: Task): boolean =>
+      this.#isPutOff(task) ||
+      this.move.standings.get(task)?.state === 'blocked' ||
+      task.after.some(({ step }) => {
+        const other = this.#tasks.get(step);
+        return other?.work.type === 'cloud' && !this.#isPutOff(other) && settled(other);
+      });
+    return (this.#cloudWork.get(owner.id) ?? []).every(settled);
+  }
+}

@@ -1,0 +1,102 @@
+import { toApproval } from '../approval.ts';
+import type { Refusal, StepProgress } from '../plan.ts';
+import type { Receipt } from '../receipt.ts';
+import { explained, type Explained } from '../resource.ts';
+import type { EndState } from '../run-state.ts';
+import type { TeardownRequest } from '../run.ts';
+import type { Asked } from './approvals.ts';
+import type { Ledger } from './ledger.ts';
+
+/** What the latest look found that the journal does not hold. */
+export interface Findings {
+  cluster: Receipt['cluster'];
+  kept: Explained[];
+  strangers: Explained[];
+  notChecked: string[];
+  refusals: Refusal[];
+}
+
+export interface Ending {
+  state: EndState;
+  message: string;
+}
+
+export interface ReceiptSources {
+  request: TeardownRequest;
+  ending: Ending;
+  endedAt: string;
+  cancelledBy?: string;
+  ledger: Ledger;
+  findings: Findings;
+  steps: StepProgress;
+  approvals: Asked[];
+  /** For each temporary edit, by its id, what became of it. */
+  undone: Map<string, string>;
+}
+
+export function buildReceipt(sources: ReceiptSources): Receipt {
+  const { request, ending, endedAt, cancelledBy, ledger, findings, approvals } = sources;
+  const askedOf = (id?: string) => approvals.find(({ status }) => status.id === id);
+  const applied = ledger.applied();
+  const ours = new Set(
+    applied.filter(({ act }) => act.type !== 'edit').map(({ act }) => act.target.uid),
+  );
+  const used = [...new Set(applied.map(({ act }) => act.approvalId))].flatMap(
+    (id) => askedOf(id) ?? [],
+  );
+  return {
+    id: request.id,
+    name: request.spec.name,
+    ...ending,
+    spec: request.spec,
+    requestedBy: request.requestedBy,
+    requestedAt: request.requestedAt,
+    cancelledBy,
+    endedAt,
+    cluster: findings.cluster,
+    deleted: [...ledger.seen.values()]
+      .filter(({ uid }) => ledger.gone.has(uid))
+      .map((resource) => ({ ...resource, by: ours.has(resource.uid) ? 'unwind' : 'controller' })),
+    kept: findings.kept,
+    forced: applied
+      .filter(({ act }) => act.type === 'force' || act.finalizer)
+      .map(({ act: { target, finalizer, approvalId = '' } }) => ({
+        ...target,
+        finalizer,
+        approvalId,
+        approvedBy: askedOf(approvalId)?.status.decision?.by ?? '',
+      })),
+    changed: ledger
+      .applied('edit')
+      .map(({ act: { id, target, change, approvalId } }) => ({
+        ...target,
+        change: [change, sources.undone.get(id)].filter(Boolean).join(' '),
+        approvalId,
+      })),
+    leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.strangers],
+    leaks: [...new Set(used.flatMap(({ question }) => question.leaks))],
+    notChecked: findings.notChecked,
+    refusals: findings.refusals,
+    approvals: approvals.map(({ question, status }) => toApproval(question, status)),
+  };
+}
+
+function leftBehind({ ledger, findings, steps, ending }: ReceiptSources): Explained[] {
+  const kept = new Set(findings.kept.map(({ uid }) => uid));
+  const stuck = new Map(
+    steps
+      .filter(
+        ({ state }) => state === 'blocked' || (state !== 'done' && ending.state === 'incomplete'),
+      )
+      .map(({ target, note }) => [target.uid, note]),
+  );
+  const fallback = `The teardown ended as ${ending.state} before it was seen to be gone.`;
+  const left = [...ledger.seen.values()].filter(
+    ({ uid }) => !ledger.gone.has(uid) && !kept.has(uid),
+  );
+  // Whatever has a cause of its own comes first.
+  return [
+    ...left.filter(({ uid }) => stuck.has(uid)),
+    ...left.filter(({ uid }) => !stuck.has(uid)),
+  ].map((resource) => explained(resource, stuck.get(resource.uid) ?? fallback));
+}

@@ -1,0 +1,94 @@
+// What a hold changes, in the order in which it changes it.
+import type { CatalogueEntry } from './controllers/catalogue.ts';
+import { controllerFinalizers, runsEntry, type Catalogue } from './controllers/finalizers.ts';
+import { BadInput, Refused } from './errors.ts';
+import type { Inventory } from './kubernetes/inventory.ts';
+import { field, type KubeObject } from './kubernetes/object.ts';
+import { failClosedWebhooks } from './kubernetes/webhooks.ts';
+import { podLabelsOf, serversIn } from './kubernetes/workloads.ts';
+import { failOpen } from './planning/blockers.ts';
+import type { Edit } from './planning/task.ts';
+import { describe } from './resource.ts';
+import { matchesSelector } from './selector.ts';
+import { listOf } from './text.ts';
+
+export interface HoldPlan {
+  workloads: KubeObject[];
+  /** Its own webhooks would reject every update once it is stopped, so they come first. */
+  edits: { id: string; object: KubeObject; edit: Edit }[];
+  lifts: { object: KubeObject; finalizer: string }[];
+}
+
+export function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry[] {
+  const entries = catalogue.entries.filter((entry) => entry.name === name);
+  if (entries.length > 0) return entries;
+  const known = [...new Set(catalogue.entries.map((entry) => entry.name))].filter(
+    (each) => !each.includes('{'),
+  );
+  throw new BadInput(`controller: ${name} is not in the catalogue (it has ${listOf(known, 50)})`);
+}
+
+export function planHold(inventory: Inventory, catalogue: Catalogue, name: string): HoldPlan {
+  const entries = entriesNamed(catalogue, name);
+  const workloads = serversIn(inventory).filter((server) =>
+    entries.some((entry) => runsEntry(server, entry)),
+  );
+  const unstoppable = workloads.find(({ kind }) => kind !== 'Deployment' && kind !== 'StatefulSet');
+  if (unstoppable)
+    throw new Refused(`${describe(unstoppable)} runs ${name}, and cannot be scaled to zero.`);
+  if (workloads.length === 0 && entries.some(({ external }) => external)) {
+    throw new Refused(
+      `${name} may run outside the cluster, where it cannot be stopped and would add its finalizers again.`,
+    );
+  }
+
+  const webhooks = failClosedWebhooks(inventory).filter(({ clientConfig: { service } }) => {
+    const backend = service && inventory.find('Service', service.namespace, service.name);
+    const matchLabels = backend && field<Record<string, string>>(backend, 'spec.selector');
+    return (
+      matchLabels &&
+      workloads.some(
+        (workload) =>
+          workload.namespace === backend.namespace &&
+          matchesSelector(podLabelsOf(workload), { matchLabels }),
+      )
+    );
+  });
+  return {
+    workloads,
+    edits: [
+      ...webhooks.map((webhook) => ({
+        id: `open:${webhook.configuration.uid}:${webhook.name}`,
+        object: webhook.configuration,
+        edit: failOpen(webhook),
+      })),
+      ...workloads
+        .filter((workload) => field(workload, 'spec.replicas') !== 0)
+        .map((workload) => ({
+          id: `stop:${workload.uid}`,
+          object: workload,
+          edit: scaleToZero(workload),
+        })),
+    ],
+    // On an object that is being deleted, lifting a finalizer would be forcing it.
+    lifts: inventory.all
+      .filter(({ deletedAt }) => !deletedAt)
+      .flatMap((object) =>
+        controllerFinalizers(object)
+          .filter((finalizer) => catalogue.entryFor(finalizer, object.kind)?.name === name)
+          .map((finalizer) => ({ object, finalizer })),
+      ),
+  };
+}
+
+function scaleToZero(workload: KubeObject): Edit {
+  const [path, value] = ['/spec/replicas', field<number>(workload, 'spec.replicas') ?? 1];
+  return {
+    patch: [
+      { op: 'test', path, value },
+      { op: 'replace', path, value: 0 },
+    ],
+    change: 'Scale it to zero.',
+    undo: { type: 'patch', patch: [{ op: 'replace', path, value }] },
+  };
+}

@@ -1,0 +1,24 @@
+import type { KubeObject } from './object.ts';
+
+/** One JSON Patch operation. The sender adds a test of the object's UID before the first. */
+export type PatchOp =
+  { op: 'test' | 'add' | 'replace'; path: string; value: unknown } | { op: 'remove'; path: string };
+
+/** Removes these entries alone, and fails if the list has shifted since it was read. */
+export function withoutFinalizers(object: KubeObject, finalizers: string[]): PatchOp[] {
+  return object.finalizers
+    .map((value, index) => ({ value, path: `/metadata/finalizers/${index}` }))
+    .filter(({ value }) => finalizers.includes(value))
+    .reverse()
+    .flatMap(({ value, path }): PatchOp[] => [
+      { op: 'test', path, value },
+      { op: 'remove', path },
+    ]);
+}
+
+/** A change that can be taken back, whatever else has changed on the object since. */
+export type Undo =
+  | { type: 'patch'; patch: PatchOp[] }
+  | { type: 'finalizer'; finalizer: string }
+  | { type: 'webhook-policy'; webhook: string }
+  | { type: 'webhook-exemption'; webhook: string; namespaces: string[] };

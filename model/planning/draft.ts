@@ -1,0 +1,63 @@
+import type { KubeObject } from '../kubernetes/object.ts';
+import type { Phase, Refusal } from '../plan.ts';
+import { explained, type Explained, type Resource } from '../resource.ts';
+import type { Environment } from './environment.ts';
+import { Graph } from './graph.ts';
+import type { Kept } from './keeping.ts';
+import { deleteId, deletion, type Task } from './task.ts';
+
+/** A plan while the rules are writing it. */
+export class Draft {
+  readonly env: Environment;
+  readonly kept: Kept;
+  readonly graph = new Graph();
+  readonly refusals: Refusal[] = [];
+  readonly notChecked: string[] = [];
+  /** Things outside the environment that bear on it, and stay. */
+  readonly others: Explained[] = [];
+  /** Objects that one rule has settled, and that no other may give a step. */
+  readonly settled = new Set<KubeObject>();
+
+  constructor(env: Environment, kept: Kept) {
+    this.env = env;
+    this.kept = kept;
+  }
+
+  mayGo(object: KubeObject): boolean {
+    return this.env.has(object) && !this.kept.has(object) && !this.settled.has(object);
+  }
+
+  get candidates(): KubeObject[] {
+    return this.env.members.filter((object) => this.mayGo(object));
+  }
+
+  taskOf(object: Pick<Resource, 'uid'>): Task | undefined {
+    return this.graph.get(deleteId(object));
+  }
+
+  /** Gives the object a step, unless it has one. No cascade is started that could go too far. */
+  remove(object: KubeObject, phase: Phase, reason: string): Task {
+    const existing = this.taskOf(object);
+    if (existing) return existing;
+    const { env, kept } = this;
+    const staying = env.inventory
+      .descendantsOf(object)
+      .filter((child) => !env.has(child) || kept.has(child));
+    for (const child of staying.filter((other) => !env.has(other))) {
+      this.leave(
+        child,
+        `It is outside the environment, so it is released from its owner ${object.name}.`,
+      );
+    }
+    // Objects in any namespace can depend on a cluster-scoped one, and not all were read.
+    const unseen =
+      !object.namespace && object.type !== 'Namespace' && !env.inventory.searchedEverywhere;
+    const orphan = staying.length > 0 || (unseen && !env.spec.deleteCluster);
+    return this.graph.add(deletion(object, phase, reason, { orphan }));
+  }
+
+  leave(resource: Resource, reason: string): void {
+    if (!this.others.some(({ uid }) => uid === resource.uid))
+      this.others.push(explained(resource, reason));
+  }
+}

@@ -1,0 +1,169 @@
+// Objects that need a controller go while everything that the controller needs still stands.
+import { controllerFinalizers, hasControllerFinalizer } from '../controllers/finalizers.ts';
+import {
+  API_SERVICE,
+  CRD,
+  isCustom,
+  RBAC_TYPES,
+  WEBHOOK_TYPES,
+  WORKLOAD_TYPES,
+} from '../kubernetes/kinds.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import { referencesAmong } from '../kubernetes/references.ts';
+import { mountsClaim } from '../kubernetes/volumes.ts';
+import { describe } from '../resource.ts';
+import { listOf } from '../text.ts';
+import type { Draft } from './draft.ts';
+import { backendsOf } from './hosted.ts';
+import { isClass } from './outside-users.ts';
+
+const CLAIM = 'PersistentVolumeClaim';
+/** Whatever an operator does, it needs these to do it. */
+const SUPPORT_TYPES = ['Secret', 'ServiceAccount', CLAIM, ...RBAC_TYPES, ...WORKLOAD_TYPES];
+/** These have a later phase of their own, with or without finalizers. */
+const PLACED_ELSEWHERE = ['Namespace', 'PersistentVolume', CRD, API_SERVICE, ...WEBHOOK_TYPES];
+
+export function planFinalizers(draft: Draft): void {
+  const { env, graph } = draft;
+  const candidates = draft.candidates;
+  const referencesOf = referencesAmong(candidates);
+  const held = candidates.filter((object) => needsOwnStep(object, draft));
+  const supporting = supportingObjects(draft, referencesOf);
+
+  for (const object of held) {
+    const finalizers = controllerFinalizers(object);
+    const late = isLate(object, draft, supporting);
+    const reason =
+      finalizers.length === 0
+        ? 'Its disk must be released while the storage driver still runs.'
+        : `It has the finalizer ${listOf(finalizers)}, so it goes ${late ? 'after the objects that may need it, but ' : ''}while its controller and all that it uses still stand.`;
+    draft.remove(object, late ? 'release' : 'finalize', reason);
+  }
+  for (const object of held) stopMakers(object, draft);
+
+  const stepped = candidates.filter((object) => draft.taskOf(object));
+  const order = (first: KubeObject, then: KubeObject, reason: string) =>
+    graph.order(draft.taskOf(first), draft.taskOf(then), reason);
+  const references = new Map(stepped.map((object) => [object, referencesOf(object)]));
+  for (const object of stepped) {
+    for (const owner of isCustom(object) ? env.inventory.ancestorsOf(object) : []) {
+      order(object, owner, `${describe(owner)} owns it, and would take all its children at once.`);
+    }
+  }
+  for (const [user, used] of references) {
+    for (const { target, path } of used.filter(({ certain }) => certain)) {
+      for (const object of [target, ...env.inventory.ancestorsOf(target)]) {
+        order(user, object, `${describe(user)} uses ${describe(target)} (${path}).`);
+      }
+    }
+  }
+  for (const object of held) {
+    for (const host of controllerHosts(object, draft)) {
+      order(object, host, `It runs the controller of ${describe(object)}.`);
+    }
+  }
+  const instances = held.filter(({ kind }) => kind.endsWith('Instance'));
+  for (const binding of held.filter(
+    (object) => isCustom(object) && object.kind.endsWith('Binding'),
+  )) {
+    if (references.get(binding)?.some(({ target }) => instances.includes(target))) continue;
+    for (const instance of instances.filter((other) => isInstanceFor(binding, other))) {
+      order(binding, instance, 'A binding goes before the instance that it may be bound to.');
+    }
+  }
+  for (const [user, used] of references) {
+    for (const { target, path } of used) {
+      order(user, target, `${describe(user)} names ${target.name} (${path}).`);
+    }
+  }
+}
+
+function isInstanceFor(binding: KubeObject, instance: KubeObject): boolean {
+  return (
+    instance.namespace === binding.namespace &&
+    instance.kind === binding.kind.replace(/Binding$/, 'Instance')
+  );
+}
+
+function isGuarded(object: KubeObject, { env }: Draft): boolean {
+  return controllerFinalizers(object).every(
+    (finalizer) => env.controllers.catalogue.entryFor(finalizer, object.kind)?.guard,
+  );
+}
+
+function needsOwnStep(object: KubeObject, draft: Draft): boolean {
+  if (PLACED_ELSEWHERE.includes(object.type) || draft.taskOf(object)) return false;
+  if (object.type === CLAIM && draft.env.spec.deleteCluster) return true;
+  // A passing in-use guard on a built-in kind is no reason for a drain to delete it.
+  const passing = draft.env.spec.mode === 'drain' && !isCustom(object) && isGuarded(object, draft);
+  return hasControllerFinalizer(object) && !passing;
+}
+
+/** What the environment's workloads mount or read, and the Services behind webhooks and APIs. */
+function supportingObjects(
+  draft: Draft,
+  referencesOf: ReturnType<typeof referencesAmong>,
+): Set<KubeObject> {
+  const { inventory, controllers } = draft.env;
+  const mounted = controllers.servers
+    .filter((server) => draft.env.has(server))
+    .flatMap(referencesOf)
+    .filter(({ certain }) => certain)
+    .map(({ target }) => target);
+  const backends = inventory
+    .ofType(API_SERVICE, ...WEBHOOK_TYPES)
+    .flatMap(backendsOf)
+    .flatMap(({ namespace, name }) => inventory.find('Service', namespace, name) ?? []);
+  return new Set([...mounted, ...backends]);
+}
+
+function isLate(object: KubeObject, draft: Draft, supporting: Set<KubeObject>): boolean {
+  return (
+    SUPPORT_TYPES.includes(object.type) ||
+    supporting.has(object) ||
+    isClass(object) ||
+    isGuarded(object, draft) ||
+    runsWorkloads(object, draft)
+  );
+}
+
+function runsWorkloads(object: KubeObject, { env }: Draft): boolean {
+  return [object, ...env.inventory.descendantsOf(object)].some(({ type }) =>
+    WORKLOAD_TYPES.includes(type),
+  );
+}
+
+/** The workloads that serve this object's finalizers, and whatever owns them. */
+function controllerHosts(object: KubeObject, { env }: Draft): KubeObject[] {
+  return controllerFinalizers(object)
+    .flatMap((finalizer) => env.controllers.identify(object, finalizer).workloads)
+    .flatMap((workload) => [workload, ...env.inventory.ancestorsOf(workload)]);
+}
+
+/** The topmost owner in the environment that would make a built-in object again. */
+export function topMaker(object: KubeObject, draft: Draft): KubeObject | undefined {
+  return draft.env.inventory
+    .ancestorsOf(object)
+    .findLast(
+      (owner) => draft.mayGo(owner) && (isCustom(owner) || WORKLOAD_TYPES.includes(owner.type)),
+    );
+}
+
+/** A generated Service or pod would only come back, and a claim stays for as long as its pods. */
+function stopMakers(object: KubeObject, draft: Draft): void {
+  if (isCustom(object)) return;
+  const goFirst = (other: KubeObject, why: string) => {
+    const phase = runsWorkloads(other, draft) ? 'release' : 'finalize';
+    draft.graph.order(draft.remove(other, phase, why), draft.taskOf(object), why);
+  };
+  const maker = topMaker(object, draft);
+  if (maker) goFirst(maker, `It would make ${describe(object)} again.`);
+  if (object.type !== CLAIM) return;
+  for (const pod of draft.env.inventory.ofType('Pod')) {
+    if (!draft.mayGo(pod) || !mountsClaim(pod, object)) continue;
+    goFirst(
+      topMaker(pod, draft) ?? pod,
+      `It mounts ${describe(object)}, which stays for as long as it does.`,
+    );
+  }
+}

@@ -1,0 +1,117 @@
+// What runs in the environment's namespaces, and would be missed by someone outside it.
+import { controllerFinalizers, runsEntry } from '../controllers/finalizers.ts';
+import {
+  API_SERVICE,
+  CRD,
+  INGRESS_CLASS,
+  isCustom,
+  STORAGE_CLASS,
+  WEBHOOK_TYPES,
+} from '../kubernetes/kinds.ts';
+import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
+import { isHeldBy } from '../kubernetes/rbac.ts';
+import { webhooksOf, type ServiceRef } from '../kubernetes/webhooks.ts';
+import { accountOf, podSpecOf } from '../kubernetes/workloads.ts';
+import type { Environment } from './environment.ts';
+import { isAbandoned, usersOf, usersOfWebhook } from './outside-users.ts';
+
+export interface Hosted {
+  /** The environment's workload or Service. */
+  host: KubeObject;
+  role: string;
+  users: KubeObject[];
+}
+
+/** The environment's workloads that the catalogue knows, or that may change things elsewhere. */
+export function possibleSharedControllers(env: Environment): KubeObject[] {
+  const { catalogue, grants, servers } = env.controllers;
+  const outward = grants.filter(({ namespace }) => !namespace || !env.names.has(namespace));
+  return servers.filter(
+    (server) =>
+      env.has(server) &&
+      (catalogue.entries.some((entry) => runsEntry(server, entry)) ||
+        outward.some((grant) => grant.account !== '*/*' && isHeldBy(grant, accountOf(server)))),
+  );
+}
+
+/** The cluster-scoped objects that send requests to a Service in the environment. */
+export function backedByEnvironment(env: Environment): KubeObject[] {
+  return env.inventory
+    .ofType(API_SERVICE, ...WEBHOOK_TYPES)
+    .filter((object) => backendsOf(object).some(({ namespace }) => env.names.has(namespace)));
+}
+
+export function backendsOf(object: KubeObject): ServiceRef[] {
+  const backends = WEBHOOK_TYPES.includes(object.type)
+    ? webhooksOf(object).map(({ clientConfig }) => clientConfig.service)
+    : [
+        field<ServiceRef>(
+          object,
+          object.type === CRD ? 'spec.conversion.webhook.clientConfig.service' : 'spec.service',
+        ),
+      ];
+  return backends.filter((backend) => backend !== undefined);
+}
+
+export function hostedForOthers(env: Environment): Hosted[] {
+  const outside = (users: KubeObject[] = []) => users.filter((user) => !env.has(user));
+  return [...hostedControllers(env), ...hostedBackends(env)]
+    .map((hosted) => ({ ...hosted, users: outside(hosted.users) }))
+    .filter(({ users }) => users.length > 0);
+}
+
+function hostedBackends(env: Environment): Hosted[] {
+  const hosted = (
+    backend: ServiceRef | undefined,
+    role: string,
+    users: () => KubeObject[] | undefined,
+  ) => {
+    const host = backend && env.inventory.find('Service', backend.namespace, backend.name);
+    return host && env.has(host) && !isAbandoned(backend, env)
+      ? [{ host, role, users: users() ?? [] }]
+      : [];
+  };
+  return backedByEnvironment(env).flatMap((object) =>
+    object.type === API_SERVICE
+      ? hosted(backendsOf(object)[0], `the backend of APIService ${object.name}`, () =>
+          usersOf(object, env),
+        )
+      : webhooksOf(object).flatMap((webhook) =>
+          hosted(webhook.clientConfig.service, `the backend of the webhook ${webhook.name}`, () =>
+            usersOfWebhook(webhook, env),
+          ),
+        ),
+  );
+}
+
+function hostedControllers(env: Environment): Hosted[] {
+  const suspects = possibleSharedControllers(env);
+  if (suspects.length === 0) return [];
+  const served = env.inventory.all.flatMap((user) => {
+    if (env.has(user)) return [];
+    const finalizers = controllerFinalizers(user);
+    if (finalizers.length === 0 && isCustom(user)) finalizers.push('');
+    return finalizers.flatMap((finalizer) => {
+      const { workloads, permitted = workloads, entry } = env.controllers.identify(user, finalizer);
+      const serving = permitted.length > 0 || !entry ? permitted : workloads;
+      const [host] = serving;
+      return host && serving.every((workload) => env.has(workload)) ? [{ host, user }] : [];
+    });
+  });
+  for (const object of env.inventory.ofType(INGRESS_CLASS, STORAGE_CLASS)) {
+    const name = textAt(object, 'spec.controller') ?? textAt(object, 'provisioner');
+    const serving = env.controllers.servers.filter((server) =>
+      podSpecOf(server).containers?.some(({ args = [] }) =>
+        args.some((arg) => arg.endsWith(`=${name}`)),
+      ),
+    );
+    const [host] = serving;
+    if (!host || !serving.every((server) => suspects.includes(server))) continue;
+    for (const user of usersOf(object, env) ?? []) served.push({ host, user });
+  }
+  return [...Map.groupBy(served, ({ host }) => host)].map(([host, pairs]) => ({
+    host,
+    role: 'the only controller',
+    users: [...new Set(pairs.map(({ user }) => user))],
+  }));
+}

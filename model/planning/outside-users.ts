@@ -1,0 +1,167 @@
+// Who, outside the environment, still uses one of its cluster-scoped objects.
+import { BINDING_TYPES } from '../kubernetes/exposures.ts';
+import {
+  API_SERVICE,
+  CLUSTER_ROLE,
+  CLUSTER_ROLE_BINDING,
+  CRD,
+  INGRESS,
+  INGRESS_CLASS,
+  isCustom,
+  ROLE_BINDING,
+  STORAGE_CLASS,
+  WEBHOOK_TYPES,
+  WORKLOAD_TYPES,
+  type ApiKind,
+} from '../kubernetes/kinds.ts';
+import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
+import { claimRefOf } from '../kubernetes/volumes.ts';
+import {
+  coversKind,
+  intercepts,
+  webhooksOf,
+  type ServiceRef,
+  type Webhook,
+} from '../kubernetes/webhooks.ts';
+import { podLabelsOf, serversIn } from '../kubernetes/workloads.ts';
+import { matchesSelector } from '../selector.ts';
+import type { Environment } from './environment.ts';
+
+const GATEWAY_CLASS = 'GatewayClass.gateway.networking.k8s.io';
+const inPods = (name: string) => ({
+  types: WORKLOAD_TYPES,
+  paths: ['spec', 'spec.template.spec', 'spec.jobTemplate.spec.template.spec'].map(
+    (at) => `${at}.${name}`,
+  ),
+});
+
+/** For each kind of class: the types that can use one, and the fields in which they name it. */
+const CLASSES: Record<string, { types: string[]; paths: string[] }> = {
+  [INGRESS_CLASS]: { types: [INGRESS], paths: ['spec.ingressClassName'] },
+  'IngressClassParams.elbv2.k8s.aws': { types: [INGRESS_CLASS], paths: ['spec.parameters.name'] },
+  [STORAGE_CLASS]: {
+    types: ['PersistentVolumeClaim', 'PersistentVolume'],
+    paths: ['spec.storageClassName'],
+  },
+  'CSIDriver.storage.k8s.io': {
+    types: ['PersistentVolume', STORAGE_CLASS],
+    paths: ['spec.csi.driver', 'provisioner'],
+  },
+  'PriorityClass.scheduling.k8s.io': inPods('priorityClassName'),
+  'RuntimeClass.node.k8s.io': inPods('runtimeClassName'),
+  [GATEWAY_CLASS]: {
+    types: ['Gateway.gateway.networking.k8s.io'],
+    paths: ['spec.gatewayClassName'],
+  },
+  'VolumeSnapshotClass.snapshot.storage.k8s.io': {
+    types: ['VolumeSnapshot.snapshot.storage.k8s.io'],
+    paths: ['spec.volumeSnapshotClassName'],
+  },
+  'ClusterIssuer.cert-manager.io': {
+    types: ['Certificate.cert-manager.io'],
+    paths: ['spec.issuerRef.name'],
+  },
+  'ClusterSecretStore.external-secrets.io': {
+    types: ['ExternalSecret.external-secrets.io'],
+    paths: ['spec.secretStoreRef.name'],
+  },
+  [CLUSTER_ROLE]: { types: [ROLE_BINDING, CLUSTER_ROLE_BINDING], paths: ['roleRef.name'] },
+};
+
+export function isClass({ type }: KubeObject): boolean {
+  return Object.hasOwn(CLASSES, type);
+}
+
+function kindsServedBy(object: KubeObject, kinds: ApiKind[]): ApiKind[] {
+  const group = object.name.slice(object.name.indexOf('.') + 1);
+  return kinds.filter(
+    (kind) =>
+      kind.group === group && (object.type !== CRD || object.name === `${kind.plural}.${group}`),
+  );
+}
+
+/** The types that must be read across the cluster before `usersOf` can answer. */
+export function typesThatUse(object: KubeObject, { inventory }: Environment): string[] {
+  const { type } = object;
+  if (type === CRD || type === API_SERVICE)
+    return kindsServedBy(object, inventory.kinds).map((kind) => kind.type);
+  if (WEBHOOK_TYPES.includes(type)) {
+    return inventory.kinds
+      .filter(
+        (kind) => isCustom(kind) && webhooksOf(object).some((webhook) => coversKind(webhook, kind)),
+      )
+      .map((kind) => kind.type);
+  }
+  if (BINDING_TYPES.includes(type)) return BINDING_TYPES;
+  return CLASSES[type]?.types ?? [];
+}
+
+/** Its users, in or out of the environment; undefined when they cannot all be listed. */
+export function usersOf(object: KubeObject, env: Environment): KubeObject[] | undefined {
+  const { inventory } = env;
+  const types = typesThatUse(object, env);
+  if (!inventory.knowsAll(...types)) return undefined;
+  const candidates = inventory.ofType(...types);
+
+  if (object.type === CRD) {
+    // A CRD that serves no version, or whose group is down, may still have stored instances.
+    return types.length > 0 ? candidates : undefined;
+  }
+  if (object.type === API_SERVICE) return candidates;
+  if (WEBHOOK_TYPES.includes(object.type)) {
+    return webhooksOf(object).flatMap((webhook) => usersOfWebhook(webhook, env));
+  }
+  if (object.type === 'PersistentVolume') {
+    const claim = claimRefOf(object);
+    const namespace = claim && inventory.find('Namespace', undefined, claim.namespace);
+    return namespace && !env.has(namespace) ? [namespace] : [];
+  }
+  if (BINDING_TYPES.includes(object.type)) {
+    // Deleting a binding deregisters every target in its group, other bindings' too.
+    const arn = textAt(object, 'spec.targetGroupARN');
+    if (!arn || field(object, 'spec.multiClusterTargetGroup') === true) return [];
+    return candidates.filter(
+      (other) => other !== object && textAt(other, 'spec.targetGroupARN') === arn,
+    );
+  }
+  const paths = CLASSES[object.type]?.paths ?? [];
+  return candidates.filter(
+    (user) =>
+      textAt(user, 'roleRef.kind') !== 'Role' &&
+      (paths.some((path) => textAt(user, path) === object.name) ||
+        (object.type === INGRESS_CLASS &&
+          user.annotations['kubernetes.io/ingress.class'] === object.name)),
+  );
+}
+
+/** A dead webhook serves nobody. A live one on built-in kinds serves each namespace that it selects. */
+export function usersOfWebhook(webhook: Webhook, env: Environment): KubeObject[] {
+  const { inventory } = env;
+  const { service } = webhook.clientConfig;
+  if (service && isAbandoned(service, env)) return [];
+  const everywhere =
+    Object.keys(webhook.objectSelector ?? {}).length === 0 &&
+    inventory.kinds.some((kind) => kind.namespaced && !isCustom(kind) && coversKind(webhook, kind));
+  return inventory.all.filter((object) =>
+    everywhere && object.type === 'Namespace'
+      ? matchesSelector(object.labels, webhook.namespaceSelector ?? {})
+      : intercepts(webhook, object, inventory),
+  );
+}
+
+/** Whether the Service is provably gone, or is the environment's and selects no workload. */
+export function isAbandoned({ namespace, name }: ServiceRef, env: Environment): boolean {
+  const { inventory } = env;
+  const ours = env.names.has(namespace);
+  const service = inventory.find('Service', namespace, name);
+  if (!service) return ours || inventory.knowsAll('Service');
+  const matchLabels = field<Record<string, string>>(service, 'spec.selector');
+  return (
+    ours &&
+    matchLabels !== undefined &&
+    !serversIn(inventory).some(
+      (server) =>
+        server.namespace === namespace && matchesSelector(podLabelsOf(server), { matchLabels }),
+    )
+  );
+}

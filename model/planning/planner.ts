@@ -1,0 +1,99 @@
+import type { CloudFinding } from '../cloud/findings.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import { toVolume } from '../kubernetes/volumes.ts';
+import type { Refusal } from '../plan.ts';
+import { describe, explained, type Explained } from '../resource.ts';
+import { planBrokenApis, planDeadWebhooks, planStuckPods } from './blockers.ts';
+import { planCloud } from './cloud.ts';
+import { Draft } from './draft.ts';
+import type { Environment } from './environment.ts';
+import { planFinalizers } from './finalizer-order.ts';
+import { planGitOps } from './gitops.ts';
+import { backedByEnvironment } from './hosted.ts';
+import type { Kept } from './keeping.ts';
+import { planNodes } from './nodes.ts';
+import { giveUpOnFights, stopRecreators, type Deleted } from './recreation.ts';
+import { findRefusals } from './refusals.ts';
+import { isFixture, planRemoval, planVolumes } from './removal.ts';
+import type { Task } from './task.ts';
+
+/** What is still to do. A teardown is over when a fresh look gives an agenda with nothing doomed. */
+export interface Agenda {
+  /** In an order that works. */
+  tasks: Task[];
+  /** Every object that must go, by a step of its own or along with another. */
+  doomed: KubeObject[];
+  kept: Explained[];
+  refusals: Refusal[];
+  notChecked: string[];
+}
+
+/** The whole of planning: a pure function from what was seen to the graph. */
+export function plan(
+  env: Environment,
+  kept: Kept,
+  findings: CloudFinding[] = [],
+  deleted: Deleted = new Map(),
+): Agenda {
+  const draft = new Draft(env, kept);
+  planGitOps(draft);
+  stopRecreators(draft, deleted);
+  planNodes(draft);
+  planFinalizers(draft);
+  planVolumes(draft);
+  planCloud(draft, findings);
+  planRemoval(draft);
+  const doomed = doomedBy(draft);
+  planBrokenApis(draft);
+  planDeadWebhooks(draft, doomed);
+  planStuckPods(draft);
+  giveUpOnFights(draft, deleted);
+  noteWhatStays(draft);
+  return {
+    tasks: draft.graph.sorted(),
+    doomed,
+    kept: [...[...kept].map(([object, reason]) => explained(object, reason)), ...draft.others],
+    refusals: [...findRefusals(env, kept), ...draft.refusals],
+    notChecked: [...new Set(draft.notChecked)],
+  };
+}
+
+function doomedBy(draft: Draft): KubeObject[] {
+  const { env } = draft;
+  const stepped = draft.graph.tasks.flatMap(({ work }) =>
+    work.type === 'delete' ? [work.object] : [],
+  );
+  const namespacesThatGo = new Set(
+    stepped.filter(({ type }) => type === 'Namespace').map(({ name }) => name),
+  );
+  const others = draft.candidates.filter((object) => {
+    // A drain or a cluster's deletion waits only for what its own steps have set going.
+    if (!env.removesEverything)
+      return env.spec.mode === 'drain' && object.type === 'Pod' && !!object.deletedAt;
+    return namespacesThatGo.has(object.namespace ?? '') || !isFixture(object, draft);
+  });
+  return [...new Set([...stepped, ...others])];
+}
+
+function noteWhatStays(draft: Draft): void {
+  const { env } = draft;
+  if (env.spec.mode === 'drain') {
+    for (const namespace of env.namespaces.filter((object) => draft.mayGo(object))) {
+      draft.leave(namespace, 'A drain leaves it, and everything in it that needs no controller.');
+    }
+  }
+  for (const object of env.removesEverything ? backedByEnvironment(env) : []) {
+    if (env.has(object) || draft.taskOf(object)) continue;
+    draft.leave(
+      object,
+      'Its backend is in the environment, but no selector makes it part of it. Remove it, or label it.',
+    );
+  }
+  for (const object of env.policy.cluster.cloud ? [] : env.inventory.ofType('PersistentVolume')) {
+    const volume = draft.mayGo(object) && toVolume(object, true);
+    if (volume)
+      draft.notChecked.push(
+        `Whether ${volume.driver} deleted the disk ${volume.handle} of ${describe(object)}.`,
+      );
+  }
+}

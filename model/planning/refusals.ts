@@ -1,0 +1,65 @@
+import type { KubeObject } from '../kubernetes/object.ts';
+import { isMarked } from '../marks.ts';
+import type { Refusal } from '../plan.ts';
+import { isSystemNamespace, namespaceRefusal } from '../policy.ts';
+import { describe, identify, type Resource } from '../resource.ts';
+import { listOf } from '../text.ts';
+import { criticalAs } from './critical.ts';
+import type { Environment } from './environment.ts';
+import { hostedForOthers } from './hosted.ts';
+import { isRetained, type Kept } from './keeping.ts';
+
+export function refuse(target: Resource, reason: string): Refusal {
+  return { reason, target: identify(target) };
+}
+
+/** Why the environment must not be torn down, as far as Kubernetes can tell. */
+export function findRefusals(env: Environment, kept: Kept): Refusal[] {
+  return [
+    ...env.members.flatMap((object) => {
+      const reason = objectRefusal(object, env, kept);
+      return reason ? [refuse(object, reason)] : [];
+    }),
+    ...env.inventory.gaps
+      .filter(({ cause, inScope }) => cause === 'forbidden' && inScope)
+      .map(({ what, message }) => ({
+        reason: `${what} cannot be listed, so nobody can tell what would go with the environment: ${message}`,
+      })),
+    ...(env.removesEverything ? hostedForOthers(env) : [])
+      .filter(({ host }) => !kept.has(host) && !namespaceOf(host, env)?.deletedAt)
+      .map(({ host, role, users }) =>
+        refuse(
+          host,
+          `${describe(host)} is ${role} for ${listOf(users.map(describe))}, outside the environment.`,
+        ),
+      ),
+  ];
+}
+
+function namespaceOf({ namespace = '' }: KubeObject, env: Environment): KubeObject | undefined {
+  return env.inventory.find('Namespace', undefined, namespace);
+}
+
+function objectRefusal(object: KubeObject, env: Environment, kept: Kept): string | undefined {
+  const it = describe(object);
+  if (isMarked('protect', object.labels, object.annotations))
+    return `${it} is marked unwind/protect.`;
+  if (env.spec.deleteCluster && isRetained(object) && !kept.has(object)) {
+    return `${it} is marked unwind/retain, and would go with the cluster.`;
+  }
+  const critical = criticalAs(object);
+  if (critical) return `${it} is ${critical}, and is never deleted.`;
+  if (kept.has(object) && namespaceOf(object, env)?.deletedAt && env.removesEverything) {
+    return `${it} should be kept, but its namespace is already being deleted. ${kept.get(object)}`;
+  }
+  if (object.type !== 'Namespace') return undefined;
+  if (env.spec.deleteCluster && isSystemNamespace(object.name)) return undefined;
+
+  const dependent = env.inventory
+    .descendantsOf(object)
+    .find((other) => !env.has(other) || (kept.has(other) && !kept.has(object)));
+  if (dependent && env.removesEverything && !kept.has(object)) {
+    return `Deleting ${it} would also delete ${describe(dependent)}, which it owns and which must stay.`;
+  }
+  return namespaceRefusal(object.name, env.policy.config, env.policy.cluster);
+}

@@ -1,0 +1,98 @@
+// What goes once the controllers are done: webhooks, namespaces, volumes, shared objects, CRDs.
+import { controllerFinalizers } from '../controllers/finalizers.ts';
+import { API_SERVICE, CRD, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
+import { textAt, type KubeObject } from '../kubernetes/object.ts';
+import { describe } from '../resource.ts';
+import type { Draft } from './draft.ts';
+import { usersOf } from './outside-users.ts';
+
+export function planRemoval(draft: Draft): void {
+  const { env } = draft;
+  const candidates = draft.candidates;
+  if (!env.removesEverything) return;
+
+  const byNamespace = Map.groupBy(candidates, ({ namespace }) => namespace);
+  const shared = byNamespace.get(undefined) ?? [];
+  for (const object of shared) {
+    if (object.type === 'Namespace') {
+      draft.remove(object, 'namespaces', 'It takes its plain objects with it.');
+    } else if (object.type === API_SERVICE || WEBHOOK_TYPES.includes(object.type)) {
+      draft.remove(
+        object,
+        'unhook',
+        'It goes before its backend, so that it never blocks the cluster.',
+      );
+    } else if (object.type === CRD) {
+      draft.remove(object, 'definitions', 'No instance of it is left outside the environment.');
+    } else {
+      draft.remove(object, 'shared', "It is the environment's, and nothing outside uses it.");
+    }
+  }
+  for (const object of shared) {
+    for (const user of usersOf(object, env) ?? []) {
+      if (user.namespace || draft.taskOf(object)?.phase !== 'shared') continue;
+      draft.graph.order(draft.taskOf(user), draft.taskOf(object), `${describe(user)} uses it.`);
+    }
+  }
+  for (const name of env.names) {
+    const contents = (byNamespace.get(name) ?? []).filter((object) => !draft.taskOf(object));
+    const namespace = env.inventory.find('Namespace', undefined, name);
+    const task = namespace && draft.taskOf(namespace);
+    if (task) task.contents = contents;
+    else
+      empty(
+        contents,
+        draft,
+        namespace ? 'Its namespace stays' : 'Its namespace was removed without it',
+      );
+  }
+}
+
+function empty(contents: KubeObject[], draft: Draft, why: string): void {
+  for (const object of contents) {
+    if (isFixture(object, draft)) continue;
+    const goesWithOwner = draft.env.inventory.ownersOf(object).some((owner) => draft.mayGo(owner));
+    if (!goesWithOwner) draft.remove(object, 'namespaces', `${why}, so it goes by itself.`);
+  }
+}
+
+/** Kubernetes keeps these in every namespace, or beside every Service, and would put them back. */
+export function isFixture(object: KubeObject, { env }: Pick<Draft, 'env'>): boolean {
+  const { type, name, namespace = '', annotations } = object;
+  if (!env.inventory.find('Namespace', undefined, namespace)) return false;
+  return (
+    (type === 'ServiceAccount' && name === 'default') ||
+    (type === 'ConfigMap' &&
+      /^(kube-root-ca\.crt|openshift-service-ca\.crt|istio-ca-root-cert)$/.test(name)) ||
+    (type === 'Endpoints' && !!env.inventory.find('Service', namespace, name)) ||
+    annotations['kubernetes.io/service-account.name'] === 'default'
+  );
+}
+
+export function planVolumes(draft: Draft): void {
+  for (const volume of draft.env.inventory.ofType('PersistentVolume')) {
+    if (draft.mayGo(volume)) planVolume(volume, draft);
+  }
+}
+
+function planVolume(volume: KubeObject, draft: Draft): void {
+  const task = draft.remove(
+    volume,
+    'shared',
+    "It was the environment's, and its reclaim policy is Delete.",
+  );
+  // With no finalizer, deleting the volume before its provisioner has acted would strand the disk.
+  const provisioner = volume.annotations['pv.kubernetes.io/provisioned-by'];
+  if (
+    !provisioner ||
+    controllerFinalizers(volume).length > 0 ||
+    textAt(volume, 'status.phase') === 'Failed'
+  )
+    return;
+  const released = textAt(volume, 'status.phase') === 'Released';
+  const since = Date.parse(textAt(volume, 'status.lastPhaseTransitionTime') ?? volume.createdAt);
+  task.notBefore = {
+    at: (released ? since : draft.env.inventory.now) + draft.env.finalizerTimeoutMs,
+    reason: `${provisioner} to delete ${describe(volume)} and its disk`,
+  };
+}

@@ -1,0 +1,51 @@
+import type { Inventory } from '../kubernetes/inventory.ts';
+import { nameKey, type KubeObject } from '../kubernetes/object.ts';
+import { matchesSelector, parseSelector } from '../selector.ts';
+import { namedNamespaces, type Spec } from '../spec.ts';
+
+/** What a spec meant when the teardown was planned, by identity. It never grows afterwards. */
+export interface Scope {
+  /** No UID: the namespace did not exist, so one that appears later is not the environment's. */
+  namespaces: { name: string; uid?: string }[];
+  /** The cluster-scoped objects, other than namespaces. */
+  objects: { uid: string; key: string }[];
+}
+
+export function selectedBy(spec: Spec, inventory: Inventory): KubeObject[] {
+  if (spec.selector === undefined) return [];
+  const matchExpressions = parseSelector(spec.selector);
+  return inventory.all.filter(
+    ({ namespace, labels }) => !namespace && matchesSelector(labels, { matchExpressions }),
+  );
+}
+
+/** Needs only the cluster-scoped objects. */
+export function resolveScope(spec: Spec, inventory: Inventory): Scope {
+  const named = namedNamespaces(spec);
+  const found = new Set([
+    ...inventory.ofType('Namespace').filter(({ name }) => named.includes(name)),
+    ...selectedBy(spec, inventory),
+  ]);
+  // An owner reference is proof too, except that a namespace must be named or selected itself.
+  for (const owner of found) {
+    for (const child of inventory.childrenOf(owner)) {
+      const onlyOurs = inventory.ownersOf(child).every((other) => found.has(other));
+      if (onlyOurs && !child.namespace && child.type !== 'Namespace') found.add(child);
+    }
+  }
+  const namespaces = new Map<string, string | undefined>(named.map((name) => [name, undefined]));
+  const objects = [];
+  for (const object of found) {
+    if (object.type === 'Namespace') namespaces.set(object.name, object.uid);
+    else objects.push({ uid: object.uid, key: nameKey(object) });
+  }
+  return { namespaces: [...namespaces].map(([name, uid]) => ({ name, uid })), objects };
+}
+
+/** The scope's namespace names, less those that a different namespace has taken since. */
+export function namespacesStillOurs(spec: Spec, scope: Scope, inventory: Inventory): string[] {
+  if (spec.deleteCluster) return inventory.ofType('Namespace').map(({ name }) => name);
+  return scope.namespaces
+    .filter(({ name, uid }) => (inventory.find('Namespace', undefined, name)?.uid ?? uid) === uid)
+    .map(({ name }) => name);
+}

@@ -1,0 +1,83 @@
+import type { ApprovalKind } from '../approval.ts';
+import type { CloudFinding } from '../cloud/findings.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import type { PatchOp, Undo } from '../kubernetes/patch.ts';
+import { PHASES, type Phase, type Step } from '../plan.ts';
+import type { Resource } from '../resource.ts';
+
+/** An edit, with a sentence on it for approvals and the receipt. */
+export interface Edit {
+  patch: PatchOp[];
+  change: string;
+  undo?: Undo;
+  /** Undone when the teardown ends, rather than by a restore. */
+  temporary?: boolean;
+}
+
+export type Work =
+  | { type: 'delete'; object: KubeObject; orphan?: boolean; first?: Edit }
+  | { type: 'force-delete'; object: KubeObject }
+  | { type: 'edit'; object: KubeObject; edit: Edit }
+  | { type: 'cloud'; finding: CloudFinding; ownerTasks: string[] };
+
+export interface Need {
+  kind: ApprovalKind;
+  /** Needs with the same kind and cause share one approval. */
+  cause: string;
+  reason: string;
+  leaks: string[];
+  finalizer?: string;
+  /** The trouble may pass by itself, so it must last a little before anyone is asked. */
+  patient?: boolean;
+  /** Nothing at all starts until it is approved. */
+  gate?: boolean;
+}
+
+/** A step that is still to do, with all that execution needs. `toSteps` gives its public form. */
+export interface Task extends Pick<Step, 'id' | 'phase' | 'action' | 'reason' | 'after'> {
+  target: Resource;
+  work: Work;
+  needs?: Need;
+  /** Others get until then to do it themselves. */
+  notBefore?: { at: number; reason: string };
+  /** Why it will not be attempted. */
+  blocked?: string;
+  contents?: Resource[];
+}
+
+export function deleteId({ uid }: Pick<Resource, 'uid'>): string {
+  return `delete:${uid}`;
+}
+
+export function deletion(
+  object: KubeObject,
+  phase: Phase,
+  reason: string,
+  how: { orphan?: boolean; first?: Edit } = {},
+): Task {
+  const work = { type: 'delete' as const, object, ...how };
+  return { id: deleteId(object), phase, action: 'delete', target: object, reason, after: [], work };
+}
+
+export function edition(
+  id: string,
+  object: KubeObject,
+  phase: Phase,
+  reason: string,
+  edit: Edit,
+): Task {
+  const work = { type: 'edit' as const, object, edit };
+  return {
+    id,
+    phase,
+    action: phase === 'stop' ? 'stop' : 'edit',
+    target: object,
+    reason,
+    after: [],
+    work,
+  };
+}
+
+export function rank(phase: Phase): number {
+  return PHASES.indexOf(phase);
+}

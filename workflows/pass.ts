@@ -1,0 +1,77 @@
+// What the workflows and their activities say to each other. It is all in histories: only add to it.
+import type { ApprovalStatus } from '../model/approval.ts';
+import type { Ending } from '../model/execution/receipt.ts';
+import type { Note } from '../model/execution/report.ts';
+import type { Refusal } from '../model/plan.ts';
+import type { RunState } from '../model/run-state.ts';
+import type {
+  HoldRequest,
+  PhaseProgress,
+  RestoreRequest,
+  RunEvent,
+  RunRequest,
+  RunStatus,
+  TeardownRequest,
+} from '../model/run.ts';
+import type { ClusterRef } from '../model/spec.ts';
+import type { DecideArgs, PlanRequest } from './contract.ts';
+
+export interface PassInput<Request = RunRequest> {
+  request: Request;
+  approvals: ApprovalStatus[];
+}
+
+export interface Watched {
+  apiVersion: string;
+  plural: string;
+  namespace?: string;
+  name: string;
+  uid: string;
+  /** How many controllers' finalizers it has to lose one of; 0 to wait until it is gone. */
+  finalizers: number;
+}
+
+export interface Wait {
+  ms: number;
+  /** Ends the wait early. Without it, the wait is a timer and holds no worker. */
+  watch?: Watched[];
+  /** Once all have gone, time for anything that recreates them to show itself. */
+  settleMs?: number;
+}
+
+/** The result of one look and whatever was done about it. With no `wait` or `ending`, its stage is over. */
+export interface Pass {
+  message: string;
+  state?: Exclude<RunState, Ending['state']>;
+  progress?: PhaseProgress[];
+  notes?: Note[];
+  asked?: ApprovalStatus[];
+  voided?: { id: string; reason: string }[];
+  refusals?: Refusal[];
+  wait?: Wait;
+  ending?: Ending['state'];
+}
+
+/** In the details of an activity's failure: how long the workflow should keep trying. */
+export interface TroubleDetails {
+  giveUpMs: number;
+}
+
+export interface Closing<Request = RunRequest> {
+  request: Request;
+  status: RunStatus & Ending;
+}
+
+export interface Activities {
+  preview(request: PlanRequest): Promise<void>;
+  planTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
+  advanceTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
+  writeReceipt(closing: Closing<TeardownRequest>): Promise<Ending>;
+  advanceHold(input: PassInput<HoldRequest>): Promise<Pass>;
+  releaseHold(closing: Closing<HoldRequest>): Promise<Ending>;
+  restoreSnapshot(input: PassInput<RestoreRequest>): Promise<Pass>;
+  watch(cluster: ClusterRef, wait: Wait): Promise<void>;
+  /** Throws for a bad signature. Returns why the question is out of date, if it is. */
+  checkDecision(request: RunRequest, args: DecideArgs): Promise<{ outdated?: string }>;
+  recordResult(request: RunRequest, status: RunStatus, events: RunEvent[]): Promise<void>;
+}

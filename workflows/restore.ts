@@ -1,0 +1,12 @@
+import type { Ending } from '../model/execution/receipt.ts';
+import type { RestoreRequest } from '../model/run.ts';
+import { passes } from './proxies.ts';
+import type { Carried } from './run-record.ts';
+import { Run } from './run.ts';
+
+/** Recreates what a teardown deleted, from its snapshot. */
+export function restore(request: RestoreRequest, carried?: Carried): Promise<Ending> {
+  return new Run(request, carried).perform([
+    (input) => passes('Recreate from the snapshot').restoreSnapshot(input),
+  ]);
+}

@@ -1,0 +1,145 @@
+import {
+  ActivityFailure,
+  allHandlersFinished,
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  isCancellation,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Ending } from '../model/execution/receipt.ts';
+import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
+import { shorten } from '../model/text.ts';
+import { EVENTS_QUERY, STATUS_QUERY } from './contract.ts';
+import { acceptDecisions } from './decisions.ts';
+import type { Closing, Pass, PassInput, TroubleDetails, Wait } from './pass.ts';
+import { closing, waits } from './proxies.ts';
+import { RunRecord, type Carried } from './run-record.ts';
+
+const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
+const eventsQuery = defineQuery<RunEvent[], [number]>(EVENTS_QUERY);
+
+/** Well below where Temporal starts to warn, and short enough to replay at once. */
+const MOST_HISTORY_EVENTS = 1000;
+
+export type Stage<Request> = (input: PassInput<Request>) => Promise<Pass>;
+
+/** The loop that teardowns, holds and restores share: look and act, then wait, until it ends. */
+export class Run<Request extends RunRequest> {
+  readonly #request: Request;
+  readonly #record: RunRecord;
+  #decisions = 0;
+
+  constructor(request: Request, carried?: Carried) {
+    const record = new RunRecord(request.id, carried);
+    this.#request = request;
+    this.#record = record;
+    setHandler(statusQuery, () => record.status);
+    setHandler(eventsQuery, (after) => record.carried.events.slice(after));
+    acceptDecisions(request, record, () => {
+      this.#decisions++;
+      record.show('running', 'Acting on a decision');
+    });
+    record.publish();
+  }
+
+  /** Repeats each stage until it is over. However that ends, `close` runs and the result is kept. */
+  async perform(
+    stages: Stage<Request>[],
+    close?: (closing: Closing<Request>) => Promise<Ending>,
+  ): Promise<Ending> {
+    const reached = await this.#loop(stages).catch((error: unknown): Ending => {
+      if (!isCancellation(error)) throw error;
+      return { state: 'cancelled', message: 'It was cancelled.' };
+    });
+    return CancellationScope.nonCancellable(async () => {
+      const record = this.#record;
+      for (const { id } of record.pending) record.void(id, `It ended as ${reached.state} first.`);
+      record.show('running', 'Finishing');
+      await condition(allHandlersFinished);
+      const endedAt = new Date().toISOString();
+      const ending =
+        (await close?.({
+          request: this.#request,
+          status: record.ended(reached, endedAt).status,
+        })) ?? reached;
+      const result = record.ended(ending, endedAt);
+      await closing.recordResult(this.#request, result.status, result.events);
+      Object.assign(record.carried, result);
+      record.publish();
+      return ending;
+    });
+  }
+
+  async #loop(stages: Stage<Request>[]): Promise<Ending> {
+    const record = this.#record;
+    const { carried } = record;
+    for (;;) {
+      const stage = stages[carried.stage];
+      if (!stage) return { state: 'completed', message: record.status.message };
+      const decisions = this.#decisions;
+      const pass = await stage({ request: this.#request, approvals: record.status.approvals }).then(
+        (result) => ((carried.troubleSince = undefined), result),
+        (error: unknown) => this.#trouble(error),
+      );
+      const decided = () => this.#decisions !== decisions;
+      record.apply(pass, decided());
+      // A decision that the pass did not know of may yet change how an unfinished run ends.
+      if (pass.ending && !(decided() && pass.ending === 'incomplete'))
+        return { state: pass.ending, message: pass.message };
+      if (pass.wait) await this.#wait(pass.wait, decided);
+      else if (!pass.ending) carried.stage++;
+      await this.#keepHistoryShort();
+    }
+  }
+
+  /** A failed pass is shown, and tried again ever more slowly, until trying is hopeless. */
+  #trouble(error: unknown): Pass {
+    if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
+    const { cause } = error;
+    if (!(cause instanceof ApplicationFailure))
+      return { message: 'Waiting for a worker to take over', wait: { ms: 100 } };
+
+    const record = this.#record;
+    const troubledMs = Date.now() - (record.carried.troubleSince ??= Date.now());
+    const { giveUpMs = Infinity } = (cause.details?.[0] ?? {}) as Partial<TroubleDetails>;
+    const message = shorten(cause.message, 1000);
+    const someoneIsDeciding = record.pending.length > 0 || record.status.state === 'held';
+    if (cause.nonRetryable || (troubledMs > giveUpMs && !someoneIsDeciding))
+      return { message, ending: 'failed' };
+    return {
+      state: someoneIsDeciding ? (record.status.state as Pass['state']) : 'running',
+      message: `Waiting to try again: ${message}`,
+      notes: [{ type: 'problem', message }],
+      wait: { ms: Math.min(60_000, Math.max(500, troubledMs / 2)) },
+    };
+  }
+
+  async #wait(wait: Wait, decided: () => boolean): Promise<void> {
+    if (wait.ms <= 0 || decided()) return;
+    const summary = shorten(this.#record.status.message, 150);
+    if (!wait.watch?.length) {
+      await condition(decided, Math.ceil(wait.ms), { summary });
+      return;
+    }
+    const scope = new CancellationScope();
+    let over = false;
+    // However the watch ends, the next look says what happened.
+    void scope
+      .run(() => waits(summary).watch(this.#request.spec.cluster, wait))
+      .catch(() => {})
+      .finally(() => (over = true));
+    await condition(() => over || decided());
+    scope.cancel();
+  }
+
+  async #keepHistoryShort(): Promise<void> {
+    const { continueAsNewSuggested, historyLength } = workflowInfo();
+    if (!continueAsNewSuggested && historyLength < MOST_HISTORY_EVENTS) return;
+    await condition(allHandlersFinished);
+    await continueAsNew(this.#request, this.#record.carried);
+  }
+}

@@ -1,0 +1,20 @@
+import type { Ending } from '../model/execution/receipt.ts';
+import type { TeardownRequest } from '../model/run.ts';
+import { closing, passes } from './proxies.ts';
+import type { Carried } from './run-record.ts';
+import { Run } from './run.ts';
+
+/**
+ * Pins what the environment is, then repeats one move until a fresh look finds nothing left: look,
+ * plan, snapshot what is new, delete what is ready, ask about what is stuck. A receipt is written
+ * however it ends.
+ */
+export function teardown(request: TeardownRequest, carried?: Carried): Promise<Ending> {
+  return new Run(request, carried).perform(
+    [
+      (input) => passes('Take inventory and plan').planTeardown(input),
+      (input) => passes('Look again, and delete what is ready').advanceTeardown(input),
+    ],
+    (ended) => closing.writeReceipt(ended),
+  );
+}
