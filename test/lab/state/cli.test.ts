@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import {
   existsSync,
   readdirSync,
@@ -6,9 +7,10 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
+import { freePort, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 import { runCli, type CliOptions } from '../../../infra/lab/unwind.ts';
 import * as pulumi from '../../support/state/pulumi.ts';
 
@@ -99,20 +101,38 @@ test.concurrent("neither the input nor a backend's file is ever written", async 
   }
 });
 
+const RECEIPT = JSON.stringify({
+  id: 'td-1',
+  endedAt: '2026-06-01T00:00:00Z',
+  cluster: { name: 'blue' },
+  deleted: [{ system: 'kubernetes', kind: 'Secret', name: 'login', uid: 'u1', by: 'unwind' }],
+  kept: [],
+  leftBehind: [],
+});
+
 test.concurrent('a saved receipt prunes what it proves, and the report comes as JSON', async () => {
-  const receipt = {
-    id: 'td-1',
-    endedAt: '2026-06-01T00:00:00Z',
-    cluster: { name: 'blue' },
-    deleted: [{ system: 'kubernetes', kind: 'Secret', name: 'login', uid: 'u1', by: 'unwind' }],
-    kept: [],
-    leftBehind: [],
-  };
   const args = ['prune', 'in.json', '--receipt', '-', '-o', 'json'];
-  const { stdout } = await folderWith().run(args, JSON.stringify(receipt));
+  const { stdout } = await folderWith().run(args, RECEIPT);
   expect(JSON.parse(stdout)).toMatchObject({
     teardown: 'td-1',
     removed: [{ address: secret.urn, basis: 'receipt' }],
     destroyNext: [database.urn],
   });
+});
+
+test.concurrent("--teardown sends the server nothing but the teardown's id", async () => {
+  const requests: string[] = [];
+  const server = createServer((request, response) => {
+    requests.push(`${request.method} ${request.url} ${request.headers['content-length'] ?? 0}`);
+    response.setHeader('content-type', 'application/json').end(RECEIPT);
+  });
+  const port = await freePort();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  const { stdout } = await runCli(['state', 'prune', '-', '--teardown', 'td-1'], {
+    input: STATE,
+    env: { UNWIND_URL: `http://127.0.0.1:${port}` },
+  });
+  server.close();
+  expect(stdout).toContain(`Would remove 1 entry from the state:\n  - ${secret.urn}\n`);
+  expect(requests).toEqual(['GET /v1/teardowns/td-1/receipt 0']);
 });
