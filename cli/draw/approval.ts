@@ -35,8 +35,12 @@ function field(name: string, [first, ...rest]: string[]): string[] {
 }
 
 function drawTarget(target: ApprovalTarget): string[] {
-  const { finalizer, change, lastError } = target;
-  const details = [change, lastError && `Last error: "${lastError}"`];
+  const { finalizer, change, lastError, waiting } = target;
+  const details = [
+    change,
+    waiting && 'Not stuck yet: forced only if it sticks in its turn.',
+    lastError && `Last error: "${lastError}"`,
+  ];
   return [
     paint('bold', describe(target)) + (finalizer ? clean(`  finalizer ${finalizer}`) : ''),
     ...indent(details.flatMap((text) => (text ? wrapped(text) : []))),
@@ -46,7 +50,7 @@ function drawTarget(target: ApprovalTarget): string[] {
 function drawDiagnosis(diagnosis: Diagnosis, reason: string): string[] {
   const { controller, status, summary, evidence, lastError } = diagnosis;
   return [
-    clean(`Controller: ${controller} (${status})`),
+    clean(`Controller: ${controller}${status === controller ? '' : ` (${status})`}`),
     ...(reason.includes(summary) ? [] : wrapped(summary)),
     ...evidence.flatMap(item),
     ...(lastError ? wrapped(`Last error: "${lastError}"`) : []),

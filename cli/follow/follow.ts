@@ -53,7 +53,8 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
       ({ run } = update);
       screen.update(run);
       for (const event of update.events) {
-        screen.write(drawEvent(event, run.requestedAt));
+        // The approval's block and the closing headline tell the state better.
+        if (event.type !== 'state') screen.write(drawEvent(event, run.requestedAt));
         if (!planIsDue || event.type !== 'plan') continue;
         const plan = await api.plan(run.id).catch(() => undefined);
         if (plan?.refusals.length === 0) screen.write(['', ...drawPlan(plan), '']);
