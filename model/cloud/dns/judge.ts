@@ -22,6 +22,10 @@ export function judgeDns(
   settings: DnsSettings,
   decrypt?: RegistryOptions['decrypt'],
 ): DnsJudgement {
+  // A cluster that may not be deleted, such as a replacement, still answers to this owner id.
+  if (cloud.some(({ resource, fate }) => resource.kind === 'Cluster' && fate === 'refuse')) {
+    return { findings: cloud, batches: new Map() };
+  }
   const { entries, ownerships } = readRegistry(records, {
     naming: settings,
     decrypt,

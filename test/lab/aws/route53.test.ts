@@ -35,8 +35,10 @@ test('wildcards, weighted sets and several spellings go, across pages, each name
   const [ours, theirs] = [await publish('pr-1'), await publish('pr-12')];
   for (let i = 0; i < 20; i++) await zone.record(`filler-${i}.${zone.name}`, 'A', '192.0.2.1');
 
-  await runRounds(await cloudOf(aws, site), pr1);
+  const { remembered } = await runRounds(await cloudOf(aws, site), pr1);
 
+  const ids = remembered.map(({ resource }) => resource.cloudId);
+  expect(new Set(ids)).toEqual(new Set(ours.things.map(({ id }) => id)));
   expect(await ours.existing()).toEqual([]);
   expect(await theirs.existing()).toEqual(theirs.all);
   const batches = aws.writes().filter(({ detail }) => detail.includes(zone.id));

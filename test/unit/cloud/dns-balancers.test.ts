@@ -1,6 +1,6 @@
 import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
 import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
-import { fates, firstOf, judge, stack, stackTags } from '../../support/aws-inventory.ts';
+import { fates, firstOf, item, judge, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
@@ -87,4 +87,18 @@ test('that question is added to one that the balancer already needs', () => {
   const tags = { 'eks:eks-cluster-name': 'dev', 'ingress.eks.amazonaws.com/stack': 'pr-1/web' };
   const [found] = look(published('b.ex.com', 'ingress/x/y', 'a-lb.elb', 'blue'), { tags });
   expect(found?.needs?.reason).toMatch(/Auto Mode.*b\.ex\.com/);
+});
+
+test('no record goes while the cluster itself is refused', () => {
+  const scope = scopeOf('all', { wholeCluster: true });
+  const cluster = {
+    ...item('dev', { 'unwind/protect': 'true' }),
+    uid: 'dev',
+    status: 'ACTIVE',
+    deletionProtection: false,
+  };
+  expect(fates(judgeRecords(own, scope, {}, judge(scope, { cluster })).findings)).toEqual({
+    dev: 'refuse',
+  });
+  expect(fates(judgeRecords(own, scope).findings)).toEqual(ownFates('delete'));
 });
