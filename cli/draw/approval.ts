@@ -1,8 +1,8 @@
 import type { PendingApprovals } from '../../api/schemas.ts';
 import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.ts';
-import { describe } from '../../model/resource.ts';
 import { count } from '../../model/text.ts';
 import { clean, paint } from '../output.ts';
+import { describe } from './name.ts';
 import { bullet, firstFew, indent, prose, shellWord } from './parts.ts';
 
 const MOST_TARGETS = 25;

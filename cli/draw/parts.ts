@@ -1,8 +1,9 @@
 // What the drawings share. Each returns lines, with all text from outside cleaned.
 import { stripVTControlCharacters } from 'node:util';
 import type { Refusal } from '../../model/plan.ts';
-import { describe, type Explained, type Named } from '../../model/resource.ts';
+import type { Explained, Named } from '../../model/resource.ts';
 import { clean, paint, type Style } from '../output.ts';
+import { describe } from './name.ts';
 
 const MOST_ITEMS = 10;
 

@@ -1,7 +1,8 @@
 import type { Receipt, RestoreReport } from '../../model/receipt.ts';
-import { describe, type Named } from '../../model/resource.ts';
+import type { Named } from '../../model/resource.ts';
 import { clean, paint } from '../output.ts';
 import { describeDecision } from './approval.ts';
+import { describe } from './name.ts';
 import {
   bullets,
   byKind,
