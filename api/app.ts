@@ -11,11 +11,14 @@ import { Problem } from './problem.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { documentRoutes } from './routes/documents.ts';
 import { holdRoutes } from './routes/holds.ts';
+import { metricsRoutes } from './routes/metrics.ts';
+import { orphanRoutes } from './routes/orphans.ts';
 import { planRoutes } from './routes/plans.ts';
 import { restoreRoutes } from './routes/restores.ts';
 import type { App } from './routes/route.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
+import { sweepRoutes } from './routes/sweeps.ts';
 import { teardownRoutes } from './routes/teardowns.ts';
 import type { Context } from './runs/context.ts';
 
@@ -27,7 +30,10 @@ const ROUTES = [
   approvalRoutes,
   restoreRoutes,
   holdRoutes,
+  sweepRoutes,
+  orphanRoutes,
   serviceRoutes,
+  metricsRoutes,
 ];
 
 export async function createApp(context: Context, log: FastifyBaseLogger): Promise<App> {

@@ -56,9 +56,13 @@ export async function startService(
     if (halves !== 'api') {
       const { installRuntime } = await import('../worker/runtime.ts');
       const { startWorker } = await import('../worker/worker.ts');
+      const { startHousekeeping } = await import('../worker/housekeeping.ts');
+      const { syncSchedule } = await import('../worker/schedule.ts');
       installRuntime(log);
       const dependencies = { ...shared, temporal: new Client(clientOptions) };
       parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all'));
+      parts.add(startHousekeeping(dependencies, log));
+      await syncSchedule(settings, dependencies, log);
       resume = async () => {
         if (paused) parts.add(await startWorker(settings, dependencies, 'activities'));
         paused = false;

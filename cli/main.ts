@@ -2,9 +2,12 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '#package' with { type: 'json' };
 import { messageOf } from '../model/errors.ts';
+import { registerDoctor } from './commands/doctor.ts';
 import { registerHolds } from './commands/holds.ts';
+import { registerInspections } from './commands/inspect.ts';
 import { registerReads } from './commands/reads.ts';
 import { registerServers } from './commands/servers.ts';
+import { registerSweeps } from './commands/sweeps.ts';
 import { registerTeardowns } from './commands/teardowns.ts';
 import { EXIT, exitCodeOfError } from './exit.ts';
 import { clean, note } from './output.ts';
@@ -23,13 +26,16 @@ const program = new Command('unwind')
 
 program.commandsGroup('Tear down:');
 registerTeardowns(program);
+registerSweeps(program);
 program.commandsGroup('Look:');
 registerReads(program);
+registerInspections(program);
 program.commandsGroup('Repair:');
 registerHolds(program);
 registerState(program);
 program.commandsGroup('Run the service:');
 registerServers(program);
+registerDoctor(program);
 program.commandsGroup('Help:').helpCommand(true);
 
 // A reader that has seen enough, such as `head`, is no failure.

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 
+export { describe, type Named } from './describe.ts';
+
 /** Anything that a teardown can remove: a Kubernetes object, a cloud resource or a DNS record. */
 export const Resource = z.object({
   system: z.enum(['kubernetes', 'aws', 'azure']),
@@ -12,17 +14,6 @@ export const Resource = z.object({
   cloudId: z.string().optional().describe('The ARN or id that the cloud, and so IaC state, uses'),
 });
 export type Resource = z.infer<typeof Resource>;
-
-export interface Named {
-  kind: string;
-  name: string;
-  namespace?: string;
-}
-
-/** `Ingress pr-1/web`, `Namespace pr-1`. */
-export function describe({ kind, namespace, name }: Named): string {
-  return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
-}
 
 /** Only the identifying fields, so that nothing else of an object is ever stored or sent. */
 export function identify(resource: Resource): Resource {

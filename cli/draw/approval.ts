@@ -2,7 +2,7 @@ import type { PendingApprovals } from '../../api/schemas.ts';
 import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.ts';
 import { count } from '../../model/text.ts';
 import { clean, paint } from '../output.ts';
-import { describe } from './name.ts';
+import { describe } from '../../model/describe.ts';
 import { bullet, firstFew, indent, prose, shellWord } from './parts.ts';
 
 const MOST_TARGETS = 25;

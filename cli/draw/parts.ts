@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Refusal } from '../../model/plan.ts';
 import type { Explained, Named } from '../../model/resource.ts';
 import { clean, paint, type Style } from '../output.ts';
-import { describe } from './name.ts';
+import { describe } from '../../model/describe.ts';
 
 const MOST_ITEMS = 10;
 

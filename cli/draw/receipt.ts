@@ -2,7 +2,7 @@ import type { Receipt, RestoreReport } from '../../model/receipt.ts';
 import type { Named } from '../../model/resource.ts';
 import { clean, paint } from '../output.ts';
 import { describeDecision } from './approval.ts';
-import { describe } from './name.ts';
+import { describe } from '../../model/describe.ts';
 import {
   bullets,
   byKind,

@@ -5,6 +5,8 @@ import { AuthSettings } from './auth.ts';
 import { AwsAccount } from './aws.ts';
 import { AzureAccount } from './azure.ts';
 import { ClusterSettings } from './clusters.ts';
+import { janitorSettings } from './janitor.ts';
+import { notificationSettings } from './notifications.ts';
 import { brokenReferences } from './references.ts';
 import { teardownSettings } from './teardown.ts';
 import { EmbeddedTemporalSettings, TemporalSettings } from './temporal.ts';
@@ -23,6 +25,8 @@ const Sections = z.strictObject({
   accounts: z.record(PlainName, Account).default({}),
   clusters: z.record(PlainName, ClusterSettings).default({}),
   ...teardownSettings,
+  ...janitorSettings,
+  ...notificationSettings,
 });
 export type Config = z.infer<typeof Sections>;
 

@@ -66,13 +66,11 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
         approvalId,
         approvedBy: askedOf(approvalId)?.status.decision?.by ?? '',
       })),
-    changed: ledger
-      .applied('edit')
-      .map(({ act: { id, target, change, approvalId } }) => ({
-        ...target,
-        change: [change, sources.undone.get(id)].filter(Boolean).join(' '),
-        approvalId,
-      })),
+    changed: ledger.applied('edit').map(({ act: { id, target, change, approvalId } }) => ({
+      ...target,
+      change: [change, sources.undone.get(id)].filter(Boolean).join(' '),
+      approvalId,
+    })),
     leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.strangers],
     leaks: [...new Set(used.flatMap(({ question }) => question.leaks))],
     notChecked: findings.notChecked,

@@ -1,0 +1,4 @@
+import type { Context } from '../runs/context.ts';
+import type { App } from './route.ts';
+
+export function sweepRoutes(_app: App, _context: Context): void {}

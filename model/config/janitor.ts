@@ -1,0 +1,2 @@
+/** The settings of the nightly cleanup. */
+export const janitorSettings = {};

@@ -1,0 +1,2 @@
+/** Where to announce what happens. */
+export const notificationSettings = {};

@@ -1,0 +1,21 @@
+import type { Dependencies } from '../activities/dependencies.ts';
+import { expireSnapshots } from '../activities/snapshot/parts.ts';
+import { milliseconds } from '../model/duration.ts';
+import type { Logger } from './log.ts';
+import type { Part } from './part.ts';
+
+const HOUR_MS = 3_600_000;
+
+/** Removes expired snapshots, now and from time to time. Restores refuse one that is overdue. */
+export function startHousekeeping({ archive, config }: Dependencies, log: Logger): Part {
+  const tidy = () =>
+    void expireSnapshots(archive).catch((err: unknown) =>
+      log.warn({ err }, 'Snapshots could not be expired'),
+    );
+  const timer = setInterval(
+    tidy,
+    Math.min(HOUR_MS, Math.max(1000, milliseconds(config.snapshots.retention))),
+  );
+  tidy();
+  return { stop: () => clearInterval(timer) };
+}
