@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isLoopback, parseAddress } from '../model/config/address.ts';
-import { ROLES, type AuthSettings, type Role } from '../model/config/auth.ts';
+import { ROLES, type AuthSettings, type Grant, type Role } from '../model/config/auth.ts';
 import type { Config } from '../model/config/config.ts';
 import { BadInput } from '../model/errors.ts';
 import { refuseOtherSites } from './browser-guard.ts';
@@ -10,6 +10,7 @@ import { Problem } from './problem.ts';
 export interface Principal {
   name: string;
   roles: Role[];
+  grants: Grant[];
 }
 
 /** Says who sent a request, or throws a 401 or 403 Problem. */
@@ -19,12 +20,15 @@ export function createAuthenticator(auth: AuthSettings | undefined): Authenticat
   if (!auth) {
     return async (headers) => {
       refuseOtherSites(headers);
-      return { name: 'anonymous', roles: [...ROLES] };
+      return { name: 'anonymous', roles: [...ROLES], grants: [{ roles: [...ROLES] }] };
     };
   }
   // Digests have one length, so the time that a comparison takes tells nothing.
   const digest = (token: string) => createHash('sha256').update(token).digest();
-  const known = auth.tokens.map(({ token, ...principal }) => ({ principal, hash: digest(token) }));
+  const known = auth.tokens.map(({ token, name, ...grant }) => ({
+    principal: { name, roles: grant.roles, grants: [grant] },
+    hash: digest(token),
+  }));
   return async ({ authorization = '' }) => {
     const [, token] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
     if (!token) throw new Problem(401, 'Authorization: a bearer token is required');

@@ -1,10 +1,12 @@
 import type { z } from 'zod';
 import type { Approval } from '../model/approval.ts';
 import { kindOfId } from '../model/ids.ts';
+import type { OrphanReport } from '../model/orphans.ts';
 import type { Plan, StepProgress } from '../model/plan.ts';
 import type { Receipt } from '../model/receipt.ts';
 import type { Hold, RunEvent, Teardown } from '../model/run.ts';
 import type { HoldSpec, Spec } from '../model/spec.ts';
+import type { Extension, Sweep } from '../model/sweep/sweep.ts';
 import { Problem } from './problem.ts';
 import type * as Api from './schemas.ts';
 import { isPassing, open, readJson, Unreachable, type Call, type Endpoint } from './transport.ts';
@@ -52,17 +54,24 @@ export class UnwindClient {
     this.#post<Approval>(`${pathOf(id)}/approvals/${encodeURIComponent(approvalId)}`, body);
 
   list(kind: 'teardown' | 'hold' | 'restore', query: Partial<Api.ListQuery> = {}) {
-    const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    const search = new URLSearchParams();
-    for (const [key, value] of given) search.set(key, String(value));
-    return this.#get<Api.Page<Run>>(`/v1/${kind}s?${search.toString()}`);
+    return this.#get<Api.Page<Run>>(`/v1/${kind}s${searchOf(query)}`);
+  }
+
+  sweeps = (query: { limit?: number; after?: string } = {}) =>
+    this.#get<Api.Page<Sweep>>(`/v1/sweeps${searchOf(query)}`);
+  sweep = (id: string) => this.#get<Sweep>(`/v1/sweeps/${encodeURIComponent(id)}`);
+  startSweep = (body: object) => this.#post<Sweep>('/v1/sweeps', body);
+  extend = (cluster: string, name: string, body: { by: string }) =>
+    this.#post<Extension>(`${environmentPath(cluster, name)}/extend`, body);
+
+  orphans(query: { cluster?: string; account?: string }) {
+    const path = `/v1/orphans${searchOf(query)}`;
+    return this.#json<OrphanReport>({ method: 'GET', path, patienceMs: PLAN_PATIENCE_MS });
   }
 
   async latestTeardown(cluster: string, name: string): Promise<Teardown | undefined> {
     try {
-      return await this.#get(
-        `/v1/environments/${[cluster, name].map(encodeURIComponent).join('/')}`,
-      );
+      return await this.#get(environmentPath(cluster, name));
     } catch (error) {
       if (error instanceof Problem && error.status === 404) return undefined;
       throw error;
@@ -120,4 +129,16 @@ export class UnwindClient {
 
 function pathOf(id: string, kind = kindOfId(id) ?? 'teardown'): string {
   return `/v1/${kind}s/${encodeURIComponent(id)}`;
+}
+
+function environmentPath(cluster: string, name: string): string {
+  return `/v1/environments/${[cluster, name].map(encodeURIComponent).join('/')}`;
+}
+
+function searchOf(query: Record<string, string | number | undefined>): string {
+  const search = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value !== undefined) search.set(key, String(value));
+  }
+  return search.size > 0 ? `?${search.toString()}` : '';
 }

@@ -4,10 +4,17 @@ export const ROLES = ['viewer', 'requester', 'approver'] as const;
 export const Role = z.enum(ROLES);
 export type Role = z.infer<typeof Role>;
 
-const Token = z.strictObject({
+/** Roles, and where they apply. A limit that is left out is no limit. */
+const Grant = z.strictObject({
+  roles: z.array(Role).min(1),
+  clusters: z.array(z.string().min(1)).min(1).optional(),
+  namespaces: z.array(z.string().min(1)).min(1).optional(),
+});
+export type Grant = z.infer<typeof Grant>;
+
+const Token = Grant.extend({
   /** Who the token's holder is in receipts and approvals. */
   name: z.string().min(1).max(200),
-  roles: z.array(Role).min(1),
   // A secret read from a file often ends in a newline, which no header could carry.
   token: z
     .string()

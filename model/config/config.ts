@@ -16,6 +16,12 @@ export type Account = z.infer<typeof Account>;
 
 const Sections = z.strictObject({
   listen: Address.default('127.0.0.1:8080'),
+  /** Where people reach the server, for links and for signing in. It has no trailing slash. */
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+    .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or user name')
+    .overwrite((url) => url.replace(/\/+$/, ''))
+    .optional(),
   dataDir: z.string().min(1).default('.unwind'),
   archive: z.string().min(1).optional(),
   logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
