@@ -30,6 +30,7 @@ export const Step = z.object({
   after: z
     .array(z.object({ step: z.string(), reason: z.string() }))
     .describe('Steps that must be done first, beyond those of earlier phases'),
+  createdAt: z.string().optional().describe("The target's, where its system records one"),
   approval: ApprovalKind.optional().describe('The approval that this step is expected to need'),
   contents: z
     .record(z.string(), z.number())

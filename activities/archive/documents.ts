@@ -1,5 +1,6 @@
 // The archive's documents that both the API and the worker use.
 import type { Question } from '../../model/approval.ts';
+import type { OrphanReport } from '../../model/orphans.ts';
 import type { Plan, StepProgress } from '../../model/plan.ts';
 import type { Receipt, RestoreReport } from '../../model/receipt.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
@@ -12,6 +13,8 @@ export const requestDoc = (runId: string) => doc<RunRequest>('request', `${REQUE
 
 /** A teardown's own plan is stored under the teardown's id. */
 export const planDoc = (id: string) => doc<Plan>('plan', `plans/${id}`);
+
+export const orphansDoc = (id: string) => doc<OrphanReport>('orphans', `plans/${id}.orphans`);
 
 export const stepsDoc = (runId: string) => doc<StepProgress>('steps', `runs/${runId}/steps`);
 

@@ -4,12 +4,13 @@ import type { Sight } from '../../model/execution/observation.ts';
 import type { Findings } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
-import { cloudScopeOf } from '../../model/planning/cloud.ts';
+import { cloudScopeOf, uncheckedDisks } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
 import { decideKept } from '../../model/planning/keeping.ts';
-import { plan } from '../../model/planning/planner.ts';
+import { plan, type Agenda } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
+import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { CloudSurvey } from '../cloud/ports.ts';
 import type { Context } from '../dependencies.ts';
@@ -63,6 +64,7 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
   const kept = decideKept(env);
   const scope = cloudScopeOf(env, kept, {
     clusterCreatedAt: pins.cluster?.createdAt,
+    clusterGone: reached.state === 'confirmed',
     findings: [...ledger.findings.values()],
     volumes: [...ledger.volumes.values()],
   });
@@ -87,12 +89,25 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
         cloudId: pins.managed?.cloudId,
         gone,
       },
-      kept: agenda.kept,
+      kept: [...agenda.kept, ...keptEarlier(ledger, agenda)],
       strangers: env.strangers,
-      notChecked: [...agenda.notChecked, ...survey.notChecked, ...blindSpots(reached, spec, pins)],
+      notChecked: [
+        ...agenda.notChecked,
+        ...survey.notChecked,
+        ...uncheckedDisks(env, scope.volumes),
+        ...blindSpots(reached, spec, pins),
+      ],
       refusals: agenda.refusals,
     },
   };
+}
+
+/** What stays outside the environment drops out of sight once the thing that tied it to us is gone. */
+function keptEarlier(ledger: Ledger, { kept, tasks }: Agenda): Explained[] {
+  const current = new Set([...kept, ...tasks.map(({ target }) => target)].map(({ uid }) => uid));
+  return [...ledger.spared.values()].filter(
+    ({ uid }) => !current.has(uid) && !ledger.gone.has(uid),
+  );
 }
 
 function requireExposures({ inventory }: Environment): void {

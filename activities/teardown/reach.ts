@@ -37,7 +37,7 @@ export async function reach(
     doubt = error;
     return undefined;
   });
-  const managed = pins?.managed ?? (status && pinOf(status));
+  let managed = pins?.managed ?? (status && pinOf(status));
   if (status?.state === 'exists') {
     if (managed?.identity !== status.identity)
       throw new Refused(
@@ -60,6 +60,8 @@ export async function reach(
         ? { cluster: cloud.managed, identity: status.identity }
         : undefined;
     const api = await context.clusters.connect(settings, context.signal, provided);
+    if (status) checkEndpoint(api.server, status);
+    managed &&= { ...managed, server: managed.server ?? api.server };
     const identity = await identifyCluster(api);
     if (pins && pins.cluster?.uid !== identity.uid) {
       throw new Refused(
@@ -85,6 +87,19 @@ export async function reach(
       : 'It is not a managed cluster, so no provider can say whether it exists.';
     throw new NobodyCanTell(`${error.message}. ${provider}`);
   }
+}
+
+/** An EKS endpoint names its region and its cluster, so a config that mixes two up can be caught. */
+function checkEndpoint(server: string, status: ManagedClusterStatus): void {
+  const [, region] = /\.([a-z0-9-]+)\.eks\.amazonaws\.com(\.cn)?$/i.exec(server) ?? [];
+  if (!region) return;
+  const elsewhere = !status.cloudId.includes(`:eks:${region}:`);
+  const another =
+    status.state === 'exists' &&
+    status.server &&
+    status.server.toLowerCase() !== server.toLowerCase();
+  if (elsewhere || another)
+    throw new Refused(`The kubeconfig's server, ${server}, is not that of ${status.cloudId}.`);
 }
 
 function pinOf(status: ManagedClusterStatus): Pins['managed'] {

@@ -1,5 +1,6 @@
 import type { PendingApprovals } from '../../api/schemas.ts';
 import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.ts';
+import type { Cause } from '../../model/explanation.ts';
 import { count } from '../../model/text.ts';
 import { clean, paint } from '../output.ts';
 import { describe } from '../../model/describe.ts';
@@ -10,19 +11,34 @@ const LABEL_WIDTH = 12;
 
 /** Everything that a person needs in order to decide, and the commands that do it. */
 export function drawApproval(runId: string, approval: Approval, flags: string): string[] {
-  const { id, kind, reason, targets, diagnosis, leaks } = approval;
+  const { id, kind, targets } = approval;
   const command = (verb: string) =>
     `unwind ${verb} ${shellWord(runId)} ${shellWord(id)}${flags} --reason "..."`;
-  const targetLines = firstFew(targets, (target) => target, drawTarget, MOST_TARGETS);
   return [
     '',
     paint(['bold', 'yellow'], `Approval needed: ${kind} (${count(targets.length, 'target')})`),
-    ...field('Targets', targetLines),
+    ...drawFacts(approval),
+    ...field('To approve', [paint('cyan', command('approve'))]),
+    ...field('To deny', [paint('cyan', command('deny'))]),
+  ];
+}
+
+/** The same facts, where nobody is being asked. */
+export function drawCause(cause: Cause): string[] {
+  const finalizer = cause.diagnosis && cause.targets[0]?.finalizer;
+  const title = finalizer ? `Held by ${finalizer}` : 'In the way';
+  return ['', paint(['bold', 'yellow'], title), ...drawFacts(cause)];
+}
+
+function drawFacts({ reason, targets, diagnosis, leaks }: Cause): string[] {
+  return [
+    ...field(
+      'Targets',
+      firstFew(targets, (target) => target, drawTarget, MOST_TARGETS),
+    ),
     ...field('Reason', wrapped(reason)),
     ...field('Diagnosis', diagnosis ? drawDiagnosis(diagnosis, reason) : []),
     ...field('Leaks', leaks.length > 0 ? leaks.flatMap(item) : ['none']),
-    ...field('To approve', [paint('cyan', command('approve'))]),
-    ...field('To deny', [paint('cyan', command('deny'))]),
   ];
 }
 

@@ -11,6 +11,7 @@ const entries = <T extends z.ZodRawShape>(shape: T) =>
   z.array(z.object({ name: z.string(), ...shape })).catch([]);
 
 const Kubeconfig = z.object({
+  'current-context': z.string().catch(''),
   contexts: entries({ context: z.object({ cluster: z.string() }).partial().catch({}) }),
   clusters: entries({ cluster: z.object({ server: z.string() }).partial().catch({}) }),
 });
@@ -22,12 +23,19 @@ export interface KubeTarget {
   server: string;
 }
 
-/** Finds a context as kubectl does: of several files, the first to define a name wins. */
-export function findContext(context: string, given?: string): KubeTarget {
+/**
+ * Finds a context as kubectl does: of several files, the first to define a name wins. Only a
+ * command that changes nothing may leave it unnamed, and so take the current one.
+ */
+export function findContext(wanted: string | undefined, given?: string): KubeTarget {
   const list = absolutePaths(given ?? (process.env.KUBECONFIG || '~/.kube/config'), process.cwd());
   const named = list.split(delimiter);
   const paths = named.length > 1 ? named.filter((path) => existsSync(path)) : named;
   const files = paths.map(read);
+
+  const context = wanted ?? files.map((file) => file['current-context']).find(Boolean);
+  if (context === undefined)
+    throw new BadInput(`--context: is required, as ${list} has no current one`);
 
   const contexts = files.flatMap((file) => file.contexts);
   const found = contexts.find(({ name }) => name === context);

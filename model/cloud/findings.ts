@@ -83,6 +83,8 @@ export interface CloudFinding {
   addresses?: string[];
   /** It is kept whole, not merely shared, so the records that point at it stay too. */
   keepsDns?: boolean;
+  /** It is kept for its `unwind/retain` tag, which its owner's controller does not know. */
+  retained?: boolean;
   createdAt?: string;
   /** Anything that a later look needs from `remembered`. It is archived, so it holds no secret. */
   memo?: Record<string, string>;

@@ -2,7 +2,7 @@ import type { CloudFinding, Volume } from '../cloud/findings.ts';
 import { nameKey } from '../kubernetes/object.ts';
 import type { Undo } from '../kubernetes/patch.ts';
 import type { Deleted } from '../planning/recreation.ts';
-import type { Resource } from '../resource.ts';
+import type { Explained, Resource } from '../resource.ts';
 
 /** A write, recorded before it is sent, so that a crash cannot hide it from the receipt. */
 export interface Act {
@@ -36,6 +36,8 @@ export interface JournalEntry {
   gone?: string[];
   /** UIDs that the snapshot has dealt with. */
   saved?: string[];
+  /** Things outside the environment that bear on it, and stay. */
+  spared?: Explained[];
   findings?: CloudFinding[];
   volumes?: Volume[];
   /** Troubles that must last a while before anyone is asked, when they start and when they pass. */
@@ -66,6 +68,7 @@ export class Ledger {
   readonly seen = new Map<string, Resource>();
   readonly gone = new Set<string>();
   readonly saved = new Set<string>();
+  readonly spared = new Map<string, Explained>();
   readonly findings = new Map<string, CloudFinding>();
   readonly volumes = new Map<string, Volume>();
   readonly noticed = new Map<string, number>();
@@ -83,6 +86,7 @@ export class Ledger {
       this.gone.delete(resource.uid);
     }
     for (const uid of entry.gone ?? []) this.gone.add(uid);
+    for (const resource of entry.spared ?? []) this.spared.set(resource.uid, resource);
     for (const uid of entry.saved ?? []) this.saved.add(uid);
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
     for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);

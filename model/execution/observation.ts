@@ -44,6 +44,7 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
     gone: [...ledger.seen.values()]
       .filter((resource) => !ledger.gone.has(resource.uid) && isGone(resource))
       .map(({ uid }) => uid),
+    spared: agenda.kept.filter(({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid)),
     findings: findings.filter((finding) =>
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),
@@ -60,8 +61,10 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
 }
 
 function isNews(finding: CloudFinding, known: CloudFinding | undefined): boolean {
-  return (
-    known?.fate !== finding.fate ||
-    Object.entries(finding.memo ?? {}).some(([key, value]) => known.memo?.[key] !== value)
-  );
+  // The ledger's memo also holds what attempts have added.
+  const merged = {
+    ...finding,
+    memo: (known?.memo ?? finding.memo) && { ...known?.memo, ...finding.memo },
+  };
+  return JSON.stringify(merged) !== JSON.stringify(known);
 }

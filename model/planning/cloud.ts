@@ -1,6 +1,9 @@
 // Joins the cloud's findings to the graph of Kubernetes objects.
 import type { CloudFinding, CloudScope, Volume } from '../cloud/findings.ts';
+import { diagnose } from '../controllers/diagnose.ts';
+import { controllerFinalizers } from '../controllers/finalizers.ts';
 import { EXPOSURE_TYPES, toExposure } from '../kubernetes/exposures.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
 import { toVolume } from '../kubernetes/volumes.ts';
 import { describe, type Named } from '../resource.ts';
 import type { Draft } from './draft.ts';
@@ -11,6 +14,8 @@ import type { Need, Task } from './task.ts';
 
 export interface CloudMemory {
   clusterCreatedAt?: string;
+  /** Its provider has confirmed it. */
+  clusterGone: boolean;
   findings: CloudFinding[];
   volumes: Volume[];
 }
@@ -26,7 +31,7 @@ export function cloudScopeOf(env: Environment, kept: Kept, memory: CloudMemory):
       spec.deleteCluster || spec.orphans
         ? 'all'
         : [...env.names].filter((name) => !retained.includes(name)),
-    wholeCluster: spec.deleteCluster,
+    wholeCluster: spec.deleteCluster || (spec.orphans && memory.clusterGone),
     clusterCreatedAt: memory.clusterCreatedAt,
     exposures: inventory
       .ofType(...EXPOSURE_TYPES)
@@ -53,21 +58,31 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
 
   for (const finding of findings) {
     const { resource, fate, reason, phase } = finding;
+    const goingOwners = finding.owners
+      .flatMap((owner) => ownersByName.get(ownerKey(owner)) ?? [])
+      .filter((owner) => draft.mayGo(owner));
+    const threat = finding.retained && goingOwners.find((owner) => mayBeServed(owner, env));
+    if (threat) {
+      const fix = `Mark ${describe(threat)} unwind/retain too, or stop its controller.`;
+      draft.refusals.push(
+        refuse(
+          resource,
+          `${describe(resource)} is to be retained, but its controller would delete it. ${fix}`,
+        ),
+      );
+    }
     if (fate === 'refuse')
       draft.refusals.push(refuse(resource, `${describe(resource)}: ${reason}`));
     if (fate === 'keep') draft.leave(resource, reason);
     if (fate === 'refuse' || fate === 'keep') continue;
 
-    const owners = finding.owners
-      .flatMap((owner) => ownersByName.get(ownerKey(owner)) ?? [])
-      .filter((owner) => draft.mayGo(owner))
-      .map((owner) =>
-        draft.remove(
-          owner,
-          'release',
-          'It owns cloud resources or DNS records, which are checked once it is gone.',
-        ),
-      );
+    const owners = goingOwners.map((owner) =>
+      draft.remove(
+        owner,
+        'release',
+        'It owns cloud resources or DNS records, which are checked once it is gone.',
+      ),
+    );
     const needs = finding.needs ?? (env.spec.orphans ? ORPHAN_REVIEW : undefined);
     const task = graph.add({
       id: `${fate}:${resource.uid}`,
@@ -99,6 +114,28 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
   for (const { task, finding } of tasks.values()) {
     for (const { uid, reason } of finding.after) graph.order(tasks.get(uid)?.task, task, reason);
   }
+}
+
+/** Whether a controller may still act on the object's deletion. */
+function mayBeServed(owner: KubeObject, { controllers }: Environment): boolean {
+  const finalizers = controllerFinalizers(owner);
+  return (
+    !owner.deletedAt &&
+    ('pv.kubernetes.io/provisioned-by' in owner.annotations ||
+      finalizers.some((finalizer) => diagnose(controllers, owner, finalizer).status !== 'missing'))
+  );
+}
+
+/** Sentences on the disks that were to go, and that no survey covers. */
+export function uncheckedDisks({ policy }: Environment, volumes: Volume[]): string[] {
+  const isSurveyed = ({ driver }: Volume) =>
+    !!policy.cluster.cloud && /\bebs\b|azure-disk|^disk\.csi\.azure/.test(driver);
+  return volumes
+    .filter((volume) => volume.fate === 'goes' && !isSurveyed(volume))
+    .map(
+      ({ driver, handle, name }) =>
+        `Whether ${driver} deleted the disk ${handle} of PersistentVolume ${name}.`,
+    );
 }
 
 /** external-dns writes kinds in lower case. */

@@ -53,6 +53,10 @@ export class Environment {
     return this.#uids.has(object.uid);
   }
 
+  hasUid(uid: string): boolean {
+    return this.#uids.has(uid);
+  }
+
   get namespaces(): KubeObject[] {
     return this.members.filter(({ type }) => type === 'Namespace');
   }

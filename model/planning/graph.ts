@@ -24,6 +24,8 @@ export class Graph {
   /** Ignored when it contradicts the edges so far, so rules add their surest edges first. */
   order(first: Task | undefined, then: Task | undefined, reason: string): void {
     if (!first || !then || then.after.some(({ step }) => step === first.id)) return;
+    // What would recreate things is stopped first, whatever else would rather go before it.
+    if (then.phase === 'stop' && rank(first.phase) > rank('stop')) return;
     const earlier = new Set([first]);
     for (const task of earlier) for (const other of this.before(task)) earlier.add(other);
     if (!earlier.has(then)) then.after.push({ step: first.id, reason });
@@ -63,7 +65,7 @@ export function toSteps(sorted: Task[]): Step[] {
   for (const phase of PHASES) {
     const floor = last;
     for (const task of sorted.filter((candidate) => candidate.phase === phase)) {
-      const { id, action, target, reason, after, needs, contents } = task;
+      const { id, action, target, reason, after, needs, contents, work } = task;
       const stage =
         1 + after.reduce((most, { step }) => Math.max(most, stages.get(step) ?? 0), floor);
       stages.set(id, stage);
@@ -77,6 +79,7 @@ export function toSteps(sorted: Task[]): Step[] {
         target: identify(target),
         reason,
         after,
+        createdAt: (work.type === 'cloud' ? work.finding : work.object).createdAt,
         approval: needs?.kind,
         contents: kinds && Object.fromEntries([...kinds].map(([kind, all]) => [kind, all.length])),
       });

@@ -1,8 +1,7 @@
 import type { CloudFinding } from '../cloud/findings.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
-import { toVolume } from '../kubernetes/volumes.ts';
 import type { Refusal } from '../plan.ts';
-import { describe, explained, type Explained } from '../resource.ts';
+import { explained, type Explained } from '../resource.ts';
 import { planBrokenApis, planDeadWebhooks, planStuckPods } from './blockers.ts';
 import { planCloud } from './cloud.ts';
 import { Draft } from './draft.ts';
@@ -88,12 +87,5 @@ function noteWhatStays(draft: Draft): void {
       object,
       'Its backend is in the environment, but no selector makes it part of it. Remove it, or label it.',
     );
-  }
-  for (const object of env.policy.cluster.cloud ? [] : env.inventory.ofType('PersistentVolume')) {
-    const volume = draft.mayGo(object) && toVolume(object, true);
-    if (volume)
-      draft.notChecked.push(
-        `Whether ${volume.driver} deleted the disk ${volume.handle} of ${describe(object)}.`,
-      );
   }
 }

@@ -1,4 +1,5 @@
 // A control plane and a server for one file of teardown tests, driven as a pipeline would.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UnwindClient } from '../../api/client.ts';
 import { startCluster, type ClusterOptions, type LabCluster } from '../../infra/lab/kubernetes.ts';
 import { configMap, namespace } from '../../infra/lab/manifests.ts';
@@ -82,13 +83,13 @@ export class World {
           last = await this.requester.run(id);
           if (wanted(last)) return last;
           if (hasEnded(last.state)) throw new GaveUp('It ended');
-          return undefined;
+          return sleep(300, undefined);
         },
         120_000,
       );
     } catch (cause) {
       throw new Error(
-        `${id} is ${last?.state}: ${last?.message}\n${JSON.stringify(last?.approvals)}`,
+        `${id} is ${last?.state}: ${last?.message}\n${last?.approvals.map(({ state, reason }) => `${state}: ${reason}`).join('\n')}`,
         { cause },
       );
     }

@@ -30,7 +30,9 @@ export const isDoomed = (found: Verdict | undefined) => found?.fate === 'delete'
 
 export function marked(tags: Tags): Verdict | undefined {
   if (isMarked('protect', tags)) return { fate: 'refuse', reason: 'It is tagged unwind/protect.' };
-  return isMarked('retain', tags) ? keep('It is tagged unwind/retain.') : undefined;
+  return isMarked('retain', tags)
+    ? { ...keep('It is tagged unwind/retain.'), retained: true }
+    : undefined;
 }
 
 /** Clocks differ, and a cluster takes longer than this to replace. */

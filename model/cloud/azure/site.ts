@@ -44,7 +44,7 @@ export function earlier({ scope, account }: Site, ...kinds: string[]): CloudFind
   );
 }
 
-export type Verdict = Pick<CloudFinding, 'fate' | 'reason' | 'memo'>;
+export type Verdict = Pick<CloudFinding, 'fate' | 'reason' | 'memo' | 'retained'>;
 
 export const keep = (reason: string): Verdict => ({ fate: 'keep', reason });
 export const refuse = (reason: string): Verdict => ({ fate: 'refuse', reason });
@@ -52,5 +52,7 @@ export const refuse = (reason: string): Verdict => ({ fate: 'refuse', reason });
 /** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
 export function markVerdict({ tags }: ArmResource, subject = 'It'): Verdict | undefined {
   if (isMarked('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
-  return isMarked('retain', tags) ? keep(`${subject} is tagged unwind-retain.`) : undefined;
+  return isMarked('retain', tags)
+    ? { ...keep(`${subject} is tagged unwind-retain.`), retained: true }
+    : undefined;
 }

@@ -1,0 +1,59 @@
+import { Clusters } from '../../activities/kubernetes/access.ts';
+import { surveyCluster } from '../../activities/kubernetes/survey.ts';
+import { ClusterSettings } from '../../model/config/clusters.ts';
+import { BadInput } from '../../model/errors.ts';
+import { explain, type Explanation } from '../../model/explanation.ts';
+import { NamespaceName } from '../../model/fields.ts';
+import { Spec } from '../../model/spec.ts';
+import { loadConfig } from '../../worker/config.ts';
+import { drawCause } from '../draw/approval.ts';
+import { bullets, prose, section, shellWord } from '../draw/parts.ts';
+import { findContext } from '../local/kubeconfig.ts';
+import { paint, show, type OutputOptions } from '../output.ts';
+
+interface WhyOptions extends OutputOptions {
+  context?: string;
+  kubeconfig?: string;
+  config?: string;
+}
+
+const MOST_WAITING = 10;
+
+export async function why(name: string, options: WhyOptions): Promise<void> {
+  const { error } = NamespaceName.safeParse(name);
+  if (error) throw new BadInput(`namespace: ${error.issues[0]?.message}`);
+  const { context, kubeconfig } = findContext(options.context, options.kubeconfig);
+  const controllers = options.config ? loadConfig(options.config).controllers : [];
+
+  const cluster = ClusterSettings.parse({ kubeconfig, context });
+  const api = await new Clusters().connect(cluster, new AbortController().signal);
+  const spec = Spec.parse({ name, cluster: 'local', finalizerTimeout: '1s' });
+  const env = await surveyCluster(api, spec, {
+    config: { controllers, protectedNamespaces: [] },
+    cluster,
+    server: api.server,
+  });
+  if (env.members.length === 0)
+    throw new BadInput(`namespace: there is no namespace ${name} in the context ${context}`);
+  show(options, explain(env), (explanation) => draw(explanation, context));
+}
+
+function draw(
+  { namespace, terminatingSince, causes, waiting, conditions, notChecked }: Explanation,
+  context: string,
+): string[] {
+  const headline = terminatingSince
+    ? `Namespace ${namespace} has been Terminating since ${terminatingSince}.`
+    : `Namespace ${namespace} is not being deleted.${causes.length > 0 ? ' A deletion could stick on these:' : ''}`;
+  const more = waiting.length > MOST_WAITING ? [`${waiting.length - MOST_WAITING} more`] : [];
+  const next = `To finish it, with approval for anything forced: unwind down ${namespace} --context ${shellWord(context)}`;
+  return [
+    paint('bold', headline),
+    ...causes.flatMap(drawCause),
+    ...(causes.length === 0 ? prose('Nothing that could be listed is in the way.') : []),
+    ...section('Waiting for', bullets([...waiting.slice(0, MOST_WAITING), ...more])),
+    ...section('Kubernetes says', bullets(conditions)),
+    ...section('Not checked', bullets(notChecked)),
+    ...(terminatingSince ? ['', paint('dim', next)] : []),
+  ];
+}
