@@ -7,6 +7,7 @@ import { AzureAccount } from './azure.ts';
 import { ClusterSettings } from './clusters.ts';
 import { janitorSettings } from './janitor.ts';
 import { notificationSettings } from './notifications.ts';
+import { operationsSettings } from './operations.ts';
 import { brokenReferences } from './references.ts';
 import { teardownSettings } from './teardown.ts';
 import { EmbeddedTemporalSettings, TemporalSettings } from './temporal.ts';
@@ -31,6 +32,7 @@ const Sections = z.strictObject({
   accounts: z.record(PlainName, Account).default({}),
   clusters: z.record(PlainName, ClusterSettings).default({}),
   ...teardownSettings,
+  ...operationsSettings,
   ...janitorSettings,
   ...notificationSettings,
 });

@@ -1,0 +1,26 @@
+// The settings of a deployment: where the archive is, and how a process is watched and stopped.
+import { z } from 'zod';
+import { Duration } from '../fields.ts';
+import { Address } from './address.ts';
+import { AzureAccount } from './azure.ts';
+
+const ArchiveOptions = z.strictObject({
+  endpoint: z.url({ protocol: /^https?$/ }).optional(),
+  region: z.string().min(1).optional(),
+  pathStyle: z.boolean().optional(),
+  storageAccount: z
+    .string()
+    .regex(/^[a-z\d]{3,24}$/, 'must be 3 to 24 lower-case letters and digits')
+    .optional(),
+  credential: AzureAccount.shape.credential,
+  connectionString: z.string().trim().min(1).optional(),
+});
+export type ArchiveOptions = z.infer<typeof ArchiveOptions>;
+
+export const operationsSettings = {
+  archiveOptions: ArchiveOptions.optional(),
+  /** Where `unwind worker` serves its health and metrics. */
+  workerListen: Address.optional(),
+  /** How long the API goes on answering, while not ready, so that a load balancer can leave it. */
+  shutdownDelay: Duration.optional(),
+};
