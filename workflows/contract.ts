@@ -11,6 +11,10 @@ export const WORKFLOW_TYPES = {
   restore: 'restore',
   /** Takes a `PlanRequest`, writes the plan to the archive and returns nothing. */
   plan: 'plan',
+  /** Takes a `SweepRequest`, or nothing when the schedule starts it. */
+  sweep: 'sweep',
+  /** Takes an `ExtendRequest` and returns an `Extension`. Fails as `plan` does. */
+  extend: 'extend',
 } as const;
 
 export interface PlanRequest {

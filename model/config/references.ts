@@ -2,16 +2,18 @@
 import type { AwsAccount } from './aws.ts';
 import type { AzureAccount } from './azure.ts';
 import type { ClusterSettings } from './clusters.ts';
+import type { JanitorSettings } from './janitor.ts';
 
 interface Sections {
   accounts: Record<string, AwsAccount | AzureAccount>;
   clusters: Record<string, ClusterSettings>;
+  janitor?: JanitorSettings;
   temporal?: unknown;
   embeddedTemporal?: unknown;
 }
 
 interface Problem {
-  path: string[];
+  path: (string | number)[];
   message: string;
 }
 
@@ -47,5 +49,20 @@ export function brokenReferences(config: Sections): Problem[] {
   if (config.temporal && config.embeddedTemporal) {
     problems.push({ path: ['embeddedTemporal'], message: 'cannot be combined with temporal' });
   }
-  return problems;
+  return [...problems, ...janitorProblems(config)];
+}
+
+function janitorProblems({ janitor, clusters, accounts }: Sections): Problem[] {
+  const check = (field: 'clusters' | 'accounts', holds: (name: string) => unknown, fault: string) =>
+    (janitor?.[field] ?? []).flatMap((name, index) =>
+      holds(name) ? [] : [{ path: ['janitor', field, index], message: `${name} ${fault}` }],
+    );
+  return [
+    ...check('clusters', (name) => Object.hasOwn(clusters, name), 'is not under clusters'),
+    ...check(
+      'accounts',
+      (name) => accounts[name]?.clusters?.allowDelete,
+      'is not an account with clusters.allowDelete',
+    ),
+  ];
 }

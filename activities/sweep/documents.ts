@@ -1,0 +1,38 @@
+import { idPrefix } from '../../model/ids.ts';
+import type { Candidate } from '../../model/sweep/candidate.ts';
+import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
+import { doc, type Archive } from '../archive/archive.ts';
+import type { ListOptions } from '../archive/store.ts';
+
+const SWEEPS = 'sweeps';
+
+export type StoredSweep = Sweep & { workflowId: string };
+
+export const sweepDoc = (id: string) => doc<StoredSweep>('sweep', `${SWEEPS}/${id}`);
+
+/** What a sweep found. It is written once, so a repeated activity starts the same teardowns. */
+export interface Findings {
+  /** `teardownId` is the id that its teardown will have, or with `running` the one that it has. */
+  expired: (Candidate & { teardownId: string; running?: boolean })[];
+  skipped: Skipped[];
+  expiring: Candidate[];
+}
+
+export const findingsDoc = (id: string) =>
+  doc<Findings>('sweep-findings', `${SWEEPS}/${id}/findings`);
+
+/** The expiries that this sweep was the first to warn of. */
+export const warningsDoc = (id: string) =>
+  doc<Candidate[]>('sweep-warnings', `${SWEEPS}/${id}/warnings`);
+
+/** The id of the sweep that warned of one expiry. */
+export const warnedDoc = (digest: string) => doc<string>('warned', `warned/${digest}`);
+
+/** Newest first. `after` is a sweep's id. */
+export async function newestSweeps(
+  archive: Archive,
+  options: ListOptions & { limit: number },
+): Promise<StoredSweep[]> {
+  const ids = await archive.names(SWEEPS, { ...options, prefix: idPrefix('sweep') });
+  return Promise.all(ids.map((id) => archive.read(sweepDoc(id))));
+}
