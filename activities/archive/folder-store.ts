@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { link, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { ListOptions, Store } from './store.ts';
+import { checkKey, type ListOptions, type Store } from './store.ts';
 
 /** An archive in a folder that only its owner can read. */
 export class FolderStore implements Store {
@@ -56,7 +56,7 @@ export class FolderStore implements Store {
   }
 
   #path(key: string): string {
-    if (key.split('/').includes('..')) throw new Error(`${key} is not an archive key`);
+    checkKey(key);
     return join(this.#root, key);
   }
 }

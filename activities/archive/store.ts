@@ -15,3 +15,7 @@ export interface Store {
   list(prefix: string, options?: ListOptions): Promise<string[]>;
   delete(key: string): Promise<void>;
 }
+
+export function checkKey(key: string): void {
+  if (key.split('/').includes('..')) throw new Error(`${key} is not an archive key`);
+}
