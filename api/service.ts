@@ -1,14 +1,16 @@
 // Puts a process together from its parts: the API, the worker, or both with an embedded Temporal.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { openArchive } from '../activities/archive/open.ts';
 import { Signer } from '../activities/archive/signer.ts';
 import type { Config } from '../model/config/config.ts';
+import { milliseconds } from '../model/duration.ts';
 import { BadInput } from '../model/errors.ts';
 import { lockDataDir } from '../worker/data-dir.ts';
 import { startEmbeddedTemporal } from '../worker/embedded/index.ts';
 import type { Logger } from '../worker/log.ts';
 import { Parts } from '../worker/part.ts';
-import { connect } from '../worker/temporal.ts';
+import { connect, isAnswering } from '../worker/temporal.ts';
 import { listenAddress } from './auth.ts';
 import { startApi } from './listen.ts';
 
@@ -38,6 +40,7 @@ export async function startService(
   const archive = openArchive(config);
   const shared = { config, archive, signer: new Signer(archive, config.signingKey) };
   const parts = new Parts((err) => log.warn({ err }, 'A part did not stop cleanly'));
+  const stopping = new AbortController();
 
   const embed = async () => {
     const dataDir = parts.add(lockDataDir(config.dataDir));
@@ -52,6 +55,7 @@ export async function startService(
     parts.add({ stop: () => connection.close() });
     const clientOptions = { connection, namespace: settings.namespace };
 
+    let started = false;
     let resume = async () => {};
     if (halves !== 'api') {
       const { installRuntime } = await import('../worker/runtime.ts');
@@ -59,6 +63,12 @@ export async function startService(
       const { startHousekeeping } = await import('../worker/housekeeping.ts');
       const { syncSchedule } = await import('../worker/schedule.ts');
       installRuntime(log);
+      if (halves === 'worker' && config.workerListen) {
+        const { startHealthServer } = await import('../worker/observe/health.ts');
+        const isReady = async () =>
+          started && !stopping.signal.aborted && isAnswering(connection, settings);
+        parts.add(await startHealthServer(config.workerListen, isReady));
+      }
       const dependencies = { ...shared, temporal: new Client(clientOptions) };
       parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all'));
       parts.add(startHousekeeping(dependencies, log));
@@ -72,8 +82,17 @@ export async function startService(
     if (halves !== 'worker') {
       const workflow = { queryRejectCondition: 'NOT_OPEN' } as const;
       const temporal = new Client({ ...clientOptions, workflow });
-      ({ url } = parts.add(await startApi({ ...shared, settings, temporal }, log)));
+      const context = { ...shared, settings, temporal, stopping: stopping.signal };
+      ({ url } = parts.add(await startApi(context, log)));
     }
+    // The last part is the first to stop: readiness drops while everything still works.
+    parts.add({
+      async stop() {
+        stopping.abort();
+        if (url && config.shutdownDelay) await sleep(milliseconds(config.shutdownDelay));
+      },
+    });
+    started = true;
     dataDir?.announce({ url, temporal: settings });
     const { failure } = parts;
     return { url, temporalUi: settings.uiUrl, failure, resume, stop: () => parts.stop() };

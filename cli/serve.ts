@@ -33,5 +33,6 @@ export async function serve(halves: Halves, options: ServeOptions): Promise<void
     log.info({ signal: await Promise.race([stop, failed]) }, 'Stopping');
   } finally {
     await service.stop();
+    log.info('Stopped');
   }
 }

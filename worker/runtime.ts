@@ -1,12 +1,16 @@
 import { makeTelemetryFilterString, Runtime, type LogLevel } from '@temporalio/worker';
 import type { Logger } from './log.ts';
+import { idField, rememberedRun } from './observe/run-ids.ts';
 
 /** Sends the logs of Temporal's SDK, workflows and activities to `log`. Once for each process. */
 export function installRuntime(log: Logger): void {
   const write = (level: LogLevel, message: string, fields: Record<string, unknown> = {}) => {
     // The SDK reports each change of a worker's state as news.
     const routine = level === 'INFO' && fields.sdkComponent === 'worker';
-    log[routine ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)](fields, message);
+    // Each part of the SDK has its own name for the execution.
+    const id = rememberedRun(fields.workflowRunId ?? fields.runId ?? fields.run_id);
+    const method = routine ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>);
+    log[method]({ ...idField(id), ...fields }, message);
   };
   const at = (level: LogLevel) => write.bind(undefined, level);
   Runtime.install({

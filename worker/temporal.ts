@@ -25,8 +25,8 @@ function readTls(tls: Extract<TemporalSettings['tls'], object>): TLSConfig {
   };
 }
 
-/** Connects, and makes sure that the namespace exists and has Unwind's search attributes. */
-export async function connect(settings: TemporalSettings, log: Logger): Promise<Connection> {
+/** Connects, and makes sure that the namespace exists. It changes nothing. */
+export async function reachTemporal(settings: TemporalSettings): Promise<Connection> {
   const { address, namespace } = settings;
   const connection = Connection.lazy({
     ...connectionOptions(settings),
@@ -43,8 +43,14 @@ export async function connect(settings: TemporalSettings, log: Logger): Promise<
     const hint = 'Check that it is running, and temporal.address, tls and apiKey in the config.';
     throw new Error(`Cannot use Temporal at ${address}: ${messageOf(cause)}\n${hint}`, { cause });
   }
+  return connection;
+}
+
+/** Connects, and gives the namespace Unwind's search attributes. */
+export async function connect(settings: TemporalSettings, log: Logger): Promise<Connection> {
+  const connection = await reachTemporal(settings);
   try {
-    await registerSearchAttributes(connection, namespace, log);
+    await registerSearchAttributes(connection, settings.namespace, log);
   } catch (error) {
     await connection.close();
     throw error;
@@ -52,33 +58,69 @@ export async function connect(settings: TemporalSettings, log: Logger): Promise<
   return connection;
 }
 
+export function isAnswering(connection: Connection, { namespace }: TemporalSettings) {
+  return connection
+    .withDeadline(Date.now() + 3000, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    )
+    .then(Boolean, () => false);
+}
+
 type Services = Pick<Connection, 'workflowService' | 'operatorService'>;
+
+const ACTIVITY_QUEUE = 2;
+/** A poll lasts a minute, and Temporal goes on listing a worker for five after its last. */
+const POLL_AGE_MS = 120_000;
+
+/** How many workers have lately asked for activities. */
+export async function countWorkers(
+  { workflowService }: Pick<Services, 'workflowService'>,
+  { namespace, taskQueue }: TemporalSettings,
+): Promise<number> {
+  const { pollers } = await workflowService.describeTaskQueue({
+    namespace,
+    taskQueue: { name: taskQueue },
+    taskQueueType: ACTIVITY_QUEUE,
+  });
+  const since = Date.now() - POLL_AGE_MS;
+  return pollers.filter(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000 > since)
+    .length;
+}
+
+/** Temporal Cloud lets nobody list them through this API, but any reader may try one in a query. */
+export function hasSearchAttribute(
+  { workflowService }: Pick<Services, 'workflowService'>,
+  namespace: string,
+  name: string,
+): Promise<boolean> {
+  return workflowService
+    .listWorkflowExecutions({ namespace, pageSize: 1, query: `${name} IS NOT NULL` })
+    .then(Boolean, () => false);
+}
+
+export function searchAttributeCommand(namespace: string): string {
+  const all = Object.values(SEARCH_ATTRIBUTES).map(
+    (key) => `--name ${key.name} --type ${TYPE_NAMES[key.type]}`,
+  );
+  return `temporal operator search-attribute create --namespace ${namespace} ${all.join(' ')}`;
+}
 
 export async function registerSearchAttributes(
   { workflowService, operatorService }: Services,
   namespace: string,
   log: Pick<Logger, 'info'>,
 ): Promise<void> {
-  // Temporal Cloud lets nobody list them through this API, but any reader may try one in a query.
-  const isUsable = (name: string) =>
-    workflowService
-      .listWorkflowExecutions({ namespace, pageSize: 1, query: `${name} IS NOT NULL` })
-      .then(Boolean, () => false);
-
   for (const { name, type } of Object.values(SEARCH_ATTRIBUTES)) {
-    if (await isUsable(name)) continue;
+    if (await hasSearchAttribute({ workflowService }, namespace, name)) continue;
     try {
       const searchAttributes = { [name]: INDEXED_TYPES[type] };
       await operatorService.addSearchAttributes({ namespace, searchAttributes });
       log.info({ name, namespace }, 'Registered a search attribute');
     } catch (cause) {
       if (isGrpcServiceError(cause) && cause.code === GRPC.alreadyExists) continue;
-      const all = Object.values(SEARCH_ATTRIBUTES).map(
-        (key) => `--name ${key.name} --type ${TYPE_NAMES[key.type]}`,
-      );
       throw new Error(
         `Temporal's namespace ${namespace} lacks the search attribute ${name}, and Unwind could not add it (${messageOf(cause)}). Have an administrator run:\n` +
-          `  temporal operator search-attribute create --namespace ${namespace} ${all.join(' ')}`,
+          `  ${searchAttributeCommand(namespace)}`,
         { cause },
       );
     }

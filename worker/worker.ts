@@ -4,6 +4,8 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Dependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
 import type { TemporalSettings } from '../model/config/temporal.ts';
+import { observeActivities } from './observe/activities.ts';
+import { workflowLogSinks } from './observe/workflows.ts';
 import type { Part } from './part.ts';
 import { connectionOptions } from './temporal.ts';
 
@@ -24,6 +26,8 @@ export async function startWorker(
     taskQueue: settings.taskQueue,
     workflowBundle: tasks === 'activities' ? undefined : { codePath: BUNDLE },
     activities,
+    interceptors: { activity: [observeActivities(dependencies)] },
+    sinks: workflowLogSinks(),
     enableNonLocalActivities: tasks !== 'workflows',
     // An activity hears of a cancellation only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',

@@ -1,0 +1,23 @@
+import type { Config } from '../../model/config/config.ts';
+import type { Check } from '../../model/doctor.ts';
+import { createClouds } from '../cloud/clouds.ts';
+import { examineArchive } from './archive.ts';
+import { examineAccount, examineCloud } from './cloud.ts';
+import { Examination } from './examination.ts';
+import { examineKubernetes } from './kubernetes.ts';
+
+/** The archive, each account and each cluster, through the clients that a worker uses. */
+export async function examineSystems(config: Config): Promise<Check[]> {
+  const clouds = createClouds(config.accounts);
+  const subjects = await Promise.all([
+    examineArchive(config),
+    ...Object.entries(config.accounts).map(([name, one]) => examineAccount(name, one, clouds)),
+    ...Object.entries(config.clusters).map(async ([name, settings]) => {
+      const exam = new Examination(`cluster ${name}`);
+      await examineKubernetes(exam, settings, clouds);
+      await examineCloud(exam, settings, config, clouds);
+      return exam.checks;
+    }),
+  ]);
+  return subjects.flat();
+}
