@@ -6,8 +6,10 @@ import { shorten } from '../model/text.ts';
 import { createAuthenticator, requireRole } from './auth.ts';
 import { BODY_LIMIT, parseBody } from './body.ts';
 import { sendProblem } from './errors.ts';
+import { Oidc } from './oidc/oidc.ts';
 import { describeRoutes } from './openapi.ts';
 import { Problem } from './problem.ts';
+import { createRateLimit } from './rate-limit.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { documentRoutes } from './routes/documents.ts';
 import { holdRoutes } from './routes/holds.ts';
@@ -18,8 +20,10 @@ import { restoreRoutes } from './routes/restores.ts';
 import type { App } from './routes/route.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
+import { signInRoutes } from './routes/sign-in.ts';
 import { sweepRoutes } from './routes/sweeps.ts';
 import { teardownRoutes } from './routes/teardowns.ts';
+import { SECURITY_HEADERS, webRoutes } from './routes/web.ts';
 import type { Context } from './runs/context.ts';
 
 const ROUTES = [
@@ -51,14 +55,19 @@ export async function createApp(context: Context, log: FastifyBaseLogger): Promi
     throw new Problem(404, `There is no route ${method} ${shorten(url, 100)}.`);
   });
   readRequests(app);
-  guardRoutes(app, context);
+  const oidc = new Oidc(context);
+  guardRoutes(app, context, oidc);
   app.addHook('onResponse', async ({ method, url, principal }, reply) => {
-    const fields = { method, url, status: reply.statusCode, by: principal?.name };
+    // The sign-in callback's query holds an authorization code.
+    const shown = url.startsWith('/auth/') ? url.split('?')[0] : url;
+    const fields = { method, url: shown, status: reply.statusCode, by: principal?.name };
     log[method === 'GET' ? 'debug' : 'info'](fields, 'Answered a request');
   });
 
   await describeRoutes(app);
   for (const addRoutes of ROUTES) addRoutes(app, context);
+  signInRoutes(app, context, oidc);
+  webRoutes(app);
   return app;
 }
 
@@ -81,8 +90,9 @@ function readRequests(app: App): void {
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
 }
 
-function guardRoutes(app: App, { config }: Context): void {
-  const authenticate = createAuthenticator(config.auth);
+function guardRoutes(app: App, { config }: Context, oidc: Oidc): void {
+  const authenticate = createAuthenticator(config.auth, oidc);
+  const spend = createRateLimit(config.limits.requestsPerMinute);
   app.addHook('onRoute', (route) => {
     if (!route.config?.access) throw new Error(`${route.url} does not say who may call it`);
     // An ignored `?dryRun=true` would delete an environment.
@@ -91,10 +101,16 @@ function guardRoutes(app: App, { config }: Context): void {
     }
   });
   app.addHook('onRequest', async (request, reply) => {
-    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    reply.headers(SECURITY_HEADERS);
     const { access = ['viewer'] } = request.routeOptions.config;
+    const stranger = `The address ${request.ip}`;
+    if (request.routeOptions.url?.startsWith('/auth/')) spend(stranger);
     if (access === 'public') return;
-    request.principal = await authenticate(request.headers);
+    request.principal = await authenticate(request.headers).catch((error: unknown) => {
+      spend(stranger);
+      throw error;
+    });
+    spend(request.principal.name);
     requireRole(request.principal, access);
   });
 }

@@ -1,41 +1,44 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isLoopback, parseAddress } from '../model/config/address.ts';
-import { ROLES, type AuthSettings, type Grant, type Role } from '../model/config/auth.ts';
+import { ROLES, type AuthSettings, type Role } from '../model/config/auth.ts';
 import type { Config } from '../model/config/config.ts';
 import { BadInput } from '../model/errors.ts';
 import { refuseOtherSites } from './browser-guard.ts';
+import type { Oidc } from './oidc/oidc.ts';
+import { principalOf, type Principal } from './principal.ts';
 import { Problem } from './problem.ts';
 
-export interface Principal {
-  name: string;
-  roles: Role[];
-  grants: Grant[];
-}
+export type { Principal };
 
 /** Says who sent a request, or throws a 401 or 403 Problem. */
 export type Authenticate = (headers: IncomingHttpHeaders) => Promise<Principal>;
 
-export function createAuthenticator(auth: AuthSettings | undefined): Authenticate {
+export function createAuthenticator(auth: AuthSettings | undefined, oidc?: Oidc): Authenticate {
   if (!auth) {
     return async (headers) => {
       refuseOtherSites(headers);
-      return { name: 'anonymous', roles: [...ROLES], grants: [{ roles: [...ROLES] }] };
+      return principalOf('anonymous', [{ roles: [...ROLES] }]);
     };
   }
   // Digests have one length, so the time that a comparison takes tells nothing.
   const digest = (token: string) => createHash('sha256').update(token).digest();
   const known = auth.tokens.map(({ token, name, ...grant }) => ({
-    principal: { name, roles: grant.roles, grants: [grant] },
+    principal: principalOf(name, [grant]),
     hash: digest(token),
   }));
-  return async ({ authorization = '' }) => {
-    const [, token] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
-    if (!token) throw new Problem(401, 'Authorization: a bearer token is required');
+  return async (headers) => {
+    const [, token] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '') ?? [];
+    if (!token) {
+      const signedIn = await oidc?.fromSession(headers);
+      if (!signedIn) throw new Problem(401, 'Authorization: a bearer token is required');
+      return signedIn;
+    }
     const given = digest(token);
     const [match] = known.filter(({ hash }) => timingSafeEqual(hash, given));
-    if (!match) throw new Problem(401, 'Authorization: the token is not known');
-    return match.principal;
+    const principal = match?.principal ?? (await oidc?.fromBearer(token));
+    if (!principal) throw new Problem(401, 'Authorization: the token is not known');
+    return principal;
   };
 }
 

@@ -16,3 +16,14 @@ export function refuseOtherSites(headers: IncomingHttpHeaders): void {
     throw new Problem(403, 'Sec-Fetch-Site: other web pages may not call this server');
   }
 }
+
+/**
+ * A browser adds cookies to other sites' requests too. It lets them add a header only after a
+ * CORS preflight, which this server never grants.
+ */
+export function requireOwnPage(headers: IncomingHttpHeaders): void {
+  const { 'x-unwind-page': marker, 'sec-fetch-site': site = 'same-origin' } = headers;
+  if (marker === undefined || site !== 'same-origin') {
+    throw new Problem(403, "X-Unwind-Page: only Unwind's own page may use a session");
+  }
+}

@@ -53,6 +53,14 @@ export class UnwindClient {
   decide = (id: string, approvalId: string, body: Api.DecisionBody) =>
     this.#post<Approval>(`${pathOf(id)}/approvals/${encodeURIComponent(approvalId)}`, body);
 
+  decideMany = (body: Api.DecisionsBody) =>
+    this.#json<Api.Decisions>({
+      method: 'POST',
+      path: '/v1/decisions',
+      body,
+      patienceMs: PLAN_PATIENCE_MS,
+    });
+
   list(kind: 'teardown' | 'hold' | 'restore', query: Partial<Api.ListQuery> = {}) {
     return this.#get<Api.Page<Run>>(`/v1/${kind}s${searchOf(query)}`);
   }

@@ -8,15 +8,17 @@ import { Problem, type ProblemDocument } from './problem.ts';
 
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
   const { status, message: detail, extensions } = toProblem(error);
-  if (status >= 500) request.log.error({ err: error, url: request.url }, 'A request failed');
+  if (status >= 500)
+    request.log.error({ err: error, url: request.url.split('?')[0] }, 'A request failed');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (status === 503) reply.header('retry-after', '2');
+  if (extensions.retryAfter) reply.header('retry-after', String(extensions.retryAfter));
   const title = STATUS_CODES[status] ?? 'Error';
   const document: ProblemDocument = { type: 'about:blank', title, status, detail, ...extensions };
   reply.code(status).type('application/problem+json').send(JSON.stringify(document));
 }
 
-function toProblem(error: unknown): Problem {
+export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof InvalidFields) {
     return new Problem(400, error.message, { errors: error.problems });

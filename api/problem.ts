@@ -9,9 +9,11 @@ export interface ProblemDocument {
   errors?: { field: string; message: string }[];
   /** The run that is in the way, on a 409. */
   runningId?: string;
+  /** Seconds to wait, on a 429. */
+  retryAfter?: number;
 }
 
-type Extensions = Pick<ProblemDocument, 'errors' | 'runningId'>;
+type Extensions = Pick<ProblemDocument, 'errors' | 'runningId' | 'retryAfter'>;
 
 /** A request that fails with an HTTP status: thrown by routes, and again by the client. */
 export class Problem extends Error {

@@ -1,7 +1,7 @@
 // The API's own shapes. The rest are the model's.
 import { z } from 'zod';
-import { Approval } from '../model/approval.ts';
-import { Role } from '../model/config/auth.ts';
+import { Approval, ApprovalState } from '../model/approval.ts';
+import { Grant, Role } from '../model/config/auth.ts';
 import { RestoreReport } from '../model/receipt.ts';
 import { END_STATES, OPEN_STATES } from '../model/run-state.ts';
 import { Restore } from '../model/run.ts';
@@ -35,6 +35,22 @@ export const DecisionBody = z.strictObject({
 });
 export type DecisionBody = z.infer<typeof DecisionBody>;
 
+const Named = z.strictObject({ teardownId: z.string().max(100), id: z.string().max(100) });
+
+export const DecisionsBody = DecisionBody.extend({ approvals: z.array(Named).min(1).max(500) });
+export type DecisionsBody = z.infer<typeof DecisionsBody>;
+
+export const Decisions = z.object({
+  items: z.array(
+    Named.extend({
+      status: z.number().int().describe('The HTTP status that deciding it alone would have had'),
+      state: ApprovalState.optional(),
+      detail: z.string().optional().describe('Why it was not decided'),
+    }),
+  ),
+});
+export type Decisions = z.infer<typeof Decisions>;
+
 export const PendingApprovals = z.object({
   items: z.array(
     Approval.extend({
@@ -42,6 +58,8 @@ export const PendingApprovals = z.object({
       name: z.string(),
       cluster: z.string(),
       requestedBy: z.string(),
+      cannotApprove: z.string().optional().describe('Why the caller may not approve it'),
+      cannotDeny: z.string().optional().describe('Why the caller may not deny it'),
     }),
   ),
   unanswered: z.array(z.string()).describe('Open runs for which no worker answered'),
@@ -54,9 +72,15 @@ export type RestoreWithReport = z.infer<typeof RestoreWithReport>;
 export const Caller = z.object({
   name: z.string(),
   roles: z.array(Role),
+  grants: z.array(Grant).describe('Where each role applies'),
   allowSelfApproval: z.boolean(),
 });
 export type Caller = z.infer<typeof Caller>;
+
+export interface SignInMethods {
+  required: boolean;
+  issuers: { name: string; url: string }[];
+}
 
 export const Clusters = z.object({ items: z.array(z.object({ name: z.string() })) });
 export type Clusters = z.infer<typeof Clusters>;
@@ -68,4 +92,5 @@ export const ProblemSchema = z.object({
   detail: z.string(),
   errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
   runningId: z.string().optional().describe('On a 409, the run that is in the way'),
+  retryAfter: z.number().optional().describe('On a 429, the seconds to wait'),
 });

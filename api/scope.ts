@@ -2,7 +2,7 @@
 import type { Grant, Role } from '../model/config/auth.ts';
 import { clusterLabel, type ClusterRef } from '../model/spec.ts';
 import { listOf, matchesPattern } from '../model/text.ts';
-import type { Principal } from './auth.ts';
+import type { Principal } from './principal.ts';
 import { Problem } from './problem.ts';
 
 export interface Scope {
@@ -25,12 +25,18 @@ export function hasScope({ grants }: Principal, role: Role, scope: Scope): boole
   return scope.namespaces.every((name) => patterns.some((one) => matchesPattern(name, one)));
 }
 
-/** Throws a 403 unless the principal has the role in all of the scope. */
-export function requireScope(principal: Principal, role: Role, scope: Scope): void {
-  if (hasScope(principal, role, scope)) return;
+/** The 403 for a principal that lacks the role in some of the scope. */
+export function missingScope(principal: Principal, role: Role, scope: Scope): Problem | undefined {
+  if (hasScope(principal, role, scope)) return undefined;
   const where = placeOf(scope);
   const detail = `This needs the ${role} role for ${where}, which ${principal.name} does not have.`;
-  throw new Problem(403, detail);
+  return new Problem(403, detail);
+}
+
+/** Throws a 403 unless the principal has the role in all of the scope. */
+export function requireScope(principal: Principal, role: Role, scope: Scope): void {
+  const problem = missingScope(principal, role, scope);
+  if (problem) throw problem;
 }
 
 /** Whether the principal may view anything at all on the cluster. */

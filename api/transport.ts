@@ -27,7 +27,8 @@ export class Unreachable extends Error {
 
 /** Whether the same call may succeed later. */
 export function isPassing(error: unknown): boolean {
-  return error instanceof Unreachable || (error instanceof Problem && error.status > 501);
+  if (error instanceof Problem) return error.status > 501 || error.status === 429;
+  return error instanceof Unreachable;
 }
 
 /** The reply to a call that succeeded. Throws Problem or Unreachable. */
@@ -53,7 +54,8 @@ export async function open({ url, token }: Endpoint, call: Call): Promise<Incomi
   if (status < 300) return reply;
   const problem = await readJson<Partial<ProblemDocument> | null>(url, reply).catch(() => null);
   const detail = problem?.detail ?? `${new URL(url).origin} answered ${status} ${statusMessage}.`;
-  throw new Problem(status, detail, { errors: problem?.errors, runningId: problem?.runningId });
+  const { errors, runningId, retryAfter } = problem ?? {};
+  throw new Problem(status, detail, { errors, runningId, retryAfter });
 }
 
 export async function readJson<T>(url: string, reply: IncomingMessage): Promise<T> {

@@ -1,8 +1,10 @@
 import { Approval } from '../../model/approval.ts';
-import { findRequest, type Context } from '../runs/context.ts';
+import { findVisible } from '../runs/access.ts';
+import type { Context } from '../runs/context.ts';
+import { decideMany } from '../runs/decide-many.ts';
 import { decide } from '../runs/decide.ts';
 import { pendingApprovals } from '../runs/pending.ts';
-import { DecisionBody, IdParams, PendingApprovals } from '../schemas.ts';
+import { DecisionBody, Decisions, DecisionsBody, IdParams, PendingApprovals } from '../schemas.ts';
 import { approvers, viewers, type App } from './route.ts';
 
 export function approvalRoutes(app: App, context: Context): void {
@@ -12,7 +14,21 @@ export function approvalRoutes(app: App, context: Context): void {
       config: viewers,
       schema: { summary: 'List what waits for a person', response: { 200: PendingApprovals } },
     },
-    () => pendingApprovals(context),
+    ({ principal }) => pendingApprovals(context, principal),
+  );
+
+  app.post(
+    '/v1/decisions',
+    {
+      config: approvers,
+      schema: {
+        summary: 'Decide several approvals alike',
+        body: DecisionsBody,
+        response: { 200: Decisions },
+      },
+    },
+    ({ body, principal, log }) =>
+      decideMany(context, principal, body, (err) => log.error({ err }, 'A decision failed')),
   );
 
   for (const kind of ['teardown', 'hold'] as const) {
@@ -29,8 +45,8 @@ export function approvalRoutes(app: App, context: Context): void {
       },
       async ({ params, body, principal }) => {
         // A hold's id works on both, as the list of approvals gives it as `teardownId`.
-        const request = await findRequest(context, params.id, kind, 'hold');
-        return decide(context, request, params.approvalId, { ...body, by: principal.name });
+        const request = await findVisible(context, principal, params.id, kind, 'hold');
+        return decide(context, principal, request, params.approvalId, body);
       },
     );
   }

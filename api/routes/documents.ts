@@ -5,15 +5,23 @@ import { planDoc, receiptDoc, stepsDoc } from '../../activities/archive/document
 import { Plan, StepProgress } from '../../model/plan.ts';
 import { Receipt } from '../../model/receipt.ts';
 import { hasEnded } from '../../model/run-state.ts';
+import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
-import { findRequest, type Context } from '../runs/context.ts';
+import { findVisible } from '../runs/access.ts';
+import type { Context } from '../runs/context.ts';
 import { statusOf } from '../runs/status.ts';
 import { IdParams } from '../schemas.ts';
 import { viewers, type App } from './route.ts';
 
+type Asked = { principal: Principal; params: { id: string } };
+
 export function documentRoutes(app: App, context: Context): void {
-  const read = async <T>(id: string, what: string, docOf: (id: string) => Doc<T>): Promise<T> => {
-    const request = await findRequest(context, id, 'teardown');
+  const read = async <T>(
+    { principal, params: { id } }: Asked,
+    what: string,
+    docOf: (id: string) => Doc<T>,
+  ): Promise<T> => {
+    const request = await findVisible(context, principal, id, 'teardown');
     const found = await context.archive.find(docOf(id));
     if (found) return found;
     const { state, message } = await statusOf(context, request);
@@ -27,15 +35,15 @@ export function documentRoutes(app: App, context: Context): void {
     schema: { summary, params: IdParams, response: { 200: schema } },
   });
 
-  app.get('/v1/teardowns/:id/plan', options("Get a teardown's plan", Plan), ({ params }) =>
-    read(params.id, 'plan', planDoc),
+  app.get('/v1/teardowns/:id/plan', options("Get a teardown's plan", Plan), (asked) =>
+    read(asked, 'plan', planDoc),
   );
   app.get(
     '/v1/teardowns/:id/steps',
     options("Get a teardown's steps and their states", z.object({ items: StepProgress })),
-    async ({ params }) => ({ items: await read(params.id, 'steps', stepsDoc) }),
+    async (asked) => ({ items: await read(asked, 'steps', stepsDoc) }),
   );
-  app.get('/v1/teardowns/:id/receipt', options("Get a teardown's receipt", Receipt), ({ params }) =>
-    read(params.id, 'receipt', receiptDoc),
+  app.get('/v1/teardowns/:id/receipt', options("Get a teardown's receipt", Receipt), (asked) =>
+    read(asked, 'receipt', receiptDoc),
   );
 }

@@ -2,10 +2,12 @@ import { snapshotIndexDoc } from '../../activities/archive/documents.ts';
 import { settingsFor } from '../../model/policy.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import { Problem } from '../problem.ts';
-import { findRequest, newRequest, type Context } from '../runs/context.ts';
+import { findVisible, scopeOf, scopeOfQuestion } from '../runs/access.ts';
+import { newRequest, type Context } from '../runs/context.ts';
 import { startRun } from '../runs/start.ts';
-import { statusOf } from '../runs/status.ts';
+import { viewOf } from '../runs/view.ts';
 import { IdParams, NoBody, RestoreWithReport } from '../schemas.ts';
+import { requireScope } from '../scope.ts';
 import { approvers, type App } from './route.ts';
 
 export function restoreRoutes(app: App, context: Context): void {
@@ -21,9 +23,14 @@ export function restoreRoutes(app: App, context: Context): void {
       },
     },
     async ({ params, principal }, reply) => {
-      const teardown = await findRequest(context, params.id, 'teardown');
+      const teardown = await findVisible(context, principal, params.id, 'teardown');
       const { id: teardownId, spec } = teardown;
-      const { state } = await statusOf(context, teardown);
+      requireScope(principal, 'approver', scopeOf(context.config, spec));
+      const { state, approvals } = await viewOf(context, teardown);
+      // What was removed by approval may lie outside the environment, and would come back too.
+      for (const approval of approvals.filter((one) => one.state === 'approved')) {
+        requireScope(principal, 'approver', scopeOfQuestion(context.config, teardown, approval));
+      }
       if (!hasEnded(state)) {
         throw new Problem(409, `${teardownId} is still ${state}. Cancel it, or let it end.`);
       }

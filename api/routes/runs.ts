@@ -2,7 +2,8 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { Hold, RunEvent, Teardown } from '../../model/run.ts';
-import { findRequest, type Context } from '../runs/context.ts';
+import { findVisible } from '../runs/access.ts';
+import type { Context } from '../runs/context.ts';
 import { eventStream } from '../runs/events.ts';
 import { listRuns } from '../runs/list.ts';
 import { viewOf } from '../runs/view.ts';
@@ -33,7 +34,7 @@ export function runRoutes(app: App, context: Context): void {
           response: { 200: pageOf(view) },
         },
       },
-      ({ query }) => listRuns(context, kind, query),
+      ({ query, principal }) => listRuns(context, principal, kind, query),
     );
 
     app.get(
@@ -42,7 +43,8 @@ export function runRoutes(app: App, context: Context): void {
         config: viewers,
         schema: { summary: `Get a ${kind}`, params: IdParams, response: { 200: view } },
       },
-      async ({ params }) => viewOf(context, await findRequest(context, params.id, kind)),
+      async ({ params, principal }) =>
+        viewOf(context, await findVisible(context, principal, params.id, kind)),
     );
 
     app.get(
@@ -58,8 +60,8 @@ export function runRoutes(app: App, context: Context): void {
           response: { 200: { content: { 'text/event-stream': { schema: RunEvent } } } },
         },
       },
-      async ({ params, headers, query }, reply) => {
-        const request = await findRequest(context, params.id, kind);
+      async ({ params, headers, query, principal }, reply) => {
+        const request = await findVisible(context, principal, params.id, kind);
         const left = new AbortController();
         reply.raw.on('close', () => left.abort());
         const signal = AbortSignal.any([left.signal, closing.signal]);

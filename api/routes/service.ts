@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { allowsSelfApproval } from '../auth.ts';
 import { within, type Context } from '../runs/context.ts';
 import { Caller, Clusters } from '../schemas.ts';
+import { seesCluster } from '../scope.ts';
 import { anyone, viewers, type App } from './route.ts';
 
 export function serviceRoutes(app: App, context: Context): void {
@@ -34,6 +35,10 @@ export function serviceRoutes(app: App, context: Context): void {
   app.get(
     '/v1/clusters',
     { config: viewers, schema: { summary: 'List the clusters', response: { 200: Clusters } } },
-    async () => ({ items: Object.keys(config.clusters).map((name) => ({ name })) }),
+    async ({ principal }) => ({
+      items: Object.keys(config.clusters)
+        .filter((name) => seesCluster(principal, name))
+        .map((name) => ({ name })),
+    }),
   );
 }

@@ -5,14 +5,17 @@ import { parseClusterLabel } from '../../model/input/cluster-label.ts';
 import { Teardown } from '../../model/run.ts';
 import { Spec } from '../../model/spec.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
+import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { cancelRun } from '../runs/cancel.ts';
-import { findRequest, newRequest, type Context } from '../runs/context.ts';
+import { startWithinLimit } from '../runs/capacity.ts';
+import { findVisible, maySee, requireMayStart, scopeOf } from '../runs/access.ts';
+import { newRequest, type Context } from '../runs/context.ts';
 import { admit } from '../runs/plan.ts';
-import { startRun } from '../runs/start.ts';
 import { viewOf } from '../runs/view.ts';
 import { latestExecution, requestOf } from '../runs/workflow.ts';
 import { IdParams, NoBody } from '../schemas.ts';
+import { requireScope } from '../scope.ts';
 import { requesters, viewers, type App } from './route.ts';
 
 const EnvironmentParams = z.object({
@@ -22,9 +25,13 @@ const EnvironmentParams = z.object({
 
 export function teardownRoutes(app: App, context: Context): void {
   const response = { 202: Teardown };
-  const start = async (spec: Spec, by: string, reply: FastifyReply) => {
+  const start = async (spec: Spec, principal: Principal, reply: FastifyReply) => {
+    requireMayStart(context.config, principal, spec);
     await admit(context, spec);
-    const teardown = await startRun(context, { ...newRequest('teardown', by), spec });
+    const teardown = await startWithinLimit(context, {
+      ...newRequest('teardown', principal.name),
+      spec,
+    });
     reply.code(202).header('location', `/v1/teardowns/${teardown.id}`);
     return teardown;
   };
@@ -32,7 +39,7 @@ export function teardownRoutes(app: App, context: Context): void {
   app.post(
     '/v1/teardowns',
     { config: requesters, schema: { summary: 'Start a teardown', body: Spec, response } },
-    ({ body, principal }, reply) => start(body, principal.name, reply),
+    ({ body, principal }, reply) => start(body, principal, reply),
   );
 
   app.delete(
@@ -47,7 +54,7 @@ export function teardownRoutes(app: App, context: Context): void {
       },
     },
     ({ params: { cluster, name }, principal }, reply) =>
-      start(check(Spec, { name, cluster: parseClusterLabel(cluster) }), principal.name, reply),
+      start(check(Spec, { name, cluster: parseClusterLabel(cluster) }), principal, reply),
   );
 
   app.get(
@@ -60,12 +67,13 @@ export function teardownRoutes(app: App, context: Context): void {
         response: { 200: Teardown },
       },
     },
-    async ({ params: { cluster, name } }) => {
+    async ({ params: { cluster, name }, principal }) => {
       const spec = check(Spec, { name, cluster: parseClusterLabel(cluster), namespaces: ['any'] });
       const workflowId = workflowIdOf({ ...newRequest('teardown', ''), spec });
       const execution = await latestExecution(context, workflowId);
       const request = execution && (await requestOf(context, execution));
-      if (request?.kind === 'teardown') return viewOf(context, request);
+      if (request?.kind === 'teardown' && maySee(context.config, principal, request.spec))
+        return viewOf(context, request);
       throw new Problem(404, `There is no recent teardown of ${name} on ${cluster}.`);
     },
   );
@@ -77,7 +85,8 @@ export function teardownRoutes(app: App, context: Context): void {
       schema: { summary: 'Stop further deletes', params: IdParams, body: NoBody, response },
     },
     async ({ params, principal }, reply) => {
-      const request = await findRequest(context, params.id, 'teardown');
+      const request = await findVisible(context, principal, params.id, 'teardown');
+      requireScope(principal, 'requester', scopeOf(context.config, request.spec));
       await cancelRun(context, request, principal.name);
       return reply.code(202).send(await viewOf(context, request));
     },

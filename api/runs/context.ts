@@ -39,8 +39,12 @@ export async function findRequest<K extends RunKind>(
 ): Promise<RequestOf<K>> {
   const wanted = kinds.some((kind) => kind === kindOfId(id));
   const request = wanted ? await archive.find(requestDoc(id)) : undefined;
-  if (!request) throw new Problem(404, `There is no ${kinds[0]} ${shorten(id, 60)}.`);
+  if (!request) throw noSuchRun(kinds[0], id);
   return request as RequestOf<K>;
+}
+
+export function noSuchRun(kind: RunKind, id: string): Problem {
+  return new Problem(404, `There is no ${kind} ${shorten(id, 60)}.`);
 }
 
 /** Bounds the calls to Temporal that `work` makes. */

@@ -6,10 +6,13 @@ import type { RunRequest } from '../../model/run.ts';
 import { shorten } from '../../model/text.ts';
 import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
-import { allowsSelfApproval } from '../auth.ts';
+import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import type { DecisionBody } from '../schemas.ts';
+import { objection, ownRequest } from './access.ts';
 import { within, type Context } from './context.ts';
+import { readLasting } from './memory.ts';
+import { rememberDecided } from './shown.ts';
 import { NO_WORKER, statusOf } from './status.ts';
 import { approvalOf } from './view.ts';
 
@@ -23,27 +26,31 @@ const STATUS_OF_ERROR: Record<string, number> = {
 
 export async function decide(
   context: Context,
+  principal: Principal,
   request: RunRequest,
   approvalId: string,
-  answer: DecisionBody & { by: string },
+  answer: DecisionBody,
 ): Promise<Approval> {
-  const { archive, config, signer, temporal } = context;
-  const own = answer.by === request.requestedBy;
-  if (own && answer.decision === 'approve' && !allowsSelfApproval(config.auth)) {
-    throw new Problem(403, `${answer.by} asked for this ${request.kind}, so cannot approve it.`);
-  }
+  const { config, signer, temporal } = context;
+  const own = answer.decision === 'approve' && ownRequest(config, principal, request);
+  if (own) throw own;
   const settled = () => alreadySettled(context, request, approvalId, answer);
+  // This finds that the id is one of the run's, before it becomes part of an archive key.
   const before = await settled();
+  const question = await readLasting(context, questionDoc(request.id, approvalId));
+  const refusal = objection(config, principal, request, question, answer.decision);
+  if (refusal) throw refusal;
   if (before) return before;
 
-  const question = await archive.read(questionDoc(request.id, approvalId));
   const at = new Date().toISOString();
-  const decision = await signer.sign(request.id, question, { ...answer, at });
+  const decision = await signer.sign(request.id, question, { ...answer, by: principal.name, at });
   const args: [DecideArgs] = [{ runId: request.id, approvalId, decision }];
   const handle = temporal.workflow.getHandle(workflowIdOf(request));
   try {
     const update = () => handle.executeUpdate<ApprovalStatus, typeof args>(DECIDE_UPDATE, { args });
-    return toApproval(question, await within(context, UPDATE_TIMEOUT_MS, update));
+    const decided = await within(context, UPDATE_TIMEOUT_MS, update);
+    await rememberDecided(context, request.id, approvalId);
+    return toApproval(question, decided);
   } catch (error) {
     // The workflow may have taken the decision and ended before it could reply.
     const after = await settled();

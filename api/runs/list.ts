@@ -1,9 +1,12 @@
 import { REQUESTS, requestDoc } from '../../activities/archive/documents.ts';
 import { idPrefix, kindOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
+import type { Principal } from '../principal.ts';
 import type { ListQuery, Page } from '../schemas.ts';
+import { maySee } from './access.ts';
 import type { Context, RequestOf, RunKind } from './context.ts';
-import { statusOf } from './status.ts';
+import { readLasting } from './memory.ts';
+import { Overview } from './overview.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
 
 /** A filter that matches little would otherwise read the whole archive in one request. */
@@ -13,6 +16,7 @@ const BATCH = 50;
 /** Newest first. A page can be short, or empty, and still have a `next`. */
 export async function listRuns<K extends RunKind>(
   context: Context,
+  principal: Principal,
   kind: K,
   { limit, after, ...filter }: ListQuery,
 ): Promise<Page<ViewOf<RequestOf<K>>>> {
@@ -20,12 +24,14 @@ export async function listRuns<K extends RunKind>(
     throw new InvalidFields([{ field: 'after', message: "must be an earlier page's next" }]);
   }
   const { archive } = context;
+  const overview = new Overview(context);
   const fits = (field: keyof typeof filter, value: string) => (filter[field] ?? value) === value;
   const examine = async (id: string) => {
-    const request = (await archive.read(requestDoc(id))) as RequestOf<K>;
+    const request = (await readLasting(context, requestDoc(id))) as RequestOf<K>;
     const { name, cluster } = subjectOf(request);
     if (!fits('name', name) || !fits('cluster', cluster)) return [];
-    const status = await statusOf(context, request);
+    if (!maySee(context.config, principal, request.spec)) return [];
+    const status = await overview.statusOf(request);
     return fits('state', status.state) ? [await viewOf(context, request, status)] : [];
   };
 

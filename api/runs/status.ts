@@ -1,17 +1,13 @@
 import { isGrpcDeadlineError } from '@temporalio/client';
-import { doc } from '../../activities/archive/archive.ts';
 import { resultDoc } from '../../activities/archive/documents.ts';
 import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
 import type { Context } from './context.ts';
+import { remember } from './shown.ts';
 import { executionOf, isOpen, query } from './workflow.ts';
 
 export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
-
-/** Open runs that have shown a pending approval. Temporal's own index lags behind its workflows. */
-export const ASKING = 'asking';
-export const askingDoc = (runId: string) => doc<true>('asking', `${ASKING}/${runId}`);
 
 /** With `unanswered`, only the state is known: the approvals and the progress are not. */
 export type Status = RunStatus & { unanswered?: true };
@@ -21,7 +17,11 @@ const FINISHING = { state: 'running', message: 'Finishing.', endedAt: undefined 
 
 export async function statusOf(context: Context, request: RunRequest): Promise<Status> {
   const { archive } = context;
-  const archived = async () => (await archive.find(resultDoc(request.id)))?.status;
+  const archived = async () => {
+    const status = (await archive.find(resultDoc(request.id)))?.status;
+    if (status) await remember(context, status);
+    return status;
+  };
   const bare = (state: RunState, message: string): Status => {
     return { id: request.id, state, message, progress: [], approvals: [], refusals: [] };
   };
@@ -35,9 +35,8 @@ export async function statusOf(context: Context, request: RunRequest): Promise<S
       timedOut = isGrpcDeadlineError(error);
     });
     if (live?.id === request.id) {
-      await rememberIfAsking(context, live);
       // A run has ended once its result is stored: only then can its receipt and events be read.
-      if (!hasEnded(live.state)) return live;
+      if (!hasEnded(live.state)) return remember(context, live).then(() => live);
       return (await archived()) ?? { ...live, ...FINISHING };
     }
 
@@ -57,9 +56,4 @@ export async function statusOf(context: Context, request: RunRequest): Promise<S
       return { ...bare(state, NO_WORKER), unanswered: true };
     }
   }
-}
-
-async function rememberIfAsking({ archive }: Context, { id, approvals }: RunStatus) {
-  if (!approvals.some(({ state }) => state === 'pending')) return;
-  if (!(await archive.find(askingDoc(id)))) await archive.write(askingDoc(id), true);
 }

@@ -6,6 +6,7 @@ import { clusterLabel } from '../../model/spec.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { RestoreWithReport } from '../schemas.ts';
 import type { Context } from './context.ts';
+import { readLasting } from './memory.ts';
 import { statusOf } from './status.ts';
 
 interface Views {
@@ -21,11 +22,11 @@ export function subjectOf(request: RunRequest): { name: string; cluster: string 
 }
 
 export async function approvalOf(
-  { archive }: Context,
+  context: Context,
   runId: string,
   status: ApprovalStatus,
 ): Promise<Approval> {
-  return toApproval(await archive.read(questionDoc(runId, status.id)), status);
+  return toApproval(await readLasting(context, questionDoc(runId, status.id)), status);
 }
 
 /** A run as the API shows it. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PlainName } from '../fields.ts';
 import { Address } from './address.ts';
-import { AuthSettings } from './auth.ts';
+import { AuthSettings, isSecureUrl } from './auth.ts';
 import { AwsAccount } from './aws.ts';
 import { AzureAccount } from './azure.ts';
 import { ClusterSettings } from './clusters.ts';
@@ -29,6 +29,12 @@ const Sections = z.strictObject({
   temporal: TemporalSettings.optional(),
   embeddedTemporal: EmbeddedTemporalSettings.optional(),
   auth: AuthSettings.optional(),
+  limits: z
+    .strictObject({
+      runningTeardowns: z.number().int().min(1).default(1000),
+      requestsPerMinute: z.number().int().min(1).default(120_000),
+    })
+    .prefault({}),
   accounts: z.record(PlainName, Account).default({}),
   clusters: z.record(PlainName, ClusterSettings).default({}),
   ...teardownSettings,
@@ -41,4 +47,8 @@ export type Config = z.infer<typeof Sections>;
 /** `unwind.yaml`. */
 export const Config = Sections.superRefine((config, context) => {
   for (const problem of brokenReferences(config)) context.addIssue({ code: 'custom', ...problem });
+  if (config.auth?.oidc.some(({ signIn }) => signIn) && !isSecureUrl(config.publicUrl ?? '')) {
+    const message = 'is required with signIn, and must be https unless it is on loopback';
+    context.addIssue({ code: 'custom', path: ['publicUrl'], message });
+  }
 });

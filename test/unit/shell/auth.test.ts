@@ -13,7 +13,11 @@ describe('with tokens', () => {
 
   test('a known token gives its name and roles, and nothing else', async () => {
     const principal = await authenticate({ authorization: 'bearer abc' });
-    expect(principal).toEqual({ name: 'ci', roles: ['requester'] });
+    expect(principal).toEqual({
+      name: 'ci',
+      roles: ['requester'],
+      grants: [{ roles: ['requester'] }],
+    });
   });
 
   test.each([undefined, 'Bearer', 'Bearer ab', 'Bearer abcd', 'Basic abc', 'abc'])(
