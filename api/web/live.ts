@@ -1,0 +1,110 @@
+// Hooks that keep data fresh. A hidden tab asks for nothing.
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../model/errors.ts';
+import type { RunEvent } from '../../model/run.ts';
+import { Problem } from '../problem.ts';
+import { send } from './http.ts';
+
+const POLL_MS = 2000;
+
+export interface Live<T> {
+  data?: T;
+  error?: string;
+  status?: number;
+  refresh: () => void;
+}
+
+function useVisible(): boolean {
+  const [visible, setVisible] = useState(!document.hidden);
+  useEffect(() => {
+    const update = () => setVisible(!document.hidden);
+    document.addEventListener('visibilitychange', update);
+    return () => document.removeEventListener('visibilitychange', update);
+  }, []);
+  return visible;
+}
+
+/** Polls `path` until `isFinal` says that the answer will stay, and at once when `version` changes. */
+export function useLive<T>(
+  path: string,
+  {
+    isFinal,
+    everyMs = POLL_MS,
+    version,
+  }: { isFinal?: (data: T) => boolean; everyMs?: number; version?: string } = {},
+): Live<T> {
+  const [state, setState] = useState<Omit<Live<T>, 'refresh'> & { path?: string }>({});
+  const [round, setRound] = useState(0);
+  const last = useRef<{ text: string; data: T }>(undefined);
+  const visible = useVisible();
+
+  useEffect(() => {
+    let timer: number | undefined;
+    let stopped = !visible;
+    const poll = async () => {
+      let pause = everyMs;
+      try {
+        const text = await (await send(path)).text();
+        if (stopped) return;
+        // An unchanged answer keeps its identity, so that nothing is laid out again.
+        const data = last.current?.text === text ? last.current.data : (JSON.parse(text) as T);
+        last.current = { text, data };
+        setState((old) =>
+          old.path === path && old.data === data && !old.error ? old : { path, data },
+        );
+        if (isFinal?.(data)) return;
+      } catch (error) {
+        if (stopped) return;
+        const problem = error instanceof Problem ? error : undefined;
+        pause = (problem?.extensions.retryAfter ?? 0) * 1000 + POLL_MS;
+        const failure = { path, error: messageOf(error), status: problem?.status };
+        setState((old) => ({ data: old.path === path ? old.data : undefined, ...failure }));
+      }
+      timer = setTimeout(() => void poll(), pause);
+    };
+    if (visible) void poll();
+    return () => {
+      stopped = true;
+      clearTimeout(timer);
+    };
+  }, [path, round, visible, version]);
+
+  return { ...(state.path === path && state), refresh: () => setRound((n) => n + 1) };
+}
+
+/** A run's events. EventSource cannot send a token, so this reads the stream itself. */
+export function useEvents(path: string): RunEvent[] {
+  const [events, setEvents] = useState<RunEvent[]>([]);
+  const seq = useRef(0);
+  const visible = useVisible();
+
+  useEffect(() => {
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    const readToEnd = async () => {
+      const { body } = await send(`${path}/events?after=${seq.current}`, { signal });
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      for (let unread = ''; ;) {
+        const chunk = (await reader?.read())?.value;
+        if (chunk === undefined) return false;
+        const frames = (unread + chunk).split('\n\n');
+        unread = frames.pop() ?? '';
+        const fresh = frames
+          .filter((frame) => frame.startsWith('id: '))
+          .map((frame) => JSON.parse(frame.slice(frame.indexOf('{'))) as RunEvent);
+        seq.current = fresh.at(-1)?.seq ?? seq.current;
+        if (fresh.length > 0) setEvents((old) => [...old, ...fresh]);
+        if (frames.some((frame) => frame.startsWith('event: end'))) return true;
+      }
+    };
+    const follow = async () => {
+      while (!signal.aborted && !(await readToEnd().catch(() => false))) {
+        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      }
+    };
+    if (visible) void follow();
+    return () => leaving.abort();
+  }, [path, visible]);
+
+  return events;
+}
