@@ -7,10 +7,16 @@ import { createClouds } from './cloud/clouds.ts';
 import type { Context, Dependencies } from './dependencies.ts';
 import { advanceHold, releaseHold } from './hold/hold.ts';
 import { Clusters } from './kubernetes/access.ts';
+import { deliver } from './notify/deliver.ts';
+import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
 import { restoreSnapshot } from './snapshot/restore.ts';
+import { endSweep } from './sweep/end.ts';
+import { applyExtension, planExtension } from './sweep/extend.ts';
+import { findExpired } from './sweep/find.ts';
+import { tearDownExpired } from './sweep/tear-down.ts';
 import { advanceTeardown } from './teardown/advance.ts';
 import { planTeardown, preview } from './teardown/plan.ts';
 import { writeReceipt } from './teardown/receipt.ts';
@@ -54,14 +60,20 @@ export function createActivities(dependencies: Dependencies): Activities {
 
   return {
     preview: activity(preview),
-    planTeardown: activity(planTeardown),
-    advanceTeardown: activity(advanceTeardown),
+    planTeardown: activity(announcingApprovals(planTeardown)),
+    advanceTeardown: activity(announcingApprovals(advanceTeardown)),
     writeReceipt: activity(writeReceipt),
-    advanceHold: activity(advanceHold),
+    advanceHold: activity(announcingApprovals(advanceHold)),
     releaseHold: activity(releaseHold),
     restoreSnapshot: activity(restoreSnapshot),
     watch: activity(watch),
     checkDecision: activity(checkDecision),
-    recordResult: activity(recordResult),
+    recordResult: activity(announcingEnd(recordResult)),
+    findExpired: activity(findExpired),
+    tearDownExpired: activity(tearDownExpired),
+    endSweep: activity(endSweep),
+    planExtension: activity(planExtension),
+    applyExtension: activity(applyExtension),
+    deliver: activity(deliver),
   };
 }

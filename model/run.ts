@@ -10,7 +10,12 @@ interface Requested {
   requestedBy: string;
   requestedAt: string;
 }
-export type TeardownRequest = Requested & { kind: 'teardown'; spec: Spec };
+export type TeardownRequest = Requested & {
+  kind: 'teardown';
+  spec: Spec;
+  /** From a sweep: it goes ahead only if this very namespace or cluster is still expired. */
+  expired?: { sweepId: string; identity: string };
+};
 export type HoldRequest = Requested & { kind: 'hold'; spec: HoldSpec };
 export type RestoreRequest = Requested & { kind: 'restore'; teardownId: string; spec: Spec };
 export type RunRequest = TeardownRequest | HoldRequest | RestoreRequest;

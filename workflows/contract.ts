@@ -3,6 +3,7 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import type { ApprovalStatus, SignedDecision } from '../model/approval.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
 import type { Spec } from '../model/spec.ts';
+import type { Target } from '../model/sweep/candidate.ts';
 
 /** Each takes its request as the only argument. */
 export const WORKFLOW_TYPES = {
@@ -20,6 +21,11 @@ export const WORKFLOW_TYPES = {
 export interface PlanRequest {
   id: string;
   spec: Spec;
+}
+
+export interface ExtendRequest {
+  target: Target;
+  by: string;
 }
 
 /** No arguments. */

@@ -2,6 +2,7 @@
 import type { ApprovalStatus } from '../model/approval.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { Note } from '../model/execution/report.ts';
+import type { Delivery } from '../model/notify/notice.ts';
 import type { Refusal } from '../model/plan.ts';
 import type { RunState } from '../model/run-state.ts';
 import type {
@@ -14,7 +15,9 @@ import type {
   TeardownRequest,
 } from '../model/run.ts';
 import type { ClusterRef } from '../model/spec.ts';
-import type { DecideArgs, PlanRequest } from './contract.ts';
+import type { Target } from '../model/sweep/candidate.ts';
+import type { Extension, SweepRequest } from '../model/sweep/sweep.ts';
+import type { DecideArgs, ExtendRequest, PlanRequest } from './contract.ts';
 
 export interface PassInput<Request = RunRequest> {
   request: Request;
@@ -39,8 +42,13 @@ export interface Wait {
   settleMs?: number;
 }
 
+/** Activities know the sinks, so they say what to send. With no sink, nothing is started. */
+export interface Announcing {
+  deliveries?: Delivery[];
+}
+
 /** The result of one look and whatever was done about it. With no `wait` or `ending`, its stage is over. */
-export interface Pass {
+export interface Pass extends Announcing {
   message: string;
   state?: Exclude<RunState, Ending['state']>;
   progress?: PhaseProgress[];
@@ -62,6 +70,14 @@ export interface Closing<Request = RunRequest> {
   status: RunStatus & Ending;
 }
 
+/** An extension, worked out before it is written so that a repeated write adds nothing. */
+export interface Postponement {
+  target: Target;
+  identity: string;
+  previous: number;
+  until: number;
+}
+
 export interface Activities {
   preview(request: PlanRequest): Promise<void>;
   planTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
@@ -73,5 +89,16 @@ export interface Activities {
   watch(cluster: ClusterRef, wait: Wait): Promise<void>;
   /** Throws for a bad signature. Returns why the question is out of date, if it is. */
   checkDecision(request: RunRequest, args: DecideArgs): Promise<{ outdated?: string }>;
-  recordResult(request: RunRequest, status: RunStatus, events: RunEvent[]): Promise<void>;
+  recordResult(
+    request: RunRequest,
+    status: RunStatus,
+    events: RunEvent[],
+  ): Promise<Announcing | undefined>;
+  findExpired(request: SweepRequest, workflowId: string): Promise<Announcing>;
+  tearDownExpired(sweepId: string, taskQueue: string): Promise<void>;
+  /** `failure`: why the sweep could not go on. */
+  endSweep(request: SweepRequest, workflowId: string, failure?: string): Promise<Announcing>;
+  planExtension(request: ExtendRequest): Promise<Postponement>;
+  applyExtension(postponement: Postponement): Promise<Extension>;
+  deliver(delivery: Delivery): Promise<{ remindInMs?: number }>;
 }

@@ -37,3 +37,17 @@ export const prompt = proxyActivities<Activities>({
 
 /** A run does not end until these are done. */
 export const closing = proxyActivities<Activities>({ ...alive, retry: { maximumInterval: '1m' } });
+
+/** A sweep's steps resume from the archive, so a worker's death costs nothing. */
+export const sweeping = proxyActivities<Activities>({
+  ...alive,
+  scheduleToCloseTimeout: '20h',
+  retry: { maximumInterval: '1m' },
+});
+
+/** A receiver may be down for a weekend. */
+export const sending = proxyActivities<Activities>({
+  ...alive,
+  scheduleToCloseTimeout: '3d',
+  retry: { maximumInterval: '10m' },
+});

@@ -15,6 +15,7 @@ import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
 import { shorten } from '../model/text.ts';
 import { EVENTS_QUERY, STATUS_QUERY } from './contract.ts';
 import { acceptDecisions } from './decisions.ts';
+import { announce } from './notify.ts';
 import type { Closing, Pass, PassInput, TroubleDetails, Wait } from './pass.ts';
 import { closing, waits } from './proxies.ts';
 import { RunRecord, type Carried } from './run-record.ts';
@@ -67,9 +68,10 @@ export class Run<Request extends RunRequest> {
           status: record.ended(reached, endedAt).status,
         })) ?? reached;
       const result = record.ended(ending, endedAt);
-      await closing.recordResult(this.#request, result.status, result.events);
+      const recorded = await closing.recordResult(this.#request, result.status, result.events);
       Object.assign(record.carried, result);
       record.publish();
+      if (recorded?.deliveries) await announce(recorded);
       return ending;
     });
   }
@@ -87,6 +89,7 @@ export class Run<Request extends RunRequest> {
       );
       const decided = () => this.#decisions !== decisions;
       record.apply(pass, decided());
+      if (pass.deliveries) await announce(pass);
       // A decision that the pass did not know of may yet change how an unfinished run ends.
       if (pass.ending && !(decided() && pass.ending === 'incomplete'))
         return { state: pass.ending, message: pass.message };

@@ -1,4 +1,5 @@
 import { idPrefix } from '../../model/ids.ts';
+import type { RunState } from '../../model/run-state.ts';
 import type { Candidate } from '../../model/sweep/candidate.ts';
 import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
 import { doc, type Archive } from '../archive/archive.ts';
@@ -12,10 +13,12 @@ export const sweepDoc = (id: string) => doc<StoredSweep>('sweep', `${SWEEPS}/${i
 
 /** What a sweep found. It is written once, so a repeated activity starts the same teardowns. */
 export interface Findings {
-  /** `teardownId` is the id that its teardown will have, or with `running` the one that it has. */
-  expired: (Candidate & { teardownId: string; running?: boolean })[];
+  /** `teardownId` is the id that its teardown will have, or, with a `running` state, already has. */
+  expired: (Candidate & { teardownId: string; running?: RunState })[];
   skipped: Skipped[];
   expiring: Candidate[];
+  /** Set when there are more to start than `maxPerRun` allows. */
+  excess?: string;
 }
 
 export const findingsDoc = (id: string) =>

@@ -12,6 +12,7 @@ import type { Context } from '../dependencies.ts';
 import { perform } from '../runs/perform.ts';
 import { raise } from '../runs/questions.ts';
 import { takeSnapshot } from '../snapshot/take.ts';
+import { requireStillExpired } from '../sweep/recheck.ts';
 import { findingsDoc, listedDoc, pinsDoc } from './documents.ts';
 import { guarded, stop, type Turn } from './guarded.ts';
 import { look, type Look } from './look.ts';
@@ -69,6 +70,7 @@ export function advanceTeardown(
 async function act(context: Context, { request, journal }: Turn, seen: Look, { actions }: Move) {
   if (actions.length === 0) return { notes: [], results: [] };
   const saved = await takeSnapshot(context, request.id, journal, seen);
+  await requireStillExpired(context, request, journal, seen.pins);
   const writes = actions.map((action) => writeFor(action, seen));
   const results = await perform(context, request.id, journal, writes);
   return {

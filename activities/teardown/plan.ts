@@ -12,6 +12,7 @@ import type { PlanRequest } from '../../workflows/contract.ts';
 import type { Pass, PassInput } from '../../workflows/pass.ts';
 import { planDoc, requestDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
+import { requireStillExpired } from '../sweep/recheck.ts';
 import { claimScope } from './claims.ts';
 import { findingsDoc, listedDoc, pinsDoc } from './documents.ts';
 import { guarded, stop } from './guarded.ts';
@@ -44,6 +45,7 @@ export async function planTeardown(
     const earlier = await archive.find(pinsDoc(id));
     const seen = await look(context, spec, { ledger: journal.ledger, pins: earlier, assumeGone });
     await archive.write(pinsDoc(id), seen.pins);
+    await requireStillExpired(context, request, journal, seen.pins);
 
     const refusals = [
       ...seen.agenda.refusals,

@@ -4,8 +4,9 @@ import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { sameSpec } from '../../model/spec.ts';
-import { REQUEST_MEMO, SEARCH_ATTRIBUTES, WORKFLOW_TYPES } from '../../workflows/contract.ts';
+import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
+import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
 import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
@@ -43,23 +44,8 @@ export async function startRun<R extends RunRequest>(
 
 /** False when the workflow id is taken. */
 async function startWorkflow(context: Context, request: RunRequest): Promise<boolean> {
-  const { name, cluster } = subjectOf(request);
-  const start = () =>
-    context.temporal.workflow.start(WORKFLOW_TYPES[request.kind], {
-      workflowId: workflowIdOf(request),
-      taskQueue: context.settings.taskQueue,
-      args: [request],
-      memo: { [REQUEST_MEMO]: request },
-      // Temporal's UI reads this as Markdown.
-      staticSummary: `${request.kind} of \`${name.replace(/[^\w.-]/g, ' ')}\` (${request.id})`,
-      typedSearchAttributes: [
-        { key: SEARCH_ATTRIBUTES.id, value: request.id },
-        { key: SEARCH_ATTRIBUTES.environment, value: name },
-        { key: SEARCH_ATTRIBUTES.cluster, value: cluster },
-        { key: SEARCH_ATTRIBUTES.state, value: 'running' },
-        { key: SEARCH_ATTRIBUTES.pendingApprovals, value: 0 },
-      ],
-    });
+  const options = startOptions(request, context.settings.taskQueue);
+  const start = () => context.temporal.workflow.start(WORKFLOW_TYPES[request.kind], options);
   try {
     await within(context, CALL_TIMEOUT_MS, start);
     return true;

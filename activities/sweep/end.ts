@@ -1,0 +1,32 @@
+import { newSweep, summarise } from '../../model/sweep/report.ts';
+import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
+import type { Announcing } from '../../workflows/pass.ts';
+import type { Context } from '../dependencies.ts';
+import { deliveriesOf } from '../notify/sinks.ts';
+import { findingsDoc, sweepDoc } from './documents.ts';
+
+export async function endSweep(
+  { archive, config }: Context,
+  request: SweepRequest,
+  workflowId: string,
+  failure?: string,
+): Promise<Announcing> {
+  const { id, dryRun } = request;
+  const sweep = await archive.writeOnce(sweepDoc(id), { ...newSweep(request), workflowId });
+  const excess = (await archive.find(findingsDoc(id)))?.excess;
+  const endedAt = sweep.endedAt ?? new Date().toISOString();
+  await archive.write(sweepDoc(id), { ...sweep, ...endingOf(sweep, excess, failure), endedAt });
+  return dryRun ? {} : deliveriesOf(config, [{ type: 'sweep.ended', id }]);
+}
+
+function endingOf(sweep: Sweep, excess?: string, failure?: string) {
+  const ending = (state: Sweep['state'], message: string) => ({ state, message });
+  const summary = summarise(sweep);
+  if (failure) return ending('failed', `It stopped early: ${failure} ${summary}`);
+  if (excess) {
+    const next = `An approver can run this list with \`unwind sweep --reviewed ${sweep.id}\`.`;
+    return ending('refused', `${excess} Nothing was deleted. ${next} ${summary}`);
+  }
+  const unlisted = sweep.skipped.some(({ kind }) => kind === 'listing');
+  return ending(unlisted ? 'failed' : 'completed', summary);
+}

@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
+import type { Candidate } from '../../model/sweep/candidate.ts';
+import type { Announcing } from '../../workflows/pass.ts';
+import type { Context } from '../dependencies.ts';
+import { deliveriesOf } from '../notify/sinks.ts';
+import { warnedDoc, warningsDoc } from './documents.ts';
+
+/** One notice for the expiries that no earlier sweep has warned of. An extension makes a new expiry. */
+export async function warnOfExpiries(
+  { archive, config }: Context,
+  sweepId: string,
+  expiring: Candidate[],
+): Promise<Announcing> {
+  const announcing = deliveriesOf(config, [{ type: 'environments.expiring', id: sweepId }]);
+  if (!announcing.deliveries) return {};
+  const warners = await pLimit(16).map(expiring, ({ identity, expiresAt }) => {
+    const digest = createHash('sha256').update(`${identity} ${expiresAt}`).digest('hex');
+    return archive.writeOnce(warnedDoc(digest.slice(0, 32)), sweepId);
+  });
+  const fresh = expiring.filter((_, index) => warners[index] === sweepId);
+  if (fresh.length === 0) return {};
+  await archive.write(warningsDoc(sweepId), fresh);
+  return announcing;
+}

@@ -1,0 +1,30 @@
+import type { Config } from '../config/config.ts';
+import type { JanitorSettings } from '../config/janitor.ts';
+import { BadInput } from '../errors.ts';
+import { count } from '../text.ts';
+import type { Sweep, SweepRequest } from './sweep.ts';
+
+export function janitorOf({ janitor }: Config): JanitorSettings {
+  if (janitor) return janitor;
+  throw new BadInput('janitor: is not in the config, so there is nothing to sweep');
+}
+
+export function newSweep(request: SweepRequest): Sweep {
+  const message = 'Looking for expired environments.';
+  return { ...request, state: 'running', message, expired: [], skipped: [] };
+}
+
+/** It gives counts and no names, as a viewer may see only some of the environments. */
+export function summarise({ expired, skipped, dryRun }: Sweep): string {
+  const states = Map.groupBy(expired, ({ state }) => state ?? 'not started');
+  const outcomes = [...states].map(([state, { length }]) => `${length} ${state}`).join(', ');
+  const unlisted = skipped.filter(({ kind }) => kind === 'listing').length;
+  return [
+    `${expired.length} expired${outcomes && !dryRun ? ` (${outcomes})` : ''}, ${skipped.length - unlisted} skipped.`,
+    unlisted > 0 &&
+      `${count(unlisted, 'cluster or account', 'clusters or accounts')} could not be listed, and nothing was deleted there.`,
+    dryRun && 'This was a dry run: nothing was changed.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,35 @@
+import type { Config } from '../config/config.ts';
+import { clusterLabel } from '../spec.ts';
+import { named, type Candidate, type Sighting } from './candidate.ts';
+import { judge } from './judge.ts';
+import type { Skipped } from './sweep.ts';
+
+export interface Sorted {
+  expired: Candidate[];
+  skipped: Skipped[];
+  /** Not expired yet, but within `warnMs` of it. */
+  expiring: Candidate[];
+}
+
+export function sortOut(sightings: Sighting[], config: Config, warnMs: number): Sorted {
+  const sorted: Sorted = { expired: [], skipped: [], expiring: [] };
+  const doomed = new Set<string>();
+  const clustersFirst = sightings.toSorted((a, b) => a.kind.localeCompare(b.kind));
+  for (const sighting of clustersFirst) {
+    const judgement = judge(sighting, config);
+    const skip = (reason: string) => sorted.skipped.push({ ...named(sighting), reason });
+    const cluster = clusterLabel(sighting.cluster);
+    if ('reason' in judgement) {
+      if (judgement.fate === 'skipped') skip(judgement.reason);
+    } else if (judgement.fate === 'expires-later') {
+      const soon = Date.parse(judgement.candidate.expiresAt) - sighting.now <= warnMs;
+      if (soon && !sighting.deleting) sorted.expiring.push(judgement.candidate);
+    } else if (doomed.has(cluster)) {
+      skip('Its cluster has expired too, and takes it along.');
+    } else {
+      sorted.expired.push(judgement.candidate);
+      if (sighting.kind === 'cluster') doomed.add(cluster);
+    }
+  }
+  return sorted;
+}
