@@ -1,0 +1,105 @@
+image:
+  # Required. Build infra/Dockerfile, and push it to your own registry.
+  repository: ''
+  # Default: the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# unwind.yaml, as in docs/configuration.md. It goes into a ConfigMap, so write each secret as
+# ${NAME}, and supply NAME through envFrom. temporal.address, archive and auth are required.
+# The chart sets listen and workerListen, and leaves auth out of the workers' copy.
+config:
+  temporal:
+    address: ''
+  archive: ''
+  auth: {}
+  shutdownDelay: 5s
+
+# The name under which the cluster that Unwind runs in is added to config.clusters. Its other
+# settings go under config.clusters.<name>. With '', it is not added and no rights are granted.
+localCluster: local
+
+rbac:
+  create: true
+  # A namespace can hold any kind, so by default every API group is covered.
+  apiGroups: ['*']
+  resources: ['*']
+  restore:
+    # Lets workers create objects, which only `unwind restore` does.
+    enabled: false
+    # Also lets them bring back roles and bindings of any power. This amounts to cluster-admin.
+    roles: false
+
+# For both halves: variables from existing Secrets, such as [{ secretRef: { name: unwind } }],
+# and files, such as Temporal's certificates or a shared volume for a folder archive.
+envFrom: []
+env: []
+volumes: []
+volumeMounts: []
+
+# Use '[::]' on an IPv6 cluster.
+bindHost: 0.0.0.0
+
+api:
+  # With null, the count is left to an autoscaler.
+  replicas: 2
+  port: 8080
+  serviceAccount:
+    # For an identity that can reach the archive and nothing else.
+    annotations: {}
+  # For this half alone: the Secret with the tokens belongs here.
+  envFrom: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 512Mi }
+  podLabels: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+worker:
+  replicas: 2
+  # Health and metrics.
+  port: 9090
+  serviceAccount:
+    # For IRSA or Azure workload identity.
+    annotations: {}
+  # For this half alone: cloud credentials and other clusters' kubeconfigs belong here.
+  envFrom: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  resources:
+    requests: { cpu: 250m, memory: 512Mi }
+    limits: { memory: 2Gi }
+  podLabels: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  seccompProfile: { type: RuntimeDefault }
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}

@@ -1,0 +1,73 @@
+// Holds the policies against the calls in the source, in both directions.
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { projectRoot } from '../../../infra/lab/process.ts';
+
+const SERVICES = {
+  ec2: 'ec2',
+  eks: 'eks',
+  elb: 'elasticloadbalancing',
+  elbv2: 'elasticloadbalancing',
+  route53: 'route53',
+  s3: 's3',
+  sts: 'sts',
+};
+/** Where an action is not named after its call. */
+const ALIASES = { 's3:HeadObject': 's3:GetObject', 's3:ListObjectsV2': 's3:ListBucket' };
+
+const read = (path) => readFileSync(join(projectRoot, path), 'utf8');
+const unique = (values: string[]) => [...new Set(values)].sort();
+const sources = globSync('{activities,api,cli,worker}/**/*.ts', { cwd: projectRoot }).map(read);
+const statements = (name) => JSON.parse(read(`infra/iam/${name}.json`)).Statement;
+const granted = (...files) => unique(files.flatMap(statements).flatMap(({ Action }) => Action));
+
+function callsIn(source: string): string[] {
+  const client = `(?<client>${Object.keys(SERVICES).join('|')})`;
+  const direct = new RegExp(`\\b${client}\\s*\\.(?<call>[a-z]\\w+)\\(`, 'g');
+  const paged = new RegExp(
+    `paginate(?<call>\\w+)\\(\\s*\\{\\s*client: [\\w.]*?\\b${client}\\b`,
+    'g',
+  );
+  return [...source.matchAll(direct), ...source.matchAll(paged)].map(({ groups }) => {
+    const action = `${SERVICES[groups.client]}:${groups.call[0].toUpperCase()}${groups.call.slice(1)}`;
+    return ALIASES[action] ?? action;
+  });
+}
+
+test('the policies allow every call that the code makes, and nothing else', () => {
+  expect(granted('plan', 'teardown', 'clusters', 'archive')).toEqual(
+    unique(sources.flatMap(callsIn)),
+  );
+});
+
+test('no call is written in a way that this test would miss', () => {
+  for (const source of sources.filter((text) => text.includes('@aws-sdk/client-'))) {
+    expect(source).not.toMatch(/new \w+Command\(|waitUntil\w+\(/);
+    for (const [, call] of source.matchAll(/paginate(\w+)\(/g)) {
+      expect(callsIn(source).join()).toContain(`:${call}`);
+    }
+  }
+  const clients = unique(
+    sources.flatMap((text) => text.match(/(?<=@aws-sdk\/client-)[\w-]+/g) ?? []),
+  );
+  expect(clients).toHaveLength(Object.keys(SERVICES).length);
+});
+
+test('the policy for plans only reads, and no other applies to every resource', () => {
+  expect(granted('plan').filter((action) => !/:(Describe|List|Get)/.test(action))).toEqual([]);
+  const resources = ['teardown', 'clusters', 'archive']
+    .flatMap(statements)
+    .flatMap(({ Resource }) => Resource);
+  expect(resources.filter((arn) => !arn.startsWith('arn:'))).toEqual([]);
+});
+
+test('the Azure roles can read every type that the code lists', () => {
+  const actions = ['teardown', 'clusters'].flatMap(
+    (name) => JSON.parse(read(`infra/azure/${name}.json`)).Actions,
+  );
+  const azure = globSync('activities/azure/**/*.ts', { cwd: projectRoot }).map(read).join();
+  const types = unique(azure.match(/Microsoft\.\w+\/\w+/g));
+  expect(types).toContain('Microsoft.Compute/disks');
+  const needed = types.map((type) => `${type}/${type.endsWith('/tags') ? 'write' : 'read'}`);
+  expect(actions).toEqual(expect.arrayContaining(needed));
+});
