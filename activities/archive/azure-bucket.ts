@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import type { ArchiveOptions } from '../../model/config/operations.ts';
 import { BadInput } from '../../model/errors.ts';
 import { azureCredential } from '../azure/credential.ts';
-import type { Bucket } from './bucket-store.ts';
+import { pageSize, type Bucket } from './bucket-store.ts';
 
 const CALL_TIMEOUT_MS = 90_000;
 const bounded = () => ({ abortSignal: AbortSignal.timeout(CALL_TIMEOUT_MS) });
@@ -41,9 +41,12 @@ export function openBlobContainer(name: string, options: ArchiveOptions): () => 
       async writerOf(key) {
         return (await blob(key).getProperties(bounded()).catch(unlessAbsent))?.metadata?.writer;
       },
-      async *list(prefix) {
-        for await (const item of container.listBlobsByHierarchy('/', { prefix, ...bounded() })) {
-          if (item.kind === 'blob') yield item.name;
+      async *list(prefix, wanted) {
+        const listing = container.listBlobsByHierarchy('/', { prefix, ...bounded() });
+        // The listing always starts at the prefix, so a later start wants the largest pages.
+        const maxPageSize = pageSize(wanted.after ? {} : wanted);
+        for await (const { segment } of listing.byPage({ maxPageSize })) {
+          yield* segment.blobItems.map((item) => item.name);
         }
       },
       async delete(key) {

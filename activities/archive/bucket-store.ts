@@ -14,6 +14,11 @@ export interface Bucket {
   delete(key: string): Promise<void>;
 }
 
+/** Folders count toward a page too, so even a small limit gets some room. */
+export function pageSize({ limit = Infinity }: ListOptions): number {
+  return Math.min(Math.max(limit, 100), 1000);
+}
+
 /** An archive under a prefix in object storage. */
 export class BucketStore implements Store {
   readonly #location: string;
@@ -49,7 +54,8 @@ export class BucketStore implements Store {
   list(prefix: string, { after = '', limit }: ListOptions = {}): Promise<string[]> {
     return this.#use('listed', prefix, async (bucket, whole) => {
       const keys: string[] = [];
-      for await (const found of bucket.list(whole, { after: this.#prefix + after, limit })) {
+      const hints = { after: after ? this.#prefix + after : undefined, limit };
+      for await (const found of bucket.list(whole, hints)) {
         const key = found.slice(this.#prefix.length);
         // A console's "create folder" leaves an empty object named after the folder.
         if (key > after && !key.endsWith('/')) keys.push(key);

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ArchiveOptions } from '../../model/config/operations.ts';
-import type { Bucket } from './bucket-store.ts';
+import { pageSize, type Bucket } from './bucket-store.ts';
 
 const CONFLICT_ATTEMPTS = 6;
-const PAGE_SIZE = 1000;
 
 export function openS3Bucket(Bucket: string, options: ArchiveOptions): () => Promise<Bucket> {
   return async () => {
@@ -40,9 +39,9 @@ export function openS3Bucket(Bucket: string, options: ArchiveOptions): () => Pro
       async writerOf(Key) {
         return (await s3.headObject({ Bucket, Key }).catch(unless('NotFound')))?.Metadata?.writer;
       },
-      async *list(Prefix, { after, limit = PAGE_SIZE }) {
-        const query = { Bucket, Prefix, Delimiter: '/', StartAfter: after || undefined };
-        const MaxKeys = Math.min(Math.max(limit, 100), PAGE_SIZE);
+      async *list(Prefix, { after, limit }) {
+        const query = { Bucket, Prefix, Delimiter: '/', StartAfter: after };
+        const MaxKeys = pageSize({ limit });
         let ContinuationToken: string | undefined;
         do {
           const page = await s3.listObjectsV2({ ...query, MaxKeys, ContinuationToken });

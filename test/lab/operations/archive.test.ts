@@ -69,6 +69,14 @@ describe.each(Object.entries(STORES))('%s', (_, at) => {
   });
 });
 
+// The emulators do not promise to be atomic, so only the folder can be raced.
+test('of racing writers, exactly one creates the key', async () => {
+  const store = STORES.folder('race');
+  const texts = ['a', 'b', 'c', 'd', 'e', 'f'];
+  const won = await Promise.all(texts.map((text) => store.create('key', bytes(text))));
+  expect(texts.filter((_, index) => won[index])).toEqual([String(await store.get('key'))]);
+});
+
 describe.each(['s3', 'azblob'])('%s', (scheme) => {
   test('a missing bucket is an error, and never an absent key', async () => {
     const store = STORES[scheme]('absent/x');

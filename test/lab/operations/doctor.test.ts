@@ -2,6 +2,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startAws } from '../../../infra/lab/aws/index.ts';
+import { startAzure } from '../../../infra/lab/azure/index.ts';
 import { freePort, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 import { runCli } from '../../../infra/lab/unwind.ts';
 
@@ -16,9 +17,9 @@ afterAll(async () => {
   removeFolder(folder);
 });
 
-async function doctor(config, output = 'json') {
+async function doctor(config, output = 'json', env = {}) {
   writeFileSync(join(folder, 'unwind.yaml'), JSON.stringify(config));
-  const { code, stdout } = await runCli(['doctor', '-o', output], { cwd: folder });
+  const { code, stdout } = await runCli(['doctor', '-o', output], { cwd: folder, env });
   const checks = output === 'json' ? JSON.parse(stdout).checks : [];
   const byName = Object.fromEntries(checks.map((one) => [`${one.subject}: ${one.check}`, one]));
   return { code, stdout, checks, byName };
@@ -64,6 +65,28 @@ test('each fault is reported with a fix, and hides no other', async () => {
   });
   expect(checks.filter(({ status, fix }) => status !== 'ok' && !fix)).toEqual([]);
   expect(aws.writes()).toEqual([]);
+});
+
+test('an Azure listing that is denied fails the survey, and DNS is still checked', async () => {
+  const azure = await startAzure();
+  try {
+    azure.seed.zone('preview.example.com');
+    const cloud = { account: 'az', ...azure.seed.aks('preview').cloud };
+    const dns = { account: 'az', ownerId: 'preview', zones: ['preview.example.com'] };
+    const preview = { kubeconfig: join(folder, 'absent'), context: 'lab', cloud, dns };
+    const config = { accounts: { az: azure.account }, clusters: { preview } };
+    const survey = 'cluster preview: cloud survey';
+    expect((await doctor(config, 'json', azure.env)).byName[survey].status).toBe('ok');
+
+    azure.inject({ path: 'loadBalancers', status: 403, code: 'AuthorizationFailed' });
+    expect((await doctor(config, 'json', azure.env)).byName).toMatchObject({
+      [survey]: { status: 'failed', fix: expect.stringContaining('infra/azure') },
+      'cluster preview: DNS': { status: 'ok' },
+    });
+    expect(azure.writes()).toEqual([]);
+  } finally {
+    await azure.stop();
+  }
 });
 
 test('a bad config is bad input, and its field is named', async () => {

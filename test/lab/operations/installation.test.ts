@@ -6,11 +6,13 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { Client, Connection } from '@temporalio/client';
 import { parse } from 'yaml';
 import { startCluster } from '../../../infra/lab/kubernetes.ts';
 import { configMap, manifest, namespace } from '../../../infra/lab/manifests.ts';
 import { eventually, scratchFolder } from '../../../infra/lab/process.ts';
 import { LAB_TOKENS, runCli } from '../../../infra/lab/unwind.ts';
+import { scheduleIdOf } from '../../../worker/schedule.ts';
 import { startS3 } from '../../support/buckets.ts';
 import { CHART, helm, preparePod, startPod, startTemporal } from '../../support/installation.ts';
 import { DEAD, names, World } from '../../support/world.ts';
@@ -245,7 +247,20 @@ test("restore's rights are granted only when asked for", async () => {
   });
 });
 
+test('a sweep that is due with no worker to run it is overdue', async () => {
+  await workers[1].stop('SIGKILL');
+  const overdue = async () => gauge(await apis[1].metrics(), 'unwind_sweep_overdue_seconds');
+  expect(await overdue()).toBe(0);
+  const connection = await Connection.connect({ address: temporal.address });
+  await new Client({ connection }).schedule
+    .getHandle(scheduleIdOf({ taskQueue: 'unwind' }))
+    .update((schedule) => ({ ...schedule, spec: { intervals: [{ every: '1s' }] } }))
+    .finally(() => connection.close());
+  await slowly('the sweep to be overdue', async () => (await overdue()) > 0);
+});
+
 test('without Temporal, nothing is ready and no gauge reads as zero', async () => {
+  workers[1] = await start('worker');
   await temporal.stop();
   const text = await slowly('the outage in the metrics', async () => {
     const now = await apis[1].metrics();

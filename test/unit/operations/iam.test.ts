@@ -24,12 +24,17 @@ const granted = (...files) => unique(files.flatMap(statements).flatMap(({ Action
 function callsIn(source: string): string[] {
   const client = `(?<client>${Object.keys(SERVICES).join('|')})`;
   const direct = new RegExp(`\\b${client}\\s*\\.(?<call>[a-z]\\w+)\\(`, 'g');
-  const paged = new RegExp(
-    `paginate(?<call>\\w+)\\(\\s*\\{\\s*client: [\\w.]*?\\b${client}\\b`,
-    'g',
+  // A paginator's client is named in the call, or just before it.
+  const clients = [...source.matchAll(new RegExp(`client: [\\w.]*?\\b${client}\\b`, 'g'))];
+  const paged = [...source.matchAll(/paginate(\w+)\(\s*\{?\s*/g)].map(
+    ({ 0: text, 1: call, index }) => ({
+      call,
+      client: clients.findLast((named) => named.index <= index + text.length)?.[1],
+    }),
   );
-  return [...source.matchAll(direct), ...source.matchAll(paged)].map(({ groups }) => {
-    const action = `${SERVICES[groups.client]}:${groups.call[0].toUpperCase()}${groups.call.slice(1)}`;
+  const calls = [...[...source.matchAll(direct)].map(({ groups }) => groups), ...paged];
+  return calls.map(({ client: name, call }) => {
+    const action = `${SERVICES[name]}:${call[0].toUpperCase()}${call.slice(1)}`;
     return ALIASES[action] ?? action;
   });
 }
@@ -43,9 +48,6 @@ test('the policies allow every call that the code makes, and nothing else', () =
 test('no call is written in a way that this test would miss', () => {
   for (const source of sources.filter((text) => text.includes('@aws-sdk/client-'))) {
     expect(source).not.toMatch(/new \w+Command\(|waitUntil\w+\(/);
-    for (const [, call] of source.matchAll(/paginate(\w+)\(/g)) {
-      expect(callsIn(source).join()).toContain(`:${call}`);
-    }
   }
   const clients = unique(
     sources.flatMap((text) => text.match(/(?<=@aws-sdk\/client-)[\w-]+/g) ?? []),
