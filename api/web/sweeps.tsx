@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import type { Expired, Skipped, Sweep } from '../../model/sweep/sweep.ts';
 import type { Page } from '../schemas.ts';
 import { useLive } from './live.ts';
-import { Badge, linkTo, Listing, number, Pager, Time, Title, Trouble } from './parts.tsx';
+import { Badge, linkTo, Listing, Pager, Time, Title, Trouble } from './parts.tsx';
 
 const titleOf = ({ dryRun, trigger }: Sweep) => {
   if (dryRun) return 'Dry run';
@@ -24,9 +24,7 @@ export function SweepList() {
             <a href={linkTo(sweep.id)}>
               <span>
                 <strong>{titleOf(sweep)}</strong>
-                <small>
-                  {number(sweep.expired.length)} expired, {number(sweep.skipped.length)} skipped
-                </small>
+                <small>{sweep.id}</small>
               </span>
               <Badge state={sweep.state} />
               <span class="message">{sweep.message}</span>

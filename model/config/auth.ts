@@ -28,7 +28,7 @@ const Token = Grant.extend({
 });
 
 const Patterns = z.union([Text.transform((one) => [one]), z.array(Text).min(1)], {
-  error: 'must be text or a list of texts. Put a number or true in quotes',
+  error: 'must be text or a list of texts',
 });
 
 /** Gives its grant when every claim fits one of its patterns. */

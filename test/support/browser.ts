@@ -62,7 +62,8 @@ export function useBrowser() {
 }
 
 /** Saves `<name>.png` in the folder that UNWIND_SCREENSHOTS names, if it is set. */
-export async function screenshot(page: Page, name: string): Promise<void> {
+export async function screenshot(page: Page, name: string, height = 10_000): Promise<void> {
   const folder = process.env.UNWIND_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  const clip = { x: 0, y: 0, width: 10_000, height };
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true, clip });
 }

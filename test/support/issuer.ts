@@ -1,9 +1,11 @@
 // The oidc-provider library on loopback, with a login page that asks only for a name.
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import Provider from 'oidc-provider';
+import type { LabServer } from '../../infra/lab/unwind.ts';
 
 export const CLIENT = { clientId: 'unwind-page', clientSecret: 'lab secret+%' };
 
@@ -99,4 +101,12 @@ export async function startIssuer(publicUrl: string, people: Record<string, obje
       server.close();
     },
   };
+}
+
+/** An issuer has to know the server's address, so the server learns of it at a restart. */
+export async function restartWithIssuers(server: LabServer, oidc: object[]): Promise<void> {
+  const config = JSON.parse(readFileSync(server.configFile, 'utf8'));
+  const auth = { ...config.auth, oidc };
+  writeFileSync(server.configFile, JSON.stringify({ ...config, publicUrl: server.url, auth }));
+  await server.restart();
 }

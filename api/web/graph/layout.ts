@@ -22,7 +22,7 @@ export interface Layout {
 
 export const NODE_HEIGHT = 54;
 export const MOST_NODES_IN_STAGE = 12;
-const LEAST_WIDTH = 140;
+const LEAST_WIDTH = 130;
 const MOST_WIDTH = 220;
 const GAP = 14;
 const HEADING = 36;
