@@ -8,6 +8,9 @@ const packing = command === 'pack' || command === 'publish' || Boolean(fromGit);
 if (existsSync('node_modules/typescript')) {
   const { status } = spawnSync(process.execPath, ['infra/build.js'], { stdio: ['ignore', 2, 2] });
   if (status !== 0) unbuilt(`the build failed under Node ${process.versions.node}`);
+} else if (fromGit && process.env.npm_config_global === 'true') {
+  console.error('npm cannot build a git URL with --global. Install the tarball from `npm pack`.');
+  process.exitCode = 1;
 } else {
   unbuilt('its development dependencies are not installed');
 }

@@ -29,7 +29,7 @@ jobs:
           call() {
             local token
             token=$(curl -sS --fail --retry 5 -H "Authorization: Bearer $ACTIONS_ID_TOKEN_REQUEST_TOKEN" \
-              "$ACTIONS_ID_TOKEN_REQUEST_URL&audience=unwind" | jq -er .value)
+              "$ACTIONS_ID_TOKEN_REQUEST_URL&audience=$UNWIND_URL" | jq -er .value)
             curl -sS --fail-with-body --retry 5 -o reply.json -X "$1" \
               -H "Authorization: Bearer $token" "$UNWIND_URL$2" || { say .detail; exit 1; }
           }

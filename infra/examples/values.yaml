@@ -16,10 +16,12 @@ config:
     oidc:
       - name: github
         issuer: https://token.actions.githubusercontent.com
-        audience: unwind
+        # The same as the repository variable UNWIND_URL.
+        audience: https://unwind.example.com
+        nameClaim: actor
         rules:
           # Whoever can push a branch can edit the workflow, so the role is limited.
-          - claims: { repository: example/shop, event_name: pull_request }
+          - claims: { repository_owner_id: '123456', repository: example/shop }
             roles: [requester]
             clusters: [preview]
             namespaces: [pr-*]
