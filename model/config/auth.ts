@@ -127,7 +127,8 @@ export const AuthSettings = z
           problem([list, index, field], `is the same as auth.${list}[${first}].${field}`);
       }
     };
-    if (tokens.length + oidc.length === 0) problem(['tokens'], 'needs a token, unless oidc is set');
+    if (tokens.length + oidc.length === 0)
+      problem(['tokens'], 'must not be empty, unless oidc is set');
     const prefixes = oidc.map(({ name }) => `${name.toLowerCase()}:`);
     unique(
       'tokens',

@@ -17,7 +17,7 @@ beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
 
 async function waiting(count: number) {
-  const files = new Map();
+  const files = new Map<string, Buffer>();
   const archive = new Archive({
     get: async (key) => files.get(key),
     put: async (key, data) => void files.set(key, data),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { layOut, MOST_NODES_IN_STAGE, NODE_HEIGHT } from '../../../api/web/graph/layout.ts';
 import { byCause, distinct } from '../../../api/web/inbox/grouping.ts';
 
