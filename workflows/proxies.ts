@@ -42,6 +42,7 @@ export const closing = proxyActivities<Activities>({ ...alive, retry: { maximumI
 export const sweeping = proxyActivities<Activities>({
   ...alive,
   scheduleToCloseTimeout: '20h',
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   retry: { maximumInterval: '1m' },
 });
 

@@ -22,7 +22,8 @@ const USUAL: Field[] = [
   },
   { title: 'day of the week', least: 0, most: 7, names: 'sun mon tue wed thu fri sat'.split(' ') },
 ];
-const LAYOUTS = [USUAL, [...USUAL, YEAR], [SECOND, ...USUAL, YEAR]];
+/** Six fields are refused: other tools read the first as seconds, and Temporal the last as a year. */
+const LAYOUTS = [USUAL, [SECOND, ...USUAL, YEAR]];
 
 /** What is wrong with the expression, if anything. */
 export function cronProblem(text: string): string | undefined {
@@ -31,7 +32,7 @@ export function cronProblem(text: string): string | undefined {
   if (parseDuration(interval)) return undefined;
   const parts = text.toLowerCase().split(/\s+/);
   const layout = LAYOUTS.find(({ length }) => length === parts.length);
-  if (!layout) return 'must be a cron expression of five fields, such as "0 2 * * *"';
+  if (!layout) return 'must be a cron expression of five fields, such as "0 2 * * *", or of seven';
   const bad = layout.find((field, i) => !parts[i]?.split(',').every((term) => fits(term, field)));
   return bad && `has a bad ${bad.title}, which must be from ${bad.least} to ${bad.most}`;
 }

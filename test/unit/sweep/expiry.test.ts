@@ -1,0 +1,191 @@
+import * as fc from 'fast-check';
+import { Config } from '../../../model/config/config.ts';
+import { expiryOf } from '../../../model/sweep/expiry.ts';
+import { currentDeadline, marksUntil, postponed } from '../../../model/sweep/extension.ts';
+import { judge, whySpared } from '../../../model/sweep/judge.ts';
+import { sortOut } from '../../../model/sweep/sort-out.ts';
+import { parseExpires, parseTtl } from '../../../model/sweep/values.ts';
+
+const DAY = 86_400_000;
+const NOW = Date.parse('2026-02-10T00:00:00Z');
+const cloud = { account: 'dev', clusterName: 'preview', managed: 'eks', allowDelete: true };
+const config = Config.parse({
+  accounts: { dev: { provider: 'aws', accountId: '123456789012', region: 'us-east-1' } },
+  clusters: { preview: { cloud }, other: { inCluster: true } },
+  ownNamespace: 'unwind',
+  protectedNamespaces: ['prod-*'],
+  janitor: {
+    clusters: ['preview'],
+    rules: [
+      { selector: 'tier=demo', ttl: 'forever' },
+      { selector: 'tier', ttl: '3d' },
+    ],
+  },
+});
+
+/** Ten days old. */
+const seen = (annotations = {}, more = {}) => ({
+  kind: 'namespace',
+  cluster: 'preview',
+  name: 'pr-1',
+  identity: 'uid-1',
+  createdAt: '2026-01-31T00:00:00Z',
+  labels: {},
+  annotations,
+  deleting: false,
+  now: NOW,
+  ...more,
+});
+const fate = (annotations, more?) => judge(seen(annotations, more), config).fate;
+const OVER = { 'unwind/ttl': '1d' };
+
+test.each([
+  ['30m', 1_800_000],
+  ['08s', 8000],
+  ['7d', 7 * DAY],
+  ['2w', 14 * DAY],
+])('the TTL %s is %d ms', (text, ms) => expect(parseTtl(text, true)).toEqual({ ms }));
+
+test.each([
+  ['2026-01-31', '2026-01-31T00:00:00Z'],
+  ['2026-01-31T18:00', '2026-01-31T18:00:00Z'],
+  ['2026-01-31T18:00:00Z', '2026-01-31T18:00:00Z'],
+  ['2026-01-31T18:00:00.250Z', '2026-01-31T18:00:00.250Z'],
+  ['2026-01-31T18:00-08:00', '2026-02-01T02:00:00Z'],
+  ['2026-01-31T18:00:00+0530', '2026-01-31T12:30:00Z'],
+])('%s is %s', (text, utc) => expect(parseExpires(text)).toEqual({ ms: Date.parse(utc) }));
+
+test.each(['', ' ', '0', '0s', '-1', '-1d', '7', '1y', '1M', '7 d', 'null', '1e3s'])(
+  'the TTL %j is skipped',
+  (text) => {
+    expect([fate({ 'unwind/ttl': text }), fate({ 'janitor/ttl': text })]).toEqual([
+      'skipped',
+      'skipped',
+    ]);
+  },
+);
+
+test.each([
+  '',
+  '0',
+  '1700000000',
+  '01/02/2020',
+  '2020-02-30',
+  '2020-13-01',
+  '2020-01-31T24:00',
+  '2020-01-31T18:00:00',
+  '2020-01-31 18:00',
+  '2020-01-31T18:00+25:00',
+  '0001-01-01T00:00:00Z',
+  '1970-01-01T00:00:00Z',
+])('the time %j is skipped', (text) => expect(fate({ 'unwind/expires': text })).toBe('skipped'));
+
+test.each([
+  ['no mark', 'stays', {}, {}],
+  ['a TTL that has run out', 'expired', OVER, {}],
+  ['the same as a label', 'expired', {}, { labels: OVER }],
+  ['a TTL that runs out at this instant', 'expires-later', { 'janitor/ttl': '10d' }, {}],
+  ['forever, in any case', 'stays', { 'janitor/ttl': 'Forever' }, {}],
+  ['a TTL beyond the calendar', 'stays', { 'janitor/ttl': '99999999999999999999w' }, {}],
+  ['two units', 'expired', { 'unwind/ttl': '1h30m' }, {}],
+  ['two units, which kube-janitor ignores', 'skipped', { 'janitor/ttl': '1h30m' }, {}],
+  ['marks that agree', 'expired', { ...OVER, 'janitor/ttl': '24h' }, {}],
+  ['TTLs that differ', 'skipped', OVER, { labels: { 'unwind/ttl': '30d' } }],
+  ['a TTL and a time, both past', 'expired', { ...OVER, 'janitor/expires': '2026-02-05' }, {}],
+  ['a past TTL and a future time', 'skipped', { ...OVER, 'janitor/expires': '2027-01-01' }, {}],
+  [
+    'forever and a past time',
+    'skipped',
+    { 'unwind/ttl': 'forever', 'unwind/expires': '2020-01-01' },
+    {},
+  ],
+  ['a good mark and a bad one', 'skipped', { ...OVER, 'unwind/expires': 'soon' }, {}],
+  ['a TTL with no creation time', 'skipped', OVER, { createdAt: undefined }],
+  ["Azure's spelling on a namespace", 'stays', { 'unwind-ttl': '1d' }, {}],
+  ['a rule', 'expired', {}, { labels: { tier: 'test' } }],
+  ['the first rule that matches', 'stays', {}, { labels: { tier: 'demo' } }],
+  [
+    'a rule and a mark',
+    'expires-later',
+    { 'unwind/expires': '2027-01-01' },
+    { labels: { tier: 'test' } },
+  ],
+  ['a rule and a bad mark', 'skipped', { 'unwind/ttl': '' }, { labels: { tier: 'test' } }],
+  [
+    'a rule on a cluster that is not swept',
+    'stays',
+    {},
+    { labels: { tier: 'test' }, cluster: 'other' },
+  ],
+  ["a rule and a cluster's tags", 'stays', {}, { labels: { tier: 'test' }, kind: 'cluster' }],
+  ['protect', 'skipped', { ...OVER, 'unwind/protect': 'true' }, {}],
+  ['retain', 'skipped', OVER, { labels: { 'unwind/retain': 'true' } }],
+  ['a system namespace', 'skipped', OVER, { name: 'kube-system' }],
+  ["Unwind's own", 'skipped', OVER, { name: 'unwind' }],
+  ['a protected pattern', 'skipped', OVER, { name: 'prod-eu' }],
+])('%s: %s', (_, wanted, annotations, more) => expect(fate(annotations, more)).toBe(wanted));
+
+test('only the very environment that is still expired is not spared', () => {
+  expect(whySpared('uid-1', seen(OVER), config)).toBeUndefined();
+  expect(whySpared('uid-0', seen(OVER), config)).toContain('replaced');
+  expect(whySpared('uid-1', seen({ 'unwind/ttl': '30d' }), config)).toContain('extended');
+  expect(whySpared('uid-1', seen(), config)).toContain('no expiry');
+});
+
+test('an expired cluster stands for its namespaces, and only near expiries are warned of', () => {
+  const { expired, skipped, expiring } = sortOut(
+    [
+      seen(OVER),
+      seen(OVER, { name: 'elsewhere', cluster: 'other' }),
+      seen({}, { kind: 'cluster', name: 'preview', labels: OVER }),
+      seen({ 'unwind/ttl': '11d' }, { name: 'near', cluster: 'other' }),
+      seen({ 'unwind/ttl': '12d' }, { name: 'far', cluster: 'other' }),
+    ],
+    config,
+    DAY,
+  );
+  const names = [expired, skipped, expiring].map((list) => list.map(({ name }) => name));
+  expect(names).toEqual([['preview', 'elsewhere'], ['pr-1'], ['near']]);
+});
+
+const KEYS = ['unwind/ttl', 'janitor/ttl', 'unwind/expires', 'janitor/expires'];
+const marks = (ttl, time) =>
+  fc.record(Object.fromEntries(KEYS.map((key) => [key, key.endsWith('ttl') ? ttl : time])), {
+    requiredKeys: [],
+  });
+const good = marks(
+  fc.constantFrom('1d', '24h', '30d'),
+  fc.constantFrom('2026-02-01', '2027-01-01'),
+);
+
+test('one mark that is not over keeps an environment, whatever the others say', async () => {
+  const keeper = fc.constantFrom(
+    { 'unwind/ttl': '30d' },
+    { 'janitor/ttl': 'forever' },
+    { 'janitor/expires': '2027-01-01' },
+    { 'unwind/expires': '-1' },
+  );
+  const any = fc.oneof(good, marks(fc.string(), fc.string()));
+  await fc.assert(
+    fc.property(any, keeper, (annotations, labels) => fate(annotations, { labels }) !== 'expired'),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('an extension never shortens, and leaves marks that agree on the new time', async () => {
+  const by = fc.integer({ min: 1, max: 400 * DAY });
+  await fc.assert(
+    fc.property(good, good, by, (annotations, labels, byMs) => {
+      const before = seen(annotations, { labels });
+      fc.pre(expiryOf(before, []).type === 'at');
+      const deadline = currentDeadline(before, []);
+      const until = postponed(deadline, NOW, byMs);
+      const after = { ...before, ...marksUntil(before, until) };
+
+      expect(until).toBeGreaterThanOrEqual(Math.max(deadline, NOW) + byMs);
+      expect(expiryOf(after, [])).toMatchObject({ from: until, at: until });
+      expect(Object.values(after.labels).join()).not.toContain(':');
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
