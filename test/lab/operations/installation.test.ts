@@ -74,6 +74,7 @@ beforeAll(async () => {
       temporal: { address: temporal.address },
       archive: 's3://archive/team',
       shutdownDelay: '3s',
+      logLevel: 'debug',
       janitor: { schedule: '0 0 29 2 *', clusters: ['local'] },
       auth: {
         tokens: [
@@ -147,7 +148,10 @@ test("a finalizer is forced under the ServiceAccount's token, as metrics and log
 
   const lines = workers
     .flatMap((worker) => worker.logs())
-    .filter(({ workflowId }) => workflowId?.endsWith('/forced'));
+    .filter(({ workflowId }) => workflowId?.endsWith('/forced'))
+    // The SDK's own debug lines can come before it has read an activity's input.
+    .filter(({ level, msg }) => level !== 'debug' || msg.startsWith('Workflow '));
+  expect(lines.map(({ msg }) => msg)).toContain('Workflow started');
   expect(new Set(lines.map(({ teardownId }) => teardownId))).toEqual(new Set([id]));
   expect(lines.flatMap(({ notes = [] }) => notes).join('\n')).toContain(
     `Removed the finalizer ${DEAD}`,
@@ -233,7 +237,8 @@ test('on SIGTERM readiness drops, event streams end, and the work goes on elsewh
 
   expect(refusal).toMatchObject({ status: 503, detail: 'This server is stopping.' });
   expect(await broken).toContain('it closed the connection');
-  for (const pod of [apis[0], workers[0]]) expect(pod.logs().at(-1).msg).toBe('Stopped');
+  for (const pod of [apis[0], workers[0]])
+    expect(pod.logs().map(({ msg }) => msg)).toContain('Stopped');
   world.requester = apis[1].as(LAB_TOKENS.requester);
   await world.decide(id, approval);
   await world.expectGone(await world.ended(id));
