@@ -3,7 +3,7 @@ import type { ApprovalKind, ApprovalTarget, Diagnosis } from './approval.ts';
 import { hasControllerFinalizer } from './controllers/finalizers.ts';
 import { Approvals } from './execution/approvals.ts';
 import { leaksOf } from './execution/force-question.ts';
-import { gripsOf } from './execution/grips.ts';
+import { causeOf, gripsOf } from './execution/grips.ts';
 import { Ledger } from './execution/ledger.ts';
 import { targetOf } from './execution/next-move.ts';
 import { awaitedBy } from './execution/patience.ts';
@@ -60,20 +60,18 @@ export function explain(env: Environment): Explanation {
   const grips = agenda.tasks
     .flatMap((task) => gripsOf(task, situation))
     .filter(({ object, diagnosis }) => object.deletedAt ?? diagnosis.status !== 'alive');
-  const held = [...Map.groupBy(grips, ({ finalizer }) => finalizer)].flatMap(
-    ([finalizer, group]): Cause[] => {
-      const { diagnosis } = group.find((grip) => grip.diagnosis.lastError) ?? group[0] ?? {};
-      const targets = group.map((grip) => ({
-        ...identify(grip.object),
-        finalizer,
-        lastError: grip.diagnosis.lastError,
-      }));
-      const leaks = [...new Set(group.flatMap((grip) => leaksOf(grip, env)))];
-      return diagnosis
-        ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
-        : [];
-    },
-  );
+  const held = [...Map.groupBy(grips, causeOf).values()].flatMap((group): Cause[] => {
+    const { diagnosis } = group.find((grip) => grip.diagnosis.lastError) ?? group[0] ?? {};
+    const targets = group.map((grip) => ({
+      ...identify(grip.object),
+      finalizer: grip.finalizer,
+      lastError: grip.diagnosis.lastError,
+    }));
+    const leaks = [...new Set(group.flatMap((grip) => leaksOf(grip, env)))];
+    return diagnosis
+      ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
+      : [];
+  });
   const needy = agenda.tasks.filter(
     ({ needs }) => needs && (!namespace?.deletedAt || !needs.cause.startsWith('manager:')),
   );

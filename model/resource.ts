@@ -28,3 +28,8 @@ export type Explained = z.infer<typeof Explained>;
 export function explained(resource: Resource, reason: string): Explained {
   return { ...identify(resource), reason };
 }
+
+/** An EKS or AKS cluster, as opposed to a custom resource that happens to be called Cluster. */
+export function isManagedCluster({ system, kind }: Resource): boolean {
+  return system !== 'kubernetes' && kind === 'Cluster';
+}

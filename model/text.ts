@@ -17,6 +17,7 @@ export function shorten(text: string, most: number): string {
 
 /** Whether the whole name fits a pattern in which `*` stands for any run of characters. */
 export function matchesPattern(name: string, pattern: string): boolean {
+  if (!pattern.includes('*')) return name === pattern;
   const literal = (part: string) => part.replace(/[^\w]/g, '\\$&');
   return new RegExp(`^${pattern.split('*').map(literal).join('.*')}$`, 's').test(name);
 }

@@ -10,6 +10,7 @@ import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
 import { withoutFinalizers } from '../../model/kubernetes/patch.ts';
+import { hasFinished } from '../../model/kubernetes/workloads.ts';
 import { describe, identify } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
@@ -17,6 +18,7 @@ import type { Closing, Pass, PassInput } from '../../workflows/pass.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
+import { get } from '../kubernetes/read.ts';
 import { Reader } from '../kubernetes/reader.ts';
 import { patchObject } from '../kubernetes/write.ts';
 import { connect } from '../runs/connect.ts';
@@ -148,10 +150,9 @@ async function carryOut(
     });
     return send(writes, `Stopping ${listOf(plan.workloads.map(describe))}`);
   }
-  const pod = plan.workloads
-    .flatMap((workload) => inventory.descendantsOf(workload))
-    .find(({ type }) => type === 'Pod');
-  if (pod) return { message: `Waiting for ${describe(pod)} to stop`, wait: { ms: 1000 } };
+  const pod = await lingeringPod(api, inventory, plan);
+  const wait = { ms: pollMs(Date.now() - journal.ledger.lastProgressAt, 1000, 60_000) };
+  if (pod) return { message: `Waiting for ${describe(pod)} to stop`, wait };
 
   const lifts = plan.lifts.filter((lift) => approvalFor(liftTarget(lift)));
   if (lifts.length === 0) {
@@ -181,20 +182,29 @@ async function carryOut(
   return send(writes, `Lifting ${count(lifts.length, 'finalizer')}`);
 }
 
+/** An evicted pod outlives a scale to zero, and runs nothing. */
+async function lingeringPod(api: KubeApi, inventory: Inventory, { workloads }: HoldPlan) {
+  const pods = workloads
+    .flatMap((workload) => inventory.descendantsOf(workload))
+    .filter(({ type }) => type === 'Pod');
+  const current = await Promise.all(pods.map((pod) => get(api, pod, true)));
+  return current.find((pod) => pod && !hasFinished(pod));
+}
+
 /** Puts the finalizers back, then the controller and its webhooks. It is retried until it can. */
 export async function releaseHold(
   context: Context,
   { request, status }: Closing<HoldRequest>,
 ): Promise<Ending> {
   const { archive } = context;
-  const { ledger } = await Journal.open(archive, request.id);
-  const acts = ledger.applied().map(({ act }) => act);
+  const journal = await Journal.open(archive, request.id);
+  const acts = journal.ledger.applied().map(({ act }) => act);
   const by = (await archive.find(cancellationDoc(request.id)))?.by;
   const why =
     status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
   if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
 
-  const results = await takeBack(await connect(context, request.spec.cluster), acts);
+  const results = await takeBack(await connect(context, request.spec.cluster), journal, acts);
   const lifted = results.filter(({ act }) => act.type === 'force');
   const named = (some: typeof results) =>
     listOf(

@@ -2,7 +2,7 @@ import { Refused } from '../../model/errors.ts';
 import { groupOf, typeOf, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { KubeApi } from './api.ts';
-import { shared } from './read.ts';
+import { shared } from './shared.ts';
 
 interface GroupList {
   items?: {
@@ -36,7 +36,7 @@ const IGNORED = new Set(['Event', 'Event.events.k8s.io']);
 
 /** Every kind that can be listed and deleted, each in its preferred version. */
 export function discover(api: KubeApi): Promise<Discovery> {
-  return shared(api, 'discovery', async () => {
+  return shared(api, 'discovery', undefined, async () => {
     const lists = await Promise.all(
       ['/api', '/apis'].map((path) => api.call<GroupList>(path, { accept: ACCEPT })),
     );

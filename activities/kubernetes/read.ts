@@ -1,39 +1,15 @@
-import pLimit, { type LimitFunction } from 'p-limit';
 import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { hasStatus, type Call, type KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST, objectPath, type Collection } from './paths.ts';
+import { shared } from './shared.ts';
 
-const PAGE_SIZE = '500';
-const READS_AT_ONCE = 12;
-
-const queues = new WeakMap<
-  KubeApi,
-  { limit: LimitFunction; waiting: Map<string, Promise<unknown>> }
->();
-
-/**
- * Teardowns that want the same listing share one, but only one that has not begun: each answer is
- * then still newer than its question. The busier the cluster's queue, the more is shared.
- */
-export function shared<T>(api: KubeApi, key: string, read: () => Promise<T>): Promise<T> {
-  const queue = queues.get(api) ?? {
-    limit: pLimit(READS_AT_ONCE),
-    waiting: new Map<string, Promise<unknown>>(),
-  };
-  queues.set(api, queue);
-  const waiting =
-    queue.waiting.get(key) ??
-    queue.limit(() => {
-      queue.waiting.delete(key);
-      return read();
-    });
-  queue.waiting.set(key, waiting);
-  return waiting as Promise<T>;
-}
+const PAGE_SIZE = 500;
+/** From this many namespaces that want the same kind, one listing of the cluster is tried. */
+const LEAST_TO_COMBINE = 3;
 
 export interface Page<T> {
-  metadata?: { continue?: string; resourceVersion?: string };
+  metadata?: { continue?: string; resourceVersion?: string; remainingItemCount?: number };
   items: T[] | null;
 }
 
@@ -44,7 +20,7 @@ export async function* pages<T = Manifest>(
 ): AsyncGenerator<Page<T> & { items: T[] }> {
   let next: string | undefined;
   do {
-    const query = { ...call.query, limit: PAGE_SIZE, continue: next };
+    const query = { ...call.query, limit: String(PAGE_SIZE), continue: next };
     const page = await api.call<Page<T>>(collectionPath(collection), { ...call, query });
     if (page.items === undefined)
       throw new Error(`The answer for ${collectionPath(collection)} is not a list`);
@@ -59,23 +35,39 @@ export interface ListOptions {
   fieldSelector?: string;
 }
 
-export function list(
+export async function list(
   api: KubeApi,
   kind: ApiKind,
   { namespace, full = false, fieldSelector }: ListOptions = {},
 ): Promise<KubeObject[]> {
-  return shared(
-    api,
-    JSON.stringify([kind.type, kind.apiVersion, namespace, full, fieldSelector]),
-    async () => {
-      const objects = [];
-      const call = { accept: full ? undefined : METADATA_LIST, query: { fieldSelector } };
-      for await (const { items } of pages(api, { ...kind, namespace }, call)) {
-        for (const item of items) objects.push(toObject(kind, item, full));
-      }
-      return objects;
-    },
-  );
+  const read = async (from: string | undefined, mostPages = Infinity) => {
+    const objects = [];
+    const call = { accept: full ? undefined : METADATA_LIST, query: { fieldSelector } };
+    for await (const { items, metadata } of pages(api, { ...kind, namespace: from }, call)) {
+      if ((metadata?.remainingItemCount ?? 0) > PAGE_SIZE * mostPages)
+        throw new RangeError('Too long');
+      for (const item of items) objects.push(toObject(kind, item, full));
+    }
+    return objects;
+  };
+  const key = JSON.stringify([kind.type, kind.apiVersion, full, fieldSelector, !namespace]);
+  const answers = await shared(api, key, namespace, async (wanted) => {
+    // When the whole cluster's list is too long, or cannot be had, each namespace is asked after all.
+    const combined =
+      wanted.size >= LEAST_TO_COMBINE &&
+      !fieldSelector &&
+      (await read(undefined, wanted.size / 4).catch(() => undefined));
+    const byNamespace = combined && Map.groupBy(combined, (object) => object.namespace);
+    const each = new Map(
+      [...wanted].map((from) => [
+        from,
+        byNamespace ? Promise.resolve(byNamespace.get(from) ?? []) : read(from),
+      ]),
+    );
+    await Promise.allSettled(each.values());
+    return each;
+  });
+  return answers.get(namespace) as Promise<KubeObject[]>;
 }
 
 /** Undefined only when the API server says that there is no such object. */

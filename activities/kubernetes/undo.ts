@@ -9,7 +9,7 @@ import { kindOf } from './discovery.ts';
 import { get } from './read.ts';
 import { patchObject } from './write.ts';
 
-/** Takes one edit back. It may be repeated; `gone` means that the object is no longer that one. */
+/** Takes one edit back. It may be repeated; `gone` means that the object is no longer as it was left. */
 export async function undoAct(
   api: KubeApi,
   kinds: ApiKind[],
@@ -23,6 +23,8 @@ export async function undoAct(
       return 'gone';
     const patch = undo ? patchFor(undo, object) : [];
     if (patch.length === 0 || (await patchObject(api, object, patch)) === 'done') return 'undone';
+    // A plain patch's own tests have failed, so someone has changed the object on purpose.
+    if (undo?.type === 'patch') return 'gone';
   }
   throw new Error('it keeps changing');
 }

@@ -71,7 +71,9 @@ export async function recreate(
       report.failed.push(
         explained(
           resource,
-          resource.kind === 'Secret' ? `The API server answered ${error.status}.` : error.message,
+          ['Secret', 'Route'].includes(resource.kind)
+            ? `The API server answered ${error.status}.`
+            : error.message,
         ),
       );
     }

@@ -4,7 +4,7 @@ import type { Ledger } from '../../model/execution/ledger.ts';
 import { nameKey } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
-import { describe, explained } from '../../model/resource.ts';
+import { describe, explained, isManagedCluster } from '../../model/resource.ts';
 import type { RestoreRequest } from '../../model/run.ts';
 import { whyNotAgain } from '../../model/snapshot/restorable.ts';
 import { count, listOf } from '../../model/text.ts';
@@ -30,17 +30,13 @@ export async function restoreSnapshot(
   const index = await archive.find(snapshotIndexDoc(teardownId));
   if (!index || Date.parse(index.expiresAt) <= Date.now())
     return { ending: 'refused', message: 'The snapshot has expired.' };
-  const [pins, { ledger }, parts] = await Promise.all([
+  const [pins, journal, parts] = await Promise.all([
     archive.read(pinsDoc(teardownId)),
     Journal.open(archive, teardownId),
     readParts(archive, teardownId),
   ]);
-  if (
-    spec.deleteCluster &&
-    ledger
-      .applied('delete')
-      .some(({ act }) => act.target.kind === 'Cluster' && act.target.system !== 'kubernetes')
-  ) {
+  const { ledger } = journal;
+  if (ledger.applied('delete').some(({ act }) => isManagedCluster(act.target))) {
     return {
       ending: 'refused',
       message: 'The cluster itself was deleted, and a cluster cannot be brought back.',
@@ -78,7 +74,7 @@ export async function restoreSnapshot(
     .applied('edit')
     .map(({ act }) => act)
     .filter(({ undo }) => undo);
-  for (const { act, outcome, message } of await takeBack(api, edits)) {
+  for (const { act, outcome, message } of await takeBack(api, journal, edits)) {
     if (outcome === 'rejected')
       report.failed.push(explained(act.target, `"${act.change}" could not be undone: ${message}`));
   }
@@ -123,7 +119,9 @@ function open(
   };
   if (resource.kind === 'PersistentVolume') return lost('Its volume data is gone.');
   if (!manifest && !sealed)
-    return lost('Secrets are left out of snapshots unless snapshots.encryptionKey is set.');
+    return lost(
+      'Secrets and private keys are left out of snapshots unless snapshots.encryptionKey is set.',
+    );
   const opened = manifest ?? (sealed && key ? unseal(sealed, resource.uid, key) : undefined);
   if (!opened) {
     report.failed.push(
@@ -159,9 +157,9 @@ async function restoreDns(
   );
   const dangles = ({ values }: DnsRecord) =>
     values.some((value) => released.has(value.replace(/^dualstack\./, '')));
-  const ownersOf = ({ resource }: DnsRecord) =>
-    (ledger.findings.get(resource.uid)?.owners ?? []).map(describe);
-  const orphaned = new Set(records.filter(dangles).flatMap(ownersOf));
+  const dangling = new Set(records.filter(dangles).map(({ resource }) => resource.uid));
+  const vouchesForDangling = ({ resource }: DnsRecord) =>
+    ledger.findings.get(resource.uid)?.after.some(({ uid }) => dangling.has(uid));
 
   for (const record of new Map(records.map((each) => [each.resource.uid, each])).values()) {
     const { resource, values } = record;
@@ -172,10 +170,7 @@ async function restoreDns(
           `It pointed at ${listOf(values)}, which is gone, and someone else could get that address. external-dns publishes a new record.`,
         ),
       );
-    } else if (
-      resource.kind === 'DnsOwnershipRecord' &&
-      ownersOf(record).some((owner) => orphaned.has(owner))
-    ) {
+    } else if (vouchesForDangling(record)) {
       report.skipped.push(explained(resource, 'external-dns writes it along with the new record.'));
     } else {
       try {

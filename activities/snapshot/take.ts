@@ -6,7 +6,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Note } from '../../model/execution/report.ts';
 import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { identify } from '../../model/resource.ts';
-import { isRegenerated, toStored } from '../../model/snapshot/restorable.ts';
+import { holdsSecrets, isRegenerated, toStored } from '../../model/snapshot/restorable.ts';
 import { count } from '../../model/text.ts';
 import { snapshotIndexDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
@@ -52,15 +52,15 @@ export async function takeSnapshot(
   const writePart = (part: Part) =>
     store(archive.write(partDoc(teardownId, `${now}-${randomUUID()}`), part));
 
-  const secrets = objects.filter(({ type }) => type === 'Secret');
+  const secrets = objects.filter(holdsSecrets);
   const leftOut = encryptionKey ? [] : secrets;
   const buffer: SavedObject[] = leftOut.map((secret) => ({ resource: identify(secret) }));
-  const toRead = encryptionKey ? objects : objects.filter(({ type }) => type !== 'Secret');
+  const toRead = encryptionKey ? objects : objects.filter((object) => !holdsSecrets(object));
   await pLimit(4).map(Map.groupBy(toRead, collectionPath).values(), async (group) => {
     for await (const [object, manifest] of seen.api ? manifestsOf(seen.api, group, signal) : []) {
       const [resource, stored] = [identify(object), toStored(object, manifest)];
       const sealed =
-        object.type === 'Secret' && encryptionKey && seal(stored, object.uid, encryptionKey);
+        holdsSecrets(object) && encryptionKey && seal(stored, object.uid, encryptionKey);
       buffer.push(sealed ? { resource, sealed } : { resource, manifest: stored });
       if (buffer.length >= PART_SIZE)
         await writePart({ objects: buffer.splice(0), dnsRecords: [] });

@@ -1,16 +1,18 @@
+import { milliseconds } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { observe } from '../../model/execution/observation.ts';
 import { buildReceipt, type Ending, type Findings } from '../../model/execution/receipt.ts';
-import { describe } from '../../model/resource.ts';
+import { describe, isManagedCluster } from '../../model/resource.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
+import { listOf } from '../../model/text.ts';
 import type { Closing } from '../../workflows/pass.ts';
 import { cancellationDoc, receiptDoc, stepsDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { readQuestions } from '../runs/questions.ts';
-import { takeBack } from '../runs/take-back.ts';
+import { takeBack, type TakenBack } from '../runs/take-back.ts';
 import { releaseScope } from './claims.ts';
 import { findingsDoc, pinsDoc, type Pins } from './documents.ts';
 import { look } from './look.ts';
@@ -44,14 +46,17 @@ export async function writeReceipt(
   if (pins && interrupted && journal.ledger.applied().length > 0) {
     findings.notChecked.push(...(await lookOnceMore(context, request, journal, pins)));
   }
-  const undone = await undoTemporaryEdits(context, request, journal);
+  const endedAt = status.endedAt ?? new Date().toISOString();
+  const { undone, standing } = await undoTemporaryEdits(context, request, journal, endedAt);
 
   const cancelledBy = status.state === 'cancelled' ? cancellation?.by : undefined;
-  const ending = {
-    state: status.state,
-    message: cancelledBy ? `It was cancelled by ${cancelledBy}.` : status.message,
-  };
-  const endedAt = status.endedAt ?? new Date().toISOString();
+  const message = cancelledBy ? `It was cancelled by ${cancelledBy}.` : status.message;
+  const ending: Ending = standing
+    ? {
+        state: status.state === 'completed' ? 'incomplete' : status.state,
+        message: `${message} A temporary change to ${standing} could not be undone.`,
+      }
+    : { state: status.state, message };
   const sources = { request, ending, endedAt, cancelledBy, findings, approvals, undone };
   await archive.write(
     receiptDoc(id),
@@ -77,31 +82,46 @@ async function lookOnceMore(
   }
 }
 
-/** For each temporary edit, by its id, a sentence on whether it still stands. */
+/** A shared webhook must not stay open for the sake of one lost request. */
+const UNDO_PATIENCE_MS = 5 * 60_000;
+
+/** Gives a sentence on each temporary edit, by its id, and names any that still stand. */
 async function undoTemporaryEdits(
   context: Context,
   { spec }: TeardownRequest,
-  { ledger }: Journal,
-): Promise<Map<string, string>> {
-  const acts = ledger
+  journal: Journal,
+  endedAt: string,
+) {
+  const acts = journal.ledger
     .applied('edit')
     .map(({ act }) => act)
     .filter(({ temporary }) => temporary);
-  if (acts.length === 0) return new Map();
-  const still = (why?: string) => `This could not be undone (${why}); a restore tries again.`;
+  let results: TakenBack[] = [];
   try {
-    const results = await takeBack(await connect(context, spec.cluster), acts);
-    return new Map(
-      results.map(({ act, outcome, message }) => [
-        act.id,
-        {
-          undone: 'This was undone at the end.',
-          gone: `${describe(act.target)} is gone since.`,
-          rejected: still(message),
-        }[outcome],
-      ]),
-    );
+    const clusterStays =
+      acts.length > 0 &&
+      !journal.ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
+    if (clusterStays) results = await takeBack(await connect(context, spec.cluster), journal, acts);
   } catch (error) {
-    return new Map(acts.map((act) => [act.id, still(messageOf(error))]));
+    if (
+      Date.now() - Date.parse(endedAt) <
+      Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter))
+    )
+      throw error;
+    results = acts.map((act) => ({ act, outcome: 'rejected', message: messageOf(error) }));
   }
+  const sentence = ({ outcome, message }: TakenBack) =>
+    ({
+      undone: 'This was undone at the end.',
+      gone: 'The object has gone or changed since.',
+      rejected: `This could not be undone (${message}); a restore tries again.`,
+    })[outcome];
+  return {
+    undone: new Map(results.map((result) => [result.act.id, sentence(result)])),
+    standing: listOf(
+      results
+        .filter(({ outcome }) => outcome === 'rejected')
+        .map(({ act }) => describe(act.target)),
+    ),
+  };
 }

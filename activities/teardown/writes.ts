@@ -1,13 +1,19 @@
 import type { Action } from '../../model/execution/next-move.ts';
+import { field, type KubeObject } from '../../model/kubernetes/object.ts';
+import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import { identify } from '../../model/resource.ts';
+import { hurry } from '../kubernetes/hurry.ts';
 import { get } from '../kubernetes/read.ts';
 import { deleteObject, patchObject, removeFinalizer } from '../kubernetes/write.ts';
 import type { Write } from '../runs/perform.ts';
 import type { Look } from './look.ts';
 
 /** Turns an action into its record and its request. */
-export function writeFor({ id, task, finalizer, approvalId }: Action, { api, cloud }: Look): Write {
-  const { work, needs } = task;
+export function writeFor(
+  { id, task, finalizer, approvalId }: Action,
+  { api, cloud, env }: Look,
+): Write {
+  const { work } = task;
   const act = { id, target: identify(task.target), approvalId };
   if (work.type === 'cloud') {
     const edits = work.finding.fate === 'edit';
@@ -38,16 +44,25 @@ export function writeFor({ id, task, finalizer, approvalId }: Action, { api, clo
     };
   }
   return {
-    act: { ...act, type: 'delete', finalizer: needs?.finalizer },
+    act: { ...act, type: 'delete' },
     async send(signal) {
       const { first, orphan } = work;
-      if (!first) return deleteObject(api, object, { orphan, signal });
-      if ((await patchObject(api, object, first.patch, signal)) === 'stale') return 'stale';
-      const edited = await get(api, object);
-      // Whoever put the finalizer back would have the cascade run after all.
-      if (edited?.uid !== object.uid || edited.finalizers.includes(needs?.finalizer ?? ''))
-        return 'stale';
+      if (!first) {
+        const written = await deleteObject(api, object, { orphan, signal });
+        if (written === 'done') await hurry(api, task.contents ?? [], env.inventory, signal);
+        return written;
+      }
+      if ((await patchObject(api, object, first, signal)) === 'stale') return 'stale';
+      const edited = await get(api, object, true);
+      // Whoever changed it back meanwhile would have the cascade go the other way.
+      if (edited?.uid !== object.uid || !holds(edited, first)) return 'stale';
       return deleteObject(api, edited, { orphan });
     },
   };
+}
+
+function holds(object: KubeObject, patch: PatchOp[]): boolean {
+  return patch.every(
+    (op) => op.op === 'remove' || field(object, op.path.slice(1).replaceAll('/', '.')) === op.value,
+  );
 }

@@ -145,6 +145,7 @@ export async function makeReady(admin: KubeAdmin, workload: Manifest): Promise<v
         'status',
       );
     }
-    return ((await admin.get(workload))?.status as { readyReplicas?: number }).readyReplicas;
+    const status = (await admin.get(workload))?.status as { readyReplicas?: number } | undefined;
+    return status?.readyReplicas;
   });
 }

@@ -11,6 +11,8 @@ export interface OperatorOptions {
   finalizer: string;
   /** It serves every namespace, and not only its own. */
   clusterWide?: boolean;
+  /** Something else, such as a chart, has created its objects. */
+  installed?: boolean;
   /** Its cleanup. Throwing leaves the finalizer in place, and posts the message as a warning. */
   finalize?: (object: Manifest, client: KubeAdmin) => unknown;
   /** Called for each live object, on each round. */
@@ -34,29 +36,10 @@ export async function startOperator(
   options: OperatorOptions,
 ): Promise<Operator> {
   const { admin } = cluster;
-  const { path, kinds, finalizer, clusterWide, finalize, reconcile } = options;
+  const { path, kinds, finalizer, clusterWide, installed, finalize, reconcile } = options;
   const [home = '', name = ''] = path.split('/');
-  const rules = [
-    ...kinds.map(({ apiVersion, plural }) => ({
-      apiGroups: [apiVersion.replace(/\/?[^/]*$/, '')],
-      resources: [plural],
-      verbs: ['get', 'list', 'create', 'patch', 'delete'],
-    })),
-    { apiGroups: [''], resources: ['secrets', 'events'], verbs: ['get', 'create'] },
-  ];
-  const [role, roleName] = clusterWide ? ['ClusterRole', `${home}-${name}`] : ['Role', name];
-  const rolePath = clusterWide ? roleName : path;
-  const credentials = secret(path);
-  const binding = await admin.create(
-    manifest('v1', 'ServiceAccount', path),
-    credentials,
-    rbac(role, rolePath, { rules }),
-    rbac(`${role}Binding`, rolePath, {
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: role, name: roleName },
-      subjects: [{ kind: 'ServiceAccount', namespace: home, name }],
-    }),
-  );
-  const workload = await admin.create(deployment(path, undefined, { serviceAccountName: name }));
+  const { workload, binding, credentials, all } = partsOf(options);
+  for (const part of installed ? [] : all) await admin.create(part);
   await makeReady(admin, workload);
   const client = cluster.as(await admin.serviceAccountToken(home, name));
   const watched = clusterWide ? undefined : home;
@@ -103,7 +86,35 @@ export async function startOperator(
   return { deployment: workload, binding, cleaned, stop: () => (stopped.abort(), running) };
 }
 
-export function warning({ apiVersion, kind, metadata }: Manifest, message: string): Manifest {
+function partsOf({ path, kinds, clusterWide }: OperatorOptions) {
+  const [home = '', name = ''] = path.split('/');
+  const rules = [
+    ...kinds.map(({ apiVersion, plural }) => ({
+      apiGroups: [apiVersion.replace(/\/?[^/]*$/, '')],
+      resources: [plural],
+      verbs: ['get', 'list', 'create', 'patch', 'delete'],
+    })),
+    { apiGroups: [''], resources: ['secrets', 'events'], verbs: ['get', 'create'] },
+  ];
+  const [kind, roleName] = clusterWide ? ['ClusterRole', `${home}-${name}`] : ['Role', name];
+  const rolePath = clusterWide ? roleName : path;
+  const credentials = secret(path);
+  const binding = rbac(`${kind}Binding`, rolePath, {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind, name: roleName },
+    subjects: [{ kind: 'ServiceAccount', namespace: home, name }],
+  });
+  const workload = deployment(path, undefined, { serviceAccountName: name });
+  const all = [
+    manifest('v1', 'ServiceAccount', path),
+    credentials,
+    rbac(kind, rolePath, { rules }),
+    binding,
+    workload,
+  ];
+  return { workload, binding, credentials, all };
+}
+
+function warning({ apiVersion, kind, metadata }: Manifest, message: string): Manifest {
   const { namespace, name, uid } = metadata;
   return manifest('v1', 'Event', `${namespace ?? 'default'}/${name}.${uid}`, {
     type: 'Warning',

@@ -21,7 +21,7 @@ export const LAB_TOKENS = {
   approver: 'lab-approver-token',
 };
 
-const LAB_AUTH = {
+export const LAB_AUTH = {
   tokens: [
     { name: 'dashboard', roles: ['viewer'], token: LAB_TOKENS.viewer },
     { name: 'ci', roles: ['requester'], token: LAB_TOKENS.requester },
@@ -73,6 +73,7 @@ export interface LabServer {
   folder: string;
   configFile: string;
   dataDir: string;
+  pid(): number;
   output(): string;
   /** Where the embedded Temporal and its UI listen. A restart may move them. */
   temporal(): TemporalSettings;
@@ -114,6 +115,7 @@ export async function startUnwind(
       if (!settings) throw new Error('The server has no embedded Temporal running');
       return settings;
     },
+    pid: () => program.pid,
     output: () => program.output(),
     cli: (args, token = LAB_TOKENS.requester) =>
       runCli(args, { cwd: folder, env: { UNWIND_URL: url, UNWIND_TOKEN: token } }),

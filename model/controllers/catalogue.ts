@@ -38,7 +38,8 @@ const externalSecrets = {
   workloads: ['*external-secrets'],
   leases: ['external-secrets-controller'],
 };
-const karpenter = { name: 'karpenter', leases: ['karpenter-leader-election'] };
+// EKS Auto Mode and AKS node auto-provisioning run it in the control plane.
+const karpenter = { name: 'karpenter', leases: ['karpenter-leader-election'], external: true };
 const flux = (name: string, kinds: string[], leaks: string[]): CatalogueEntry => ({
   name,
   finalizers: ['finalizers.fluxcd.io'],

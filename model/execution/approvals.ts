@@ -60,7 +60,9 @@ export class Approvals {
       const ask = [...fresh].find(
         ({ kind, cause }) => kind === question.kind && cause === question.cause,
       );
-      const reason = ask ? whyOutdated(question, ask) : 'It is no longer needed.';
+      const reason = ask
+        ? whyOutdated(question, ask)
+        : 'It is no longer needed, or its cause has changed.';
       if (reason) voided.push({ id: question.id, reason });
       else if (ask && fresh.delete(ask)) standing.push(question);
     }
@@ -74,9 +76,6 @@ function whyOutdated(question: Question, ask: Ask): string | undefined {
   const added = ask.targets.find((target) => !known.has(targetKey(ask.kind, target)));
   if (added)
     return `${describe(added)} ${names.has(nameKey(added)) ? 'was replaced or changed' : 'now has the same cause'}.`;
-  if ((question.diagnosis?.status === 'missing') !== (ask.diagnosis?.status === 'missing')) {
-    return "Its controller's state has changed.";
-  }
   return ask.leaks.every((leak) => question.leaks.includes(leak))
     ? undefined
     : 'More would be left behind than it says.';

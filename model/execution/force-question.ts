@@ -7,7 +7,7 @@ import type { Environment } from '../planning/environment.ts';
 import { describe, identify } from '../resource.ts';
 import { count, listOf } from '../text.ts';
 import type { Ask } from './approvals.ts';
-import type { Grip } from './grips.ts';
+import { causeOf, type Grip } from './grips.ts';
 import type { Situation } from './situation.ts';
 
 /** `followers` carry the same finalizer and wait their turn; asking now saves a second approval. */
@@ -39,7 +39,7 @@ export function forceQuestion(
   ];
   return {
     kind: 'force-finalizer',
-    cause: `finalizer:${finalizer}`,
+    cause: causeOf(first),
     reason: sentences.filter(Boolean).join(' '),
     diagnosis,
     targets: grips.map((grip) => ({

@@ -55,3 +55,8 @@ export function gripsOf(task: Task, situation: Situation): Grip[] {
     return { ...grip, overdue: remainingMs === 0, remainingMs };
   });
 }
+
+/** One finalizer can belong to several controllers, and each of those is a cause of its own. */
+export function causeOf({ finalizer, diagnosis: { controller, status } }: Grip): string {
+  return `finalizer:${finalizer}:${controller}${status === 'missing' ? ':missing' : ''}`;
+}

@@ -45,6 +45,8 @@ export interface JournalEntry {
   passed?: string[];
   acts?: Act[];
   results?: ActResult[];
+  /** The ids of edits that need no more undoing. */
+  undone?: string[];
 }
 
 export interface ActHistory {
@@ -69,6 +71,7 @@ export class Ledger {
   readonly gone = new Set<string>();
   readonly saved = new Set<string>();
   readonly spared = new Map<string, Explained>();
+  readonly undone = new Set<string>();
   readonly findings = new Map<string, CloudFinding>();
   readonly volumes = new Map<string, Volume>();
   readonly noticed = new Map<string, number>();
@@ -87,6 +90,7 @@ export class Ledger {
     }
     for (const uid of entry.gone ?? []) this.gone.add(uid);
     for (const resource of entry.spared ?? []) this.spared.set(resource.uid, resource);
+    for (const id of entry.undone ?? []) this.undone.add(id);
     for (const uid of entry.saved ?? []) this.saved.add(uid);
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
     for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);

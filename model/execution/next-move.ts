@@ -6,8 +6,8 @@ import { rank, type Need, type Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
-import { gripsOf, type Grip } from './grips.ts';
-import { awaitedBy, retryOf, whyHopeless } from './patience.ts';
+import { causeOf, gripsOf, type Grip } from './grips.ts';
+import { awaitedBy, retryOf, stuckDependency, whyHopeless } from './patience.ts';
 import type { Situation } from './situation.ts';
 
 /** A write to make now. With `finalizer`, it removes that entry instead of doing the task. */
@@ -43,8 +43,12 @@ export function nextMove(situation: Situation): Move {
 }
 
 export function targetOf({ target, work, needs }: Task): ApprovalTarget {
-  const edit = work.type === 'edit' ? work.edit : work.type === 'delete' ? work.first : undefined;
-  return { ...identify(target), finalizer: needs?.finalizer, change: edit?.change };
+  const change = needs?.change ?? (work.type === 'edit' ? work.edit.change : undefined);
+  return { ...identify(target), finalizer: needs?.finalizer, change };
+}
+
+function isDns({ target }: Task): boolean {
+  return target.system !== 'kubernetes' && target.kind.startsWith('Dns');
 }
 
 class Deliberation {
@@ -66,6 +70,7 @@ class Deliberation {
   readonly #barrier?: Task;
   readonly #liveBarrier?: Task;
   readonly #gate?: Task;
+  #stuck?: KubeObject[];
 
   constructor(situation: Situation) {
     const { tasks } = situation.agenda;
@@ -94,12 +99,15 @@ class Deliberation {
     for (const { need, tasks: together } of this.#asking.values()) {
       const leaks = new Set(together.flatMap(({ needs }) => needs?.leaks ?? []));
       const { kind, cause, reason } = need;
+      const targets = new Map(
+        together.map(targetOf).map((target) => [`${target.uid} ${target.change}`, target]),
+      );
       this.move.asks.push({
         kind,
         cause,
         reason,
         leaks: [...leaks],
-        targets: together.map(targetOf),
+        targets: [...targets.values()],
       });
     }
   }
@@ -115,7 +123,11 @@ class Deliberation {
 
     const obstacle = this.#obstacleTo(task);
     if (obstacle) return { state: 'pending', note: `It waits for ${describe(obstacle.target)}.` };
-    const earlyMs = (notBefore?.at ?? 0) - this.#situation.env.inventory.now;
+    const { env, ledger, clock, giveUpMs } = this.#situation;
+    const earlyMs = Math.min(
+      (notBefore?.at ?? 0) - env.inventory.now,
+      ledger.lastProgressAt + giveUpMs - clock,
+    );
     if (notBefore && earlyMs > 0 && work.type === 'delete')
       return this.#wait(notBefore.reason, earlyMs, work.object);
     return this.#attempt({ id: task.id, task, approvalId: asked?.status.id });
@@ -156,7 +168,7 @@ class Deliberation {
     // Order is for a controller's sake, so it does not bind two objects that have none left.
     const abandoned = this.#hasOnlyMissingControllers(task);
     const excused = (other: Task) =>
-      this.#isPutOff(other) ||
+      (this.#isPutOff(other) && !isDns(task)) ||
       (owners.includes(other.id) ? this.#isStuck(other) : abandoned && this.#isAbandoned(other));
     const before = task.after
       .flatMap(({ step }) => this.#tasks.get(step) ?? [])
@@ -171,10 +183,10 @@ class Deliberation {
     return barrier && rank(barrier.phase) < limit ? barrier : undefined;
   }
 
-  /** Raises one question for each finalizer, once every object that it holds is ready for it. */
+  /** Raises one question for each finalizer and controller, once every object that it holds is ready for it. */
   #askToForce(): void {
     const open = this.move.grips.filter(({ asked }) => !asked || asked.status.state === 'pending');
-    for (const grips of Map.groupBy(open, ({ finalizer }) => finalizer).values()) {
+    for (const grips of Map.groupBy(open, causeOf).values()) {
       const [first, ...rest] = grips.filter(({ overdue }) => overdue);
       if (!first) continue;
       const others = grips.filter(({ overdue }) => !overdue);
@@ -216,15 +228,8 @@ class Deliberation {
     return worst[0] ?? { state: 'pending', note: standings[0]?.note };
   }
 
-  #considerGrip({
-    task,
-    object,
-    finalizer,
-    diagnosis,
-    asked,
-    overdue,
-    remainingMs,
-  }: Grip): Standing {
+  #considerGrip(grip: Grip): Standing {
+    const { task, object, finalizer, diagnosis, asked, overdue, remainingMs } = grip;
     if (asked?.status.state === 'denied') {
       return {
         state: 'blocked',
@@ -244,7 +249,7 @@ class Deliberation {
     if (!this.#isCloudSettled(task))
       return { state: 'pending', note: 'Its cloud resources go first.' };
     if (asked?.status.state !== 'approved') {
-      const raised = this.move.asks.some(({ cause }) => cause === `finalizer:${finalizer}`);
+      const raised = this.move.asks.some(({ cause }) => cause === causeOf(grip));
       return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
     }
     const blocker =
@@ -263,17 +268,14 @@ class Deliberation {
     const { standings } = this.move;
     const passive = task.contents?.length || this.#grips.get(task)?.length === 0;
     if (standings.get(task)?.state !== 'running' || !passive) return;
-    const home = task.target.kind === 'Namespace' ? task.target.name : task.target.namespace;
-    for (const [other, { state }] of standings) {
-      const { namespace, system, kind } = other.target;
-      const related =
-        system === 'kubernetes' &&
-        kind !== 'Namespace' &&
-        (!home || !namespace || namespace === home);
-      if (!related || (state !== 'awaiting-approval' && state !== 'blocked')) continue;
-      standings.set(task, { state: 'pending', note: `It waits for ${describe(other.target)}.` });
-      return;
-    }
+    const stuck = (this.#stuck ??= [...standings].flatMap(([other, { state }]) =>
+      other.work.type !== 'cloud' && (state === 'awaiting-approval' || state === 'blocked')
+        ? other.work.object
+        : [],
+    ));
+    const cause =
+      task.work.type === 'delete' && stuckDependency(task.work.object, stuck, this.#situation.env);
+    if (cause) standings.set(task, { state: 'pending', note: `It waits for ${describe(cause)}.` });
   }
 
   #decisionOn(task: Task) {
@@ -300,25 +302,23 @@ class Deliberation {
   }
 
   /** A live external-dns publishes a record again for as long as its owner exists. */
-  #isPutOff({ id, work, target }: Task): boolean {
+  #isPutOff(task: Task): boolean {
+    const { id, work } = task;
     const removedOnce = (this.#situation.ledger.acts.get(id)?.successes ?? 0) > 0;
-    return (
-      removedOnce &&
-      work.type === 'cloud' &&
-      work.ownerTasks.length > 0 &&
-      target.kind.startsWith('Dns')
-    );
+    return removedOnce && isDns(task) && work.type === 'cloud' && work.ownerTasks.length > 0;
   }
 
   /** Nothing more can be done in its controller's place: what is left is stuck for good. */
   #isCloudSettled(owner: Task): boolean {
-    const settled = (task: Task): boolean =>
-      this.#isPutOff(task) ||
-      this.move.standings.get(task)?.state === 'blocked' ||
-      task.after.some(({ step }) => {
-        const other = this.#tasks.get(step);
-        return other?.work.type === 'cloud' && !this.#isPutOff(other) && settled(other);
-      });
+    const before = (task: Task) =>
+      task.after
+        .flatMap(({ step }) => this.#tasks.get(step) ?? [])
+        .filter(({ work }) => work.type === 'cloud');
+    const isBlocked = (task: Task): boolean =>
+      this.move.standings.get(task)?.state === 'blocked' || before(task).some(isBlocked);
+    const settled = (task: Task) =>
+      isBlocked(task) ||
+      [task, ...(isDns(task) ? before(task) : [])].some((each) => this.#isPutOff(each));
     return (this.#cloudWork.get(owner.id) ?? []).every(settled);
   }
 }

@@ -2,6 +2,8 @@
 import { BUILT_IN_FINALIZERS } from '../controllers/finalizers.ts';
 import { formatDuration } from '../duration.ts';
 import { conditionsOf, listAt, type KubeObject } from '../kubernetes/object.ts';
+import { claimsOf } from '../kubernetes/volumes.ts';
+import type { Environment } from '../planning/environment.ts';
 import type { Task } from '../planning/task.ts';
 import { describe } from '../resource.ts';
 import { listOf, shorten } from '../text.ts';
@@ -56,6 +58,31 @@ export function awaitedBy(object: KubeObject): string {
   return awaited.length > 0
     ? `${describe(object)}, which waits for ${listOf(awaited)}`
     : `${describe(object)} to stop`;
+}
+
+/** The stuck object that such an object is waiting for, if there is one. */
+export function stuckDependency(
+  object: KubeObject,
+  stuck: KubeObject[],
+  env: Environment,
+): KubeObject | undefined {
+  const { inventory } = env;
+  if (object.type === 'Namespace') {
+    // A blocker outside, such as a dead webhook, holds every namespace.
+    return stuck.find(
+      (other) =>
+        other.namespace === object.name || (!other.namespace && other.type !== 'Namespace'),
+    );
+  }
+  const descendants = new Set(inventory.descendantsOf(object));
+  const overdue = inventory.now - Date.parse(object.deletedAt ?? '') > env.finalizerTimeoutMs;
+  return stuck.find(
+    (other) =>
+      overdue ||
+      descendants.has(other) ||
+      (object.type === 'PersistentVolumeClaim' &&
+        claimsOf(other).includes(`${object.namespace}/${object.name}`)),
+  );
 }
 
 /** Why waiting longer for such an object would not help, if so. */

@@ -15,6 +15,8 @@ export interface Deployed {
   kind: string;
   name: string;
   namespace?: string;
+  /** It has left the source, and only waits to be pruned. */
+  unwanted?: boolean;
 }
 
 export interface Manager {
@@ -27,12 +29,26 @@ export interface Manager {
   stop?: { patch: PatchOp[]; resume: PatchOp[]; change: string };
 }
 
-export function readManager(object: KubeObject, inventory: Inventory, server?: string): Manager {
-  if (object.type === APPLICATION_SET)
-    return { object, remote: false, deployed: inventory.childrenOf(object) };
-  return object.type === APPLICATION
-    ? readApplication(object, server)
-    : readFlux(object, inventory);
+export function readManagers(inventory: Inventory, server?: string): Manager[] {
+  const objects = inventory.ofType(...MANAGER_TYPES);
+  const labelled = new Map<string, KubeObject[]>();
+  for (const group of new Set(objects.map((object) => object.group))) {
+    for (const object of inventory.all) {
+      const name = object.labels[`${group}/name`];
+      if (name === undefined || object.owners.length > 0) continue;
+      const key = `${group}/${object.labels[`${group}/namespace`]}/${name}`;
+      if (!labelled.get(key)?.push(object)) labelled.set(key, [object]);
+    }
+  }
+  return objects.map((object) => {
+    if (object.type === APPLICATION) return readApplication(object, server);
+    if (object.type === APPLICATION_SET)
+      return { object, remote: false, deployed: inventory.childrenOf(object) };
+    return readFlux(
+      object,
+      labelled.get(`${object.group}/${object.namespace}/${object.name}`) ?? [],
+    );
+  });
 }
 
 function readApplication(object: KubeObject, server?: string): Manager {
@@ -46,14 +62,16 @@ function readApplication(object: KubeObject, server?: string): Manager {
     object,
     remote: !local,
     targetNamespace: textAt(object, 'spec.destination.namespace'),
-    deployed: listAt<Omit<Deployed, 'type'> & { group?: string }>(object, 'status.resources').map(
-      ({ group = '', kind, name, namespace }) => ({
-        type: typeOf(kind, group),
-        kind,
-        name,
-        namespace: namespace || undefined,
-      }),
-    ),
+    deployed: listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
+      object,
+      'status.resources',
+    ).map(({ group = '', kind, name, namespace, requiresPruning }) => ({
+      unwanted: requiresPruning,
+      type: typeOf(kind, group),
+      kind,
+      name,
+      namespace: namespace || undefined,
+    })),
     stop:
       automated && automated.enabled !== false
         ? {
@@ -69,7 +87,7 @@ export function fluxSuspension(value: boolean): PatchOp[] {
   return [{ op: 'add', path: '/spec/suspend', value }];
 }
 
-function readFlux(object: KubeObject, inventory: Inventory): Manager {
+function readFlux(object: KubeObject, labelled: KubeObject[]): Manager {
   // An entry is namespace_name_group_kind, with each colon in the name written as two underscores.
   const listed = listAt<{ id: string }>(object, 'status.inventory.entries').map(({ id }) => {
     const [, namespace, name = '', group = '', kind = ''] =
@@ -81,12 +99,6 @@ function readFlux(object: KubeObject, inventory: Inventory): Manager {
       namespace: namespace || undefined,
     };
   });
-  const labelled = inventory.all.filter(
-    ({ labels, owners }) =>
-      owners.length === 0 &&
-      labels[`${object.group}/name`] === object.name &&
-      labels[`${object.group}/namespace`] === object.namespace,
-  );
   const remote = field(object, 'spec.kubeConfig') !== undefined;
   return {
     object,

@@ -94,16 +94,16 @@ export class Inventory {
   /** Whether what `ofType` gives for these is all that the cluster has. */
   knowsAll(...types: string[]): boolean {
     return types.every(
-      (type) => this.readInFull.has(type) || (!this.serves(type) && !this.#hidden(type)),
+      (type) => this.readInFull.has(type) || (!this.serves(type) && !this.hides(type)),
     );
   }
 
-  /** Whether an object like this one could exist without having been listed. */
   mightHide({ kind, apiVersion = '' }: { kind: string; apiVersion?: string }): boolean {
-    return this.#hidden(typeOf(kind, groupOf(apiVersion)));
+    return this.hides(typeOf(kind, groupOf(apiVersion)));
   }
 
-  #hidden(type: string): boolean {
+  /** Whether objects of this type could exist without having been listed. */
+  hides(type: string): boolean {
     const group = type.slice(type.indexOf('.') + 1);
     return this.gaps.some(({ what }) => what === type || groupOf(what) === group);
   }

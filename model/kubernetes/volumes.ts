@@ -1,5 +1,5 @@
 import type { Volume } from '../cloud/findings.ts';
-import { field, textAt, type KubeObject } from './object.ts';
+import { field, listAt, textAt, type KubeObject } from './object.ts';
 import { podSpecOf } from './workloads.ts';
 
 export function claimRefOf(volume: KubeObject) {
@@ -10,11 +10,19 @@ export function reclaimPolicyOf(volume: KubeObject): string {
   return textAt(volume, 'spec.persistentVolumeReclaimPolicy') ?? 'Retain';
 }
 
-export function mountsClaim(pod: KubeObject, claim: KubeObject): boolean {
+/** `namespace/name` of each claim that a pod mounts. */
+export function claimsOf(pod: KubeObject): string[] {
+  return (podSpecOf(pod).volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
+    claim ? `${pod.namespace}/${claim.claimName}` : [],
+  );
+}
+
+/** Whether a StatefulSet made the claim. It has no owner reference, and outlives its pod. */
+export function isClaimOfSet(claim: KubeObject, set: KubeObject): boolean {
   return (
-    pod.namespace === claim.namespace &&
-    (podSpecOf(pod).volumes ?? []).some(
-      ({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim.name,
+    claim.namespace === set.namespace &&
+    listAt<{ metadata?: { name?: string } }>(set, 'spec.volumeClaimTemplates').some(
+      ({ metadata }) => claim.name.replace(/-\d+$/, '') === `${metadata?.name}-${set.name}`,
     )
   );
 }

@@ -17,11 +17,15 @@ export function podLabelsOf(workload: KubeObject): Record<string, string> {
   return field(workload, 'spec.template.metadata.labels') ?? {};
 }
 
+export function hasFinished(pod: KubeObject): boolean {
+  return ['Succeeded', 'Failed'].includes(field<string>(pod, 'status.phase') ?? '');
+}
+
 /** Everything known that could be a controller: long-running workloads, and pods that none owns. */
 export function serversIn(inventory: Inventory): KubeObject[] {
   const standsAlone = (pod: KubeObject) =>
     !inventory.ancestorsOf(pod).some(({ type }) => SERVER_TYPES.includes(type)) &&
-    !['Succeeded', 'Failed'].includes(field<string>(pod, 'status.phase') ?? '');
+    !hasFinished(pod);
   return [...inventory.ofType(...SERVER_TYPES), ...inventory.ofType('Pod').filter(standsAlone)];
 }
 
@@ -30,15 +34,23 @@ export function accountOf(workload: KubeObject): string {
   return `${workload.namespace}/${podSpecOf(workload).serviceAccountName ?? 'default'}`;
 }
 
+const aliases = new WeakMap<KubeObject, string[]>();
+
 /** Every name that it goes by, since Helm release names change the object's own. */
 export function aliasesOf(workload: KubeObject): string[] {
+  const known = aliases.get(workload);
+  if (known) return known;
   const labels = { ...workload.labels, ...podLabelsOf(workload) };
   const programs = (podSpecOf(workload).containers ?? []).flatMap(({ image, command }) => [
     image?.split('/').at(-1)?.split(/[:@]/)[0],
     command?.[0]?.split('/').at(-1),
   ]);
   const named = ['app.kubernetes.io/name', 'app', 'k8s-app', 'name'].map((key) => labels[key]);
-  return [workload.name, ...named, ...programs].filter((alias) => alias !== undefined);
+  const found = [...new Set([workload.name, ...named, ...programs])].filter(
+    (alias) => alias !== undefined,
+  );
+  aliases.set(workload, found);
+  return found;
 }
 
 /** Why it cannot be doing its work, if so. */

@@ -115,7 +115,7 @@ export function planBrokenApis(draft: Draft): void {
       draft.notChecked.push(`${gap.what} could not be listed: ${gap.message}`);
     } else if (cause?.type === API_SERVICE) {
       planStaleApiService(cause, draft);
-    } else if (cause) {
+    } else if (cause?.body) {
       planDeadConversion(cause, gap.message, draft);
     } else {
       draft.refusals.push({
@@ -169,7 +169,13 @@ function planDeadConversion(crd: KubeObject, message: string, draft: Draft): voi
   const task = edition(`convert:${crd.uid}`, crd, 'unblock', reason, {
     patch: conversion({ strategy: 'None' }),
     change: 'Set its conversion strategy to None.',
-    undo: { type: 'patch', patch: conversion(field(crd, 'spec.conversion')) },
+    undo: {
+      type: 'patch',
+      patch: [
+        { op: 'test', path: '/spec/conversion/strategy', value: 'None' },
+        ...conversion(field(crd, 'spec.conversion')),
+      ],
+    },
     temporary: true,
   });
   // Asked even for the environment's own CRD: others may have instances that cannot be listed.

@@ -4,6 +4,7 @@ import { HELM_RELEASE, MANAGER_TYPES } from '../gitops/managers.ts';
 import { EXPOSURE_TYPES } from '../kubernetes/exposures.ts';
 import {
   API_SERVICE,
+  CRD,
   INGRESS,
   INGRESS_CLASS,
   isCustom,
@@ -18,7 +19,7 @@ import {
 import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import type { Environment } from './environment.ts';
-import { involvedManagers } from './gitops.ts';
+import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, possibleSharedControllers } from './hosted.ts';
 import { argoDeleteOption, isRetained, keptByHelm } from './keeping.ts';
 import { typesThatUse } from './outside-users.ts';
@@ -59,6 +60,7 @@ export function typesWanted(env: Environment): string[] {
     env.removesEverything && members.some(({ type }) => WORKLOAD_TYPES.includes(type));
   if (held || runsSomething) wanted.push(...SERVER_TYPES, ...RBAC_TYPES);
   if (held) wanted.push(LEASE);
+  if (inventory.gaps.some(({ cause }) => cause === 'conversion')) wanted.push(CRD);
   if (policy.cluster.cloud ?? policy.cluster.dns) wanted.push(...EXPOSURE_TYPES);
   if (failClosedWebhooks(inventory).some(({ clientConfig }) => clientConfig.service))
     wanted.push('Service');

@@ -10,7 +10,7 @@ import {
 } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
-import { mountsClaim } from '../kubernetes/volumes.ts';
+import { claimsOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
@@ -39,7 +39,15 @@ export function planFinalizers(draft: Draft): void {
         : `It has the finalizer ${listOf(finalizers)}, so it goes ${late ? 'after the objects that may need it, but ' : ''}while its controller and all that it uses still stand.`;
     draft.remove(object, late ? 'release' : 'finalize', reason);
   }
-  for (const object of held) stopMakers(object, draft);
+  const mounts = env.inventory
+    .ofType('Pod')
+    .flatMap((pod) => claimsOf(pod).map((claim) => ({ claim, pod })));
+  const mountsByClaim = Map.groupBy(mounts, ({ claim }) => claim);
+  for (const object of held) {
+    const pods =
+      object.type === CLAIM ? mountsByClaim.get(`${object.namespace}/${object.name}`) : undefined;
+    stopMakers(object, pods?.map(({ pod }) => pod) ?? [], draft);
+  }
 
   const stepped = candidates.filter((object) => draft.taskOf(object));
   const order = (first: KubeObject, then: KubeObject, reason: string) =>
@@ -93,7 +101,12 @@ function isGuarded(object: KubeObject, { env }: Draft): boolean {
 
 function needsOwnStep(object: KubeObject, draft: Draft): boolean {
   if (PLACED_ELSEWHERE.includes(object.type) || draft.taskOf(object)) return false;
-  if (object.type === CLAIM && draft.env.spec.deleteCluster) return true;
+  if (draft.env.spec.deleteCluster) {
+    // These follow their pod or their node. Deleting one by itself would detach a mounted disk.
+    const followsNode = draft.env.inventory.ancestorsOf(object).some(({ type }) => type === 'Node');
+    if (followsNode || object.type === 'VolumeAttachment.storage.k8s.io') return false;
+    if (object.type === CLAIM) return true;
+  }
   // A passing in-use guard on a built-in kind is no reason for a drain to delete it.
   const passing = draft.env.spec.mode === 'drain' && !isCustom(object) && isGuarded(object, draft);
   return hasControllerFinalizer(object) && !passing;
@@ -134,14 +147,14 @@ function runsWorkloads(object: KubeObject, { env }: Draft): boolean {
 }
 
 /** The workloads that serve this object's finalizers, and whatever owns them. */
-function controllerHosts(object: KubeObject, { env }: Draft): KubeObject[] {
+export function controllerHosts(object: KubeObject, { env }: Draft): KubeObject[] {
   return controllerFinalizers(object)
     .flatMap((finalizer) => env.controllers.identify(object, finalizer).workloads)
     .flatMap((workload) => [workload, ...env.inventory.ancestorsOf(workload)]);
 }
 
 /** The topmost owner in the environment that would make a built-in object again. */
-export function topMaker(object: KubeObject, draft: Draft): KubeObject | undefined {
+function topMaker(object: KubeObject, draft: Draft): KubeObject | undefined {
   return draft.env.inventory
     .ancestorsOf(object)
     .findLast(
@@ -150,7 +163,7 @@ export function topMaker(object: KubeObject, draft: Draft): KubeObject | undefin
 }
 
 /** A generated Service or pod would only come back, and a claim stays for as long as its pods. */
-function stopMakers(object: KubeObject, draft: Draft): void {
+function stopMakers(object: KubeObject, mounting: KubeObject[], draft: Draft): void {
   if (isCustom(object)) return;
   const goFirst = (other: KubeObject, why: string) => {
     const phase = runsWorkloads(other, draft) ? 'release' : 'finalize';
@@ -158,9 +171,7 @@ function stopMakers(object: KubeObject, draft: Draft): void {
   };
   const maker = topMaker(object, draft);
   if (maker) goFirst(maker, `It would make ${describe(object)} again.`);
-  if (object.type !== CLAIM) return;
-  for (const pod of draft.env.inventory.ofType('Pod')) {
-    if (!draft.mayGo(pod) || !mountsClaim(pod, object)) continue;
+  for (const pod of mounting.filter((each) => draft.mayGo(each))) {
     goFirst(
       topMaker(pod, draft) ?? pod,
       `It mounts ${describe(object)}, which stays for as long as it does.`,

@@ -2,14 +2,13 @@
 import { controllerFinalizers, runsEntry } from '../controllers/finalizers.ts';
 import {
   API_SERVICE,
-  CRD,
   INGRESS_CLASS,
   isCustom,
   STORAGE_CLASS,
   WEBHOOK_TYPES,
 } from '../kubernetes/kinds.ts';
 import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
-import { isHeldBy } from '../kubernetes/rbac.ts';
+import { allowsUpdate, isHeldBy } from '../kubernetes/rbac.ts';
 import { webhooksOf, type ServiceRef } from '../kubernetes/webhooks.ts';
 import { accountOf, podSpecOf } from '../kubernetes/workloads.ts';
 import type { Environment } from './environment.ts';
@@ -44,12 +43,7 @@ export function backedByEnvironment(env: Environment): KubeObject[] {
 export function backendsOf(object: KubeObject): ServiceRef[] {
   const backends = WEBHOOK_TYPES.includes(object.type)
     ? webhooksOf(object).map(({ clientConfig }) => clientConfig.service)
-    : [
-        field<ServiceRef>(
-          object,
-          object.type === CRD ? 'spec.conversion.webhook.clientConfig.service' : 'spec.service',
-        ),
-      ];
+    : [field<ServiceRef>(object, 'spec.service')];
   return backends.filter((backend) => backend !== undefined);
 }
 
@@ -87,8 +81,23 @@ function hostedBackends(env: Environment): Hosted[] {
 function hostedControllers(env: Environment): Hosted[] {
   const suspects = possibleSharedControllers(env);
   if (suspects.length === 0) return [];
+  const { catalogue, grants } = env.controllers;
+  const theirGrants = grants.filter((grant) =>
+    suspects.some((suspect) => isHeldBy(grant, accountOf(suspect))),
+  );
+  const theirEntries = new Set(
+    catalogue.entries
+      .filter((entry) => suspects.some((suspect) => runsEntry(suspect, entry)))
+      .map(({ finalizers }) => finalizers),
+  );
+  // Identifying a controller weighs every workload, so it is done only where a suspect could be it.
+  const couldServe = (user: KubeObject) =>
+    theirGrants.some((grant) => allowsUpdate(grant, user)) ||
+    user.finalizers.some((finalizer) =>
+      theirEntries.has(catalogue.entryFor(finalizer, user.kind)?.finalizers ?? []),
+    );
   const served = env.inventory.all.flatMap((user) => {
-    if (env.has(user)) return [];
+    if (env.has(user) || !couldServe(user)) return [];
     const finalizers = controllerFinalizers(user);
     if (finalizers.length === 0 && isCustom(user)) finalizers.push('');
     return finalizers.flatMap((finalizer) => {

@@ -1,7 +1,7 @@
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
-import { claimRefOf, reclaimPolicyOf } from '../kubernetes/volumes.ts';
+import { claimRefOf, isClaimOfSet, reclaimPolicyOf } from '../kubernetes/volumes.ts';
 import { isMarked } from '../marks.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
@@ -40,9 +40,8 @@ export function decideKept(env: Environment): Kept {
     const reason = ownReason(object, env);
     if (reason) keep(object, reason);
   }
-  if (env.spec.deleteCluster) return kept;
 
-  const shared = env.members.flatMap((object) => {
+  const shared = (env.spec.deleteCluster ? [] : env.members).flatMap((object) => {
     const users = usersOf(object, env);
     if (!users) keep(object, 'Its users cannot all be listed, so someone may still need it.');
     return users?.length ? [{ object, users }] : [];
@@ -70,18 +69,19 @@ export function decideKept(env: Environment): Kept {
 }
 
 function ownReason(object: KubeObject, env: Environment): string | undefined {
-  // Deleting the cluster takes every object, so only a volume's disk can outlive it.
+  // Deleting the cluster takes every object. What outlives it is a disk, or a controller's work outside.
   const outlivesCluster =
-    object.type === 'PersistentVolume' || object.type === 'PersistentVolumeClaim';
+    object.type.startsWith('PersistentVolume') || hasControllerFinalizer(object);
   const mark = markOn(object);
   if (mark && (outlivesCluster || !env.spec.deleteCluster)) return `It is marked ${mark}.`;
   if (object.type === 'PersistentVolume') {
     const policy = reclaimPolicyOf(object);
     if (policy !== 'Delete') return `Its reclaim policy is ${policy}, so it and its disk stay.`;
     const claim = env.inventory.get(claimRefOf(object)?.uid ?? '');
-    const claimStays =
-      claim && (markOn(claim) ?? (env.spec.mode === 'drain' && !hasControllerFinalizer(claim)));
-    if (claim && claimStays) return `${describe(claim)} stays, and is bound to it.`;
+    const drained =
+      claim && [claim, ...env.inventory.ancestorsOf(claim)].some(hasControllerFinalizer);
+    if (claim && !drained && env.spec.mode === 'drain')
+      return `${describe(claim)} stays, and is bound to it.`;
   }
   const otherOwner = env.inventory.ownersOf(object).find((owner) => !env.has(owner));
   return otherOwner && !object.namespace && !env.spec.deleteCluster
@@ -102,7 +102,20 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
   }
   const claim =
     object.type === 'PersistentVolume' && markOn(object) ? claimRefOf(object) : undefined;
+  const isClaim = object.type === 'PersistentVolumeClaim';
+  const volumes = isClaim
+    ? inventory
+        .ofType('PersistentVolume')
+        .filter((volume) => claimRefOf(volume)?.uid === object.uid)
+    : [];
+  const claims =
+    object.type === 'StatefulSet.apps' ? inventory.ofType('PersistentVolumeClaim') : [];
   return [
+    ...all(volumes, `${it} stays, and is bound to it.`),
+    ...all(
+      claims.filter((each) => isClaimOfSet(each, object)),
+      `${it} is kept, and stores its data here.`,
+    ),
     ...all(inventory.childrenOf(object), `${it} is kept, and owns it.`),
     ...all(
       inventory
@@ -115,7 +128,9 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
       `Deleting it would delete ${it}, which is kept.`,
     ),
     ...all(
-      [inventory.find('Namespace', undefined, object.namespace ?? '')],
+      env.spec.deleteCluster
+        ? []
+        : [inventory.find('Namespace', undefined, object.namespace ?? '')],
       `It holds ${it}, which is kept, so it is emptied and stays.`,
     ),
   ];

@@ -83,6 +83,9 @@ function kindsServedBy(object: KubeObject, kinds: ApiKind[]): ApiKind[] {
 /** The types that must be read across the cluster before `usersOf` can answer. */
 export function typesThatUse(object: KubeObject, { inventory }: Environment): string[] {
   const { type } = object;
+  // Metrics can be neither listed as objects nor deleted. Autoscalers are who reads them.
+  if (type === API_SERVICE && object.name.endsWith('.metrics.k8s.io'))
+    return ['HorizontalPodAutoscaler.autoscaling'];
   if (type === CRD || type === API_SERVICE)
     return kindsServedBy(object, inventory.kinds).map((kind) => kind.type);
   if (WEBHOOK_TYPES.includes(type)) {
@@ -107,7 +110,10 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
     // A CRD that serves no version, or whose group is down, may still have stored instances.
     return types.length > 0 ? candidates : undefined;
   }
-  if (object.type === API_SERVICE) return candidates;
+  if (object.type === API_SERVICE) {
+    const backend = field<ServiceRef>(object, 'spec.service');
+    return backend && isAbandoned(backend, env) ? [] : candidates;
+  }
   if (WEBHOOK_TYPES.includes(object.type)) {
     return webhooksOf(object).flatMap((webhook) => usersOfWebhook(webhook, env));
   }

@@ -7,7 +7,7 @@ import { planCloud } from './cloud.ts';
 import { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
 import { planFinalizers } from './finalizer-order.ts';
-import { planGitOps } from './gitops.ts';
+import { outlastManagers, planGitOps } from './gitops.ts';
 import { backedByEnvironment } from './hosted.ts';
 import type { Kept } from './keeping.ts';
 import { planNodes } from './nodes.ts';
@@ -39,11 +39,12 @@ export function plan(
   stopRecreators(draft, deleted);
   planNodes(draft);
   planFinalizers(draft);
+  outlastManagers(draft);
   planVolumes(draft);
   planCloud(draft, findings);
   planRemoval(draft);
-  const doomed = doomedBy(draft);
   planBrokenApis(draft);
+  const doomed = doomedBy(draft);
   planDeadWebhooks(draft, doomed);
   planStuckPods(draft);
   giveUpOnFights(draft, deleted);
@@ -71,7 +72,12 @@ function doomedBy(draft: Draft): KubeObject[] {
       return env.spec.mode === 'drain' && object.type === 'Pod' && !!object.deletedAt;
     return namespacesThatGo.has(object.namespace ?? '') || !isFixture(object, draft);
   });
-  return [...new Set([...stepped, ...others])];
+  const cascading = draft.graph.tasks.flatMap(({ work }) =>
+    work.type === 'delete' && !work.orphan && !env.removesEverything
+      ? env.inventory.descendantsOf(work.object)
+      : [],
+  );
+  return [...new Set([...stepped, ...cascading, ...others])];
 }
 
 function noteWhatStays(draft: Draft): void {

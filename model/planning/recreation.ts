@@ -1,7 +1,6 @@
 import { makerOf, nameKey } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
-import { topMaker } from './finalizer-order.ts';
 import { deletion } from './task.ts';
 
 /** The UIDs that this teardown has asked to go, by `nameKey`. */
@@ -15,10 +14,18 @@ export function stopRecreators(draft: Draft, deleted: Deleted): void {
   if (deleted.size === 0) return;
   for (const object of draft.candidates) {
     const earlier = deleted.get(nameKey(object));
-    const maker = earlier && !earlier.has(object.uid) ? topMaker(object, draft) : undefined;
-    if (!maker || maker.deletedAt) continue;
+    if (!earlier || earlier.has(object.uid)) continue;
+    // Each owner would be made again by its own, so the whole line goes, topmost first.
+    const line = draft.env.inventory
+      .ancestorsOf(object)
+      .filter((owner) => draft.mayGo(owner) && !owner.deletedAt && owner.type !== 'Namespace');
     const reason = `It made ${describe(object)} again, so it goes first, and its children follow in order.`;
-    draft.graph.add(deletion(maker, 'stop', reason, { orphan: true }));
+    const tasks = line.map((owner) =>
+      draft.graph.add(deletion(owner, 'stop', reason, { orphan: true })),
+    );
+    tasks.forEach((task, index) =>
+      draft.graph.order(tasks[index + 1], task, 'Its owner would make it again.'),
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 // What goes once the controllers are done: webhooks, namespaces, volumes, shared objects, CRDs.
-import { controllerFinalizers } from '../controllers/finalizers.ts';
+import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { API_SERVICE, CRD, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
@@ -83,16 +83,12 @@ function planVolume(volume: KubeObject, draft: Draft): void {
   );
   // With no finalizer, deleting the volume before its provisioner has acted would strand the disk.
   const provisioner = volume.annotations['pv.kubernetes.io/provisioned-by'];
-  if (
-    !provisioner ||
-    controllerFinalizers(volume).length > 0 ||
-    textAt(volume, 'status.phase') === 'Failed'
-  )
+  const phase = textAt(volume, 'status.phase');
+  if (!provisioner || hasControllerFinalizer(volume) || (phase !== 'Bound' && phase !== 'Released'))
     return;
-  const released = textAt(volume, 'status.phase') === 'Released';
   const since = Date.parse(textAt(volume, 'status.lastPhaseTransitionTime') ?? volume.createdAt);
   task.notBefore = {
-    at: (released ? since : draft.env.inventory.now) + draft.env.finalizerTimeoutMs,
+    at: (phase === 'Released' ? since : draft.env.inventory.now) + draft.env.finalizerTimeoutMs,
     reason: `${provisioner} to delete ${describe(volume)} and its disk`,
   };
 }

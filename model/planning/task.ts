@@ -9,13 +9,15 @@ import type { Resource } from '../resource.ts';
 export interface Edit {
   patch: PatchOp[];
   change: string;
+  /** The controller's finalizer that it removes, which makes it a forcing. */
+  finalizer?: string;
   undo?: Undo;
   /** Undone when the teardown ends, rather than by a restore. */
   temporary?: boolean;
 }
 
 export type Work =
-  | { type: 'delete'; object: KubeObject; orphan?: boolean; first?: Edit }
+  | { type: 'delete'; object: KubeObject; orphan?: boolean; first?: PatchOp[] }
   | { type: 'force-delete'; object: KubeObject }
   | { type: 'edit'; object: KubeObject; edit: Edit }
   | { type: 'cloud'; finding: CloudFinding; ownerTasks: string[] };
@@ -27,6 +29,8 @@ export interface Need {
   reason: string;
   leaks: string[];
   finalizer?: string;
+  /** What is approved, where that is more than one task's edit. */
+  change?: string;
   /** The trouble may pass by itself, so it must last a little before anyone is asked. */
   patient?: boolean;
   /** Nothing at all starts until it is approved. */
@@ -53,7 +57,7 @@ export function deletion(
   object: KubeObject,
   phase: Phase,
   reason: string,
-  how: { orphan?: boolean; first?: Edit } = {},
+  how: { orphan?: boolean; first?: PatchOp[] } = {},
 ): Task {
   const work = { type: 'delete' as const, object, ...how };
   return { id: deleteId(object), phase, action: 'delete', target: object, reason, after: [], work };

@@ -11,7 +11,7 @@ import {
   WEBHOOK_TYPES,
   WORKLOAD_TYPES,
 } from '../kubernetes/kinds.ts';
-import { withoutCopies, type KubeObject, type Manifest } from '../kubernetes/object.ts';
+import { textAt, withoutCopies, type KubeObject, type Manifest } from '../kubernetes/object.ts';
 import type { Resource } from '../resource.ts';
 
 /** Kubernetes makes these again from their owners, so a snapshot has no use for them. */
@@ -21,6 +21,10 @@ export function isRegenerated(object: KubeObject, inventory: Inventory): boolean
   return inventory
     .ownersOf(object)
     .some(({ type }) => WORKLOAD_TYPES.includes(type) || type === 'Service');
+}
+
+export function holdsSecrets(object: KubeObject): boolean {
+  return object.type === 'Secret' || (object.kind === 'Route' && !!textAt(object, 'spec.tls.key'));
 }
 
 export function toStored(

@@ -133,7 +133,7 @@ export class World {
 
   /** It completed, the namespace is gone, and the neighbour stands. */
   async expectGone(run) {
-    expect(`${run.state}: ${run.message}`).toMatch(/^completed/);
+    expectCompleted(run);
     expect(await this.admin.get(namespace(run.name))).toBeUndefined();
     await this.expectBystander(run.name);
   }
@@ -154,6 +154,10 @@ export function useWorld(options?: () => object | Promise<object>) {
   beforeAll(async () => world.start(await options?.()));
   afterAll(() => world.stop());
   return world;
+}
+
+export function expectCompleted({ state, message }) {
+  expect(`${state}: ${message}`).toMatch(/^completed/);
 }
 
 export const names = (resources) => resources.map(({ kind, name }) => `${kind}/${name}`).sort();

@@ -34,8 +34,8 @@ test.concurrent(
       { kind: 'force-finalizer', diagnosis: { controller: 'unknown', status: 'unknown' } },
     ]);
     const [approval] = approvals;
-    expect(approval.targets.map(({ uid, finalizer }) => [uid, finalizer]).sort()).toEqual(
-      made.map(({ metadata }) => [metadata.uid, DEAD]).sort(),
+    expect(new Set(approval.targets.map(({ uid, finalizer }) => `${uid} ${finalizer}`))).toEqual(
+      new Set(made.map(({ metadata }) => `${metadata.uid} ${DEAD}`)),
     );
     expect(approval.leaks).toEqual([expect.stringMatching(/^Unknown/)]);
     await expect(

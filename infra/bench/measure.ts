@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { UnwindClient } from '../../api/client.ts';
+import type { KubeAdmin, Manifest } from '../lab/kube-admin.ts';
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+export async function seconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+/** The API server's own count, so it includes what a deletion makes the controller manager send. */
+export async function requestsServed(admin: KubeAdmin): Promise<number> {
+  const metrics = await admin.request<string>('GET', '/metrics');
+  return [...metrics.matchAll(/^apiserver_request_total\{.*\} (\S+)$/gm)].reduce(
+    (sum, [, n]) => sum + Number(n),
+    0,
+  );
+}
+
+/** Linux only; NaN elsewhere. */
+export function peakMemoryMiB(pid: number): number {
+  try {
+    return Math.round(
+      Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024,
+    );
+  } catch {
+    return NaN;
+  }
+}
+
+export async function createAll(admin: KubeAdmin, manifests: Manifest[]): Promise<void> {
+  await pLimit(16).map(manifests, (manifest) => admin.create(manifest));
+  // Lets the controllers' caches catch up, so that seeding is not charged to the deletion.
+  await sleep(1000 + manifests.length / 5);
+}
+
+/** Follows a teardown's events until it ends or asks, and checks that it got where it should. */
+export async function follow(
+  client: UnwindClient,
+  id: string,
+  wanted = 'completed',
+): Promise<void> {
+  for await (const events of client.events(id)) {
+    if (events.some(({ type, message }) => type === 'state' && message === 'awaiting-approval')) {
+      if (wanted === 'awaiting-approval') return;
+    }
+  }
+  const { state, message } = await client.run(id);
+  if (state !== wanted) throw new Error(`${id} ended as ${state}: ${message}`);
+}

@@ -1,0 +1,66 @@
+// The planner's input, made from plain manifests.
+import { Approvals } from '../../model/execution/approvals.ts';
+import { Ledger } from '../../model/execution/ledger.ts';
+import { Inventory } from '../../model/kubernetes/inventory.ts';
+import { groupOf, typeOf } from '../../model/kubernetes/kinds.ts';
+import { toObject } from '../../model/kubernetes/object.ts';
+import { Environment } from '../../model/planning/environment.ts';
+import { decideKept } from '../../model/planning/keeping.ts';
+import { plan } from '../../model/planning/planner.ts';
+import { resolveScope } from '../../model/planning/scope.ts';
+import { Spec } from '../../model/spec.ts';
+
+export const NOW = Date.parse('2026-01-01T12:00:00Z');
+export const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOString();
+export const uidOf = ({ kind, metadata }) =>
+  metadata.uid ?? `${kind}/${metadata.name}${metadata.namespace === 'pr-12' ? '@pr-12' : ''}`;
+export const owner = (object) => ({ ownerReferences: [{ uid: uidOf(object) }] });
+
+export function objectOf(manifest) {
+  const { apiVersion, kind, metadata } = manifest;
+  const group = groupOf(apiVersion);
+  const apiKind = {
+    apiVersion,
+    kind,
+    group,
+    type: typeOf(kind, group),
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: !!metadata.namespace,
+  };
+  return toObject(apiKind, { ...manifest, metadata: { ...metadata, uid: uidOf(manifest) } }, true);
+}
+
+export function environmentOf(manifests, spec = {}, cluster = {}) {
+  const objects = manifests.map(objectOf);
+  const inventory = new Inventory(
+    [...new Map(objects.map((object) => [object.type, object])).values()],
+    NOW,
+  );
+  inventory.add(objects);
+  for (const { type } of objects) inventory.readInFull.add(type);
+  inventory.searchedEverywhere = true;
+  const parsed = Spec.parse({ name: 'pr-1', cluster: 'preview', ...spec });
+  const policy = {
+    config: { protectedNamespaces: [], controllers: [] },
+    cluster: { protectedNamespaces: [], ...cluster },
+  };
+  return new Environment(parsed, resolveScope(parsed, inventory), inventory, policy);
+}
+
+export function situationOf(
+  manifests,
+  { spec = {}, cluster = {}, findings = [], journal = [], asked = [] } = {},
+) {
+  const env = environmentOf(manifests, spec, cluster);
+  const ledger = new Ledger([{ at: NOW }, ...journal]);
+  const agenda = plan(env, decideKept(env), findings, ledger.deleted);
+  return { env, agenda, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
+}
+
+/** An approval of an ask, as the workflow and the archive would hold it. */
+export function answered(ask, state: string, id = 'ap-1') {
+  return {
+    question: { id, askedAt: ago(1), ...ask },
+    status: { id, kind: ask.kind, state, summary: '' },
+  };
+}

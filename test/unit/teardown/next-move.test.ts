@@ -1,0 +1,163 @@
+import * as fc from 'fast-check';
+import {
+  configMap,
+  deployment,
+  ingress,
+  manifest,
+  namespace,
+} from '../../../infra/lab/manifests.ts';
+import { nextMove } from '../../../model/execution/next-move.ts';
+import { verdict } from '../../../model/execution/verdict.ts';
+import { ago, answered, NOW, situationOf } from '../../support/planning.ts';
+
+const DEAD = 'example.com/cleanup';
+const ALB = 'ingress.k8s.aws/resources';
+const held = (name, seconds?, more = {}) =>
+  configMap(`pr-1/${name}`, {
+    finalizers: [DEAD],
+    deletionTimestamp: seconds && ago(seconds),
+    ...more,
+  });
+const web = ingress('pr-1/web', 'web.example.com', {
+  finalizers: [ALB],
+  deletionTimestamp: ago(0),
+});
+const moveFor = (manifests, options?) =>
+  nextMove(situationOf([namespace('pr-1'), ...manifests], options));
+const ids = ({ actions }) => actions.map(({ id }) => id);
+
+const finding = (kind, after = []) => ({
+  resource: { system: 'aws', kind, name: kind, uid: kind },
+  fate: 'delete',
+  reason: 'Tagged.',
+  owners: [{ kind: 'Ingress', namespace: 'pr-1', name: 'web' }],
+  after: after.map((uid) => ({ uid, reason: 'First.' })),
+});
+const attempts = (kind, outcome, ...secondsAgo) =>
+  secondsAgo.map((seconds) => ({
+    at: NOW - seconds * 1000,
+    findings: [finding(kind)],
+    acts: [{ id: `delete:${kind}`, type: 'delete', target: finding(kind).resource }],
+    results: [{ id: `delete:${kind}`, outcome, message: 'AccessDenied' }],
+  }));
+
+test('a controller that may be alive gets its whole timeout, and no more', () => {
+  expect(moveFor([held('a', 300)])).toMatchObject({ asks: [], actions: [], wakeInMs: 1000 });
+  expect(moveFor([held('a', 301)])).toMatchObject({
+    asks: [{ kind: 'force-finalizer' }],
+    actions: [],
+  });
+});
+
+test('objects that were deleted a moment apart still share one question', () => {
+  expect(moveFor([held('a', 301), held('b', 300)]).asks).toEqual([]);
+  expect(moveFor([held('a', 302), held('b', 301)]).asks).toMatchObject([
+    { targets: [{ name: 'a' }, { name: 'b' }] },
+  ]);
+});
+
+test('an approval covers the UID that it named, and not a replacement', () => {
+  const asked = [answered(moveFor([held('a', 400)]).asks[0], 'approved')];
+
+  expect(ids(moveFor([held('a', 400)], { asked }))).toEqual([`force:ConfigMap/a:${DEAD}`]);
+  expect(moveFor([held('a', 400, { uid: 'newer' })], { asked })).toMatchObject({
+    actions: [],
+    asks: [{ targets: [{ uid: 'newer' }] }],
+  });
+});
+
+test('a missing controller that was approved for, and has come back, gets its chance first', () => {
+  const asked = [answered(moveFor([web]).asks[0], 'approved')];
+
+  expect(
+    moveFor([web, deployment('kube-system/aws-load-balancer-controller')], { asked }).actions,
+  ).toEqual([]);
+});
+
+test("cloud work is left to a controller that may be alive, and done in a missing one's place before anyone is asked", () => {
+  const findings = [finding('DnsRecord'), finding('LoadBalancer', ['DnsRecord'])];
+
+  expect(
+    moveFor([web, deployment('kube-system/aws-load-balancer-controller')], { findings }).actions,
+  ).toEqual([]);
+  expect(moveFor([web], { findings })).toMatchObject({
+    actions: [{ id: 'delete:DnsRecord' }],
+    asks: [],
+  });
+});
+
+test('a record that is published again is not fought over, and its ownership record waits with it', () => {
+  const findings = [
+    finding('DnsRecord'),
+    finding('DnsOwnershipRecord', ['DnsRecord']),
+    finding('LoadBalancer', ['DnsRecord']),
+  ];
+  const journal = attempts('DnsRecord', 'done', 60);
+
+  expect(ids(moveFor([web], { findings, journal }))).toEqual(['delete:LoadBalancer']);
+  expect(ids(moveFor([], { findings: findings.slice(0, 2), journal }))).toContain(
+    'delete:DnsRecord',
+  );
+});
+
+test('what the cloud will not let go of is listed as a leak in the question', () => {
+  const journal = attempts('LoadBalancer', 'rejected', 60, 40, 20);
+
+  const [ask] = moveFor([web], {
+    findings: [finding('LoadBalancer')],
+    journal,
+    cluster: { cloud: {}, dns: {} },
+  }).asks;
+
+  expect(ask.leaks).toEqual(['LoadBalancer LoadBalancer could not be removed.']);
+  expect(ask.reason).not.toContain('clean');
+});
+
+test("a missing controller's finalizers are all raised together, whatever their phases", () => {
+  const binding = (deletionTimestamp?) =>
+    manifest('elbv2.k8s.aws/v1beta1', 'TargetGroupBinding', 'pr-1/web', {
+      metadata: { finalizers: ['elbv2.k8s.aws/resources'], deletionTimestamp },
+    });
+
+  expect(ids(moveFor([web, binding()]))).toEqual(['delete:TargetGroupBinding/web']);
+  expect(moveFor([web, binding(ago(0))]).asks).toHaveLength(2);
+});
+
+test('only an approved pair of UID and finalizer is ever forced, and it is never completed with anything left', async () => {
+  const object = fc.record({
+    finalizers: fc.subarray([DEAD, ALB, 'kubernetes.io/pvc-protection']),
+    seconds: fc.constantFrom(undefined, 1, 400),
+    state: fc.constantFrom('pending', 'approved', 'denied', 'void'),
+  });
+  await fc.assert(
+    fc.property(fc.array(object, { maxLength: 6 }), (drafts) => {
+      const objects = drafts.map(({ finalizers, seconds }, n) =>
+        held(`o${n}`, seconds, { finalizers }),
+      );
+      const asked = drafts.map(({ state }, n) =>
+        answered(
+          {
+            kind: 'force-finalizer',
+            cause: `c${n}`,
+            leaks: [],
+            targets: [
+              { uid: `ConfigMap/o${n}`, kind: 'ConfigMap', name: `o${n}`, finalizer: DEAD },
+            ],
+          },
+          state,
+          `ap-${n}`,
+        ),
+      );
+      const situation = situationOf([namespace('pr-1'), ...objects], { asked });
+
+      const move = nextMove(situation);
+
+      const allowed = drafts.flatMap(({ state, seconds }, n) =>
+        state === 'approved' && seconds ? `force:ConfigMap/o${n}:${DEAD}` : [],
+      );
+      expect(ids(move).filter((id) => id.startsWith('force') && !allowed.includes(id))).toEqual([]);
+      expect(verdict(situation, move, { results: [], pending: [] }).ending).not.toBe('completed');
+    }),
+    { seed: 2, numRuns: 500 },
+  );
+});
