@@ -9,6 +9,7 @@ import { advanceHold, releaseHold } from './hold/hold.ts';
 import { Clusters } from './kubernetes/access.ts';
 import { deliver } from './notify/deliver.ts';
 import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
+import { findOrphans } from './orphans/find.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
@@ -60,6 +61,7 @@ export function createActivities(dependencies: Dependencies): Activities {
 
   return {
     preview: activity(preview),
+    findOrphans: activity(findOrphans),
     planTeardown: activity(announcingApprovals(planTeardown)),
     advanceTeardown: activity(announcingApprovals(advanceTeardown)),
     writeReceipt: activity(writeReceipt),

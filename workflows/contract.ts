@@ -16,6 +16,8 @@ export const WORKFLOW_TYPES = {
   sweep: 'sweep',
   /** Takes an `ExtendRequest` and returns an `Extension`. Fails as `plan` does. */
   extend: 'extend',
+  /** Takes an `OrphanRequest`, and writes the report to the archive. Fails as `plan` does. */
+  orphans: 'orphans',
 } as const;
 
 export interface PlanRequest {

@@ -3,6 +3,7 @@ import type { ApprovalStatus } from '../model/approval.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { Note } from '../model/execution/report.ts';
 import type { Delivery } from '../model/notify/notice.ts';
+import type { OrphanRequest } from '../model/orphans.ts';
 import type { Refusal } from '../model/plan.ts';
 import type { RunState } from '../model/run-state.ts';
 import type {
@@ -60,6 +61,8 @@ export interface Pass extends Announcing {
   ending?: Ending['state'];
 }
 
+export const CANCELLED = { ending: 'cancelled', message: 'It was cancelled.' } satisfies Pass;
+
 /** In the details of an activity's failure: how long the workflow should keep trying. */
 export interface TroubleDetails {
   giveUpMs: number;
@@ -80,6 +83,7 @@ export interface Postponement {
 
 export interface Activities {
   preview(request: PlanRequest): Promise<void>;
+  findOrphans(request: OrphanRequest): Promise<void>;
   planTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
   advanceTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
   writeReceipt(closing: Closing<TeardownRequest>): Promise<Ending>;

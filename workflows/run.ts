@@ -16,7 +16,14 @@ import { shorten } from '../model/text.ts';
 import { EVENTS_QUERY, STATUS_QUERY } from './contract.ts';
 import { acceptDecisions } from './decisions.ts';
 import { announce } from './notify.ts';
-import type { Closing, Pass, PassInput, TroubleDetails, Wait } from './pass.ts';
+import {
+  CANCELLED,
+  type Closing,
+  type Pass,
+  type PassInput,
+  type TroubleDetails,
+  type Wait,
+} from './pass.ts';
 import { closing, waits } from './proxies.ts';
 import { RunRecord, type Carried } from './run-record.ts';
 
@@ -54,7 +61,7 @@ export class Run<Request extends RunRequest> {
   ): Promise<Ending> {
     const reached = await this.#loop(stages).catch((error: unknown): Ending => {
       if (!isCancellation(error)) throw error;
-      return { state: 'cancelled', message: 'It was cancelled.' };
+      return { state: CANCELLED.ending, message: CANCELLED.message };
     });
     return CancellationScope.nonCancellable(async () => {
       const record = this.#record;
@@ -103,15 +110,13 @@ export class Run<Request extends RunRequest> {
   #trouble(error: unknown): Pass {
     if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
     const { cause } = error;
-    if (!(cause instanceof ApplicationFailure))
-      return { message: 'Waiting for a worker to take over', wait: { ms: 100 } };
-
+    const failure = cause instanceof ApplicationFailure ? cause : undefined;
     const record = this.#record;
     const troubledMs = Date.now() - (record.carried.troubleSince ??= Date.now());
-    const { giveUpMs = Infinity } = (cause.details?.[0] ?? {}) as Partial<TroubleDetails>;
-    const message = shorten(cause.message, 1000);
+    const { giveUpMs = Infinity } = (failure?.details?.[0] ?? {}) as Partial<TroubleDetails>;
+    const message = failure ? shorten(failure.message, 1000) : 'Its worker stopped answering.';
     const someoneIsDeciding = record.pending.length > 0 || record.status.state === 'held';
-    if (cause.nonRetryable || (troubledMs > giveUpMs && !someoneIsDeciding))
+    if (failure?.nonRetryable || (troubledMs > giveUpMs && !someoneIsDeciding))
       return { message, ending: 'failed' };
     return {
       state: someoneIsDeciding ? (record.status.state as Pass['state']) : 'running',

@@ -14,7 +14,7 @@ import { hasFinished } from '../../model/kubernetes/workloads.ts';
 import { describe, identify } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Closing, Pass, PassInput } from '../../workflows/pass.ts';
+import { CANCELLED, type Closing, type Pass, type PassInput } from '../../workflows/pass.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
@@ -36,6 +36,7 @@ export async function advanceHold(context: Context, input: PassInput<HoldRequest
     Journal.open(context.archive, id),
     loadApprovals(context, id, input.approvals),
   ]);
+  if (await context.archive.find(cancellationDoc(id))) return CANCELLED;
   const denied = approvals.all.find(({ status }) => status.state === 'denied');
   if (denied) return { ending: 'incomplete', message: decisionNote(denied) };
 

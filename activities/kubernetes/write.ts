@@ -92,3 +92,30 @@ export async function removeFinalizer(
   }
   return 'stale';
 }
+
+/**
+ * Takes the owner's reference off each child. An orphaning delete would leave that to the garbage
+ * collector, which misses a child that its cache has yet to see, and later collects it.
+ */
+export async function releaseChildren(
+  api: KubeApi,
+  owner: KubeObject,
+  children: KubeObject[],
+  signal?: AbortSignal,
+): Promise<Written> {
+  const written = await Promise.all(
+    children.map((child) => {
+      const path = `/metadata/ownerReferences/${child.owners.findIndex(({ uid }) => uid === owner.uid)}`;
+      return patchObject(
+        api,
+        child,
+        [
+          { op: 'test', path: `${path}/uid`, value: owner.uid },
+          { op: 'remove', path },
+        ],
+        signal,
+      );
+    }),
+  );
+  return written.includes('stale') ? 'stale' : 'done';
+}

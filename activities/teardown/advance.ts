@@ -1,5 +1,5 @@
 import { milliseconds } from '../../model/duration.ts';
-import { differences } from '../../model/execution/difference.ts';
+import { holdToPlan } from '../../model/execution/difference.ts';
 import { nextMove, type Move } from '../../model/execution/next-move.ts';
 import { observe } from '../../model/execution/observation.ts';
 import { actNotes, phaseProgress, stepProgress } from '../../model/execution/report.ts';
@@ -37,9 +37,7 @@ export function advanceTeardown(
     const { env, agenda } = seen;
     const refusals = [...agenda.refusals];
     if (spec.planId)
-      refusals.push(
-        ...differences(agenda, await archive.read(listedDoc(spec.planId)), spec.planId),
-      );
+      refusals.push(...holdToPlan(agenda, await archive.read(listedDoc(spec.planId)), spec.planId));
     await archive.write(findingsDoc(id), { ...seen.summary, refusals });
     if (refusals.length > 0) return stop(refusals, journal);
     await journal.append(observe(seen, ledger, Date.now()));

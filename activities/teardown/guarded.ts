@@ -11,7 +11,8 @@ import type { Refusal } from '../../model/plan.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { count, shorten } from '../../model/text.ts';
-import type { Pass, PassInput } from '../../workflows/pass.ts';
+import { CANCELLED, type Pass, type PassInput } from '../../workflows/pass.ts';
+import { cancellationDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { Journal } from '../runs/journal.ts';
 import { loadApprovals, raise } from '../runs/questions.ts';
@@ -36,6 +37,8 @@ export async function guarded(
     Journal.open(context.archive, request.id),
     loadApprovals(context, request.id, input.approvals),
   ]);
+  // The API writes this before it tells Temporal, and may not have lived to do that.
+  if (await context.archive.find(cancellationDoc(request.id))) return CANCELLED;
   const turn = { request, journal, approvals, assumeGone: false };
   turn.assumeGone = askedAboutOutage(turn)?.status.state === 'approved';
   try {

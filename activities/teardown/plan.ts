@@ -1,5 +1,5 @@
 import { Refused } from '../../model/errors.ts';
-import { differences, listedIn } from '../../model/execution/difference.ts';
+import { holdToPlan, listedIn } from '../../model/execution/difference.ts';
 import { Ledger } from '../../model/execution/ledger.ts';
 import { observe } from '../../model/execution/observation.ts';
 import type { Plan, Refusal } from '../../model/plan.ts';
@@ -86,7 +86,7 @@ async function departuresFromReview(
     (seen.pins.cluster && pins.cluster?.uid !== seen.pins.cluster.uid) ||
     (seen.pins.managed?.identity && pins.managed?.identity !== seen.pins.managed.identity);
   if (replaced) return [{ reason: `The cluster was replaced after the plan ${planId} was made.` }];
-  return differences(seen.agenda, listed, planId);
+  return holdToPlan(seen.agenda, listed, planId);
 }
 
 function toPlan(id: string, spec: Spec, seen: Look | undefined, refusals: Refusal[]): Plan {

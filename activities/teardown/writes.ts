@@ -4,7 +4,12 @@ import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import { identify } from '../../model/resource.ts';
 import { hurry } from '../kubernetes/hurry.ts';
 import { get } from '../kubernetes/read.ts';
-import { deleteObject, patchObject, removeFinalizer } from '../kubernetes/write.ts';
+import {
+  deleteObject,
+  patchObject,
+  releaseChildren,
+  removeFinalizer,
+} from '../kubernetes/write.ts';
 import type { Write } from '../runs/perform.ts';
 import type { Look } from './look.ts';
 
@@ -47,6 +52,8 @@ export function writeFor(
     act: { ...act, type: 'delete' },
     async send(signal) {
       const { first, orphan } = work;
+      const children = orphan ? env.inventory.childrenOf(object) : [];
+      if ((await releaseChildren(api, object, children, signal)) === 'stale') return 'stale';
       if (!first) {
         const written = await deleteObject(api, object, { orphan, signal });
         if (written === 'done') await hurry(api, task.contents ?? [], env.inventory, signal);

@@ -20,10 +20,19 @@ const CHURN = new Set([
   'ControllerRevision',
 ]);
 
-/** The steps that a reviewed plan did not allow for. */
-export function differences(agenda: Agenda, reviewed: Resource[], planId: string): Refusal[] {
+/**
+ * Returns the steps that a reviewed plan did not allow for. What only a cluster's deletion brings
+ * to light could not have been in it, so is marked for an approval instead.
+ */
+export function holdToPlan(agenda: Agenda, reviewed: Resource[], planId: string): Refusal[] {
   const uids = new Set(reviewed.map(({ uid }) => uid));
   const names = new Set(reviewed.map(nameKey));
+  for (const task of agenda.tasks.filter(
+    ({ phase, target }) => phase === 'leftovers' && !uids.has(target.uid),
+  )) {
+    const reason = `The cluster left these behind. Their tags show that they were its own, but the plan ${planId} could not list them.`;
+    task.needs ??= { kind: 'delete-unproven', cause: 'unplanned-leftovers', reason, leaks: [] };
+  }
   // A step that needs an approval is reviewed by the person who gives it.
   const isExempt = ({ target, needs, phase }: Task) =>
     (needs !== undefined && phase !== 'cluster') ||

@@ -114,6 +114,12 @@ test.concurrent(
       expect(approvals[1].targets).toMatchObject([{ uid: web.metadata.uid }]);
       expect(await eks.existing()).toEqual(eks.all);
       await world.decide(id, approvals[1]);
+      const unplanned = await world.until(id, (run) => run.approvals.length > 2);
+      expect(unplanned.approvals[2]).toMatchObject({
+        kind: 'delete-unproven',
+        targets: [{ kind: 'NetworkInterface' }],
+      });
+      await world.decide(id, unplanned.approvals[2]);
 
       expectCompleted(await world.ended(id));
       expect(operator.cleaned).toEqual(['Bucket/assets']);

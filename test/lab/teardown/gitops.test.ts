@@ -173,7 +173,8 @@ test.concurrent(
 
     await world.expectGone(await world.run('solo'));
 
-    expect(world.writes('solo').slice(0, 3)).toEqual([
+    expect(world.writes('solo').slice(0, 4)).toEqual([
+      'patch applications/solo',
       'delete applicationsets/solo-set',
       'patch applications/solo',
       'delete applications/solo',

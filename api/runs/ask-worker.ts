@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApplicationFailure, TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
+import { PLAN_ERRORS } from '../../workflows/contract.ts';
+import { Problem } from '../problem.ts';
+import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { latestExecution } from './workflow.ts';
+
+const PATIENCE_MS = 10 * 60_000;
+const PICK_UP_MS = 20_000;
+/** A workflow's start, and its first task being scheduled. */
+const UNTOUCHED_HISTORY = 2;
+
+export interface Errand {
+  type: string;
+  id: string;
+  request: unknown;
+  /** For Temporal's UI, which reads it as Markdown. */
+  summary: string;
+}
+
+/** Runs a short workflow for a caller who is waiting, since only workers hold credentials. */
+export async function askWorker<T = void>(
+  context: Context,
+  { type, id, request, summary }: Errand,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
+  const handle = await within(context, CALL_TIMEOUT_MS, () =>
+    context.temporal.workflow.start<(request: unknown) => Promise<T>>(type, {
+      workflowId: `${type}/${id}`,
+      taskQueue: context.settings.taskQueue,
+      args: [request],
+      staticSummary: summary,
+      workflowExecutionTimeout: patienceMs,
+    }),
+  );
+  const done = new AbortController();
+  const result = context.temporal.withAbortSignal(done.signal, () => handle.result() as Promise<T>);
+  const watchForWorker = async () => {
+    await sleep(PICK_UP_MS, undefined, { signal: done.signal });
+    const execution = await latestExecution(context, handle.workflowId);
+    if (execution && execution.historyLength > UNTOUCHED_HISTORY) return result;
+    // The caller is told that nothing happened, so nothing may happen later.
+    await within(context, CALL_TIMEOUT_MS, () => handle.terminate('No worker answered'));
+    throw new Problem(503, 'No worker is answering, so nothing was done.');
+  };
+  try {
+    return await Promise.race([result, watchForWorker()]);
+  } catch (error) {
+    throw problemOf(error);
+  } finally {
+    done.abort();
+  }
+}
+
+function problemOf(error: unknown): unknown {
+  if (!(error instanceof WorkflowFailedError)) return error;
+  if (error.cause instanceof TimeoutFailure)
+    return new Problem(
+      504,
+      'No cluster or account answered in time, so it may not have been done.',
+    );
+  let cause = error.cause;
+  while (cause && !(cause instanceof ApplicationFailure)) cause = cause.cause as Error | undefined;
+  if (!(cause instanceof ApplicationFailure))
+    return new Problem(503, `It was stopped: ${error.message}`);
+  return new Problem(cause.type === PLAN_ERRORS.badInput ? 422 : 503, cause.message);
+}
