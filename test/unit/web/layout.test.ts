@@ -7,8 +7,8 @@ const drafts = fc.array(
   { maxLength: 80, size: 'max' },
 );
 
-test('every step is in one node, nodes fit and never overlap, and every edge is drawn downward', () => {
-  const property = fc.property(drafts, fc.integer({ min: 280, max: 1400 }), (all, width) => {
+test('every step is in one node, nodes fit and never overlap, and every edge is drawn downward', async () => {
+  const holds = (all, width: number): void => {
     const steps = all.map(({ stage, kind, after }, n) => ({
       id: `s${n}`,
       stage,
@@ -34,8 +34,8 @@ test('every step is in one node, nodes fit and never overlap, and every edge is 
       );
       expect(edge.from.y).toBeLessThan(edge.to.y);
     }
-  });
-  fc.assert(property, { seed: 1 });
+  };
+  await fc.assert(fc.property(drafts, fc.integer({ min: 280, max: 1400 }), holds), { seed: 1 });
 });
 
 test('a group shares its cluster, kind and cause', () => {
