@@ -68,23 +68,29 @@ export function isAnswering(connection: Connection, { namespace }: TemporalSetti
 
 type Services = Pick<Connection, 'workflowService' | 'operatorService'>;
 
-const ACTIVITY_QUEUE = 2;
+const QUEUE_TYPES = { workflow: 1, activity: 2 };
 /** A poll lasts a minute, and Temporal goes on listing a worker for five after its last. */
 const POLL_AGE_MS = 120_000;
 
-/** How many workers have lately asked for activities. */
+/** A lower bound: Temporal describes one partition of a queue, which a worker may not have polled. */
 export async function countWorkers(
   { workflowService }: Pick<Services, 'workflowService'>,
   { namespace, taskQueue }: TemporalSettings,
 ): Promise<number> {
-  const { pollers } = await workflowService.describeTaskQueue({
-    namespace,
-    taskQueue: { name: taskQueue },
-    taskQueueType: ACTIVITY_QUEUE,
-  });
+  const queues = await Promise.all(
+    Object.values(QUEUE_TYPES).map((taskQueueType) =>
+      workflowService.describeTaskQueue({
+        namespace,
+        taskQueue: { name: taskQueue },
+        taskQueueType,
+      }),
+    ),
+  );
   const since = Date.now() - POLL_AGE_MS;
-  return pollers.filter(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000 > since)
-    .length;
+  const recent = queues
+    .flatMap(({ pollers }) => pollers)
+    .filter(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000 > since);
+  return new Set(recent.map(({ identity }) => identity)).size;
 }
 
 /** Temporal Cloud lets nobody list them through this API, but any reader may try one in a query. */
