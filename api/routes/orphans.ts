@@ -7,6 +7,7 @@ import { OrphanReport, type OrphanRequest } from '../../model/orphans.ts';
 import { settingsFor } from '../../model/policy.ts';
 import { ClusterRef } from '../../model/spec.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
+import { canonicalCluster } from '../runs/access.ts';
 import { askWorker } from '../runs/ask-worker.ts';
 import { newId, type Context } from '../runs/context.ts';
 import { requireScope } from '../scope.ts';
@@ -27,7 +28,7 @@ export function orphanRoutes(app: App, context: Context): void {
       const { cluster } = check(z.object({ cluster: ClusterRef.optional() }), {
         cluster: label === undefined ? undefined : parseClusterLabel(label),
       });
-      requireScope(principal, 'viewer', { cluster });
+      requireScope(principal, 'viewer', { cluster: cluster && canonicalCluster(config, cluster) });
       if (cluster) settingsFor(config, cluster);
       if (account !== undefined && cluster)
         throw new BadInput('account: cannot be combined with cluster');

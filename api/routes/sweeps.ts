@@ -6,6 +6,7 @@ import { named } from '../../model/sweep/candidate.ts';
 import { ExtendBody, Extension, Sweep, SweepBody } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import { Problem } from '../problem.ts';
+import { canonicalCluster } from '../runs/access.ts';
 import type { Context } from '../runs/context.ts';
 import { IdParams, ListQuery, pageOf } from '../schemas.ts';
 import { hasScope, requireScope } from '../scope.ts';
@@ -73,7 +74,10 @@ export function sweepRoutes(app: App, context: Context): void {
         cluster: parseClusterLabel(params.cluster),
       });
       const target = targetOf(context.config, cluster, params.name, kind);
-      const scope = scopeOf(named(target));
+      const scope = {
+        ...scopeOf(named(target)),
+        cluster: canonicalCluster(context.config, cluster),
+      };
       if (!hasScope(principal, 'approver', scope)) requireScope(principal, 'requester', scope);
       return extend(context, { target, by });
     },

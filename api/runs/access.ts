@@ -12,19 +12,22 @@ import { findRequest, noSuchRun, type Context, type RequestOf, type RunKind } fr
 
 /** All that a spec could reach. Only plainly named namespaces are less than the whole cluster. */
 export function scopeOf(config: Config, spec: Spec | HoldSpec): Scope {
-  const cluster = configuredName(config, spec.cluster) ?? spec.cluster;
+  const cluster = canonicalCluster(config, spec.cluster);
   if ('controller' in spec || typeof spec.cluster !== 'string') return { cluster };
   if (spec.selector !== undefined || spec.deleteCluster || spec.orphans) return { cluster };
   return { cluster, namespaces: namedNamespaces(spec) };
 }
 
 /** A configured cluster keeps its own grants, however a request spells it. */
-function configuredName({ clusters }: Config, ref: ClusterRef): string | undefined {
+export function canonicalCluster({ clusters }: Config, ref: ClusterRef): ClusterRef {
   if (typeof ref === 'string') return ref;
-  return Object.entries(clusters).find(
-    ([, { cloud }]) =>
-      cloud?.account === ref.account && cloud.clusterName.toLowerCase() === ref.name.toLowerCase(),
-  )?.[0];
+  return (
+    Object.entries(clusters).find(
+      ([, { cloud }]) =>
+        cloud?.account === ref.account &&
+        cloud.clusterName.toLowerCase() === ref.name.toLowerCase(),
+    )?.[0] ?? ref
+  );
 }
 
 export function maySee(config: Config, principal: Principal, spec: Spec | HoldSpec): boolean {

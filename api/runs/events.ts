@@ -3,6 +3,7 @@ import { resultDoc } from '../../activities/archive/documents.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
 import { EVENTS_QUERY } from '../../workflows/contract.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
 import type { Context } from './context.ts';
 import { statusOf } from './status.ts';
 import { query } from './workflow.ts';
@@ -20,6 +21,16 @@ export async function* eventStream(
 ): AsyncGenerator<string> {
   let pause = BRISK_MS;
   let sentAt = 0;
+  // A long poll, so that the end is told at once however slow the polling has become.
+  const closed = new AbortController();
+  const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
+  void context.temporal
+    .withAbortSignal(signal, () => handle.result())
+    .then(
+      () => closed.abort(),
+      () => {},
+    );
+  let toldOfClose = false;
   while (!signal.aborted) {
     const due = Date.now() - sentAt > KEEP_ALIVE_MS;
     const { events, status } = await look(context, request, seq, due);
@@ -35,7 +46,8 @@ export async function* eventStream(
     }
     seq = events.at(-1)?.seq ?? seq;
     pause = events.length > 0 ? BRISK_MS : Math.min(pause * 1.1, IDLE_MS);
-    await sleep(pause, undefined, { signal }).catch(() => {});
+    const wake = toldOfClose ? signal : AbortSignal.any([signal, closed.signal]);
+    await sleep(pause, undefined, { signal: wake }).catch(() => (toldOfClose = true));
   }
 }
 

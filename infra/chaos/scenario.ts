@@ -113,7 +113,7 @@ export async function play(
           'It was forced before the decision',
         );
       }
-      const accepted = await insist('the decision', () =>
+      const accepted = await insist<unknown>('the decision', () =>
         (reaction === 'cancel'
           ? requester.cancel(id)
           : approver.decide(id, approval.id, { decision: reaction, reason: 'chaos' })

@@ -6,8 +6,10 @@ import { findChromium } from './chromium.ts';
 
 const executablePath = findChromium();
 
-/** `describe`, skipped on a machine with no browser. In CI it runs, and fails, instead. */
-export const describeInBrowser = executablePath || process.env.CI ? describe : describe.skip;
+/** CI is taken to have one, so that it fails there instead of skipping. */
+export const hasBrowser = Boolean(executablePath || process.env.CI);
+
+export const describeInBrowser = hasBrowser ? describe : describe.skip;
 
 const QUIET = [
   '--disable-gpu',

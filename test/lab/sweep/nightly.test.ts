@@ -1,8 +1,10 @@
 // One story, in order: the schedule fires by itself, and a person is told of what sticks.
 import { Client, Connection, ScheduleNotFoundError } from '@temporalio/client';
 import { configMap, namespace } from '../../../infra/lab/manifests.ts';
+import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
 import { Config } from '../../../model/config/config.ts';
 import { scheduleIdOf, syncSchedule } from '../../../worker/schedule.ts';
+import { hasBrowser, useBrowser } from '../../support/browser.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 import { byName, expires, namesOf, PAST, patiently } from '../../support/sweeps.ts';
 import { DEAD, useWorld } from '../../support/world.ts';
@@ -20,6 +22,7 @@ const SURVIVORS = {
   later: { labels: { 'unwind/ttl': '2w' } },
 };
 
+const open = useBrowser();
 let receiver, stuckId;
 const world = useWorld(async () => {
   receiver = await startReceiver();
@@ -102,7 +105,7 @@ test('the next night goes ahead, reports the waiting teardown, and warns of noth
   ]);
 });
 
-test("a stuck one's notification has its link, is repeated, and leads to its approval", async () => {
+test("a stuck one's notification has its link, is repeated, and leads to its approval on the page", async () => {
   await patiently('a reminder', () => events('approval.needed')[1] && receiver.accepted(SLACK)[0]);
   const [first, second] = events('approval.needed').map(({ data }) => data);
   const url = `${PUBLIC_URL}/#/teardowns/${stuckId}`;
@@ -111,7 +114,15 @@ test("a stuck one's notification has its link, is repeated, and leads to its app
   expect(second).toEqual({ ...first, reminder: 1 });
   expect(JSON.stringify(receiver.accepted(SLACK)[0])).toContain(`<${url}|`);
 
-  await world.decide(first.teardownId, { id: first.approvalId });
+  if (hasBrowser) {
+    const page = await open(url.replace(PUBLIC_URL, world.server.url), {
+      token: LAB_TOKENS.approver,
+    });
+    await page.getByLabel('Reason').fill('its controller is long gone');
+    await page.getByRole('button', { name: /^Approve/ }).click();
+  } else {
+    await world.decide(first.teardownId, { id: first.approvalId });
+  }
   await world.expectGone(await world.ended(stuckId));
   const ended = await patiently('word of its end', () =>
     events('teardown.ended').find(({ data }) => data.teardownId === stuckId),
