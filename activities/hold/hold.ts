@@ -5,7 +5,6 @@ import { Refused } from '../../model/errors.ts';
 import { decisionNote, type Approvals, type Ask } from '../../model/execution/approvals.ts';
 import type { ActResult } from '../../model/execution/ledger.ts';
 import { pollMs } from '../../model/execution/patience.ts';
-import type { Ending } from '../../model/execution/receipt.ts';
 import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
@@ -14,7 +13,7 @@ import { hasFinished } from '../../model/kubernetes/workloads.ts';
 import { describe, identify } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
-import { CANCELLED, type Closing, type Pass, type PassInput } from '../../workflows/pass.ts';
+import { CANCELLED, type Pass, type PassInput } from '../../workflows/pass.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
@@ -25,7 +24,6 @@ import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { perform, type Write } from '../runs/perform.ts';
 import { loadApprovals, raise } from '../runs/questions.ts';
-import { takeBack } from '../runs/take-back.ts';
 
 /** Journalled once every finalizer is lifted. From then on the controller may be reinstalled. */
 const HELD = 'held';
@@ -190,40 +188,4 @@ async function lingeringPod(api: KubeApi, inventory: Inventory, { workloads }: H
     .filter(({ type }) => type === 'Pod');
   const current = await Promise.all(pods.map((pod) => get(api, pod, true)));
   return current.find((pod) => pod && !hasFinished(pod));
-}
-
-/** Puts the finalizers back, then the controller and its webhooks. It is retried until it can. */
-export async function releaseHold(
-  context: Context,
-  { request, status }: Closing<HoldRequest>,
-): Promise<Ending> {
-  const { archive } = context;
-  const journal = await Journal.open(archive, request.id);
-  const acts = journal.ledger.applied().map(({ act }) => act);
-  const by = (await archive.find(cancellationDoc(request.id)))?.by;
-  const why =
-    status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
-  if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
-
-  const results = await takeBack(await connect(context, request.spec.cluster), journal, acts);
-  const lifted = results.filter(({ act }) => act.type === 'force');
-  const named = (some: typeof results) =>
-    listOf(
-      some.map(({ act }) => describe(act.target)),
-      10,
-    );
-  const gone = lifted.filter(({ outcome }) => outcome === 'gone');
-  const rejected = results.filter(({ outcome }) => outcome === 'rejected');
-  const sentences = [
-    why,
-    `Put back ${count(lifted.filter(({ outcome }) => outcome === 'undone').length, 'finalizer')}.`,
-    gone.length > 0 && `Deleted meanwhile, so check what they left in the cloud: ${named(gone)}.`,
-    rejected.length > 0 &&
-      `Could not undo the changes to ${named(rejected)}: ${rejected[0]?.message}`,
-  ];
-  const ended = status.state === 'cancelled' ? 'completed' : status.state;
-  return {
-    state: rejected.length > 0 ? 'incomplete' : ended,
-    message: sentences.filter(Boolean).join(' '),
-  };
 }

@@ -1,4 +1,5 @@
 import { milliseconds } from '../../model/duration.ts';
+import { summarise } from '../../model/execution/approvals.ts';
 import { holdToPlan } from '../../model/execution/difference.ts';
 import { nextMove, type Move } from '../../model/execution/next-move.ts';
 import { observe } from '../../model/execution/observation.ts';
@@ -57,7 +58,7 @@ export function advanceTeardown(
     const asked = await raise(context, id, fresh, approvals);
     const { notes, results } = await act(context, turn, seen, move);
 
-    const pending = [...standing, ...asked].map((approval) => approval.id);
+    const pending = [...standing, ...fresh].map(summarise);
     const outcome = verdict(situation, move, { results, pending, gone: seen.summary.cluster.gone });
     if (outcome.wait && outcome.state === 'running' && results.length === 0)
       notes.push({ type: 'waiting', message: outcome.message });

@@ -24,9 +24,17 @@ export function stagesOf({ steps }: Pick<Plan, 'steps'>): Stage[] {
   return [...Map.groupBy(steps, ({ stage }) => stage)]
     .sort(([a], [b]) => a - b)
     .map(([number, members]) => {
-      const titles = new Set(members.map(({ phase }) => PHASE_TITLES[phase]));
+      const titles = new Set(members.map(titleOf));
       return { number, title: [...titles].join('; '), steps: members };
     });
+}
+
+function titleOf({ phase, target }: Step): string {
+  const inControllersPlace =
+    target.system !== 'kubernetes' && ['finalize', 'release'].includes(phase);
+  return inControllersPlace
+    ? 'Clean up in the cloud, where no controller does'
+    : PHASE_TITLES[phase];
 }
 
 /** `all` leaves nothing out, however long the plan is. */

@@ -2,12 +2,13 @@
 import type { ApprovalTarget } from '../approval.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { StepState } from '../plan.ts';
-import { rank, type Need, type Task } from '../planning/task.ts';
+import type { Need, Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
-import { causeOf, gripsOf, type Grip } from './grips.ts';
+import { causeOf, type Grip } from './grips.ts';
 import { awaitedBy, retryOf, stuckDependency, whyHopeless } from './patience.ts';
+import { Precedence } from './precedence.ts';
 import type { Situation } from './situation.ts';
 
 /** A write to make now. With `finalizer`, it removes that entry instead of doing the task. */
@@ -47,10 +48,6 @@ export function targetOf({ target, work, needs }: Task): ApprovalTarget {
   return { ...identify(target), finalizer: needs?.finalizer, change };
 }
 
-function isDns({ target }: Task): boolean {
-  return target.system !== 'kubernetes' && target.kind.startsWith('Dns');
-}
-
 class Deliberation {
   readonly move: Move = {
     actions: [],
@@ -61,31 +58,16 @@ class Deliberation {
     wakeInMs: Infinity,
   };
   readonly #situation: Situation;
-  readonly #tasks: Map<string, Task>;
-  readonly #grips: Map<Task, Grip[]>;
-  /** For each Kubernetes task, the cloud work that is done in its controller's place. */
-  readonly #cloudWork = new Map<string, Task[]>();
+  readonly #precedence: Precedence;
   readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
-  /** The first task that holds back later phases, and the first that a dead controller cannot excuse. */
-  readonly #barrier?: Task;
-  readonly #liveBarrier?: Task;
   readonly #gate?: Task;
   #stuck?: KubeObject[];
 
   constructor(situation: Situation) {
     const { tasks } = situation.agenda;
     this.#situation = situation;
-    this.#tasks = new Map(tasks.map((task) => [task.id, task]));
-    this.#grips = new Map(tasks.map((task) => [task, gripsOf(task, situation)]));
-    this.move.grips = [...this.#grips.values()].flat();
-    for (const task of tasks) {
-      for (const id of task.work.type === 'cloud' ? task.work.ownerTasks : []) {
-        this.#cloudWork.set(id, [...(this.#cloudWork.get(id) ?? []), task]);
-      }
-    }
-    const barriers = tasks.filter(({ work }) => work.type === 'delete' || work.type === 'edit');
-    this.#barrier = barriers[0];
-    this.#liveBarrier = barriers.find((task) => !this.#isAbandoned(task));
+    this.#precedence = new Precedence(situation);
+    this.move.grips = tasks.flatMap((task) => this.#precedence.gripsOf(task));
     this.#gate = tasks.find(
       (task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved',
     );
@@ -118,10 +100,10 @@ class Deliberation {
     const asked = this.#decisionOn(task);
     if (asked?.status.state === 'denied') return { state: 'blocked', note: decisionNote(asked) };
     if (needs && asked?.status.state !== 'approved') return this.#ask(task, needs);
-    if (this.#isPutOff(task))
+    if (this.#precedence.isPutOff(task))
       return { state: 'pending', note: 'It was published again, and goes once its owner has.' };
 
-    const obstacle = this.#obstacleTo(task);
+    const obstacle = this.#gate ?? this.#precedence.obstacleTo(task);
     if (obstacle) return { state: 'pending', note: `It waits for ${describe(obstacle.target)}.` };
     const { env, ledger, clock, giveUpMs } = this.#situation;
     const earlyMs = Math.min(
@@ -161,29 +143,7 @@ class Deliberation {
     return { state: 'running', note };
   }
 
-  #obstacleTo(task: Task): Task | undefined {
-    if (this.#gate) return this.#gate;
-    const { work, phase } = task;
-    const owners = work.type === 'cloud' ? work.ownerTasks : [];
-    // Order is for a controller's sake, so it does not bind two objects that have none left.
-    const abandoned = this.#hasOnlyMissingControllers(task);
-    const excused = (other: Task) =>
-      (this.#isPutOff(other) && !isDns(task)) ||
-      (owners.includes(other.id) ? this.#isStuck(other) : abandoned && this.#isAbandoned(other));
-    const before = task.after
-      .flatMap(({ step }) => this.#tasks.get(step) ?? [])
-      .find((other) => !excused(other));
-    if (before) return before;
-
-    const [first] = this.#situation.agenda.tasks;
-    const needsAll = rank(phase) >= rank('cluster');
-    const barrier = needsAll ? first : abandoned ? this.#liveBarrier : this.#barrier;
-    // Cloud work takes its phase from its owners, and only what could recreate them holds it back.
-    const limit = work.type === 'cloud' && !needsAll ? rank('finalize') : rank(phase);
-    return barrier && rank(barrier.phase) < limit ? barrier : undefined;
-  }
-
-  /** Raises one question for each finalizer and controller, once every object that it holds is ready for it. */
+  /** Raises one question for each cause, once every object that it holds is ready for it. */
   #askToForce(): void {
     const open = this.move.grips.filter(({ asked }) => !asked || asked.status.state === 'pending');
     for (const grips of Map.groupBy(open, causeOf).values()) {
@@ -200,7 +160,7 @@ class Deliberation {
       const followers = others.filter(
         ({ task, diagnosis, object }) =>
           !['alive', 'failing'].includes(diagnosis.status) &&
-          !this.#cloudWork.has(task.id) &&
+          !this.#precedence.hasCloudWork(task) &&
           (!task.needs || object.deletedAt),
       );
       this.move.asks.push(forceQuestion([first, ...rest], followers, this.#situation));
@@ -211,7 +171,7 @@ class Deliberation {
     if (task.work.type !== 'delete') return { state: 'running' };
     const { object } = task.work;
     const { inventory } = this.#situation.env;
-    const grips = task.contents?.length ? [] : (this.#grips.get(task) ?? []);
+    const grips = task.contents?.length ? [] : this.#precedence.gripsOf(task);
     if (grips.length === 0) {
       const note = whyHopeless(task, object, this.#situation);
       return note ? { state: 'blocked', note } : this.#wait(awaitedBy(object), Infinity, object);
@@ -252,8 +212,7 @@ class Deliberation {
       const raised = this.move.asks.some(({ cause }) => cause === causeOf(grip));
       return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
     }
-    const blocker =
-      this.#barrier?.phase === 'unblock' && this.#barrier !== task ? this.#barrier : undefined;
+    const blocker = this.#precedence.obstacleToForcing(task);
     if (blocker) return { state: 'pending', note: `It waits for ${describe(blocker.target)}.` };
     return this.#attempt({
       id: `force:${object.uid}:${finalizer}`,
@@ -266,7 +225,7 @@ class Deliberation {
   /** A namespace or claim that only waits for something stuck is not itself making progress. */
   #pauseIfBehindStuck(task: Task): void {
     const { standings } = this.move;
-    const passive = task.contents?.length || this.#grips.get(task)?.length === 0;
+    const passive = task.contents?.length || this.#precedence.gripsOf(task).length === 0;
     if (standings.get(task)?.state !== 'running' || !passive) return;
     const stuck = (this.#stuck ??= [...standings].flatMap(([other, { state }]) =>
       other.work.type !== 'cloud' && (state === 'awaiting-approval' || state === 'blocked')
@@ -282,43 +241,10 @@ class Deliberation {
     return task.needs && this.#situation.approvals.covering(task.needs.kind, targetOf(task));
   }
 
-  #isStuck(task: Task): boolean {
-    const grips = this.#grips.get(task) ?? [];
-    return grips.length > 0 && grips.every(({ overdue }) => overdue);
-  }
-
-  #hasOnlyMissingControllers(task: Task): boolean {
-    const grips = this.#grips.get(task) ?? [];
-    const cascades = task.contents !== undefined || rank(task.phase) > rank('release');
-    return (
-      !cascades &&
-      grips.length > 0 &&
-      grips.every(({ diagnosis }) => diagnosis.status === 'missing')
-    );
-  }
-
-  #isAbandoned(task: Task): boolean {
-    return this.#hasOnlyMissingControllers(task) && this.#isStuck(task);
-  }
-
-  /** A live external-dns publishes a record again for as long as its owner exists. */
-  #isPutOff(task: Task): boolean {
-    const { id, work } = task;
-    const removedOnce = (this.#situation.ledger.acts.get(id)?.successes ?? 0) > 0;
-    return removedOnce && isDns(task) && work.type === 'cloud' && work.ownerTasks.length > 0;
-  }
-
-  /** Nothing more can be done in its controller's place: what is left is stuck for good. */
   #isCloudSettled(owner: Task): boolean {
-    const before = (task: Task) =>
-      task.after
-        .flatMap(({ step }) => this.#tasks.get(step) ?? [])
-        .filter(({ work }) => work.type === 'cloud');
-    const isBlocked = (task: Task): boolean =>
-      this.move.standings.get(task)?.state === 'blocked' || before(task).some(isBlocked);
-    const settled = (task: Task) =>
-      isBlocked(task) ||
-      [task, ...(isDns(task) ? before(task) : [])].some((each) => this.#isPutOff(each));
-    return (this.#cloudWork.get(owner.id) ?? []).every(settled);
+    return this.#precedence.isCloudSettled(
+      owner,
+      (task) => this.move.standings.get(task)?.state === 'blocked',
+    );
   }
 }

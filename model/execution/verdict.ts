@@ -12,7 +12,7 @@ import type { Situation } from './situation.ts';
 
 export interface Aftermath {
   results: ActResult[];
-  /** The ids of the approvals that are open. */
+  /** A line on each approval that is open. */
   pending: string[];
   gone?: 'confirmed' | 'assumed';
 }
@@ -51,7 +51,7 @@ export function verdict(
     };
   }
   if (pending.length > 0) {
-    const message = `Waiting for a person to decide on ${listOf(pending)}`;
+    const message = `Waiting for a person to decide about ${listOf(pending)}`;
     return { state: 'awaiting-approval', message, wait: { ms: pollMs(stalledMs) } };
   }
   const [straggler] = agenda.doomed;

@@ -103,12 +103,7 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
     tasks.set(resource.uid, { task, finding });
     for (const owner of owners) {
       if (finding.beforeOwners) graph.order(task, owner, 'Its controller would not wait for this.');
-      else
-        graph.order(
-          owner,
-          task,
-          `It is left to the controller of ${describe(owner.target)}, unless that is stuck.`,
-        );
+      else graph.order(owner, task, 'It is left to its controller, unless that is stuck.');
     }
   }
   for (const { task, finding } of tasks.values()) {

@@ -1,4 +1,6 @@
 // Objects that need a controller go while everything that the controller needs still stands.
+import type { Diagnosis } from '../approval.ts';
+import { diagnose } from '../controllers/diagnose.ts';
 import { controllerFinalizers, hasControllerFinalizer } from '../controllers/finalizers.ts';
 import {
   API_SERVICE,
@@ -31,13 +33,16 @@ export function planFinalizers(draft: Draft): void {
   const supporting = supportingObjects(draft, referencesOf);
 
   for (const object of held) {
-    const finalizers = controllerFinalizers(object);
     const late = isLate(object, draft, supporting);
-    const reason =
-      finalizers.length === 0
-        ? 'Its disk must be released while the storage driver still runs.'
-        : `It has the finalizer ${listOf(finalizers)}, so it goes ${late ? 'after the objects that may need it, but ' : ''}while its controller and all that it uses still stand.`;
-    draft.remove(object, late ? 'release' : 'finalize', reason);
+    const absent = controllerFinalizers(object)
+      .map((finalizer) => diagnose(env.controllers, object, finalizer))
+      .find(({ status }) => status === 'missing');
+    const task = draft.remove(
+      object,
+      late ? 'release' : 'finalize',
+      reasonFor(object, late, absent),
+    );
+    if (absent) task.expects = 'force-finalizer';
   }
   const mounts = env.inventory
     .ofType('Pod')
@@ -84,6 +89,14 @@ export function planFinalizers(draft: Draft): void {
       order(user, target, `${describe(user)} names ${target.name} (${path}).`);
     }
   }
+}
+
+function reasonFor(object: KubeObject, late: boolean, absent?: Diagnosis): string {
+  const finalizers = listOf(controllerFinalizers(object));
+  if (!finalizers) return 'Its disk must be released while the storage driver still runs.';
+  if (absent) return `It has the finalizer ${finalizers}, and ${absent.summary}`;
+  const when = late ? 'after the objects that may need it, but ' : '';
+  return `It has the finalizer ${finalizers}, so it goes ${when}while its controller and all that it uses still stand.`;
 }
 
 function isInstanceFor(binding: KubeObject, instance: KubeObject): boolean {

@@ -60,6 +60,7 @@ export class Graph {
 /** The public form of sorted tasks, with each in the earliest stage that its edges allow. */
 export function toSteps(sorted: Task[]): Step[] {
   const stages = new Map<string, number>();
+  const edges = new Map(sorted.map(({ id, after }) => [id, after.map(({ step }) => step)]));
   const steps: Step[] = [];
   let last = 0;
   for (const phase of PHASES) {
@@ -70,6 +71,7 @@ export function toSteps(sorted: Task[]): Step[] {
         1 + after.reduce((most, { step }) => Math.max(most, stages.get(step) ?? 0), floor);
       stages.set(id, stage);
       last = Math.max(last, stage);
+      const implied = new Set(after.flatMap(({ step }) => edges.get(step) ?? []));
       const kinds = contents && Map.groupBy(contents, ({ kind }) => kind);
       steps.push({
         id,
@@ -78,9 +80,9 @@ export function toSteps(sorted: Task[]): Step[] {
         action,
         target: identify(target),
         reason,
-        after,
+        after: after.filter(({ step }) => !implied.has(step)),
         createdAt: (work.type === 'cloud' ? work.finding : work.object).createdAt,
-        approval: needs?.kind,
+        approval: needs?.kind ?? task.expects,
         contents: kinds && Object.fromEntries([...kinds].map(([kind, all]) => [kind, all.length])),
       });
     }

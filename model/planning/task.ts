@@ -42,6 +42,8 @@ export interface Task extends Pick<Step, 'id' | 'phase' | 'action' | 'reason' | 
   target: Resource;
   work: Work;
   needs?: Need;
+  /** An approval that it will come to need, once it has been tried. */
+  expects?: ApprovalKind;
   /** Others get until then to do it themselves. */
   notBefore?: { at: number; reason: string };
   /** Why it will not be attempted. */

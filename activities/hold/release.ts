@@ -1,0 +1,46 @@
+import type { Ending } from '../../model/execution/receipt.ts';
+import { describe } from '../../model/resource.ts';
+import type { HoldRequest } from '../../model/run.ts';
+import { count, listOf } from '../../model/text.ts';
+import type { Closing } from '../../workflows/pass.ts';
+import { cancellationDoc } from '../archive/documents.ts';
+import type { Context } from '../dependencies.ts';
+import { connect } from '../runs/connect.ts';
+import { Journal } from '../runs/journal.ts';
+import { takeBack } from '../runs/take-back.ts';
+
+/** Puts the finalizers back, then the controller and its webhooks. It is retried until it can. */
+export async function releaseHold(
+  context: Context,
+  { request, status }: Closing<HoldRequest>,
+): Promise<Ending> {
+  const { archive } = context;
+  const journal = await Journal.open(archive, request.id);
+  const acts = journal.ledger.applied().map(({ act }) => act);
+  const by = (await archive.find(cancellationDoc(request.id)))?.by;
+  const why =
+    status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
+  if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
+
+  const results = await takeBack(await connect(context, request.spec.cluster), journal, acts);
+  const lifted = results.filter(({ act }) => act.type === 'force');
+  const named = (some: typeof results) =>
+    listOf(
+      some.map(({ act }) => describe(act.target)),
+      10,
+    );
+  const gone = lifted.filter(({ outcome }) => outcome === 'gone');
+  const rejected = results.filter(({ outcome }) => outcome === 'rejected');
+  const sentences = [
+    why,
+    `Put back ${count(lifted.filter(({ outcome }) => outcome === 'undone').length, 'finalizer')}.`,
+    gone.length > 0 && `Deleted meanwhile, so check what they left in the cloud: ${named(gone)}.`,
+    rejected.length > 0 &&
+      `Could not undo the changes to ${named(rejected)}: ${rejected[0]?.message}`,
+  ];
+  const ended = status.state === 'cancelled' ? 'completed' : status.state;
+  return {
+    state: rejected.length > 0 ? 'incomplete' : ended,
+    message: sentences.filter(Boolean).join(' '),
+  };
+}

@@ -1,0 +1,102 @@
+// Records this version's workflow histories and archive: node test/support/record-release.ts
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import manifest from '#package' with { type: 'json' };
+import { Archive, doc } from '../../activities/archive/archive.ts';
+import { FolderStore } from '../../activities/archive/folder-store.ts';
+import { startAws } from '../../infra/lab/aws/index.ts';
+import { configMap, ingress, secret } from '../../infra/lab/manifests.ts';
+import { eventually, tool } from '../../infra/lab/process.ts';
+import { startReceiver, WEBHOOK_SECRET } from './receiver.ts';
+import { RELEASED, SAMPLE_KEY } from './released.ts';
+import { DEAD, World } from './world.ts';
+
+const [aws, receiver] = await Promise.all([startAws(), startReceiver()]);
+const site = await aws.site('preview');
+const world = new World();
+await world.start({
+  settings: site.settings,
+  config: {
+    accounts: { dev: aws.account },
+    snapshots: { encryptionKey: SAMPLE_KEY },
+    janitor: { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'] },
+    notifications: {
+      sinks: { hook: { type: 'webhook', url: receiver.url, secret: WEBHOOK_SECRET } },
+    },
+  },
+});
+const { admin, requester, approver } = world;
+const alb = { finalizers: ['ingress.k8s.aws/resources'] };
+
+await world.environment('forced');
+await admin.create(
+  secret('forced/login'),
+  ingress('forced/web', (await site.ingress('forced', 'web')).hosts[0], alb),
+);
+const forced = await world.begin('forced', { planId: (await world.plan('forced')).id });
+await world.decide(forced, (await world.asked(forced))[0]);
+await world.ended(forced);
+await world.ended((await approver.restore(forced)).id);
+
+for (const name of ['waiting', 'cancelled']) {
+  await world.environment(name);
+  await admin.create(configMap(`${name}/held`, { finalizers: [DEAD] }));
+  const id = await world.begin(name, { finalizerTimeout: '1s' });
+  await world.asked(id);
+  if (name === 'cancelled') await world.ended((await requester.cancel(id)).id);
+}
+
+await admin.create(ingress('forced2/web', 'web.example.com', alb));
+const hold = await requester.hold({
+  cluster: 'preview',
+  controller: 'aws-load-balancer-controller',
+});
+await world.decide(hold.id, (await world.asked(hold.id))[0]);
+await world.until(hold.id, ({ state }) => state === 'held');
+await world.ended((await approver.release(hold.id)).id);
+
+await world.environment('expired', { annotations: { 'unwind/ttl': '1s' } });
+await world.environment('soon', { annotations: { 'unwind/ttl': '1h' } });
+await requester.extend('preview', 'soon', { by: '1h' });
+await requester.orphans({});
+const sweep = await approver.startSweep({ dryRun: false });
+await eventually('the sweep', async () => (await requester.sweep(sweep.id)).state !== 'running');
+
+const folder = join(RELEASED, manifest.version);
+rmSync(folder, { recursive: true, force: true });
+mkdirSync(join(folder, 'histories'), { recursive: true });
+const temporal = (...args) =>
+  JSON.parse(
+    execFileSync(
+      tool('temporal'),
+      ['workflow', ...args, '-o', 'json', '--address', world.server.temporal().address],
+      { encoding: 'utf8' },
+    ),
+  );
+const kinds = new Set();
+for (const { execution, type, status } of temporal('list')) {
+  const name = [
+    type.name,
+    type.name === 'teardown'
+      ? execution.workflowId.split('/').at(-1)
+      : status.split('_').at(-1).toLowerCase(),
+  ].join('-');
+  if (kinds.has(name)) continue;
+  kinds.add(name);
+  const history = temporal('show', '-w', execution.workflowId, '-r', execution.runId);
+  // Identities and sticky queues carry the name of the machine.
+  const anonymous = JSON.stringify({ workflowId: execution.workflowId, history }).replaceAll(
+    /\d+@[\w.-]+/g,
+    'lab',
+  );
+  writeFileSync(join(folder, 'histories', `${name}.json`), anonymous);
+}
+cpSync(join(world.server.dataDir, 'archive'), join(folder, 'archive'), { recursive: true });
+// Only a sign-in and a run with no server write these.
+const archive = new Archive(new FolderStore(join(folder, 'archive')));
+await archive.write(doc('cookie-key', 'keys/cookies'), '0'.repeat(64));
+await archive.write(doc('local-token', 'keys/local-token'), '0'.repeat(64));
+
+await world.stop();
+process.exit();

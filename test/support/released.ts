@@ -1,0 +1,15 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const RELEASED = join(import.meta.dirname, '../fixtures/released');
+export const SAMPLE_KEY = 'a key that only the samples use.';
+
+/** The folder of each release's samples. */
+export const releases = () => readdirSync(RELEASED).map((version) => join(RELEASED, version));
+
+export function filesIn(folder: string): string[] {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true });
+  return entries
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name));
+}
