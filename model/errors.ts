@@ -8,3 +8,6 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A provider has answered, and its answer does not show whether the cluster exists. */
+export class CannotTell extends Error {}

@@ -1,4 +1,5 @@
 import type { CloudSettings } from '../../model/config/clusters.ts';
+import { CannotTell } from '../../model/errors.ts';
 import type { ManagedCluster } from '../cloud/ports.ts';
 import { arnOf } from './arn.ts';
 import { openSession, type Aws, type Session } from './connection.ts';
@@ -17,7 +18,7 @@ export function managedCluster(
       if (!cluster) {
         // In the wrong region every cluster looks gone. Its VPC is the only witness to the region.
         if (vpcId && !(await hasVpc(session, vpcId))) {
-          throw new Error(
+          throw new CannotTell(
             `Neither the cluster ${name} nor ${vpcId} is in ${place}, so the region may be wrong`,
           );
         }

@@ -1,4 +1,4 @@
-import { emptyInventory, type Inventory } from '../../model/cloud/aws/inventory.ts';
+import { emptyInventory, uidOf, type Inventory } from '../../model/cloud/aws/inventory.ts';
 import { judgeAws } from '../../model/cloud/aws/judge.ts';
 import type { CloudScope } from '../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../model/config/clusters.ts';
@@ -29,6 +29,14 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
       const findings = judgeAws(inventory, at);
       return {
         findings,
+        listed: [
+          inventory.balancers,
+          inventory.classicBalancers,
+          inventory.targetGroups,
+          inventory.securityGroups,
+        ]
+          .flat()
+          .map(uidOf),
         async carryOut({ resource }, attemptSignal) {
           const finding = findings.find((it) => it.resource.uid === resource.uid);
           const type = RESOURCE_TYPES.find(({ kind }) => kind === resource.kind);

@@ -15,7 +15,6 @@ import type { CloudSettings } from '../../model/config/clusters.ts';
 import { BadInput } from '../../model/errors.ts';
 import { aksId, getCluster, type AksName } from './aks.ts';
 import { API, type Arm } from './arm.ts';
-import { proveGone } from './managed.ts';
 
 export interface Look {
   arm: Arm;
@@ -57,7 +56,6 @@ async function locate(arm: Arm, settings: CloudSettings) {
   const cluster = await getCluster(arm, at);
   if (cluster)
     return { cluster, group: cluster.nodeGroup ? await readGroup(cluster.nodeGroup) : undefined };
-  await proveGone(arm, at);
   // Its name can be anything, but a node resource group refers to its cluster.
   const groups = await listGroups(arm);
   return { group: groups.find(({ managedBy }) => same(managedBy, aksId(arm, at))) };

@@ -35,6 +35,7 @@ export function joinCloud(
         : { findings: found, batches: undefined };
       return {
         findings,
+        listed: [...(cloud?.listed ?? []), ...records.map(({ resource }) => resource.uid)],
         notChecked,
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async carryOut({ resource }, attempt) {

@@ -10,6 +10,8 @@ export type Outcome = 'done' | { waiting: string; memo?: Record<string, string> 
 
 export interface Survey {
   findings: CloudFinding[];
+  /** The uids of what was listed, with a finding or not. Losing its finding does not make a thing gone. */
+  listed?: string[];
   /**
    * Makes one attempt at a finding of this survey whose fate is `delete` or `edit`. It reads again
    * first where the API has no precondition, may be repeated, and never sleeps on a slow release.
@@ -31,7 +33,13 @@ export type ManagedClusterStatus =
       createdAt?: string;
       tags: Record<string, string>;
     }
-  | { state: 'gone'; cloudId: string; evidence: string };
+  | {
+      state: 'gone';
+      cloudId: string;
+      evidence: string;
+      /** Why the config may name the wrong place. It matters unless the cluster was once seen there. */
+      doubt?: string;
+    };
 
 export interface ManagedCluster {
   /** Verifies the account and region before it believes a "not found". */

@@ -79,6 +79,7 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
     api: live?.api,
     cloud: survey,
     findings: survey.findings,
+    listed: survey.listed ?? [],
     volumes: scope.volumes,
     assumed: reached.state === 'assumed' || reached.state === 'deleting',
     summary: {

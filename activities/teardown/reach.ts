@@ -1,6 +1,6 @@
 // Whether the cluster is there, is the one that was planned against, and answers.
 import type { ClusterSettings } from '../../model/config/clusters.ts';
-import { messageOf, Refused } from '../../model/errors.ts';
+import { CannotTell, messageOf, Refused } from '../../model/errors.ts';
 import { isMarked } from '../../model/marks.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { Cloud, ManagedClusterStatus } from '../cloud/ports.ts';
@@ -31,12 +31,7 @@ export async function reach(
   { spec, settings, cloud, pins, assumeGone }: ReachOptions,
 ): Promise<Reach> {
   const name = clusterLabel(spec.cluster);
-  let doubt: unknown;
-  const status = await cloud.managed?.status(context.signal).catch((error: unknown) => {
-    if (error instanceof Refused || spec.deleteCluster) throw error;
-    doubt = error;
-    return undefined;
-  });
+  const { status, doubt } = await askProvider(context, cloud, spec, pins);
   let managed = pins?.managed ?? (status && pinOf(status));
   if (status?.state === 'exists') {
     if (managed?.identity !== status.identity)
@@ -73,6 +68,11 @@ export async function reach(
         `The API server of ${name} answers, yet its provider has no such cluster (${status.evidence}). Check the account, region and clusterName.`,
       );
     }
+    if (doubt && spec.deleteCluster) {
+      throw new Refused(
+        `The API server of ${name} answers, yet its provider cannot find it. ${doubt}`,
+      );
+    }
     return { state: 'live', api, identity, managed };
   } catch (error) {
     if (!(error instanceof Unreachable) && !hasStatus(error, 502, 503, 504)) throw error;
@@ -83,9 +83,27 @@ export async function reach(
       );
     if (assumeGone) return { state: 'assumed', managed };
     const provider = doubt
-      ? `Its provider cannot be asked: ${messageOf(doubt)}`
+      ? `Its provider cannot tell: ${doubt}`
       : 'It is not a managed cluster, so no provider can say whether it exists.';
     throw new NobodyCanTell(`${error.message}. ${provider}`);
+  }
+}
+
+async function askProvider(
+  { signal }: Context,
+  { managed }: Cloud,
+  spec: Spec,
+  pins?: Pins,
+): Promise<{ status?: ManagedClusterStatus; doubt?: string }> {
+  try {
+    const status = await managed?.status(signal);
+    const doubt = status?.state === 'gone' && !pins?.managed?.identity ? status.doubt : undefined;
+    return doubt ? { doubt } : { status };
+  } catch (error) {
+    // A cluster's deletion cannot go on without its provider, so a passing fault is waited out.
+    if (error instanceof Refused || (spec.deleteCluster && !(error instanceof CannotTell)))
+      throw error;
+    return { doubt: messageOf(error) };
   }
 }
 

@@ -74,6 +74,8 @@ export interface CloudFinding {
     cause: string;
     reason: string;
     leaks: string[];
+    /** Nothing at all starts until it is approved, since a live controller would not wait. */
+    gate?: boolean;
   };
   /** It must be done before its owners are even asked to go, as their controller would not wait. */
   beforeOwners?: boolean;
@@ -83,7 +85,7 @@ export interface CloudFinding {
   addresses?: string[];
   /** It is kept whole, not merely shared, so the records that point at it stay too. */
   keepsDns?: boolean;
-  /** It is kept for its `unwind/retain` tag, which its owner's controller does not know. */
+  /** It is kept for a reason that its owners' controller does not know, such as `unwind/retain`. */
   retained?: boolean;
   createdAt?: string;
   /** Anything that a later look needs from `remembered`. It is archived, so it holds no secret. */

@@ -238,7 +238,12 @@ class Deliberation {
   }
 
   #decisionOn(task: Task) {
-    return task.needs && this.#situation.approvals.covering(task.needs.kind, targetOf(task));
+    const { needs } = task;
+    const asked = needs && this.#situation.approvals.covering(needs.kind, targetOf(task));
+    // The same deletion may since have come to cost more than was approved.
+    return asked?.status.state === 'approved' && asked.question.cause !== needs?.cause
+      ? undefined
+      : asked;
   }
 
   #isCloudSettled(owner: Task): boolean {

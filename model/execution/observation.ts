@@ -1,7 +1,7 @@
 import type { CloudFinding, Volume } from '../cloud/findings.ts';
 import type { Environment } from '../planning/environment.ts';
 import type { Agenda } from '../planning/planner.ts';
-import { identify, type Resource } from '../resource.ts';
+import { explained, identify, type Resource } from '../resource.ts';
 import { CLUSTER_GONE_CAUSE } from './approvals.ts';
 import type { JournalEntry, Ledger } from './ledger.ts';
 
@@ -9,6 +9,8 @@ export interface Sight {
   env: Environment;
   agenda: Agenda;
   findings: CloudFinding[];
+  /** The uids of cloud resources that exist, whether or not they have a finding. */
+  listed: string[];
   volumes: Volume[];
   /** The cluster is only taken to be gone, so the absence of its objects proves nothing. */
   assumed: boolean;
@@ -32,10 +34,17 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
   // With a namespace replaced, the cloud is no longer searched for it.
   const searchedAll =
     env.scope.namespaces.every(({ name }) => env.names.has(name)) || env.spec.deleteCluster;
+  const listed = new Set(sight.listed);
+  const disowned = [...ledger.seen.values()]
+    .filter(({ uid }) => listed.has(uid) && !found.has(uid) && !ledger.gone.has(uid))
+    .map((resource) =>
+      explained(resource, 'It was changed meanwhile, and is no longer tied to the environment.'),
+    );
   const isGone = (resource: Resource) =>
     resource.system === 'kubernetes'
       ? !assumed && !env.inventory.get(resource.uid) && !env.inventory.mightHide(resource)
       : !found.has(resource.uid) &&
+        !listed.has(resource.uid) &&
         (searchedAll || !!ledger.acts.get(`delete:${resource.uid}`)?.successes);
 
   const patient = new Set(agenda.tasks.filter(({ needs }) => needs?.patient).map(({ id }) => id));
@@ -44,7 +53,9 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
     gone: [...ledger.seen.values()]
       .filter((resource) => !ledger.gone.has(resource.uid) && isGone(resource))
       .map(({ uid }) => uid),
-    spared: agenda.kept.filter(({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid)),
+    spared: [...agenda.kept, ...disowned].filter(
+      ({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid),
+    ),
     findings: findings.filter((finding) =>
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),

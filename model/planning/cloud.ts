@@ -67,7 +67,7 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
       draft.refusals.push(
         refuse(
           resource,
-          `${describe(resource)} is to be retained, but its controller would delete it. ${fix}`,
+          `${describe(resource)} must stay, but its controller would delete it. ${reason} ${fix}`,
         ),
       );
     }
@@ -93,7 +93,7 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
       after: [],
       contents: finding.contents,
       // Whatever could stop a cluster's deletion is settled before the cluster is emptied.
-      needs: needs && { ...needs, gate: phase === 'cluster' },
+      needs: needs && { ...needs, gate: needs.gate ?? phase === 'cluster' },
       work: {
         type: 'cloud',
         finding,

@@ -69,12 +69,17 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
 
   const user = users.find(stays);
   if (user && !claim.group) {
-    return [report({ ...keptForUser(`${describe(user)} stays, and uses it.`), owners })];
+    return [
+      report({ ...keptForUser(`${describe(user)} stays, and uses it.`), owners, retained: true }),
+    ];
   }
   const sharer = user ? describe(user) : otherUse(rules, claim, inventory, at);
-  const shared = sharer
-    ? keep(`It is shared: it also serves ${sharer}.`)
-    : mark && { ...mark, owners };
+  // With no member left, a live controller deletes it, and lifts its protection to do so.
+  const unguarded = !user && balancer.deletionProtection ? { owners, retained: true } : {};
+  const shared =
+    mark && !user
+      ? { ...mark, owners }
+      : sharer && { ...keep(`It is shared: it also serves ${sharer}.`), ...unguarded };
   if (shared) {
     const ours = rules.flatMap(({ route: { ruleArn, label, tags }, verdict }) => {
       if (!ruleArn || !verdict) return [];

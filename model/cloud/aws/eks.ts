@@ -1,6 +1,6 @@
 import type { CloudFinding } from '../findings.ts';
 import type { Context, EksCluster, EksPart, Inventory } from './inventory.ts';
-import { after, finding, isDoomed, keep, liftProtection, marked, type Verdict } from './verdict.ts';
+import { after, finding, isDoomed, liftProtection, marked, type Verdict } from './verdict.ts';
 
 /** The refusal to give when the cluster is not the one that earlier looks saw. */
 export function replacement({ cluster }: Inventory, at: Context): CloudFinding | undefined {
@@ -52,7 +52,11 @@ export const isProtected = (cluster: EksCluster) =>
 function whyItStays(cluster: EksCluster, parts: CloudFinding[], at: Context): Verdict | undefined {
   if (!at.allowDelete) return { fate: 'refuse', reason: 'Its config does not set allowDelete.' };
   const part = parts.find((it) => !isDoomed(it))?.resource;
-  return marked(cluster.tags) ?? (part && keep(`Its ${part.kind} ${part.name} stays.`));
+  const why = marked(cluster.tags)?.reason ?? (part && `Its ${part.kind} ${part.name} must stay.`);
+  // Merely keeping it would still have it emptied.
+  return why === undefined
+    ? undefined
+    : { fate: 'refuse', reason: `${why} So it cannot be deleted.` };
 }
 
 function deletingFirst(a: EksPart, b: EksPart): number {

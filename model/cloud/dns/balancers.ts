@@ -37,7 +37,7 @@ export function orderBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudF
       `Someone else's DNS record, ${listOf(names)}, points at ${describe(found.resource)}. Approving deletes that, and leaves the record.`,
       names.map((name) => `DNS record ${name}, pointing at nothing`),
     );
-    return { ...found, after, needs: together(found.needs, dangling) };
+    return { ...found, after, needs: { ...together(found.needs, dangling), gate: true } };
   });
 }
 
@@ -56,6 +56,7 @@ function together(first: Needs | undefined, second: Needs): Needs {
 
 /** Keeps each held finding, the steps that only prepare its deletion, and all that waits on it. */
 function keepWithDependents(findings: CloudFinding[], held: Map<string, string>): CloudFinding[] {
+  const pointedAt = new Set(held.keys());
   const pending = findings.filter(({ resource }) => held.has(resource.uid));
   const preparing = new Set(pending.flatMap(({ after }) => after.map(({ uid }) => uid)));
   for (const kept of pending) {
@@ -75,6 +76,17 @@ function keepWithDependents(findings: CloudFinding[], held: Map<string, string>)
     const { resource, owners, addresses, createdAt } = found;
     const kept = keptForUser(reason);
     const memo = { ...found.memo, ...kept.memo };
-    return [{ ...kept, resource, owners, addresses, createdAt, memo, after: [] }];
+    return [
+      {
+        ...kept,
+        resource,
+        owners,
+        addresses,
+        createdAt,
+        memo,
+        after: [],
+        retained: pointedAt.has(resource.uid) || undefined,
+      },
+    ];
   });
 }

@@ -41,6 +41,25 @@ test('a cluster that was replaced under its name after planning is never deleted
   expect([azure.writes(), world.writes()]).toEqual([[], []]);
 });
 
+test('a cluster that is looked for in the wrong resource group is not taken for gone', async () => {
+  azure.seed.aks('pr-9', { resourceGroup: 'elsewhere' });
+  const names = zone.externalDns('live', '198.51.100.9', 'pr-9', 'service/live/web');
+
+  const id = await world.begin('live', {
+    cluster: { account: 'az', name: 'pr-9' },
+    finalizerTimeout: '1s',
+  });
+
+  const [approval] = await world.asked(id);
+  expect(approval).toMatchObject({
+    kind: 'assume-cluster-gone',
+    reason: expect.stringContaining('elsewhere'),
+  });
+  await world.decide(id, approval, 'deny');
+  expect((await world.ended(id)).state).toBe('incomplete');
+  expect(names.filter(azure.exists)).toEqual(names);
+});
+
 test("a namespace's IP, rules, disk and names go, and the shared balancer and the neighbour's stay", async () => {
   await world.environment('shop');
   const [ours, theirs] = [await exposed('shop'), await exposed('shop2')];

@@ -99,7 +99,7 @@ describe('EKS', () => {
     expect([judge(scopeOf(['pr-1']), world()), judge(scopeOf('all'), world())]).toEqual([[], []]);
   });
 
-  test('a mark on the cluster or a node group keeps all its nodes', () => {
+  test('a mark on the cluster or a node group refuses its deletion, and keeps all its nodes', () => {
     expect(fates(judge(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
       'dev@1': 'refuse',
       'i-1': 'keep',
@@ -107,7 +107,7 @@ describe('EKS', () => {
     const nodeGroups = [part('gpu', 'ACTIVE', { 'unwind/retain': 'true' })];
     expect(fates(judge(whole, world(), { nodeGroups }))).toEqual({
       gpu: 'keep',
-      'dev@1': 'keep',
+      'dev@1': 'refuse',
       'i-1': 'keep',
     });
   });

@@ -89,3 +89,13 @@ test('a protect tag on the balancer refuses only its last member', () => {
   expect(fates(look([ours, theirs], both, tags))).toMatchObject({ lb: 'keep', r1: 'delete' });
   expect(fates(look([ours], [route('r1', ['tg1'])], tags)).lb).toBe('refuse');
 });
+
+test("with its last member, a rule of nobody's does not hide the balancer's own mark", () => {
+  const routes = [route('r1', ['tg1']), route('by-hand', [])];
+
+  expect(fates(look([ours], routes, { 'unwind/protect': 'true' }))).toMatchObject({ lb: 'refuse' });
+  expect(look([ours], routes, { 'unwind/retain': 'true' })[0]).toMatchObject({
+    retained: true,
+    owners: [{ name: 'web' }],
+  });
+});

@@ -7,6 +7,7 @@ import {
   namespace,
 } from '../../../infra/lab/manifests.ts';
 import { nextMove } from '../../../model/execution/next-move.ts';
+import { observe } from '../../../model/execution/observation.ts';
 import { verdict } from '../../../model/execution/verdict.ts';
 import { ago, answered, NOW, situationOf } from '../../support/planning.ts';
 
@@ -160,4 +161,39 @@ test('only an approved pair of UID and finalizer is ever forced, and it is never
     }),
     { seed: 2, numRuns: 500 },
   );
+});
+
+test('an approval does not cover the same deletion once it has come to cost more', () => {
+  const costing = (cause) => [
+    {
+      ...finding('Cluster'),
+      owners: [],
+      needs: { kind: 'delete-unproven', cause, reason: cause, leaks: [] },
+    },
+  ];
+  const asked = [answered(moveFor([], { findings: costing('a disk') }).asks[0], 'approved')];
+
+  expect(ids(moveFor([], { findings: costing('a disk'), asked }))).toContain('delete:Cluster');
+  const later = moveFor([], { findings: costing('a disk and a database'), asked });
+  expect([ids(later).includes('delete:Cluster'), later.asks.length]).toEqual([false, 1]);
+});
+
+test("an Ingress is not deleted while a person is asked about someone else's name for its balancer", () => {
+  const needs = { kind: 'delete-unproven', cause: 'dangling', reason: '', leaks: [], gate: true };
+  const live = ingress('pr-1/web', 'web.example.com', { finalizers: [ALB] });
+
+  expect(moveFor([live], { findings: [{ ...finding('LoadBalancer'), needs }] })).toMatchObject({
+    actions: [],
+    asks: [{ cause: 'dangling' }],
+  });
+});
+
+test('a record that was only pointed elsewhere is kept, and is not reported as deleted', () => {
+  const { resource } = finding('DnsRecord');
+  const { env, agenda, ledger } = situationOf([], { journal: [{ at: NOW, seen: [resource] }] });
+  const seeing = (listed) =>
+    observe({ env, agenda, findings: [], volumes: [], assumed: false, listed }, ledger, NOW);
+
+  expect(seeing([resource.uid])).toMatchObject({ gone: [], spared: [resource] });
+  expect(seeing([])).toMatchObject({ gone: [resource.uid], spared: [] });
 });
