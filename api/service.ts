@@ -1,6 +1,6 @@
 // Puts a process together from its parts: the API, the worker, or both with an embedded Temporal.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from '@temporalio/client';
+import { Client, type Connection } from '@temporalio/client';
 import { openArchive } from '../activities/archive/open.ts';
 import { Signer } from '../activities/archive/signer.ts';
 import type { Config } from '../model/config/config.ts';
@@ -41,6 +41,9 @@ export async function startService(
   const shared = { config, archive, signer: new Signer(archive, config.signingKey) };
   const parts = new Parts((err) => log.warn({ err }, 'A part did not stop cleanly'));
   const stopping = new AbortController();
+  // Closed last of all: the SDK throws from a timer if a call's retry falls due on a closed one.
+  let toClose: Connection | undefined;
+  parts.add({ stop: () => toClose?.close() });
 
   const embed = async () => {
     const dataDir = parts.add(lockDataDir(config.dataDir));
@@ -52,7 +55,7 @@ export async function startService(
       ? { dataDir: undefined, settings: config.temporal }
       : await embed();
     const connection = await connect(settings, log);
-    parts.add({ stop: () => connection.close() });
+    toClose = connection;
     const clientOptions = { connection, namespace: settings.namespace };
 
     let started = false;

@@ -6,7 +6,9 @@ const { npm_command: command, _PACOTE_NO_PREPARE_: fromGit } = process.env;
 const packing = command === 'pack' || command === 'publish' || Boolean(fromGit);
 
 if (existsSync('node_modules/typescript')) {
-  const { status } = spawnSync(process.execPath, ['infra/build.js'], { stdio: ['ignore', 2, 2] });
+  const { status } = spawnSync(process.execPath, ['--no-deprecation', 'infra/build.js'], {
+    stdio: ['ignore', 2, 2],
+  });
   if (status !== 0) unbuilt(`the build failed under Node ${process.versions.node}`);
 } else if (fromGit && process.env.npm_config_global === 'true') {
   console.error('npm cannot build a git URL with --global. Install the tarball from `npm pack`.');

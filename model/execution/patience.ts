@@ -116,6 +116,6 @@ export function whyHopeless(
 }
 
 /** The longer nothing has changed, the less often it is worth looking. */
-export function pollMs(stalledMs: number, leastMs = 2000, mostMs = 5 * 60_000): number {
+export function pollMs(stalledMs: number, leastMs = 2000, mostMs = 3_600_000): number {
   return Math.round(Math.min(mostMs, Math.max(leastMs, stalledMs / 2)));
 }
