@@ -1,7 +1,7 @@
 // How clients reach the workflows. Running workflows rely on these names, so they never change.
 import { defineSearchAttributeKey } from '@temporalio/common';
-import type { ApprovalStatus, SignedDecision } from '../model/approval.ts';
-import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
+import type { SignedDecision } from '../model/approval.ts';
+import type { RunRequest } from '../model/run.ts';
 import type { Spec } from '../model/spec.ts';
 import type { Target } from '../model/sweep/candidate.ts';
 
@@ -30,13 +30,11 @@ export interface ExtendRequest {
   by: string;
 }
 
-/** No arguments. */
+/** Takes no arguments, and gives the `RunStatus`. */
 export const STATUS_QUERY = 'status';
-export type StatusQuery = () => RunStatus;
 
 /** The events after the given `seq`. */
 export const EVENTS_QUERY = 'events';
-export type EventsQuery = (after: number) => RunEvent[];
 
 /**
  * Returns the approval as it then stands; repeating a decision changes nothing. Otherwise it fails
@@ -48,7 +46,6 @@ export interface DecideArgs {
   approvalId: string;
   decision: SignedDecision;
 }
-export type DecideUpdate = (args: DecideArgs) => Promise<ApprovalStatus>;
 
 export const DECISION_ERRORS = {
   unknown: 'UnknownApproval',
