@@ -36,6 +36,12 @@ export function peakMemoryMiB(pid: number): number {
   }
 }
 
+/** User and system time so far. Linux counts it in hundredths of a second. */
+export function cpuSeconds(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
 export async function createAll(admin: KubeAdmin, manifests: Manifest[]): Promise<void> {
   await pLimit(16).map(manifests, (manifest) => admin.create(manifest));
   // Lets the controllers' caches catch up, so that seeding is not charged to the deletion.

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UnwindClient } from '../../api/client.ts';
 import { messageOf } from '../../model/errors.ts';
 import { startAws } from '../lab/aws/index.ts';
+import { startFleet } from '../lab/fleet.ts';
 import { startCluster } from '../lab/kubernetes.ts';
 import { defineKind, namespace } from '../lab/manifests.ts';
 import { startOperator } from '../lab/operator.ts';
 import { LAB_TOKENS } from '../lab/unwind.ts';
 import { startFlakyProxy } from './flaky-proxy.ts';
-import { startFleet } from './fleet.ts';
 import { randomFrom } from './random.ts';
 import { ABANDONED, build, check, play, SERVED, type Lab } from './scenario.ts';
 
@@ -74,7 +74,7 @@ export async function runChaos({
       count(`${victim.replace(/ \d/, '')} killed`);
       await (victim === 'kube-apiserver'
         ? cluster.stopApiServer().then(() => cluster.startApiServer())
-        : fleet.crash(victim));
+        : fleet.kill(victim).then(() => fleet.start(victim)));
     }
   };
 

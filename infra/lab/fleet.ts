@@ -8,8 +8,8 @@ import {
   startProgram,
   tool,
   type Program,
-} from '../lab/process.ts';
-import { cliPath, LAB_AUTH, labEnv } from '../lab/unwind.ts';
+} from './process.ts';
+import { cliPath, LAB_AUTH, labEnv } from './unwind.ts';
 
 /** Temporal, one API server and two workers, each a process that can be killed and started again. */
 export async function startFleet(config: Record<string, unknown>) {
@@ -43,16 +43,17 @@ export async function startFleet(config: Record<string, unknown>) {
     'worker 1': unwind('worker', 'worker-1', () => true),
     'worker 2': unwind('worker', 'worker-2', () => true),
   };
+  type Name = keyof typeof starters;
   const programs = new Map<string, Program>();
   for (const [name, start] of Object.entries(starters)) programs.set(name, await start());
 
   return {
     url,
-    names: Object.keys(starters) as (keyof typeof starters)[],
-    async crash(name: keyof typeof starters) {
-      await programs.get(name)?.stop('SIGKILL');
-      programs.set(name, await starters[name]());
-    },
+    temporalAddress: own.temporal.address,
+    names: Object.keys(starters) as Name[],
+    pid: (name: Name) => programs.get(name)?.pid ?? 0,
+    kill: async (name: Name) => programs.get(name)?.stop('SIGKILL'),
+    start: async (name: Name) => void programs.set(name, await starters[name]()),
     async stop() {
       await Promise.all([...programs.values()].map((program) => program.stop()));
       removeFolder(folder);
