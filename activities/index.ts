@@ -11,6 +11,7 @@ import { Clusters } from './kubernetes/access.ts';
 import { deliver } from './notify/deliver.ts';
 import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
 import { findOrphans } from './orphans/find.ts';
+import { resting } from './runs/crowd.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
@@ -63,8 +64,8 @@ export function createActivities(dependencies: Dependencies): Activities {
   return {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
-    planTeardown: activity(announcingApprovals(planTeardown)),
-    advanceTeardown: activity(announcingApprovals(advanceTeardown)),
+    planTeardown: activity(announcingApprovals(resting(planTeardown))),
+    advanceTeardown: activity(announcingApprovals(resting(advanceTeardown))),
     writeReceipt: activity(writeReceipt),
     advanceHold: activity(announcingApprovals(advanceHold)),
     releaseHold: activity(releaseHold),

@@ -36,6 +36,9 @@ export const STATUS_QUERY = 'status';
 /** The events after the given `seq`. */
 export const EVENTS_QUERY = 'events';
 
+/** Cuts a wait short, and returns once the run has looked again. */
+export const LOOK_UPDATE = 'look';
+
 /**
  * Returns the approval as it then stands; repeating a decision changes nothing. Otherwise it fails
  * with an ApplicationFailure whose type is one of `DECISION_ERRORS`.

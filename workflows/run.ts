@@ -6,14 +6,16 @@ import {
   condition,
   continueAsNew,
   defineQuery,
+  defineUpdate,
   isCancellation,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import { pollMs } from '../model/execution/patience.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
 import { shorten } from '../model/text.ts';
-import { EVENTS_QUERY, STATUS_QUERY } from './contract.ts';
+import { EVENTS_QUERY, LOOK_UPDATE, STATUS_QUERY } from './contract.ts';
 import { acceptDecisions } from './decisions.ts';
 import { announce } from './notify.ts';
 import {
@@ -29,6 +31,7 @@ import { RunRecord, type Carried } from './run-record.ts';
 
 const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
 const eventsQuery = defineQuery<RunEvent[], [number]>(EVENTS_QUERY);
+const lookUpdate = defineUpdate(LOOK_UPDATE);
 
 /** Well below where Temporal starts to warn, and short enough to replay at once. */
 const MOST_HISTORY_EVENTS = 1000;
@@ -40,6 +43,8 @@ export class Run<Request extends RunRequest> {
   readonly #request: Request;
   readonly #record: RunRecord;
   #decisions = 0;
+  /** Passes, by count. */
+  readonly #looks = { wanted: 0, begun: 0, done: 0 };
 
   constructor(request: Request, carried?: Carried) {
     const record = new RunRecord(request.id, carried);
@@ -47,6 +52,10 @@ export class Run<Request extends RunRequest> {
     this.#record = record;
     setHandler(statusQuery, () => record.status);
     setHandler(eventsQuery, (after) => record.carried.events.slice(after));
+    setHandler(lookUpdate, async () => {
+      const wanted = (this.#looks.wanted = this.#looks.begun + 1);
+      await condition(() => this.#looks.done >= wanted);
+    });
     acceptDecisions(request, record, () => {
       this.#decisions++;
       record.show('running', 'Acting on a decision');
@@ -67,7 +76,7 @@ export class Run<Request extends RunRequest> {
       const record = this.#record;
       for (const { id } of record.pending) record.void(id, `It ended as ${reached.state} first.`);
       record.show('running', 'Finishing');
-      await condition(allHandlersFinished);
+      await this.#finishHandlers();
       const endedAt = new Date().toISOString();
       const ending =
         (await close?.({
@@ -90,17 +99,19 @@ export class Run<Request extends RunRequest> {
       const stage = stages[carried.stage];
       if (!stage) return { state: 'completed', message: record.status.message };
       const decisions = this.#decisions;
+      const look = ++this.#looks.begun;
       const pass = await stage({ request: this.#request, approvals: record.status.approvals }).then(
         (result) => ((carried.troubleSince = undefined), result),
         (error: unknown) => this.#trouble(error),
       );
       const decided = () => this.#decisions !== decisions;
       record.apply(pass, decided());
+      this.#looks.done = look;
       if (pass.deliveries) await announce(pass);
       // A decision that the pass did not know of may yet change how an unfinished run ends.
       if (pass.ending && !(decided() && pass.ending === 'incomplete'))
         return { state: pass.ending, message: pass.message };
-      if (pass.wait) await this.#wait(pass.wait, decided);
+      if (pass.wait) await this.#wait(pass.wait, () => decided() || this.#looks.wanted > look);
       else if (!pass.ending) carried.stage++;
       await this.#keepHistoryShort();
     }
@@ -118,19 +129,20 @@ export class Run<Request extends RunRequest> {
     const someoneIsDeciding = record.pending.length > 0 || record.status.state === 'held';
     if (failure?.nonRetryable || (troubledMs > giveUpMs && !someoneIsDeciding))
       return { message, ending: 'failed' };
+    const mostMs = record.status.state === 'awaiting-approval' ? 3_600_000 : 60_000;
     return {
       state: someoneIsDeciding ? (record.status.state as Pass['state']) : 'running',
       message: `Waiting to try again: ${message}`,
       notes: [{ type: 'problem', message }],
-      wait: { ms: Math.min(60_000, Math.max(500, troubledMs / 2)) },
+      wait: { ms: pollMs(troubledMs, 500, mostMs) },
     };
   }
 
-  async #wait(wait: Wait, decided: () => boolean): Promise<void> {
-    if (wait.ms <= 0 || decided()) return;
+  async #wait(wait: Wait, woken: () => boolean): Promise<void> {
+    if (wait.ms <= 0 || woken()) return;
     const summary = shorten(this.#record.status.message, 150);
     if (!wait.watch?.length) {
-      await condition(decided, Math.ceil(wait.ms), { summary });
+      await condition(woken, Math.ceil(wait.ms), { summary });
       return;
     }
     const scope = new CancellationScope();
@@ -140,14 +152,20 @@ export class Run<Request extends RunRequest> {
       .run(() => waits(summary).watch(this.#request.spec.cluster, wait))
       .catch(() => {})
       .finally(() => (over = true));
-    await condition(() => over || decided());
+    await condition(() => over || woken());
     scope.cancel();
   }
 
   async #keepHistoryShort(): Promise<void> {
     const { continueAsNewSuggested, historyLength } = workflowInfo();
     if (!continueAsNewSuggested && historyLength < MOST_HISTORY_EVENTS) return;
-    await condition(allHandlersFinished);
+    await this.#finishHandlers();
     await continueAsNew(this.#request, this.#record.carried);
+  }
+
+  /** This execution looks no more, so nobody may wait for it to. */
+  #finishHandlers(): Promise<void> {
+    this.#looks.done = Infinity;
+    return condition(allHandlersFinished);
   }
 }

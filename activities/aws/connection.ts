@@ -8,6 +8,7 @@ import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/creden
 import pLimit from 'p-limit';
 import type { AwsAccount } from '../../model/config/aws.ts';
 import { messageOf, Refused } from '../../model/errors.ts';
+import { sharedUntilAborted } from '../shared-reading.ts';
 
 const REQUESTS_AT_ONCE = 8;
 
@@ -100,6 +101,17 @@ export function connectAws(name: string, account: AwsAccount) {
 export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<Session> {
   await aws.ensureVerified(abortSignal);
   return { aws, options: { abortSignal } };
+}
+
+/** For a listing that is the same whichever teardown wants it. */
+export function sharedListing<T>(
+  { aws, options }: Session,
+  key: string,
+  read: (session: Session) => Promise<T>,
+): Promise<T> {
+  return sharedUntilAborted(aws, key, options.abortSignal, (abortSignal) =>
+    read({ aws, options: { abortSignal } }),
+  );
 }
 
 /** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */

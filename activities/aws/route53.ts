@@ -4,7 +4,7 @@ import type { DnsRecord } from '../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { DnsProvider } from '../cloud/ports.ts';
-import { openSession, type Aws, type Session } from './connection.ts';
+import { openSession, sharedListing, type Aws, type Session } from './connection.ts';
 import { collect, hasCode } from './replies.ts';
 import { CHANGED } from './resource-type.ts';
 import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
@@ -14,9 +14,11 @@ const REJECTED = ['InvalidChangeBatch', 'InvalidInput'];
 export function route53(aws: Aws, settings: DnsSettings): DnsProvider {
   return {
     async list(signal) {
-      const session = await openSession(aws, signal);
-      const zones = await findZones(session, settings.zones);
-      return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
+      const key = `records of ${settings.zones.join(' ')}`;
+      return sharedListing(await openSession(aws, signal), key, async (session) => {
+        const zones = await findZones(session, settings.zones);
+        return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
+      });
     },
 
     async remove(records, signal) {

@@ -3,6 +3,7 @@
 import { isWithin } from '../../model/cloud/azure/arm.ts';
 import type { AzureAccount } from '../../model/config/azure.ts';
 import { Refused } from '../../model/errors.ts';
+import { sharedUntilAborted } from '../shared-reading.ts';
 import { connect, endpointOf } from './connection.ts';
 import { ArmError, hasCode, isNotFound, type ErrorDetail } from './errors.ts';
 
@@ -43,9 +44,14 @@ export function armFor(accountName: string, account: AzureAccount, signal: Abort
     return `${endpointOf(account)}${path}?api-version=${version}${query}`;
   }
 
-  async function send(method: Method, to: string, payload: Payload = {}): Promise<Reply> {
+  async function send(
+    method: Method,
+    to: string,
+    payload: Payload = {},
+    abortSignal = signal,
+  ): Promise<Reply> {
     const client = await connect(account);
-    const answer = await client.pathUnchecked(to)[method]({ ...payload, abortSignal: signal });
+    const answer = await client.pathUnchecked(to)[method]({ ...payload, abortSignal });
     const reply: Reply = { ...answer, status: Number(answer.status) };
     if (reply.status < 300) return reply;
     const body = reply.body as (ErrorDetail & { error?: ErrorDetail }) | undefined;
@@ -67,14 +73,19 @@ export function armFor(accountName: string, account: AzureAccount, signal: Abort
 
   /** Every page. A resource group that is not there holds nothing. */
   async function list<T>(id: string, version: string, query?: string): Promise<T[]> {
+    const first = url(id, version, query);
+    return sharedUntilAborted(account, first, signal, (allLeft) => readPages(id, first, allLeft));
+  }
+
+  async function readPages<T>(id: string, first: string, abortSignal: AbortSignal): Promise<T[]> {
     const items: T[] = [];
     const seen = new Set<string>();
-    let next: string | undefined = url(id, version, query);
+    let next: string | undefined = first;
     while (next) {
       seen.add(next);
       let page: { value?: T[]; nextLink?: string } | undefined;
       try {
-        page = (await send('get', next)).body as typeof page;
+        page = (await send('get', next, {}, abortSignal)).body as typeof page;
       } catch (error) {
         if (hasCode(error, 'ResourceGroupNotFound')) return [];
         throw error;

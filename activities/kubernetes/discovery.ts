@@ -1,8 +1,8 @@
 import { Refused } from '../../model/errors.ts';
 import { groupOf, typeOf, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { Resource } from '../../model/resource.ts';
+import { shared } from '../shared-reading.ts';
 import type { KubeApi } from './api.ts';
-import { shared } from './shared.ts';
 
 interface GroupList {
   items?: {

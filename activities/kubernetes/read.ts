@@ -1,8 +1,8 @@
 import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes/object.ts';
+import { shared } from '../shared-reading.ts';
 import { hasStatus, type Call, type KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST, objectPath, type Collection } from './paths.ts';
-import { shared } from './shared.ts';
 
 const PAGE_SIZE = 500;
 /** From this many namespaces that want the same kind, one listing of the cluster is tried. */

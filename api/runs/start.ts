@@ -4,7 +4,7 @@ import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { sameSpec } from '../../model/spec.ts';
-import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
+import { LOOK_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
@@ -13,6 +13,7 @@ import { subjectOf, viewOf, type ViewOf } from './view.ts';
 import { isOpen, latestExecution, requestOf } from './workflow.ts';
 
 const CLOSE_TIMEOUT_MS = 30_000;
+const LOOK_TIMEOUT_MS = 10_000;
 
 /** Starts the run, or returns the one that is already doing the same. Throws 409 for another. */
 export async function startRun<R extends RunRequest>(
@@ -26,7 +27,7 @@ export async function startRun<R extends RunRequest>(
     const other = execution && isOpen(execution) && (await requestOf(context, execution));
     // One that has written its result is about to close, and this request is for a new run.
     if (other && !(await archive.find(resultDoc(other.id)))) {
-      if (asksTheSame(request, other)) return viewOf(context, other as R);
+      if (asksTheSame(request, other)) return joinRun(context, other as R);
       const { name, cluster } = subjectOf(other);
       const detail = `The ${other.kind} ${other.id} of ${name} on ${cluster} is running with a different spec. Wait for it to end, or cancel it.`;
       throw new Problem(409, detail, { runningId: other.id });
@@ -40,6 +41,17 @@ export async function startRun<R extends RunRequest>(
   const started = { state: 'running', message: 'Starting.' } as const;
   const { id } = request;
   return viewOf(context, request, { id, ...started, progress: [], approvals: [], refusals: [] });
+}
+
+/** Whoever asks again may have mended what it waits for, so it looks now and not hours later. */
+async function joinRun<R extends RunRequest>(context: Context, request: R): Promise<ViewOf<R>> {
+  const view = await viewOf(context, request);
+  if (view.state !== 'awaiting-approval') return view;
+  const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
+  return within(context, LOOK_TIMEOUT_MS, () => handle.executeUpdate(LOOK_UPDATE)).then(
+    () => viewOf(context, request),
+    () => view,
+  );
 }
 
 /** False when the workflow id is taken. */

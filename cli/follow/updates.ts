@@ -25,13 +25,17 @@ export async function* updatesOf(
     try {
       let run: Run | undefined;
       for await (const events of api.events(id, seq)) {
-        run = await api.run(id);
+        // Whatever ends a wait for a person is an event.
+        if (events.length > 0 || run?.state !== 'awaiting-approval') run = await api.run(id);
         if (lostAt) warn('Connected again.');
         lostAt = undefined;
         seq = events.at(-1)?.seq ?? seq;
         yield { events, run };
       }
       if (run && hasEnded(run.state)) return;
+      // A workflow that was terminated in Temporal ends with no event.
+      yield { events: [], run: (run = await api.run(id)) };
+      if (hasEnded(run.state)) return;
     } catch (error) {
       if (!isPassing(error)) throw error;
       if (!lostAt) warn(`${messageOf(error).replace(/\.$/, '')}. Trying again.`);

@@ -4,6 +4,8 @@ import pLimit from 'p-limit';
 import type { UnwindClient } from '../../api/client.ts';
 import type { KubeAdmin, Manifest } from '../lab/kube-admin.ts';
 
+const QUIET_REQUESTS = 10;
+
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
@@ -44,8 +46,13 @@ export function cpuSeconds(pid: number): number {
 
 export async function createAll(admin: KubeAdmin, manifests: Manifest[]): Promise<void> {
   await pLimit(16).map(manifests, (manifest) => admin.create(manifest));
-  // Lets the controllers' caches catch up, so that seeding is not charged to the deletion.
-  await sleep(1000 + manifests.length / 5);
+  // Lets the controllers catch up, so that seeding is not charged to the deletion.
+  await sleep(manifests.length / 5);
+  for (let busy = true; busy;) {
+    const before = await requestsServed(admin);
+    await sleep(1000);
+    busy = (await requestsServed(admin)) - before > QUIET_REQUESTS;
+  }
 }
 
 /** Follows a teardown's events until it ends or asks, and checks that it got where it should. */

@@ -1,7 +1,7 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
 import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
 import { arnOf } from '../arn.ts';
-import type { Session } from '../connection.ts';
+import { sharedListing, type Session } from '../connection.ts';
 import { collect, tagsInBatches, unless } from '../replies.ts';
 import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
 
@@ -10,7 +10,9 @@ const NOT_FOUND = ['LoadBalancerNotFound', 'AccessPointNotFound'];
 export const classicLoadBalancers: ResourceType = {
   kind: 'ClassicLoadBalancer',
 
-  find: async (look) => ({ classicBalancers: await readClassicBalancers(look) }),
+  find: async (look) => ({
+    classicBalancers: await sharedListing(look, 'classic balancers', readClassicBalancers),
+  }),
 
   async carryOut(finding, attempt) {
     const before = surveyed(attempt.inventory.classicBalancers, finding);

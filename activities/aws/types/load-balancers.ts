@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { needsDetail } from '../../../model/cloud/aws/balancers.ts';
 import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
-import type { Session } from '../connection.ts';
+import { sharedListing, type Session } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
 import { collect, unless } from '../replies.ts';
 import { CHANGED, ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
@@ -16,7 +16,7 @@ export const loadBalancers: ResourceType = {
 
   async find(look) {
     const balancers = await Promise.all(
-      (await readBalancers(look)).map(async (it) =>
+      (await sharedListing(look, 'balancers', readBalancers)).map(async (it) =>
         needsDetail(it.tags, look.at) ? withDetail(look, it) : it,
       ),
     );

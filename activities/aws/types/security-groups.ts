@@ -1,7 +1,7 @@
 import { paginateDescribeSecurityGroups, type IpPermission } from '@aws-sdk/client-ec2';
 import type { GroupRule, SecurityGroup } from '../../../model/cloud/aws/inventory.ts';
 import { listOf } from '../../../model/text.ts';
-import type { Session } from '../connection.ts';
+import { sharedListing, type Session } from '../connection.ts';
 import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
 import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interfaces.ts';
@@ -11,7 +11,9 @@ export const GROUP_NOT_FOUND = ['InvalidGroup.NotFound'];
 export const securityGroups: ResourceType = {
   kind: 'SecurityGroup',
 
-  find: async (look) => ({ securityGroups: await readSecurityGroups(look) }),
+  find: async (look) => ({
+    securityGroups: await sharedListing(look, 'security groups', readSecurityGroups),
+  }),
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;

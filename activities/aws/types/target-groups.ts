@@ -1,6 +1,6 @@
 import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { TargetGroup } from '../../../model/cloud/aws/inventory.ts';
-import type { Session } from '../connection.ts';
+import { sharedListing, type Session } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
 import { collect, deleteUnlessBusy } from '../replies.ts';
 import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
@@ -8,7 +8,9 @@ import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
 export const targetGroups: ResourceType = {
   kind: 'TargetGroup',
 
-  find: async (look) => ({ targetGroups: await readTargetGroups(look) }),
+  find: async (look) => ({
+    targetGroups: await sharedListing(look, 'target groups', readTargetGroups),
+  }),
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;

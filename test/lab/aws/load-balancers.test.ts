@@ -255,3 +255,23 @@ test('a refused listing, a wrong account, a changed region and an abort are neve
   await expect(elsewhere.survey({ ...scope, remembered }, signal)).rejects.toThrow(Refused);
   await expect(cloud.survey(scope, AbortSignal.abort())).rejects.toThrow(/abort/i);
 });
+
+test('teardowns that look at once share the listings, and each is judged on its own', async () => {
+  const site = await aws.site('crowd');
+  const { dnsName } = await site.ingress('pr-0', 'web');
+  const cloud = await cloudOf(aws, site);
+  const earlier = aws.calls.length;
+
+  const surveys = await Promise.all(
+    Array.from({ length: 30 }, (_, n) =>
+      cloud.survey(scopeOf([`pr-${n}`]), signal),
+    ),
+  );
+
+  const listings = aws.calls
+    .slice(earlier)
+    .filter(({ action }) => action === 'DescribeTargetGroups');
+  expect(listings.length).toBeLessThan(10);
+  expect(JSON.stringify(surveys[0].findings)).toContain(dnsName.toLowerCase());
+  expect(surveys.slice(1).flatMap(({ findings }) => findings)).toEqual([]);
+});

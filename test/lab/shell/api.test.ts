@@ -1,4 +1,11 @@
+import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
+import { Archive } from '../../../activities/archive/archive.ts';
+import { requestDoc } from '../../../activities/archive/documents.ts';
+import { FolderStore } from '../../../activities/archive/folder-store.ts';
+import { eventStream } from '../../../api/runs/events.ts';
+import { UnwindClient } from '../../../api/client.ts';
+import { updatesOf } from '../../../cli/follow/updates.ts';
 import { startCluster, type LabCluster } from '../../../infra/lab/kubernetes.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { LAB_TOKENS, startUnwind, type LabServer } from '../../../infra/lab/unwind.ts';
@@ -130,9 +137,43 @@ test.concurrent('events stream to the end of the run, and resume from Last-Event
   expect(ids(text)).toEqual(all.slice(1));
 });
 
+test.concurrent(
+  'a follower of a waiting teardown asks Temporal only when it has moved',
+  async () => {
+    const { id, decide } = await stuckTeardown('followed');
+    const queries = [];
+    const counting = { query: (input, next) => (queries.push(input.queryType), next(input)) };
+    const context = {
+      archive: new Archive(new FolderStore(join(server.dataDir, 'archive'))),
+      settings: server.temporal(),
+      temporal: new Client({
+        connection: temporal.connection,
+        interceptors: { workflow: [counting] },
+      }),
+    };
+    const request = await context.archive.read(requestDoc(id));
+    const stream = eventStream(context, request, 0, new AbortController().signal);
+    const handle = temporal.workflow.getHandle('teardown/lab/followed');
+
+    // The run itself looks ever less often, so a span between two keep-alives comes to be quiet.
+    await eventually('a quiet span', async () => {
+      const [asked, { historyLength }] = [queries.length, await handle.describe()];
+      const { value } = await stream.next();
+      const rested = (await handle.describe()).historyLength === historyLength;
+      return rested && value.startsWith(':') && queries.length === asked;
+    });
+
+    await decide('deny', approver);
+    expect((await Array.fromAsync(stream)).at(-1)).toContain('event: end');
+  },
+);
+
 test.concurrent('a workflow that is terminated in Temporal shows as failed', async () => {
   const { id, decide } = await stuckTeardown('terminated');
+  const updates = updatesOf(new UnwindClient({ url: server.url, token: viewer }), id, () => {});
+  await updates.next();
   await temporal.workflow.getHandle('teardown/lab/terminated').terminate();
+  expect((await Array.fromAsync(updates)).at(-1)?.run.state).toBe('failed');
   expect((await reaching('failed', id)).message).toContain('terminated');
   expect((await decide('approve', approver)).status).toBe(409);
   expect((await call('GET', `/v1/teardowns/${id}/events`)).text).toContain('event: end');

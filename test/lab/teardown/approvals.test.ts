@@ -154,6 +154,16 @@ test.concurrent('an approval is void once the controller comes back and finishes
   expect((await world.requester.receipt(id)).forced).toEqual([]);
 });
 
+test.concurrent('the same request again is answered after a fresh look', async () => {
+  const { id, made } = await stuck('mended');
+  await world.admin.patch(made[0], { metadata: { finalizers: null } });
+
+  const again = await world.requester.tearDown({ name: 'mended', cluster: 'preview', ...QUICK });
+
+  expect(again).toMatchObject({ id, approvals: [{ state: 'void' }] });
+  await world.expectGone(await world.ended(id));
+});
+
 test.concurrent('cancelling stops further deletes, and still writes a receipt', async () => {
   await world.environment('cancel');
   const slow = await world.admin.create(configMap('cancel/slow', { finalizers: [DEAD] }));

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunRequest } from '../../model/run.ts';
+import { workflowIdOf } from '../../workflows/ids.ts';
+import { within, type Context } from './context.ts';
+
+/** Temporal answers a long poll after 20 seconds by default, with or without news. */
+const POLL_TIMEOUT_MS = 70_000;
+const RETRY_MS = 1000;
+
+/**
+ * Follows the workflow's history by long polls, which cost nothing while it rests. `moved`: it ran
+ * a step. `lost`: it closed, continued as new, or could not be followed.
+ */
+export async function followHistory(
+  context: Context,
+  request: RunRequest,
+  signal: AbortSignal,
+  tell: (change: 'moved' | 'lost') => void,
+): Promise<void> {
+  const { temporal, settings } = context;
+  const poll = (nextPageToken?: Uint8Array) =>
+    temporal.withAbortSignal(signal, () =>
+      within(context, POLL_TIMEOUT_MS, () =>
+        temporal.workflowService.getWorkflowExecutionHistory({
+          namespace: settings.namespace,
+          execution: { workflowId: workflowIdOf(request) },
+          waitNewEvent: true,
+          skipArchival: true,
+          nextPageToken,
+        }),
+      ),
+    );
+
+  while (!signal.aborted) {
+    let token: Uint8Array | undefined;
+    do {
+      const page = await poll(token).catch(() => undefined);
+      token = page?.nextPageToken;
+      if (page?.history?.events?.some((event) => event.workflowTaskCompletedEventAttributes))
+        tell('moved');
+    } while (token?.length);
+    tell('lost');
+    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,60 @@
+// What keeps many teardowns from costing many times as much as one.
+import { setImmediate as turn } from 'node:timers/promises';
+import * as fc from 'fast-check';
+import { sharedUntilAborted } from '../../../activities/shared-reading.ts';
+import { restInCrowdMs } from '../../../model/execution/patience.ts';
+
+/** A source whose eight places are taken, so that the next readings queue. */
+async function busySource() {
+  const source = {};
+  const readings = [];
+  const ask = (signal = new AbortController().signal) =>
+    sharedUntilAborted(source, 'list', signal, (allLeft) => {
+      const reading = { ...Promise.withResolvers(), allLeft };
+      readings.push(reading);
+      return reading.promise;
+    });
+  for (let n = 0; n < 8; n++) {
+    void ask();
+    await turn();
+  }
+  const freeOne = async () => {
+    readings[0].resolve('old');
+    await turn();
+    return readings[8];
+  };
+  return { ask, readings, freeOne };
+}
+
+test('askers share a reading that has not begun, and never one that has', async () => {
+  const { ask, readings, freeOne } = await busySource();
+  const answers = Promise.all([ask(), ask(), ask()]);
+  (await freeOne()).resolve('new');
+  expect(await answers).toEqual(['new', 'new', 'new']);
+  expect(readings).toHaveLength(9);
+});
+
+test('a cancelled asker leaves at once, and the reading stops only with the last', async () => {
+  const { ask, freeOne } = await busySource();
+  const askers = [new AbortController(), new AbortController()];
+  const answers = askers.map(({ signal }) => ask(signal).catch((reason) => reason));
+  const { allLeft } = await freeOne();
+
+  for (const [n, asker] of askers.entries()) {
+    expect(allLeft.aborted).toBe(false);
+    asker.abort('cancelled');
+    expect(await answers[n]).toBe('cancelled');
+    await turn();
+  }
+  expect(allLeft.aborted).toBe(true);
+});
+
+test('a few waiting teardowns do not rest, and a crowd looks under five times a minute', () => {
+  expect(restInCrowdMs(20, 1)).toBe(0);
+  fc.assert(
+    fc.property(fc.integer({ min: 101, max: 10_000 }), (waiting) => {
+      expect((waiting * 60_000) / restInCrowdMs(waiting, 0.5)).toBeLessThan(5);
+    }),
+    { seed: 1 },
+  );
+});
