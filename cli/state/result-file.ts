@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { fstatSync, renameSync, rmSync, statSync, writeFileSync, type Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { BadInput, messageOf } from '../../model/errors.ts';
+import { isBackendFile } from './backend-file.ts';
 
-/** Where the local backends of Terraform and Pulumi keep their state. */
-const BACKEND_FILE = /[\\/](terraform\.tfstate$|\.pulumi[\\/]stacks[\\/])/;
-
-/** Throws unless `out` is new, or a plain file that is neither an input nor a backend's own. */
+/** Throws unless `out` is new or a plain file, and is neither an input nor a backend's own. */
 export function checkDestination(out: string, inputs: string[]): void {
   if (out === '-' || !out) throw new BadInput('--out needs a file: state is never printed.');
+  if (isBackendFile(out)) {
+    throw new BadInput(`--out ${out} belongs to a backend, which is never written. Name another.`);
+  }
   const existing = statOf(out);
   if (!existing) return;
   if (!existing.isFile() || resolve(out).startsWith('/dev/std')) {
@@ -17,9 +18,6 @@ export function checkDestination(out: string, inputs: string[]): void {
   const isSame = (other?: Stats) => other?.dev === existing.dev && other.ino === existing.ino;
   if (inputs.some((input) => isSame(input === '-' ? fstatSync(0) : statOf(input)))) {
     throw new BadInput(`--out ${out} is the input, which is never edited. Name another file.`);
-  }
-  if (BACKEND_FILE.test(resolve(out))) {
-    throw new BadInput(`--out ${out} belongs to a backend, which is never written. Name another.`);
   }
 }
 

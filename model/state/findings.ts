@@ -18,6 +18,12 @@ export class Findings {
     if (!this.removed.has(entry)) this.removed.set(entry, { basis, reason });
   }
 
+  /** Removes it because these are gone, and so with no more certainty than they were. */
+  removeWith(entry: Entry, causes: Entry[], reason: string): void {
+    const isInferred = causes.some((cause) => this.removed.get(cause)?.basis === 'inferred');
+    this.remove(entry, isInferred ? 'inferred' : 'contained', reason);
+  }
+
   doubt(entry: Entry, reason: string): void {
     if (!this.doubts.has(entry)) this.doubts.set(entry, reason);
   }

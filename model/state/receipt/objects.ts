@@ -1,6 +1,7 @@
 import type { Findings } from '../findings.ts';
 import { isKubernetesObject, isNamespace } from '../residence/catalogue.ts';
 import { nameOf, namespaceOf, uidOf } from '../residence/identity.ts';
+import { homeAmong } from '../residence/namespaces.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
 import { madeAfter, type Proof } from './proof.ts';
 
@@ -26,11 +27,11 @@ export function removeProvenObjects(entries: Entry[], proof: Proof, findings: Fi
     const namespace = namespaceOf(object) ?? '';
     const isNamesake = names.has(`${namespace}/${nameOf(object)}`);
     if (!isNamesake && !namespaces.has(namespace)) continue;
-    const home = provenNamespaces.get(namespace)?.find((one) => one.provider === object.provider);
+    const home = homeAmong(provenNamespaces.get(namespace) ?? [], object);
     if (uidOf(object)) {
       findings.doubt(object, 'its name or namespace was deleted, but the receipt lacks its UID');
     } else if (home && !madeAfter(object, proof)) {
-      findings.remove(object, 'contained', `holds no UID, and was in ${labelOf(home)}`);
+      findings.remove(object, home.basis, `holds no UID, and was in ${labelOf(home.namespace)}`);
     } else findings.doubt(object, 'it holds no UID, so it could not be matched with the receipt');
   }
 }

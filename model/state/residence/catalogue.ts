@@ -27,7 +27,12 @@ const EKS_PARTS = words(`
   aws:eks/podIdentityAssociation:PodIdentityAssociation  aws_eks_pod_identity_association
   aws-native:eks:PodIdentityAssociation
   aws:eks/identityProviderConfig:IdentityProviderConfig  aws_eks_identity_provider_config
+  aws-native:eks:IdentityProviderConfig
+  awscc_eks_nodegroup  awscc_eks_addon  awscc_eks_fargate_profile  awscc_eks_access_entry
+  awscc_eks_pod_identity_association  awscc_eks_identity_provider_config
 `);
+
+const EKS_TYPE = /^(aws(cc)?_eks_|aws:eks\/|aws-native:eks:)/;
 
 /** In Azure and Google Cloud, a part's id is its cluster's id and then one of these. */
 const PART_OF_ID =
@@ -37,6 +42,12 @@ const KUBERNETES_PROVIDERS = words(`
   provider:kubernetes  provider:helm  provider:kubectl  provider:kustomization
 `);
 
+/** These work through a cluster, but what they manage need not be in it. */
+const CLUSTER_TOOLS = words(`
+  provider:argocd  provider:flux  provider:helmfile  provider:carvel  provider:k8s
+  provider:kubernetes-alpha
+`);
+
 /** Azure Native puts an API version in a type's module. */
 function typeOf({ type }: Entry): string {
   return type.startsWith('azure-native:') ? type.replace(/\/v\w+:/, ':') : type;
@@ -44,6 +55,8 @@ function typeOf({ type }: Entry): string {
 
 export const isEksCluster = (entry: Entry) => EKS_CLUSTERS.has(entry.type);
 export const isEksPart = (entry: Entry) => EKS_PARTS.has(entry.type);
+export const isEksType = (entry: Entry) => EKS_TYPE.test(entry.type);
+export const isClusterTool = (entry: Entry) => CLUSTER_TOOLS.has(entry.type);
 export const isCluster = (entry: Entry) => isEksCluster(entry) || OTHER_CLUSTERS.has(typeOf(entry));
 
 /** Credentials for a cluster, which have little use but in a provider's configuration. */

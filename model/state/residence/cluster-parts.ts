@@ -1,7 +1,8 @@
 import { attribute } from '../attributes.ts';
 import type { Findings } from '../findings.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
-import { isCluster, isEksCluster, isEksPart, owningClusterId } from './catalogue.ts';
+import { dependsOnBlockOf } from '../terraform/resource.ts';
+import { isCluster, isEksCluster, isEksPart, isEksType, owningClusterId } from './catalogue.ts';
 import { hostsOf } from './identity.ts';
 
 /** Removes a gone cluster's node groups and add-ons, and the data sources that read it. */
@@ -37,6 +38,14 @@ export function removeClusterParts(entries: Entry[], findings: Findings): void {
       const id = attribute(entry, 'id');
       const name = attribute(entry, 'name') ?? id;
       settle(entry, isEksCluster(entry) ? `name ${name}` : `id ${id?.toLowerCase()}`, 'reads');
+    } else if (entry.role === 'resource' && isEksType(entry) && !isCluster(entry)) {
+      const named = byKey.get(`name ${attribute(entry, 'clusterName')}`);
+      if (named?.some((one) => findings.isGone(one) && mayHold(one, entry))) {
+        findings.doubt(
+          entry,
+          'it names the gone cluster, but its type is not known to go with one',
+        );
+      }
     }
   }
 }
@@ -60,5 +69,6 @@ function siteOf(entry: Entry): string | undefined {
 }
 
 function linksTo(entry: Entry, cluster: Entry): boolean {
-  return entry.links.some(({ to }) => to === cluster || to.address === cluster.address);
+  const isDirect = entry.links.some(({ to }) => to.address === cluster.address);
+  return isDirect || dependsOnBlockOf(entry, cluster);
 }

@@ -52,5 +52,14 @@ const [UID, NAMESPACE, NAME] = [
 ];
 
 export const uidOf = (object: Entry) => attribute(object, ...UID);
-export const namespaceOf = (object: Entry) => attribute(object, ...NAMESPACE);
 export const nameOf = (object: Entry) => attribute(object, ...NAME);
+
+/** What the server answered counts, since it ignores a namespace on a cluster-scoped object. */
+export function namespaceOf(object: Entry): string | undefined {
+  if (object.type === 'kubectl_manifest') {
+    const path = attribute(object, 'id');
+    if (path?.startsWith('/api')) return /\/namespaces\/([^/]+)\/./.exec(path)?.[1];
+  }
+  const answer = object.values.find(({ metadata }) => metadata);
+  return attribute(answer ? { ...object, values: [answer] } : object, ...NAMESPACE);
+}

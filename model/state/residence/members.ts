@@ -1,9 +1,12 @@
 import { addTo, type Entry } from '../state.ts';
 import { isConnection } from './catalogue.ts';
 
-/** Each Kubernetes or Helm provider's resources. Data sources, which own nothing, are left out. */
-export function membersByConnection(entries: Entry[]): Map<Entry, Entry[]> {
-  const connections = new Set(entries.filter(isConnection));
+/** The resources of each Kubernetes or Helm provider, or of those wanted, without data sources. */
+export function membersByConnection(
+  entries: Entry[],
+  isWanted = isConnection,
+): Map<Entry, Entry[]> {
+  const connections = new Set(entries.filter(isWanted));
   const members = new Map<Entry, Entry[]>();
   for (const entry of entries) {
     const { provider, role } = entry;

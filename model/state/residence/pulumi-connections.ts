@@ -3,6 +3,7 @@ import type { Findings } from '../findings.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
 import { isCluster, isClusterComponent, isConnection, isKubernetesObject } from './catalogue.ts';
 import { configuredHost, hostsOf } from './identity.ts';
+import { inference } from './inference.ts';
 
 /**
  * A provider lived in a cluster if its kubeconfig names that cluster's endpoint. When the kubeconfig
@@ -21,6 +22,7 @@ export function removePulumiConnections(entries: Entry[], findings: Findings): v
   }
   const clustersIn = (sources: Entry[]) =>
     sources.flatMap((source) => (isCluster(source) ? source : (byComponent.get(source) ?? [])));
+  const infer = inference(entries, findings);
 
   for (const connection of entries.filter(isConnection)) {
     const host = configuredHost(connection);
@@ -41,7 +43,7 @@ export function removePulumiConnections(entries: Entry[], findings: Findings): v
     } else if (sources.some(isKubernetesObject)) {
       findings.doubt(connection, 'its kubeconfig comes from an object, maybe for another cluster');
     } else {
-      findings.remove(connection, 'inferred', `its kubeconfig came from ${labelOf(gone)}`);
+      infer(connection, `its kubeconfig came from ${labelOf(gone)}`);
     }
   }
 }

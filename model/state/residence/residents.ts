@@ -8,6 +8,7 @@ import {
   isObjectComponent,
 } from './catalogue.ts';
 import { removeClusterParts } from './cluster-parts.ts';
+import { doubtClusterTools } from './cluster-tools.ts';
 import { membersByConnection } from './members.ts';
 import { removeNamespaceContents } from './namespaces.ts';
 import { removePulumiConnections } from './pulumi-connections.ts';
@@ -23,13 +24,14 @@ export function removeResidents({ format, entries }: State, findings: Findings):
   removeContained(entries, findings);
   removeEmptiedCharts(entries, findings);
   noteDoubts(entries, findings);
+  doubtClusterTools(entries, findings);
 }
 
 function removeContained(entries: Entry[], findings: Findings): void {
   for (const entry of entries) {
     for (const link of entry.links) {
       const relation = findings.isGone(link.to) && containment(link, entry);
-      if (relation) findings.remove(entry, 'contained', `${relation} ${labelOf(link.to)}`);
+      if (relation) findings.removeWith(entry, [link.to], `${relation} ${labelOf(link.to)}`);
     }
   }
 }
@@ -47,8 +49,9 @@ function containment({ to, kind }: Link, entry: Entry): string | undefined {
 function removeEmptiedCharts(entries: Entry[], findings: Findings): void {
   const children = new Map<Entry, Entry[]>();
   for (const entry of entries.toReversed()) {
-    if (children.get(entry)?.every(findings.isGone)) {
-      findings.remove(entry, 'contained', 'all of its objects are gone');
+    const objects = children.get(entry);
+    if (objects?.every(findings.isGone)) {
+      findings.removeWith(entry, objects, 'all of its objects are gone');
     }
     for (const { to, kind } of entry.links) {
       if (kind === 'parent' && isObjectComponent(to)) addTo(children, to, entry);

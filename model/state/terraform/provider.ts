@@ -14,6 +14,18 @@ export function providerEntry(address: string): Entry {
   return { address, type, role: 'provider', links: [], values: [] };
 }
 
+/** All of its address but the plugin. Plugins for one cluster are commonly configured side by side. */
+export function slotOf({ address }: Entry): string {
+  const { module, alias, key } = partsOf(address);
+  return module + alias + key;
+}
+
+/** Its alias and its instance's key, as they were written. */
+export function aliasesOf({ address }: Entry): string[] {
+  const { alias, key } = partsOf(address);
+  return [alias.slice(1), key.slice(2, -2)].filter(Boolean);
+}
+
 export function providerNames({ address }: Entry): Names {
   const { module, plugin, alias, key } = partsOf(address);
   const local = [plugin + alias, plugin + alias + key];

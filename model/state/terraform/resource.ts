@@ -68,6 +68,12 @@ function keyOf(key: unknown, place: string): string {
   throw new BadInput(`${place}.index_key is neither a number nor text`);
 }
 
+/** Whether Terraform recorded a dependency on the resource of which `target` is an instance. */
+export function dependsOnBlockOf({ links }: Entry, target: Entry): boolean {
+  const group = withoutKeys(target.address);
+  return links.some(({ to }) => to.role === 'group' && to.address === group);
+}
+
 export function withoutKeys(address: string): string {
   return address.includes('[') ? address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '') : address;
 }

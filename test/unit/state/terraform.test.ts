@@ -87,36 +87,44 @@ test.each<[string, TerraformResource[]]>([
   expect(named.text).not.toContain('kubernetes_');
 });
 
-describe('with two providers of one plugin', () => {
-  const TOKEN = 'data.aws_eks_cluster_auth.blue';
-  const outcome = (first: string[], second: string[]) =>
-    pruned(
-      stateOf([
-        ...base,
-        block(TOKEN, { attributes: { name: 'blue' } }),
-        block('aws_iam_role.r', after(BLUE)),
-        aliased('a', block('kubernetes_pod.a', after(BLUE, ...first))),
-        aliased('b', block('kubernetes_pod.b', after(BLUE, ...second))),
-      ]),
-      BLUE,
-    );
+test.each(['addon', 'nodegroup', 'fargate_profile', 'access_entry', 'pod_identity_association'])(
+  'awscc_eks_%s goes with its own cluster',
+  (kind) => {
+    const part = (name: string) =>
+      block(`awscc_eks_${kind}.${name}`, {
+        attributes: { cluster_name: name },
+        ...after(`aws_eks_cluster.${name}`),
+      });
+    const cluster = (name: string) =>
+      block(`aws_eks_cluster.${name}`, { index_key: 0, ...clusterAttributes(name) });
+    const input = stateOf([cluster('a'), cluster('b'), part('a'), part('b')]);
+    expect(pruned(input, 'aws_eks_cluster.a').removed).toEqual([
+      'aws_eks_cluster.a[0]',
+      `awscc_eks_${kind}.a`,
+    ]);
+  },
+);
 
-  test('both stay when nothing tells them apart', () => {
-    expect(outcome([], []).undecided).toEqual(['provider.kubernetes.a', 'provider.kubernetes.b']);
-  });
+test('an unknown EKS type that names the cluster is pointed out', () => {
+  const input = stateOf([
+    ...base,
+    block('aws_eks_new.n', { attributes: { cluster_name: 'blue' } }),
+  ]);
+  expect(pruned(input, BLUE)).toMatchObject({ removed: [BLUE], undecided: ['aws_eks_new.n'] });
+});
 
-  test('one that reaches the cluster only by way of a role stays', () => {
-    expect(outcome([], ['aws_iam_role.r'])).toMatchObject({
-      undecided: ['provider.kubernetes.b'],
-      destroyNext: ['aws_iam_role.r'],
-    });
-  });
-
-  test("both go when each used the cluster's token", () => {
-    expect(outcome([TOKEN], [TOKEN]).removed).toEqual(
-      expect.arrayContaining(['kubernetes_pod.a', 'kubernetes_pod.b']),
-    );
-  });
+test.each([
+  ['argocd_application.a', 'provider.argocd'],
+  ['flux_bootstrap_git.f', 'provider.flux'],
+])('%s may have lived in the cluster, so it is not listed to destroy', (address, tool) => {
+  const outcome = (...dependencies: string[]) =>
+    pruned(stateOf([...base, block(address, { dependencies })]), BLUE);
+  const doubted = { removed: [BLUE], undecided: [tool], destroyNext: [] };
+  expect(outcome(BLUE)).toMatchObject(doubted);
+  expect(outcome()).toMatchObject(doubted);
+  expect(outcome(GREEN).undecided).toEqual([]);
+  const installed = stateOf([block('helm_release.r'), block(address, after('helm_release.r'))]);
+  expect(pruned(installed, 'helm').undecided).toEqual([tool]);
 });
 
 test('a role that every object depends on takes none of them', () => {
