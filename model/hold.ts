@@ -1,16 +1,22 @@
 // What a hold changes, in the order in which it changes it.
 import type { CatalogueEntry } from './controllers/catalogue.ts';
-import { controllerFinalizers, runsEntry, type Catalogue } from './controllers/finalizers.ts';
+import {
+  controllerFinalizers,
+  filledIn,
+  runsEntry,
+  type Catalogue,
+} from './controllers/finalizers.ts';
 import { BadInput, Refused } from './errors.ts';
 import type { Inventory } from './kubernetes/inventory.ts';
 import { field, type KubeObject } from './kubernetes/object.ts';
+import { allowsUpdate, grantsIn, isHeldBy } from './kubernetes/rbac.ts';
 import { failClosedWebhooks } from './kubernetes/webhooks.ts';
-import { podLabelsOf, serversIn } from './kubernetes/workloads.ts';
+import { accountOf, podLabelsOf, serversIn } from './kubernetes/workloads.ts';
 import { failOpen } from './planning/blockers.ts';
 import type { Edit } from './planning/task.ts';
 import { describe } from './resource.ts';
 import { matchesSelector } from './selector.ts';
-import { listOf } from './text.ts';
+import { listOf, matchesPattern } from './text.ts';
 
 export interface HoldPlan {
   workloads: KubeObject[];
@@ -20,7 +26,12 @@ export interface HoldPlan {
 }
 
 export function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry[] {
-  const entries = catalogue.entries.filter((entry) => entry.name === name);
+  const entries = catalogue.entries.flatMap((entry) => {
+    const [before = '', after] = entry.name.split('{1}');
+    if (after === undefined) return entry.name === name ? entry : [];
+    if (!matchesPattern(name, `${before}*${after}`)) return [];
+    return filledIn(entry, name.slice(before.length, name.length - after.length));
+  });
   if (entries.length > 0) return entries;
   const known = [...new Set(catalogue.entries.map((entry) => entry.name))].filter(
     (each) => !each.includes('{'),
@@ -30,8 +41,14 @@ export function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry
 
 export function planHold(inventory: Inventory, catalogue: Catalogue, name: string): HoldPlan {
   const entries = entriesNamed(catalogue, name);
-  const workloads = serversIn(inventory).filter((server) =>
-    entries.some((entry) => runsEntry(server, entry)),
+  const finalizersOf = (object: KubeObject) =>
+    controllerFinalizers(object).filter(
+      (finalizer) => catalogue.entryFor(finalizer, object.kind)?.name === name,
+    );
+  const workloads = workloadsOf(
+    inventory,
+    entries,
+    inventory.all.filter((object) => finalizersOf(object).length > 0),
   );
   const unstoppable = workloads.find(({ kind }) => kind !== 'Deployment' && kind !== 'StatefulSet');
   if (unstoppable)
@@ -73,12 +90,22 @@ export function planHold(inventory: Inventory, catalogue: Catalogue, name: strin
     // On an object that is being deleted, lifting a finalizer would be forcing it.
     lifts: inventory.all
       .filter(({ deletedAt }) => !deletedAt)
-      .flatMap((object) =>
-        controllerFinalizers(object)
-          .filter((finalizer) => catalogue.entryFor(finalizer, object.kind)?.name === name)
-          .map((finalizer) => ({ object, finalizer })),
-      ),
+      .flatMap((object) => finalizersOf(object).map((finalizer) => ({ object, finalizer }))),
   };
+}
+
+/** A pattern such as `*provider-*` fits strangers too, so it counts only with RBAC to match. */
+function workloadsOf(inventory: Inventory, entries: CatalogueEntry[], served: KubeObject[]) {
+  const grants = grantsIn(inventory).filter((grant) =>
+    served.some((object) => allowsUpdate(grant, object)),
+  );
+  return serversIn(inventory).filter((server) => {
+    const permitted = grants.some((grant) => isHeldBy(grant, accountOf(server)));
+    return entries.some((entry) => {
+      const exact = [entry.name, ...(entry.workloads ?? []).filter((name) => !name.includes('*'))];
+      return runsEntry(server, permitted ? entry : { ...entry, workloads: exact });
+    });
+  });
 }
 
 function scaleToZero(workload: KubeObject): Edit {
@@ -89,6 +116,12 @@ function scaleToZero(workload: KubeObject): Edit {
       { op: 'replace', path, value: 0 },
     ],
     change: 'Scale it to zero.',
-    undo: { type: 'patch', patch: [{ op: 'replace', path, value }] },
+    undo: {
+      type: 'patch',
+      patch: [
+        { op: 'test', path, value: 0 },
+        { op: 'replace', path, value },
+      ],
+    },
   };
 }

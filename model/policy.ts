@@ -24,10 +24,7 @@ export function settingsFor(config: Config, cluster: ClusterRef): ClusterSetting
     throw new Refused(`Account ${account} allows only clusters in ${resourceGroup}.`);
   }
   // A configured cluster keeps its own limits, however a request spells it.
-  const configured = Object.values(config.clusters).find(
-    ({ cloud }) =>
-      cloud?.account === account && cloud.clusterName.toLowerCase() === name.toLowerCase(),
-  );
+  const configured = config.clusters[configuredName(config, cluster) ?? ''];
   const { dns, allowDelete } = clusters;
   const managed = provider === 'aws' ? 'eks' : 'aks';
   return (
@@ -38,6 +35,17 @@ export function settingsFor(config: Config, cluster: ClusterRef): ClusterSetting
       dns: dns && { ...dns, ownerId: dns.ownerId.replaceAll('{cluster}', name) },
     }
   );
+}
+
+/** The config's own name for an account's cluster, if it has an entry. */
+export function configuredName(
+  { clusters }: Config,
+  { account, name }: { account: string; name: string },
+): string | undefined {
+  return Object.entries(clusters).find(
+    ([, { cloud }]) =>
+      cloud?.account === account && cloud.clusterName.toLowerCase() === name.toLowerCase(),
+  )?.[0];
 }
 
 function lookUp<T>(table: Record<string, T>, name: string, field: string): T {

@@ -51,7 +51,7 @@ export const Spec = z
   .superRefine((spec, context) => {
     const problem = (field: string, message: string) =>
       context.addIssue({ code: 'custom', path: [field], message });
-    const scopedOtherwise = spec.selector !== undefined || spec.deleteCluster || spec.orphans;
+    const scopedOtherwise = reachesBeyondNames(spec);
     if (!scopedOtherwise && spec.namespaces?.length === 0) {
       problem('namespaces', 'is empty and there is no selector, so nothing is named');
     }
@@ -77,10 +77,18 @@ export function clusterLabel(cluster: ClusterRef): string {
   return [cluster.account, cluster.resourceGroup, cluster.name].filter(Boolean).join(':');
 }
 
+/** Whether its scope is set by more than namespaces' names. */
+export function reachesBeyondNames(spec: {
+  selector?: string;
+  deleteCluster: boolean;
+  orphans: boolean;
+}): boolean {
+  return spec.selector !== undefined || spec.deleteCluster || spec.orphans;
+}
+
 /** The namespaces that the spec names, as opposed to those that its selector finds. */
 export function namedNamespaces(spec: Spec): string[] {
-  const scopedOtherwise = spec.selector !== undefined || spec.deleteCluster || spec.orphans;
-  return [...new Set(spec.namespaces ?? (scopedOtherwise ? [] : [spec.name]))].sort();
+  return [...new Set(spec.namespaces ?? (reachesBeyondNames(spec) ? [] : [spec.name]))].sort();
 }
 
 /** Whether two specs cover the same things in the same way. */
@@ -108,6 +116,8 @@ export function sameSpec(a: Spec, b: Spec): boolean {
 export const HoldSpec = z.strictObject({
   cluster: PlainName,
   controller: z.string().min(1).max(200).describe("A catalogue entry's name"),
-  duration: Duration.default('1h').describe('The hold releases itself this long after it starts'),
+  duration: Duration.default('1h').describe(
+    'The hold releases itself this long after its approval',
+  ),
 });
 export type HoldSpec = z.infer<typeof HoldSpec>;

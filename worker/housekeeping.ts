@@ -1,5 +1,5 @@
 import type { Dependencies } from '../activities/dependencies.ts';
-import { expireSnapshots } from '../activities/snapshot/parts.ts';
+import { expireSnapshots } from '../activities/snapshot/expiry.ts';
 import { milliseconds } from '../model/duration.ts';
 import type { Logger } from './log.ts';
 import type { Part } from './part.ts';
@@ -7,15 +7,13 @@ import type { Part } from './part.ts';
 const HOUR_MS = 3_600_000;
 
 /** Removes expired snapshots, now and from time to time. Restores refuse one that is overdue. */
-export function startHousekeeping({ archive, config }: Dependencies, log: Logger): Part {
+export function startHousekeeping(dependencies: Dependencies, log: Logger): Part {
+  const { retention } = dependencies.config.snapshots;
   const tidy = () =>
-    void expireSnapshots(archive).catch((err: unknown) =>
+    void expireSnapshots(dependencies).catch((err: unknown) =>
       log.warn({ err }, 'Snapshots could not be expired'),
     );
-  const timer = setInterval(
-    tidy,
-    Math.min(HOUR_MS, Math.max(1000, milliseconds(config.snapshots.retention))),
-  );
+  const timer = setInterval(tidy, Math.min(HOUR_MS, Math.max(1000, milliseconds(retention))));
   tidy();
   return { stop: () => clearInterval(timer) };
 }

@@ -35,8 +35,14 @@ export const prompt = proxyActivities<Activities>({
   retry: { maximumAttempts: 3, initialInterval: '300ms' },
 });
 
-/** A run does not end until these are done. */
-export const closing = proxyActivities<Activities>({ ...alive, retry: { maximumInterval: '1m' } });
+/** A run does not end until these are done. It does the retrying itself, as for `passes`. */
+export const closing = proxyActivities<Activities>({ ...alive, retry: { maximumAttempts: 1 } });
+
+/** A sweep does not end until its report is stored. */
+export const reporting = proxyActivities<Activities>({
+  ...alive,
+  retry: { maximumInterval: '1m' },
+});
 
 /** A sweep's steps resume from the archive, so a worker's death costs nothing. */
 export const sweeping = proxyActivities<Activities>({

@@ -9,6 +9,7 @@ import {
   defineUpdate,
   isCancellation,
   setHandler,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
 import { pollMs } from '../model/execution/patience.ts';
@@ -78,18 +79,35 @@ export class Run<Request extends RunRequest> {
       record.show('running', 'Finishing');
       await this.#finishHandlers();
       const endedAt = new Date().toISOString();
-      const ending =
-        (await close?.({
-          request: this.#request,
-          status: record.ended(reached, endedAt).status,
-        })) ?? reached;
-      const result = record.ended(ending, endedAt);
-      const recorded = await closing.recordResult(this.#request, result.status, result.events);
+      const { status } = record.ended(reached, endedAt);
+      const ending = close
+        ? await this.#persist(() => close({ request: this.#request, status }))
+        : reached;
+      const { result, recorded } = await this.#persist(async () => {
+        const last = record.ended(ending, endedAt);
+        const stored = await closing.recordResult(this.#request, last.status, last.events);
+        return { result: last, recorded: stored };
+      });
       Object.assign(record.carried, result);
       record.publish();
       if (recorded?.deliveries) await announce(recorded);
       return ending;
     });
+  }
+
+  /** Nothing else would undo a run's changes or write its result, so no failure ends the trying. */
+  async #persist<T>(work: () => Promise<T>): Promise<T> {
+    for (const since = Date.now(); ;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof ActivityFailure)) throw error;
+        const message = explain(error);
+        this.#record.note({ type: 'problem', message });
+        this.#record.show('running', `Waiting to try finishing again: ${message}`);
+        await sleep(pollMs(Date.now() - since, 500, 15 * 60_000));
+      }
+    }
   }
 
   async #loop(stages: Stage<Request>[]): Promise<Ending> {
@@ -125,7 +143,7 @@ export class Run<Request extends RunRequest> {
     const record = this.#record;
     const troubledMs = Date.now() - (record.carried.troubleSince ??= Date.now());
     const { giveUpMs = Infinity } = (failure?.details?.[0] ?? {}) as Partial<TroubleDetails>;
-    const message = failure ? shorten(failure.message, 1000) : 'Its worker stopped answering.';
+    const message = explain(error);
     const someoneIsDeciding = record.pending.length > 0 || record.status.state === 'held';
     if (failure?.nonRetryable || (troubledMs > giveUpMs && !someoneIsDeciding))
       return { message, ending: 'failed' };
@@ -168,4 +186,10 @@ export class Run<Request extends RunRequest> {
     this.#looks.done = Infinity;
     return condition(allHandlersFinished);
   }
+}
+
+function explain({ cause }: ActivityFailure): string {
+  return cause instanceof ApplicationFailure
+    ? shorten(cause.message, 1000)
+    : 'Its worker stopped answering.';
 }

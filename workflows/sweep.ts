@@ -8,7 +8,7 @@ import {
 import { makeId } from '../model/ids.ts';
 import type { SweepRequest } from '../model/sweep/sweep.ts';
 import { announce } from './notify.ts';
-import { closing, sweeping } from './proxies.ts';
+import { reporting, sweeping } from './proxies.ts';
 
 /**
  * Finds what has expired, tears it down a few at a time, and reports. The lists are in the archive,
@@ -26,7 +26,7 @@ export async function sweep(request: SweepRequest = scheduled()): Promise<string
     else throw error;
   }
   await CancellationScope.nonCancellable(async () =>
-    announce(await closing.endSweep(request, workflowId, failure)),
+    announce(await reporting.endSweep(request, workflowId, failure)),
   );
   return request.id;
 }

@@ -7,7 +7,7 @@ import type { ActResult } from '../../model/execution/ledger.ts';
 import { pollMs } from '../../model/execution/patience.ts';
 import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
-import { SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
+import { RBAC_TYPES, SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
 import { withoutFinalizers } from '../../model/kubernetes/patch.ts';
 import { hasFinished } from '../../model/kubernetes/workloads.ts';
 import { describe, identify } from '../../model/resource.ts';
@@ -24,6 +24,7 @@ import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { perform, type Write } from '../runs/perform.ts';
 import { loadApprovals, raise } from '../runs/questions.ts';
+import { holdingDoc } from './lifted.ts';
 
 /** Journalled once every finalizer is lifted. From then on the controller may be reinstalled. */
 const HELD = 'held';
@@ -40,8 +41,13 @@ export async function advanceHold(context: Context, input: PassInput<HoldRequest
 
   const approved = approvals.all.find(({ status }) => status.state === 'approved');
   const deadline = Date.parse(approved?.status.decision?.at ?? '') + milliseconds(spec.duration);
-  if (Date.now() >= deadline) return { ending: 'completed', message: 'Its deadline passed.' };
-  if (journal.ledger.noticed.has(HELD)) {
+  const held = journal.ledger.noticed.has(HELD);
+  if (Date.now() >= deadline) {
+    return held
+      ? { ending: 'completed', message: 'Its deadline passed.' }
+      : { ending: 'incomplete', message: 'Its deadline passed before it was in place.' };
+  }
+  if (held) {
     const lifted = count(journal.ledger.applied('force').length, 'finalizer');
     const message = `${spec.controller} is stopped and ${lifted} lifted, until ${new Date(deadline).toISOString()} or a release`;
     return { state: 'held', message, wait: { ms: deadline - Date.now() } };
@@ -73,7 +79,7 @@ export async function advanceHold(context: Context, input: PassInput<HoldRequest
 
 async function survey(api: KubeApi): Promise<Inventory> {
   const reader = await Reader.open(api);
-  const inFull = new Set([...SERVER_TYPES, ...WEBHOOK_TYPES, 'Service']);
+  const inFull = new Set([...SERVER_TYPES, ...WEBHOOK_TYPES, ...RBAC_TYPES, 'Service']);
   await reader.read(
     reader.inventory.kinds,
     true,
@@ -101,12 +107,13 @@ const liftTarget = ({ object, finalizer }: HoldPlan['lifts'][number]): ApprovalT
   finalizer,
 });
 
-function question({ spec }: HoldRequest, { edits, lifts }: HoldPlan): Ask {
+function question({ spec }: HoldRequest, { workloads, edits, lifts }: HoldPlan): Ask {
+  const running = listOf(workloads.map(describe), 10) || 'which runs nowhere';
   return {
     kind: 'force-finalizer',
     cause: `hold:${spec.cluster}:${spec.controller}`,
-    reason: `Stops ${spec.controller} and lifts ${count(lifts.length, 'finalizer')} from live objects, for at most ${spec.duration}. A release undoes exactly that. No cloud resource is touched.`,
-    targets: [...lifts.map(liftTarget), ...edits.map(editTarget)],
+    reason: `Stops ${spec.controller} (${running}) and lifts ${count(lifts.length, 'finalizer')} from live objects, for at most ${spec.duration}. A release undoes exactly that. No cloud resource is touched.`,
+    targets: [...edits.map(editTarget), ...lifts.map(liftTarget)],
     leaks: [
       'An object that is deleted during the hold leaves behind whatever its controller made for it.',
     ],
@@ -158,6 +165,7 @@ async function carryOut(
     await journal.append({ noticed: [HELD] });
     return { message: 'Holding', wait: { ms: 0 } };
   }
+  await context.archive.write(holdingDoc(id), true);
   const writes = lifts.map(({ object, finalizer }): Write => ({
     act: {
       id: `lift:${object.uid}:${finalizer}`,

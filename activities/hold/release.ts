@@ -7,9 +7,13 @@ import { cancellationDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
-import { takeBack } from '../runs/take-back.ts';
+import { giveUpOn, takeBack } from '../runs/take-back.ts';
+import { holdingDoc } from './lifted.ts';
 
-/** Puts the finalizers back, then the controller and its webhooks. It is retried until it can. */
+/** Nothing else would put the controller back, but its cluster may be gone for good. */
+const PATIENCE_MS = 7 * 86_400_000;
+
+/** Puts the finalizers back, then the controller and its webhooks. */
 export async function releaseHold(
   context: Context,
   { request, status }: Closing<HoldRequest>,
@@ -22,7 +26,10 @@ export async function releaseHold(
     status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
   if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
 
-  const results = await takeBack(await connect(context, request.spec.cluster), journal, acts);
+  const results = await connect(context, request.spec.cluster)
+    .then((api) => takeBack(api, journal, acts))
+    .catch((error: unknown) => giveUpOn(acts, journal, error, status, PATIENCE_MS));
+  await archive.store.delete(holdingDoc(request.id).key);
   const lifted = results.filter(({ act }) => act.type === 'force');
   const named = (some: typeof results) =>
     listOf(

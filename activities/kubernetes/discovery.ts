@@ -80,11 +80,11 @@ export function discover(api: KubeApi): Promise<Discovery> {
   });
 }
 
+/** In the version that is served now, which may not be the one that was recorded. */
 export function kindOf(
   kinds: ApiKind[],
   { kind, apiVersion = '' }: Pick<Resource, 'kind' | 'apiVersion'>,
 ): ApiKind | undefined {
   const type = typeOf(kind, groupOf(apiVersion));
-  const served = kinds.find((candidate) => candidate.type === type);
-  return served && { ...served, apiVersion };
+  return kinds.find((candidate) => candidate.type === type);
 }

@@ -1,21 +1,23 @@
 import type { Act } from '../../model/execution/ledger.ts';
-import type { ApiKind } from '../../model/kubernetes/kinds.ts';
+import { groupOf } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { PatchOp, Undo } from '../../model/kubernetes/patch.ts';
 import { webhooksOf } from '../../model/kubernetes/webhooks.ts';
 import { NAME_LABEL } from '../../model/planning/blockers.ts';
-import type { KubeApi } from './api.ts';
-import { kindOf } from './discovery.ts';
+import { KubeError, type KubeApi } from './api.ts';
+import { kindOf, type Discovery } from './discovery.ts';
 import { get } from './read.ts';
 import { patchObject } from './write.ts';
 
 /** Takes one edit back. It may be repeated; `gone` means that the object is no longer as it was left. */
 export async function undoAct(
   api: KubeApi,
-  kinds: ApiKind[],
+  { kinds, stale }: Discovery,
   { target, undo }: Act,
 ): Promise<'undone' | 'gone'> {
   const kind = kindOf(kinds, target);
+  const silent = stale.find((version) => groupOf(version) === groupOf(target.apiVersion ?? ''));
+  if (!kind && silent) throw new KubeError(503, `The API ${silent} does not answer.`);
   for (let attempt = 0; attempt < 3; attempt++) {
     const object =
       kind && (await get(api, { ...kind, name: target.name, namespace: target.namespace }, true));

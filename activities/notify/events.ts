@@ -8,7 +8,7 @@ import { workflowIdOf } from '../../workflows/ids.ts';
 import { questionDoc, requestDoc, resultDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { sweepDoc, warningsDoc } from '../sweep/documents.ts';
-import { openRun } from '../sweep/running.ts';
+import { openRun } from '../runs/open.ts';
 
 /** What the notice stands for, from the archive. Undefined for an approval that no longer waits. */
 export async function eventOf(

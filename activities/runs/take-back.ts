@@ -13,7 +13,8 @@ export interface TakenBack {
 
 /** Undoes edits, last first and each only once. A refusal is reported; a passing fault is thrown. */
 export async function takeBack(api: KubeApi, journal: Journal, acts: Act[]): Promise<TakenBack[]> {
-  const { kinds } = await discover(api);
+  const discovery = await discover(api);
+  const hindrances: KubeError[] = [];
   const results: TakenBack[] = [];
   for (const act of acts.toReversed()) {
     if (journal.ledger.undone.has(act.id)) {
@@ -21,14 +22,34 @@ export async function takeBack(api: KubeApi, journal: Journal, acts: Act[]): Pro
       continue;
     }
     try {
-      results.push({ act, outcome: await undoAct(api, kinds, act) });
+      results.push({ act, outcome: await undoAct(api, discovery, act) });
     } catch (error) {
-      if (!(error instanceof KubeError) || ![400, 403, 422].includes(error.status)) throw error;
+      if (!(error instanceof KubeError)) throw error;
+      // A later undo may be what ends it, by starting the controller behind a webhook.
+      if (![400, 403, 422].includes(error.status)) hindrances.push(error);
       results.push({ act, outcome: 'rejected', message: messageOf(error) });
     }
   }
-  await journal.append({
-    undone: results.filter(({ outcome }) => outcome === 'undone').map(({ act }) => act.id),
-  });
+  const undone = results
+    .filter(({ act, outcome }) => outcome === 'undone' && !journal.ledger.undone.has(act.id))
+    .map(({ act }) => act.id);
+  if (undone.length > 0) await journal.append({ undone });
+  if (hindrances[0]) throw hindrances[0];
   return results;
+}
+
+/** Throws the fault again until the run has been ending for `patienceMs`. */
+export function giveUpOn(
+  acts: Act[],
+  { ledger }: Journal,
+  error: unknown,
+  { endedAt = '' }: { endedAt?: string },
+  patienceMs: number,
+): TakenBack[] {
+  if (!(Date.now() - Date.parse(endedAt) >= patienceMs)) throw error;
+  return acts.map((act) =>
+    ledger.undone.has(act.id)
+      ? { act, outcome: 'undone' }
+      : { act, outcome: 'rejected', message: messageOf(error) },
+  );
 }

@@ -3,7 +3,6 @@ import type { DnsRecord } from '../../model/cloud/findings.ts';
 import type { Manifest } from '../../model/kubernetes/object.ts';
 import type { Resource } from '../../model/resource.ts';
 import { doc, type Archive } from '../archive/archive.ts';
-import { snapshotIndexDoc } from '../archive/documents.ts';
 
 /** A Secret has `sealed` in place of `manifest`, or neither when no key is configured. */
 export interface SavedObject {
@@ -17,26 +16,17 @@ export interface Part {
   dnsRecords: DnsRecord[];
 }
 
-const INDEXES = 'snapshots';
+export const INDEXES = 'snapshots';
 const folderOf = (teardownId: string) => `${INDEXES}/${teardownId}`;
 export const partDoc = (teardownId: string, name: string) =>
   doc<Part>('snapshot-part', `${folderOf(teardownId)}/${name}`);
 
-export async function readParts(archive: Archive, teardownId: string): Promise<Part[]> {
-  const names = await archive.names(folderOf(teardownId));
-  return Promise.all(names.map((name) => archive.read(partDoc(teardownId, name))));
-}
+export const partNames = (archive: Archive, teardownId: string) =>
+  archive.names(folderOf(teardownId));
 
-/** Removes the snapshots whose time is up. Any number of workers may do this at once. */
-export async function expireSnapshots(archive: Archive, now = Date.now()): Promise<void> {
-  for (const id of await archive.names(INDEXES)) {
-    const index = await archive.find(snapshotIndexDoc(id));
-    if (!index || Date.parse(index.expiresAt) > now) continue;
-    for (const name of await archive.names(folderOf(id)))
-      await archive.store.delete(partDoc(id, name).key);
-    // Last, so that a crash leaves nothing behind unindexed.
-    await archive.store.delete(snapshotIndexDoc(id).key);
-  }
+export async function readParts(archive: Archive, teardownId: string): Promise<Part[]> {
+  const names = await partNames(archive, teardownId);
+  return Promise.all(names.map((name) => archive.read(partDoc(teardownId, name))));
 }
 
 const [NONCE, TAG] = [12, 16];

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { isCustom, groupOf, type ApiKind } from '../../model/kubernetes/kinds.ts';
-import { toObject, type Manifest } from '../../model/kubernetes/object.ts';
+import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
+import type { Manifest } from '../../model/kubernetes/object.ts';
 import { referencesAmong } from '../../model/kubernetes/references.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained, type Resource } from '../../model/resource.ts';
-import { restoreRank, toCreatable, typeOfResource } from '../../model/snapshot/restorable.ts';
+import { restoreRank, savedObject, toCreatable } from '../../model/snapshot/restorable.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { discover, kindOf } from '../kubernetes/discovery.ts';
 import { collectionPath } from '../kubernetes/paths.ts';
@@ -18,14 +18,16 @@ export interface Entry {
 
 /** A new CRD, or a namespace's default ServiceAccount, takes a moment to appear. */
 const APPEARANCE_TRIES = 20;
+const RESTORER = 'unwind-restore-';
 
 /** Creates the objects, each after its owners and what it uses. Creating can never overwrite. */
 export async function recreate(
   api: KubeApi,
   entries: Entry[],
-  report: RestoreReport,
-  signal: AbortSignal,
+  { restoreId, report, signal }: { restoreId: string; report: RestoreReport; signal: AbortSignal },
 ): Promise<void> {
+  // managedFields then tell a repeated pass what an earlier one made.
+  const fieldManager = `${RESTORER}${restoreId}`;
   const uidNow = new Map<string, string>();
   const bringsCrds = entries.some(({ resource }) => resource.kind === 'CustomResourceDefinition');
   let kinds: ApiKind[] = [];
@@ -40,11 +42,13 @@ export async function recreate(
     if (!kind && bringsCrds && tries < APPEARANCE_TRIES) return again();
     if (!kind)
       return void report.failed.push(explained(resource, 'The cluster no longer serves its kind.'));
-    const address = { ...kind, name: resource.name, namespace: resource.namespace };
+    const { apiVersion = kind.apiVersion, name, namespace } = resource;
+    const address = { ...kind, apiVersion, name, namespace };
     try {
       const body = toCreatable(resource, manifest, (uid) => uidNow.get(uid));
       const created = await api.call<Manifest>(collectionPath(address), {
         method: 'POST',
+        query: { fieldManager },
         body,
         signal,
       });
@@ -55,7 +59,9 @@ export async function recreate(
         const there = await get(api, address);
         if (there?.deletedAt)
           return void report.failed.push(explained(resource, 'It is still being deleted.'));
-        if (there?.uid === resource.uid) uidNow.set(resource.uid, there.uid);
+        const restorer = there?.writers.find(({ manager }) => manager.startsWith(RESTORER));
+        if (there && (restorer || there.uid === resource.uid)) uidNow.set(resource.uid, there.uid);
+        if (restorer?.manager === fieldManager) return void report.restored.push(resource);
         return void report.skipped.push(
           explained(resource, 'One of that name is there, and was left as it is.'),
         );
@@ -88,18 +94,7 @@ export async function recreate(
 /** By rank, except that nothing comes before its owner, or before a custom resource that it uses. */
 function inWaves(entries: Entry[]): Entry[][] {
   const objects = new Map(
-    entries.map((entry) => {
-      const { kind, apiVersion = '', namespace } = entry.resource;
-      const apiKind = {
-        kind,
-        apiVersion,
-        group: groupOf(apiVersion),
-        type: typeOfResource(entry.resource),
-        plural: '',
-        namespaced: !!namespace,
-      };
-      return [entry, toObject(apiKind, entry.manifest, isCustom(apiKind))];
-    }),
+    entries.map((entry) => [entry, savedObject(entry.resource, entry.manifest)]),
   );
   const referencesOf = referencesAmong([...objects.values()].filter(isCustom));
   const needs = new Map(

@@ -1,12 +1,11 @@
-import type { DnsRecord } from '../../model/cloud/findings.ts';
-import { messageOf } from '../../model/errors.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import { nameKey } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { describe, explained, isManagedCluster } from '../../model/resource.ts';
 import type { RestoreRequest } from '../../model/run.ts';
-import { whyNotAgain } from '../../model/snapshot/restorable.ts';
+import { savedObject, whyNotAgain } from '../../model/snapshot/restorable.ts';
+import { hasExpiredByMark } from '../../model/sweep/expiry.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Pass, PassInput } from '../../workflows/pass.ts';
 import { restoreReportDoc, snapshotIndexDoc } from '../archive/documents.ts';
@@ -20,6 +19,7 @@ import { takeBack } from '../runs/take-back.ts';
 import { pinsDoc } from '../teardown/documents.ts';
 import { readParts, unseal, type SavedObject } from './parts.ts';
 import { recreate, type Entry } from './recreate.ts';
+import { releasedAddresses, restoreDns } from './restore-dns.ts';
 
 export async function restoreSnapshot(
   context: Context,
@@ -69,7 +69,7 @@ export async function restoreSnapshot(
   const entries = saved.flatMap(([first]) =>
     first ? open(first, ledger, config.snapshots.encryptionKey, report) : [],
   );
-  await recreate(api, entries, report, signal);
+  await recreate(api, entries, { restoreId: request.id, report, signal });
   const edits = ledger
     .applied('edit')
     .map(({ act }) => act)
@@ -78,13 +78,13 @@ export async function restoreSnapshot(
     if (outcome === 'rejected')
       report.failed.push(explained(act.target, `"${act.change}" could not be undone: ${message}`));
   }
-  await restoreDns(
-    context,
-    request,
-    parts.flatMap(({ dnsRecords }) => dnsRecords),
-    ledger,
-    report,
-  );
+  const objects = entries.map(({ resource, manifest }) => savedObject(resource, manifest));
+  const records = parts.flatMap(({ dnsRecords }) => dnsRecords);
+  if (records.length > 0) {
+    const { dns } = await context.clouds.forCluster(settingsFor(config, spec.cluster));
+    const isReleased = await releasedAddresses(api, objects, ledger);
+    await restoreDns(records, { dns, ledger, isReleased, report, signal });
+  }
   for (const resource of ledger.seen.values()) {
     if (
       resource.system === 'kubernetes' ||
@@ -101,8 +101,15 @@ export async function restoreSnapshot(
   }
   await archive.write(restoreReportDoc(request.id), report);
 
+  const expired = objects.filter(
+    (object) => object.type === 'Namespace' && hasExpiredByMark(object, api.now),
+  );
+  const warning =
+    expired.length > 0
+      ? ` The expiry of ${listOf(expired.map(describe))} has passed, so a sweep would take it again: run unwind extend.`
+      : '';
   const { restored, skipped, failed, cannotRestore } = report;
-  const message = `Restored ${count(restored.length, 'resource')}; ${skipped.length} skipped, ${failed.length} failed, ${cannotRestore.length} cannot be brought back.`;
+  const message = `Restored ${count(restored.length, 'resource')}; ${skipped.length} skipped, ${failed.length} failed, ${cannotRestore.length} cannot be brought back.${warning}`;
   return { ending: failed.length > 0 ? 'incomplete' : 'completed', message };
 }
 
@@ -139,51 +146,4 @@ function open(
       'The claim comes back empty: volume data is not in a snapshot. A retained volume can be bound again by hand.',
     );
   return skip ? [] : [{ resource, manifest: opened }];
-}
-
-async function restoreDns(
-  context: Context,
-  { spec }: RestoreRequest,
-  records: DnsRecord[],
-  ledger: Ledger,
-  report: RestoreReport,
-): Promise<void> {
-  if (records.length === 0) return;
-  const { dns } = await context.clouds.forCluster(settingsFor(context.config, spec.cluster));
-  const released = new Set(
-    [...ledger.findings.values()].flatMap(({ resource, addresses = [] }) =>
-      ledger.gone.has(resource.uid) ? addresses : [],
-    ),
-  );
-  const dangles = ({ values }: DnsRecord) =>
-    values.some((value) => released.has(value.replace(/^dualstack\./, '')));
-  const dangling = new Set(records.filter(dangles).map(({ resource }) => resource.uid));
-  const vouchesForDangling = ({ resource }: DnsRecord) =>
-    ledger.findings.get(resource.uid)?.after.some(({ uid }) => dangling.has(uid));
-
-  for (const record of new Map(records.map((each) => [each.resource.uid, each])).values()) {
-    const { resource, values } = record;
-    if (dangles(record)) {
-      report.cannotRestore.push(
-        explained(
-          resource,
-          `It pointed at ${listOf(values)}, which is gone, and someone else could get that address. external-dns publishes a new record.`,
-        ),
-      );
-    } else if (vouchesForDangling(record)) {
-      report.skipped.push(explained(resource, 'external-dns writes it along with the new record.'));
-    } else {
-      try {
-        if (!dns) throw new Error('The cluster has no dns settings any more.');
-        if ((await dns.create(record, context.signal)) === 'created')
-          report.restored.push(resource);
-        else
-          report.skipped.push(
-            explained(resource, 'One of that name is there, and was left as it is.'),
-          );
-      } catch (error) {
-        report.failed.push(explained(resource, messageOf(error)));
-      }
-    }
-  }
 }

@@ -1,20 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { ApplicationFailure } from '@temporalio/activity';
 import pLimit from 'p-limit';
-import { milliseconds } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Note } from '../../model/execution/report.ts';
 import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { identify } from '../../model/resource.ts';
 import { holdsSecrets, isRegenerated, toStored } from '../../model/snapshot/restorable.ts';
 import { count } from '../../model/text.ts';
-import { snapshotIndexDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { collectionPath, objectPath } from '../kubernetes/paths.ts';
 import { pages } from '../kubernetes/read.ts';
 import type { Journal } from '../runs/journal.ts';
 import type { Look } from '../teardown/look.ts';
+import { renewSnapshot } from './expiry.ts';
 import { partDoc, seal, type Part, type SavedObject } from './parts.ts';
 
 const PART_SIZE = 500;
@@ -28,7 +27,7 @@ export async function takeSnapshot(
 ): Promise<Note[]> {
   const { archive, config, signal } = context;
   const { saved } = journal.ledger;
-  const { encryptionKey, retention } = config.snapshots;
+  const { encryptionKey } = config.snapshots;
   const { inventory } = seen.env;
   const objects = seen.agenda.doomed.filter(
     (object) => !saved.has(object.uid) && !isRegenerated(object, inventory),
@@ -43,12 +42,8 @@ export async function takeSnapshot(
       );
     });
   const now = Date.now();
-  const index = {
-    takenAt: new Date(now).toISOString(),
-    expiresAt: new Date(now + milliseconds(retention)).toISOString(),
-  };
   // First, so that no part is ever stored that would not expire.
-  await store(archive.write(snapshotIndexDoc(teardownId), index));
+  await store(renewSnapshot(context, teardownId));
   const writePart = (part: Part) =>
     store(archive.write(partDoc(teardownId, `${now}-${randomUUID()}`), part));
 

@@ -3,17 +3,19 @@ import pLimit from 'p-limit';
 import { milliseconds } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { makeId } from '../../model/ids.ts';
-import { named, type Sighting } from '../../model/sweep/candidate.ts';
+import { named, type Candidate, type Sighting } from '../../model/sweep/candidate.ts';
 import { janitorOf, newSweep, summarise } from '../../model/sweep/report.ts';
 import { sortOut, type Sorted } from '../../model/sweep/sort-out.ts';
 import type { SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import type { Announcing } from '../../workflows/pass.ts';
 import type { Context } from '../dependencies.ts';
-import { findingsDoc, sweepDoc, type Findings } from './documents.ts';
-import { runningTeardown } from './running.ts';
+import { runningTeardown } from '../runs/open.ts';
+import { findingsDoc, newestSweeps, sweepDoc, type Findings } from './documents.ts';
 import { sightAllIn, sightAllOn } from './sight.ts';
 import { warnOfExpiries } from './warn.ts';
+
+const SWEEPS_RECALLED = 30;
 
 /** A sweep's first step. It changes nothing in any cluster or account. */
 export async function findExpired(
@@ -47,13 +49,25 @@ async function find(context: Context, { sweepId }: SweepRequest): Promise<Findin
       running?.id ?? makeId('teardown', Date.now(), randomBytes(4).toString('hex'));
     return { ...candidate, teardownId, running: running?.state };
   });
-  // Those that still wait for a person since an earlier night must not stop this one.
-  const fresh = expired.filter(({ running }) => !running).length;
+  // Those that an earlier night could not finish must not pile up until they stop this one.
+  const tried = await triedLastTime(context);
+  const fresh = expired.filter((one) => !one.running && !tried.has(expiryKey(one))).length;
   const excess =
     !sweepId && fresh > maxPerRun
       ? `${fresh} environments are to be torn down, and janitor.maxPerRun is ${maxPerRun}.`
       : undefined;
   return { ...sorted, expired, excess };
+}
+
+const expiryKey = ({ identity, expiresAt }: Candidate) => `${identity} ${expiresAt}`;
+
+/** What the latest sweep that started teardowns had on its list. */
+async function triedLastTime({ archive }: Context): Promise<Set<string>> {
+  for (const { id, dryRun, state } of await newestSweeps(archive, { limit: SWEEPS_RECALLED })) {
+    const findings = !dryRun && state !== 'running' && (await archive.find(findingsDoc(id)));
+    if (findings && !findings.excess) return new Set(findings.expired.map(expiryKey));
+  }
+  return new Set();
 }
 
 async function reviewed({ archive }: Context, sweepId: string): Promise<Sorted> {

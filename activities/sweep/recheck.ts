@@ -7,7 +7,7 @@ import type { Pins } from '../teardown/documents.ts';
 import { sight } from './sight.ts';
 
 /**
- * Refuses a sweep's teardown that has changed nothing yet, unless a fresh read shows that the very
+ * Refuses a sweep's teardown that has deleted nothing yet, unless a fresh read shows that the very
  * environment that the sweep saw is still expired. Once begun, a teardown is seen through.
  */
 export async function requireStillExpired(
@@ -16,7 +16,7 @@ export async function requireStillExpired(
   { ledger }: Journal,
   pins: Pins,
 ): Promise<void> {
-  if (!expired || ledger.applied().length > 0) return;
+  if (!expired || ledger.applied().some(({ act }) => act.type !== 'edit')) return;
   const kind = spec.deleteCluster ? 'cluster' : 'namespace';
   const pinned = spec.deleteCluster ? pins.managed?.identity : pins.scope.namespaces[0]?.uid;
   if (pinned === undefined) throw new Refused('It is already gone.');

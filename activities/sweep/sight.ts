@@ -1,12 +1,13 @@
 // Reads namespaces and managed clusters. Each function throws when it cannot tell.
 import pLimit from 'p-limit';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
-import { settingsFor } from '../../model/policy.ts';
+import { configuredName, settingsFor } from '../../model/policy.ts';
 import type { ClusterRef } from '../../model/spec.ts';
 import { clusterTarget, type Sighting, type Target } from '../../model/sweep/candidate.ts';
 import { expiryMarks } from '../../model/sweep/expiry.ts';
 import { matchesPattern } from '../../model/text.ts';
 import type { Context } from '../dependencies.ts';
+import { Unreachable } from '../kubernetes/api.ts';
 import { NAMESPACES } from '../kubernetes/paths.ts';
 import { get, list } from '../kubernetes/read.ts';
 import { connect } from '../runs/connect.ts';
@@ -25,7 +26,7 @@ export async function sightAllOn(context: Context, cluster: string): Promise<Sig
   const deletable = settingsFor(context.config, cluster).cloud?.allowDelete;
   const whole = deletable ? await sightCluster(context, cluster) : undefined;
   // It has gone, perhaps in an earlier sweep, and its entry in the config has outlived it.
-  if (deletable && !whole && !(await answers(context, cluster))) return [];
+  if (deletable && !whole && (await isGone(context, cluster))) return [];
   const api = await connect(context, cluster);
   const namespaces = await list(api, NAMESPACES);
   return [...(whole ? [whole] : []), ...namespaces.map((one) => sightingOf(cluster, one, api.now))];
@@ -35,15 +36,12 @@ export async function sightAllOn(context: Context, cluster: string): Promise<Sig
 export async function sightAllIn(context: Context, account: string): Promise<Sighting[]> {
   const { config, clouds, signal } = context;
   const { allow = [], resourceGroup: onlyGroup } = config.accounts[account]?.clusters ?? {};
-  // Those are swept only under their own names, in `janitor.clusters`.
-  const configured = Object.values(config.clusters).flatMap(({ cloud }) =>
-    cloud?.account === account ? [cloud.clusterName.toLowerCase()] : [],
-  );
   const all = await (await clouds.account(account)).managedClusters(signal);
   const marked = all.filter(
     ({ name, resourceGroup, tags }) =>
       allow.some((pattern) => matchesPattern(name, pattern)) &&
-      !configured.includes(name.toLowerCase()) &&
+      // A configured cluster is swept only under its own name, in `janitor.clusters`.
+      !configuredName(config, { account, name }) &&
       (!onlyGroup || onlyGroup.toLowerCase() === resourceGroup?.toLowerCase()) &&
       expiryMarks({ kind: 'cluster', labels: tags, annotations: {} }).length > 0,
   );
@@ -65,10 +63,15 @@ async function sightCluster(
   return { ...clusterTarget(cluster), ...read };
 }
 
-function answers(context: Context, cluster: string): Promise<boolean> {
+/** The provider has no such cluster. That is believed unless the cluster answers, even with an error. */
+async function isGone(context: Context, cluster: string): Promise<boolean> {
+  const settings = settingsFor(context.config, cluster);
+  const status = await (await context.clouds.forCluster(settings)).managed?.status(context.signal);
+  if (status?.state !== 'gone') return false;
+  if (!settings.kubeconfig && !settings.inCluster) return !status.doubt;
   return sight(context, { kind: 'namespace', cluster, name: 'kube-system' }).then(
-    () => true,
     () => false,
+    (error: unknown) => error instanceof Unreachable && !status.doubt,
   );
 }
 

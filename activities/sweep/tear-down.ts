@@ -11,8 +11,8 @@ import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
+import { openRun } from '../runs/open.ts';
 import { findingsDoc, sweepDoc, type Findings } from './documents.ts';
-import { openRun } from './running.ts';
 
 interface Outcome {
   teardownId: string;

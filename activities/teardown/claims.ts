@@ -1,19 +1,16 @@
 // Two teardowns under different names must not work on the same things.
 import { createHash } from 'node:crypto';
-import { WorkflowNotFoundError } from '@temporalio/client';
 import { clusterLabel } from '../../model/spec.ts';
 import type { TeardownRequest } from '../../model/run.ts';
-import { REQUEST_MEMO, type RunMemo } from '../../workflows/contract.ts';
-import { workflowIdOf } from '../../workflows/ids.ts';
 import { doc } from '../archive/archive.ts';
 import type { Context } from '../dependencies.ts';
+import { isStillOpen } from '../runs/open.ts';
 import type { Pins } from './documents.ts';
 
 interface Claim {
   what: string;
   runId: string;
   name: string;
-  workflowId: string;
 }
 
 const WHOLE = 'the whole cluster';
@@ -48,7 +45,7 @@ export async function claimScope(
   };
   const rivalIn = async (claims: Claim[]) => {
     for (const claim of claims) {
-      if (claim.runId !== request.id && (await isRunning(context, claim))) {
+      if (claim.runId !== request.id && (await isStillOpen(context, claim.runId))) {
         return `The running teardown ${claim.runId} (${claim.name}) already covers ${claim.what}.`;
       }
     }
@@ -67,7 +64,6 @@ export async function claimScope(
         what,
         runId: request.id,
         name: request.spec.name,
-        workflowId: workflowIdOf(request),
       };
       mine =
         (await archive.writeOnce(claimDoc(folder, `${digest(what)}-${next}`), claim)).runId ===
@@ -88,18 +84,5 @@ export async function releaseScope(
       const claim = claimDoc(folder, name);
       if ((await archive.find(claim))?.runId === request.id) await archive.store.delete(claim.key);
     }
-  }
-}
-
-async function isRunning({ temporal }: Context, { workflowId, runId }: Claim): Promise<boolean> {
-  try {
-    const { status, memo } = await temporal.workflow.getHandle(workflowId).describe();
-    return (
-      status.name === 'RUNNING' &&
-      (memo as Partial<RunMemo> | undefined)?.[REQUEST_MEMO]?.id === runId
-    );
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return false;
-    throw error;
   }
 }

@@ -14,6 +14,7 @@ import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { CloudSurvey } from '../cloud/ports.ts';
 import type { Context } from '../dependencies.ts';
+import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { probeWebhooks } from '../kubernetes/clues.ts';
 import { surveyCluster } from '../kubernetes/survey.ts';
@@ -69,7 +70,8 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
     volumes: [...ledger.volumes.values()],
   });
   const survey = await cloud.survey(scope, signal);
-  const agenda = plan(env, kept, survey.findings, ledger.deleted);
+  const agenda = plan(env, kept, survey.findings, ledger.deletions);
+  agenda.refusals.push(...(await refusalsForHolds(context, env)));
   const gone =
     reached.state === 'confirmed' || reached.state === 'assumed' ? reached.state : undefined;
   return {
@@ -94,6 +96,7 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
       strangers: env.strangers,
       notChecked: [
         ...agenda.notChecked,
+        ...ledger.caveats.union(new Set(agenda.caveats)),
         ...survey.notChecked,
         ...uncheckedDisks(env, scope.volumes),
         ...blindSpots(reached, spec, pins),

@@ -7,12 +7,13 @@ import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { listOf } from '../../model/text.ts';
 import type { Closing } from '../../workflows/pass.ts';
-import { cancellationDoc, receiptDoc, stepsDoc } from '../archive/documents.ts';
+import { cancellationDoc, receiptDoc, snapshotIndexDoc, stepsDoc } from '../archive/documents.ts';
 import type { Context } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { readQuestions } from '../runs/questions.ts';
-import { takeBack, type TakenBack } from '../runs/take-back.ts';
+import { giveUpOn, takeBack, type TakenBack } from '../runs/take-back.ts';
+import { renewSnapshot } from '../snapshot/expiry.ts';
 import { releaseScope } from './claims.ts';
 import { findingsDoc, pinsDoc, type Pins } from './documents.ts';
 import { look } from './look.ts';
@@ -62,6 +63,8 @@ export async function writeReceipt(
     receiptDoc(id),
     buildReceipt({ ...sources, ledger: journal.ledger, steps: steps ?? [] }),
   );
+  const snapshot = journal.ledger.saved.size > 0 && (await archive.find(snapshotIndexDoc(id)));
+  if (snapshot) await renewSnapshot(context, id, snapshot.takenAt);
   if (pins) await releaseScope(context, request, pins);
   return ending;
 }
@@ -103,12 +106,8 @@ async function undoTemporaryEdits(
       !journal.ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
     if (clusterStays) results = await takeBack(await connect(context, spec.cluster), journal, acts);
   } catch (error) {
-    if (
-      Date.now() - Date.parse(endedAt) <
-      Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter))
-    )
-      throw error;
-    results = acts.map((act) => ({ act, outcome: 'rejected', message: messageOf(error) }));
+    const patienceMs = Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter));
+    results = giveUpOn(acts, journal, error, { endedAt }, patienceMs);
   }
   const sentence = ({ outcome, message }: TakenBack) =>
     ({

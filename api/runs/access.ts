@@ -1,8 +1,15 @@
 // What a principal may do with specs, runs and approvals.
 import type { Question } from '../../model/approval.ts';
 import type { Config } from '../../model/config/config.ts';
+import { configuredName } from '../../model/policy.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { namedNamespaces, type ClusterRef, type HoldSpec, type Spec } from '../../model/spec.ts';
+import {
+  namedNamespaces,
+  reachesBeyondNames,
+  type ClusterRef,
+  type HoldSpec,
+  type Spec,
+} from '../../model/spec.ts';
 import { allowsSelfApproval } from '../auth.ts';
 import { isSamePerson, type Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
@@ -14,20 +21,13 @@ import { findRequest, noSuchRun, type Context, type RequestOf, type RunKind } fr
 export function scopeOf(config: Config, spec: Spec | HoldSpec): Scope {
   const cluster = canonicalCluster(config, spec.cluster);
   if ('controller' in spec || typeof spec.cluster !== 'string') return { cluster };
-  if (spec.selector !== undefined || spec.deleteCluster || spec.orphans) return { cluster };
+  if (reachesBeyondNames(spec)) return { cluster };
   return { cluster, namespaces: namedNamespaces(spec) };
 }
 
 /** A configured cluster keeps its own grants, however a request spells it. */
-export function canonicalCluster({ clusters }: Config, ref: ClusterRef): ClusterRef {
-  if (typeof ref === 'string') return ref;
-  return (
-    Object.entries(clusters).find(
-      ([, { cloud }]) =>
-        cloud?.account === ref.account &&
-        cloud.clusterName.toLowerCase() === ref.name.toLowerCase(),
-    )?.[0] ?? ref
-  );
+export function canonicalCluster(config: Config, ref: ClusterRef): ClusterRef {
+  return typeof ref === 'string' ? ref : (configuredName(config, ref) ?? ref);
 }
 
 export function maySee(config: Config, principal: Principal, spec: Spec | HoldSpec): boolean {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { runningTeardown } from '../../activities/sweep/running.ts';
+import { runningTeardown } from '../../activities/runs/open.ts';
 import type { Config } from '../../model/config/config.ts';
 import { BadInput } from '../../model/errors.ts';
 import { NamespaceName } from '../../model/fields.ts';

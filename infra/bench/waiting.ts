@@ -1,4 +1,4 @@
-// What teardowns cost while they wait for a person, minute by minute. See docs/performance.md.
+// What teardowns cost while they wait for a person. See docs/performance.md.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import pLimit from 'p-limit';
@@ -14,8 +14,7 @@ import { cpuSeconds, createAll, peakMemoryMiB, requestsServed } from './measure.
 const { values } = parseArgs({
   options: {
     teardowns: { type: 'string', default: '500' },
-    /** The ends of the spans to report, in minutes after the last one has asked. */
-    minutes: { type: 'string', default: '1,5,10,20' },
+    minutes: { type: 'string', default: '5' },
   },
 });
 process.on('SIGINT', () => process.exit(130));
@@ -65,13 +64,17 @@ async function report(span: string, work: () => Promise<unknown>): Promise<void>
   console.log(`| ${span} | ${seconds.toFixed(0)} s | ${cells.join(' | ')} |`);
 }
 
+let following = true;
+
 /** Goes on following afterwards, as a pipeline's `unwind down --wait` does. */
 async function tearDownUntilAsked(name: string): Promise<void> {
   const { id } = await client.tearDown({ name, cluster: 'preview' });
   const asked = Promise.withResolvers<void>();
   void (async () => {
-    for await (const { run } of updatesOf(client, id, console.warn))
+    for await (const { run } of updatesOf(client, id, console.warn)) {
       if (run.state === 'awaiting-approval') asked.resolve();
+      if (!following) return;
+    }
     throw new Error(`${name} ended`);
   })();
   return asked.promise;
@@ -80,13 +83,13 @@ async function tearDownUntilAsked(name: string): Promise<void> {
 console.log(
   '| Span | Length | Unwind, of one core | Temporal | Kubernetes requests a second | AWS |\n|---|---|---|---|---|---|',
 );
-await report('None running', () => sleep(30_000));
+await report('None running', () => sleep(60_000));
 await report('Until all have asked', () => pLimit(25).map(names, tearDownUntilAsked));
-let waited = 0;
-for (const until of values.minutes.split(',').map(Number)) {
-  await report(`Minutes ${waited} to ${until}`, () => sleep((until - waited) * 60_000));
-  waited = until;
-}
+const spanMs = Number(values.minutes) * 60_000;
+await report('Waiting, each with a follower', () => sleep(spanMs));
+following = false;
+await sleep(10_000);
+await report('Waiting', () => sleep(spanMs));
 const { items } = await client.approvals();
 const memory = fleet.names.map((name) => `${name} ${peakMemoryMiB(fleet.pid(name))} MiB`);
 console.log(`\n${items.length} approvals are pending. Peak memory: ${memory.join(', ')}`);

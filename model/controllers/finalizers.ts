@@ -47,17 +47,17 @@ export class Catalogue {
       const pattern = entry.finalizers.find((candidate) => matchesPattern(finalizer, candidate));
       if (!pattern || entry.kinds?.includes(kind) === false) continue;
       const wildcard = finalizer.slice(pattern.indexOf('*')).split(/[./]/)[0] ?? '';
-      const fill = (text: string) => text.replace('{1}', wildcard);
-      const { name, workloads, leases } = entry;
-      return {
-        ...entry,
-        name: fill(name),
-        workloads: workloads?.map(fill),
-        leases: leases?.map(fill),
-      };
+      return filledIn(entry, wildcard);
     }
     return undefined;
   }
+}
+
+/** One controller of a family, such as `ack-s3-controller` of `ack-{1}-controller`. */
+export function filledIn(entry: CatalogueEntry, member: string): CatalogueEntry {
+  const fill = (text: string) => text.replace('{1}', member);
+  const { name, workloads, leases } = entry;
+  return { ...entry, name: fill(name), workloads: workloads?.map(fill), leases: leases?.map(fill) };
 }
 
 export function runsEntry(

@@ -1,3 +1,4 @@
+import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import { nameKey } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import type { Agenda } from '../planning/planner.ts';
@@ -34,7 +35,8 @@ export function holdToPlan(agenda: Agenda, reviewed: Resource[], planId: string)
     task.needs ??= { kind: 'delete-unproven', cause: 'unplanned-leftovers', reason, leaks: [] };
   }
   // A step that needs an approval is reviewed by the person who gives it.
-  const isExempt = ({ target, needs, phase }: Task) =>
+  const isExempt = ({ target, needs, phase, work }: Task) =>
+    (work.type === 'delete' && !!crossplaneClaimOf(work.object) && !!work.object.deletedAt) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
   return agenda.tasks

@@ -1,7 +1,6 @@
 import type { CloudFinding, Volume } from '../cloud/findings.ts';
-import { nameKey } from '../kubernetes/object.ts';
 import type { Undo } from '../kubernetes/patch.ts';
-import type { Deleted } from '../planning/recreation.ts';
+import { Deletions } from '../planning/recreation.ts';
 import type { Explained, Resource } from '../resource.ts';
 
 /** A write, recorded before it is sent, so that a crash cannot hide it from the receipt. */
@@ -38,6 +37,7 @@ export interface JournalEntry {
   saved?: string[];
   /** Things outside the environment that bear on it, and stay. */
   spared?: Explained[];
+  caveats?: string[];
   findings?: CloudFinding[];
   volumes?: Volume[];
   /** Troubles that must last a while before anyone is asked, when they start and when they pass. */
@@ -71,11 +71,15 @@ export class Ledger {
   readonly gone = new Set<string>();
   readonly saved = new Set<string>();
   readonly spared = new Map<string, Explained>();
+  readonly caveats = new Set<string>();
   readonly undone = new Set<string>();
   readonly findings = new Map<string, CloudFinding>();
   readonly volumes = new Map<string, Volume>();
   readonly noticed = new Map<string, number>();
   readonly acts = new Map<string, ActHistory>();
+  /** The UIDs that were seen before the first deletion. */
+  readonly #original = new Set<string>();
+  #deleting = false;
   lastProgressAt = 0;
   lastForcedAt = 0;
 
@@ -87,9 +91,11 @@ export class Ledger {
     for (const resource of entry.seen ?? []) {
       this.seen.set(resource.uid, resource);
       this.gone.delete(resource.uid);
+      if (!this.#deleting) this.#original.add(resource.uid);
     }
     for (const uid of entry.gone ?? []) this.gone.add(uid);
     for (const resource of entry.spared ?? []) this.spared.set(resource.uid, resource);
+    for (const caveat of entry.caveats ?? []) this.caveats.add(caveat);
     for (const id of entry.undone ?? []) this.undone.add(id);
     for (const uid of entry.saved ?? []) this.saved.add(uid);
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
@@ -98,6 +104,7 @@ export class Ledger {
     for (const id of entry.noticed ?? []) this.noticed.set(id, at);
     for (const id of entry.passed ?? []) this.noticed.delete(id);
     for (const act of entry.acts ?? []) {
+      this.#deleting ||= act.type === 'delete';
       const history = this.acts.get(act.id) ?? {
         act,
         firstAt: at,
@@ -115,13 +122,11 @@ export class Ledger {
     for (const result of entry.results ?? []) this.#settle(result, at);
   }
 
-  get deleted(): Deleted {
-    const deleted: Deleted = new Map();
-    for (const { act } of this.applied('delete')) {
-      const key = nameKey(act.target);
-      deleted.set(key, (deleted.get(key) ?? new Set()).add(act.target.uid));
-    }
-    return deleted;
+  get deletions(): Deletions {
+    return new Deletions(
+      this.applied('delete').map(({ act }) => act.target),
+      this.#original,
+    );
   }
 
   applied(type?: Act['type']): ActHistory[] {

@@ -56,6 +56,7 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
     spared: [...agenda.kept, ...disowned].filter(
       ({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid),
     ),
+    caveats: agenda.caveats.filter((caveat) => !ledger.caveats.has(caveat)),
     findings: findings.filter((finding) =>
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),

@@ -127,8 +127,7 @@ function waitAfter(
     retryMs,
     pollMs(stalledMs, onlyNamespaces ? NAMESPACE_POLL_MS : 2000, 30_000),
   );
-  const recreation =
-    [...ledger.deleted.values()].some((uids) => uids.size > 1) || ledger.applied('edit').length > 0;
+  const recreation = ledger.deletions.anyCameBack || ledger.applied('edit').length > 0;
   const isLast = awaited.length >= agenda.tasks.length && !env.spec.deleteCluster;
   const settleMs = isLast ? SETTLE_MS[recreation ? 'afterRecreation' : 'usual'] : undefined;
   return { ms, watch: toWatch(awaited), settleMs };

@@ -6,7 +6,7 @@ import type { PatchOp } from '../kubernetes/patch.ts';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
-export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
+const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
 export const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
 export const MANAGER_TYPES = [APPLICATION, APPLICATION_SET, KUSTOMIZATION, HELM_RELEASE];
 
@@ -41,7 +41,7 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
     }
   }
   return objects.map((object) => {
-    if (object.type === APPLICATION) return readApplication(object, server);
+    if (object.type === APPLICATION) return readApplication(object, inventory, server);
     if (object.type === APPLICATION_SET)
       return { object, remote: false, deployed: inventory.childrenOf(object) };
     return readFlux(
@@ -51,27 +51,38 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
   });
 }
 
-function readApplication(object: KubeObject, server?: string): Manager {
+/** The name of the Application that deployed it. One outside Argo CD's namespace is `namespace_name`. */
+export function trackingApplication({ annotations }: KubeObject): string | undefined {
+  return annotations['argocd.argoproj.io/tracking-id']?.split(':')[0]?.split('_').at(-1);
+}
+
+function readApplication(object: KubeObject, inventory: Inventory, server?: string): Manager {
   const url = textAt(object, 'spec.destination.server')?.replace(/\/$/, '');
   const local = url
     ? /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?$/.test(url) || url === server
     : (textAt(object, 'spec.destination.name') ?? 'in-cluster') === 'in-cluster';
+  const deployed = listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
+    object,
+    'status.resources',
+  ).map(({ group = '', kind, name, namespace, requiresPruning }) => ({
+    unwanted: requiresPruning,
+    type: typeOf(kind, group),
+    kind,
+    name,
+    namespace: namespace || undefined,
+  }));
+  // Argo CD may know this cluster by a name or URL of its own, but it marks what it puts here.
+  const leftItsMark = deployed.some(({ type, namespace, name }) => {
+    const found = inventory.find(type, namespace, name);
+    return found && trackingApplication(found) === object.name;
+  });
   const path = '/spec/syncPolicy/automated';
   const automated = field<{ enabled?: boolean }>(object, 'spec.syncPolicy.automated');
   return {
     object,
-    remote: !local,
+    remote: !local && !leftItsMark,
     targetNamespace: textAt(object, 'spec.destination.namespace'),
-    deployed: listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
-      object,
-      'status.resources',
-    ).map(({ group = '', kind, name, namespace, requiresPruning }) => ({
-      unwanted: requiresPruning,
-      type: typeOf(kind, group),
-      kind,
-      name,
-      namespace: namespace || undefined,
-    })),
+    deployed,
     stop:
       automated && automated.enabled !== false
         ? {
@@ -112,6 +123,10 @@ function readFlux(object: KubeObject, labelled: KubeObject[]): Manager {
         ? undefined
         : { patch: fluxSuspension(true), resume: fluxSuspension(false), change: 'Suspend it.' },
   };
+}
+
+export function deploysOnlyManagers({ deployed }: Manager): boolean {
+  return deployed.length > 0 && deployed.every(({ type }) => MANAGER_TYPES.includes(type));
 }
 
 /** Whether every generator is a fixed list. Any other follows a source that others share. */

@@ -118,6 +118,12 @@ export function nameKey({ kind, namespace, name, apiVersion = '' }: Resource): s
   return [apiVersion.replace(/\/?[^/]*$/, ''), kind, namespace ?? '', name].join('/');
 }
 
+export function helmReleaseOf({ annotations }: KubeObject) {
+  const namespace = annotations['meta.helm.sh/release-namespace'];
+  const name = annotations['meta.helm.sh/release-name'];
+  return namespace && name ? { namespace, name } : undefined;
+}
+
 /** Whoever made it, as well as its metadata can tell. */
 export function makerOf({ labels, annotations, writers }: KubeObject): string {
   const application = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];

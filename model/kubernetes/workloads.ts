@@ -4,7 +4,12 @@ import { conditionsOf, field, type KubeObject } from './object.ts';
 
 interface PodSpec {
   serviceAccountName?: string;
-  containers?: { image?: string; command?: string[]; args?: string[] }[];
+  containers?: {
+    image?: string;
+    command?: string[];
+    args?: string[];
+    env?: { value?: string }[];
+  }[];
   volumes?: { persistentVolumeClaim?: { claimName: string } }[];
 }
 

@@ -13,6 +13,8 @@ export class Draft {
   readonly graph = new Graph();
   readonly refusals: Refusal[] = [];
   readonly notChecked: string[] = [];
+  /** Like `notChecked`, but still true once the object that showed it has gone. */
+  readonly caveats: string[] = [];
   /** Things outside the environment that bear on it, and stay. */
   readonly others: Explained[] = [];
   /** Objects that one rule has settled, and that no other may give a step. */

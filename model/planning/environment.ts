@@ -3,6 +3,7 @@ import type { Config } from '../config/config.ts';
 import { Catalogue } from '../controllers/finalizers.ts';
 import { Controllers } from '../controllers/identify.ts';
 import { milliseconds } from '../duration.ts';
+import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { makerOf, nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { claimRefOf } from '../kubernetes/volumes.ts';
@@ -29,6 +30,8 @@ export class Environment {
   readonly names: Set<string>;
   /** Its objects, namespaces included. */
   readonly members: KubeObject[];
+  /** What Crossplane made for its claims. Only a claim deletes these; from then on they are members. */
+  readonly claimed: KubeObject[];
   readonly #uids: Set<string>;
 
   constructor(spec: Spec, scope: Scope, inventory: Inventory, policy: Policy) {
@@ -40,11 +43,15 @@ export class Environment {
     this.names = new Set(namespacesStillOurs(spec, scope, inventory));
 
     const pinned = new Set(scope.objects.map(({ uid }) => uid));
+    this.claimed = inventory.all.filter((object) =>
+      this.names.has(crossplaneClaimOf(object)?.namespace ?? ''),
+    );
+    const going = new Set(this.claimed.filter(({ deletedAt }) => deletedAt));
     this.members = inventory.all.filter((object) => {
       if (spec.deleteCluster) return !criticalAs(object);
       if (object.type === 'Namespace') return this.names.has(object.name);
       if (object.namespace) return this.names.has(object.namespace);
-      return pinned.has(object.uid) || this.#wasBoundToOurClaim(object);
+      return pinned.has(object.uid) || going.has(object) || this.#wasBoundToOurClaim(object);
     });
     this.#uids = new Set(this.members.map(({ uid }) => uid));
   }

@@ -20,8 +20,8 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import type { Environment } from './environment.ts';
 import { involvedManagers } from './involvement.ts';
-import { backedByEnvironment, possibleSharedControllers } from './hosted.ts';
-import { argoDeleteOption, isRetained, keptByHelm } from './keeping.ts';
+import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './hosted.ts';
+import { markOn } from './keeping.ts';
 import { typesThatUse } from './outside-users.ts';
 
 const ALWAYS_IN_FULL = new Set([
@@ -41,13 +41,7 @@ export function isAlwaysReadInFull({ type }: ApiKind): boolean {
 
 /** Whether its spec or status matters: what it uses, or why it is stuck. */
 export function needsBody(object: KubeObject): boolean {
-  return (
-    isCustom(object) &&
-    (hasControllerFinalizer(object) ||
-      isRetained(object) ||
-      keptByHelm(object) ||
-      !!argoDeleteOption(object))
-  );
+  return isCustom(object) && (hasControllerFinalizer(object) || !!markOn(object));
 }
 
 /** The types to read in full across the cluster. */
@@ -56,8 +50,9 @@ export function typesWanted(env: Environment): string[] {
   const wanted = [...MANAGER_TYPES];
   const managers = involvedManagers(env).map(({ manager }) => manager.object);
   const held = [...members, ...managers].some(hasControllerFinalizer);
-  const runsSomething =
-    env.removesEverything && members.some(({ type }) => WORKLOAD_TYPES.includes(type));
+  const runsSomething = members.some(
+    (object) => WORKLOAD_TYPES.includes(object.type) && mayBeDeleted(object, env),
+  );
   if (held || runsSomething) wanted.push(...SERVER_TYPES, ...RBAC_TYPES);
   if (held) wanted.push(LEASE);
   if (inventory.gaps.some(({ cause }) => cause === 'conversion')) wanted.push(CRD);
@@ -76,7 +71,7 @@ export function typesWanted(env: Environment): string[] {
 
 /** Whether anything, in any namespace, could depend on the environment. Looking is costly. */
 export function needsSearchEverywhere(env: Environment): boolean {
-  if (!env.removesEverything) return false;
+  if (!env.removesEverything) return possibleSharedControllers(env).length > 0;
   return (
     env.members.some(
       (object) => !object.namespace && (isCustom(object) || WEBHOOK_TYPES.includes(object.type)),

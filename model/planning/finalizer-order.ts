@@ -12,7 +12,7 @@ import {
 } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
-import { claimsOf } from '../kubernetes/volumes.ts';
+import { claimRefOf, claimsOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
@@ -120,6 +120,13 @@ function needsOwnStep(object: KubeObject, draft: Draft): boolean {
     if (followsNode || object.type === 'VolumeAttachment.storage.k8s.io') return false;
     if (object.type === CLAIM) return true;
   }
+  const isItsEarlyVolume = (volume: KubeObject) =>
+    claimRefOf(volume)?.uid === object.uid && hasProvisionerInside(volume, draft);
+  if (
+    object.type === CLAIM &&
+    draft.env.inventory.ofType('PersistentVolume').some(isItsEarlyVolume)
+  )
+    return true;
   // A passing in-use guard on a built-in kind is no reason for a drain to delete it.
   const passing = draft.env.spec.mode === 'drain' && !isCustom(object) && isGuarded(object, draft);
   return hasControllerFinalizer(object) && !passing;
@@ -164,6 +171,15 @@ export function controllerHosts(object: KubeObject, { env }: Draft): KubeObject[
   return controllerFinalizers(object)
     .flatMap((finalizer) => env.controllers.identify(object, finalizer).workloads)
     .flatMap((workload) => [workload, ...env.inventory.ancestorsOf(workload)]);
+}
+
+/** Such a volume cannot wait for its namespace to go, which would take the provisioner along. */
+export function hasProvisionerInside(volume: KubeObject, draft: Draft): boolean {
+  return (
+    draft.env.removesEverything &&
+    draft.mayGo(volume) &&
+    controllerHosts(volume, draft).some((host) => draft.mayGo(host))
+  );
 }
 
 /** The topmost owner in the environment that would make a built-in object again. */

@@ -2,6 +2,7 @@
 import {
   APPLICATION,
   APPLICATION_SET,
+  deploysOnlyManagers,
   fluxSuspension,
   isArgoCascadeFinalizer,
   type Manager,
@@ -129,7 +130,12 @@ function planDedicated(manager: Manager, draft: Draft): Task | undefined {
 }
 
 /** One approval covers all the steps on a manager that lives outside. */
-function outsiderNeed({ object, deployed }: Manager, removes: boolean, { env }: Draft): Need {
+function outsiderNeed(manager: Manager, removes: boolean, { env }: Draft): Need {
+  const { object, deployed } = manager;
+  const doubt =
+    object.type !== APPLICATION_SET && deploysOnlyManagers(manager)
+      ? ' It deploys only other GitOps objects. If it is also meant for later environments, deny this and remove this one from its source.'
+      : '';
   const alone =
     object.type === APPLICATION
       ? ' without its resources finalizer, so that Argo CD deletes nothing'
@@ -141,7 +147,7 @@ function outsiderNeed({ object, deployed }: Manager, removes: boolean, { env }: 
   return {
     kind: 'remove-blocker',
     cause: `manager:${describe(object)}`,
-    reason: `${describe(object)} lives outside the environment and manages it, so it would put back what is deleted.`,
+    reason: `${describe(object)} lives outside the environment and manages it, so it would put back what is deleted.${doubt}`,
     change,
     leaks: deployed
       .filter((item) => object.type !== APPLICATION_SET && isOutside(item, env))
@@ -160,8 +166,10 @@ function planRemoval(manager: Manager, needs: Need | undefined, draft: Draft): v
   // Flux skips the uninstall of a suspended object, which is right only when that would go too far.
   const first = object.type === APPLICATION ? undefined : fluxSuspension(!!reach);
   const removal = graph.add({ ...deletion(object, 'unhook', reason, { first }), needs });
+  if (manager.remote)
+    draft.caveats.push(`What ${describe(object)} deployed to another cluster is left there.`);
   if (object.deletedAt) {
-    if (reach) draft.notChecked.push(`${describe(object)} was being deleted, and ${reach}.`);
+    if (reach) draft.caveats.push(`${describe(object)} was being deleted, and ${reach}.`);
     return;
   }
 

@@ -1,5 +1,9 @@
 // What runs in the environment's namespaces, and would be missed by someone outside it.
-import { controllerFinalizers, runsEntry } from '../controllers/finalizers.ts';
+import {
+  controllerFinalizers,
+  hasControllerFinalizer,
+  runsEntry,
+} from '../controllers/finalizers.ts';
 import {
   API_SERVICE,
   INGRESS_CLASS,
@@ -7,8 +11,8 @@ import {
   STORAGE_CLASS,
   WEBHOOK_TYPES,
 } from '../kubernetes/kinds.ts';
-import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
-import { allowsUpdate, isHeldBy } from '../kubernetes/rbac.ts';
+import { field, helmReleaseOf, textAt, type KubeObject } from '../kubernetes/object.ts';
+import { allowsUpdate, isHeldBy, namesKind } from '../kubernetes/rbac.ts';
 import { webhooksOf, type ServiceRef } from '../kubernetes/webhooks.ts';
 import { accountOf, podSpecOf } from '../kubernetes/workloads.ts';
 import type { Environment } from './environment.ts';
@@ -18,7 +22,8 @@ export interface Hosted {
   /** The environment's workload or Service. */
   host: KubeObject;
   role: string;
-  users: KubeObject[];
+  /** Undefined when they cannot all be listed. */
+  users?: KubeObject[];
 }
 
 /** The environment's workloads that the catalogue knows, or that may change things elsewhere. */
@@ -28,9 +33,16 @@ export function possibleSharedControllers(env: Environment): KubeObject[] {
   return servers.filter(
     (server) =>
       env.has(server) &&
+      mayBeDeleted(server, env) &&
       (catalogue.entries.some((entry) => runsEntry(server, entry)) ||
         outward.some((grant) => grant.account !== '*/*' && isHeldBy(grant, accountOf(server)))),
   );
+}
+
+/** A drain takes a workload only along with an object that has a finalizer. */
+export function mayBeDeleted(workload: KubeObject, env: Environment): boolean {
+  if (env.spec.mode !== 'drain') return env.removesEverything;
+  return [workload, ...env.inventory.ancestorsOf(workload)].some(hasControllerFinalizer);
 }
 
 /** The cluster-scoped objects that send requests to a Service in the environment. */
@@ -48,10 +60,9 @@ export function backendsOf(object: KubeObject): ServiceRef[] {
 }
 
 export function hostedForOthers(env: Environment): Hosted[] {
-  const outside = (users: KubeObject[] = []) => users.filter((user) => !env.has(user));
-  return [...hostedControllers(env), ...hostedBackends(env)]
-    .map((hosted) => ({ ...hosted, users: outside(hosted.users) }))
-    .filter(({ users }) => users.length > 0);
+  return [...hostedControllers(env), ...controllersOfHiddenKinds(env), ...hostedBackends(env)]
+    .map((hosted) => ({ ...hosted, users: hosted.users?.filter((user) => !env.has(user)) }))
+    .filter(({ users }) => users?.length !== 0);
 }
 
 function hostedBackends(env: Environment): Hosted[] {
@@ -62,7 +73,7 @@ function hostedBackends(env: Environment): Hosted[] {
   ) => {
     const host = backend && env.inventory.find('Service', backend.namespace, backend.name);
     return host && env.has(host) && !isAbandoned(backend, env)
-      ? [{ host, role, users: users() ?? [] }]
+      ? [{ host, role, users: users() }]
       : [];
   };
   return backedByEnvironment(env).flatMap((object) =>
@@ -76,6 +87,38 @@ function hostedBackends(env: Environment): Hosted[] {
           ),
         ),
   );
+}
+
+function controllersOfHiddenKinds(env: Environment): Hosted[] {
+  const { kinds, gaps } = env.inventory;
+  const hidden = kinds.filter(
+    (kind) =>
+      isCustom(kind) && gaps.some(({ what, cause }) => cause === 'forbidden' && what === kind.type),
+  );
+  return possibleSharedControllers(env).flatMap((host) => {
+    const outward = env.controllers.grants.filter(
+      (grant) => !env.names.has(grant.namespace ?? '') && isHeldBy(grant, accountOf(host)),
+    );
+    const kind = hidden.find((each) => outward.some((grant) => namesKind(grant, each)));
+    return kind ? [{ host, role: `a controller of ${kind.type}` }] : [];
+  });
+}
+
+/** Those that are told the class's controller name or, with none such, that came in its Helm release. */
+function serversOfClass(object: KubeObject, servers: KubeObject[]): KubeObject[] {
+  const name = textAt(object, 'spec.controller') ?? textAt(object, 'provisioner');
+  const told = servers.filter((server) =>
+    podSpecOf(server).containers?.some(
+      ({ args = [], env = [] }) =>
+        args.some((arg) => arg.endsWith(`=${name}`)) || env.some(({ value }) => value === name),
+    ),
+  );
+  const release = helmReleaseOf(object);
+  if (told.length > 0 || !release) return told;
+  return servers.filter((server) => {
+    const own = helmReleaseOf(server);
+    return own?.namespace === release.namespace && own.name === release.name;
+  });
 }
 
 function hostedControllers(env: Environment): Hosted[] {
@@ -108,14 +151,9 @@ function hostedControllers(env: Environment): Hosted[] {
     });
   });
   for (const object of env.inventory.ofType(INGRESS_CLASS, STORAGE_CLASS)) {
-    const name = textAt(object, 'spec.controller') ?? textAt(object, 'provisioner');
-    const serving = env.controllers.servers.filter((server) =>
-      podSpecOf(server).containers?.some(({ args = [] }) =>
-        args.some((arg) => arg.endsWith(`=${name}`)),
-      ),
-    );
-    const [host] = serving;
-    if (!host || !serving.every((server) => suspects.includes(server))) continue;
+    const serving = serversOfClass(object, env.controllers.servers);
+    const host = serving.find((server) => suspects.includes(server));
+    if (!host || !serving.every((server) => env.has(server))) continue;
     for (const user of usersOf(object, env) ?? []) served.push({ host, user });
   }
   return [...Map.groupBy(served, ({ host }) => host)].map(([host, pairs]) => ({

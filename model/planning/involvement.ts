@@ -1,5 +1,6 @@
 import {
   APPLICATION_SET,
+  deploysOnlyManagers,
   generatesFromList,
   readManagers,
   type Deployed,
@@ -48,11 +49,15 @@ function search(env: Environment): Involvement[] {
       const servesOthers = deployed.some(
         (item) => (item.namespace ?? item.type === 'Namespace') && !isOurs(item),
       );
+      const wantsIt = ours.some(({ unwanted }) => !unwanted) || (aimed && deployed.length === 0);
+      // An app of apps that has let its last child go is still the parent of the next one.
+      const hasLetGo = !aimed && !wantsIt && deploysOnlyManagers(manager);
       const dedicated =
         env.has(object) ||
-        (!servesOthers && (object.type !== APPLICATION_SET || generatesFromList(object)));
+        (!servesOthers &&
+          !hasLetGo &&
+          (object.type !== APPLICATION_SET || generatesFromList(object)));
       changed ||= found.get(object)?.dedicated !== dedicated;
-      const wantsIt = ours.some(({ unwanted }) => !unwanted) || (aimed && deployed.length === 0);
       found.set(object, { manager, dedicated, wantsIt });
     }
   }

@@ -1,9 +1,13 @@
-import { hasControllerFinalizer } from '../controllers/finalizers.ts';
-import type { KubeObject } from '../kubernetes/object.ts';
+import { controllerFinalizers, hasControllerFinalizer } from '../controllers/finalizers.ts';
+import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
+import { CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../kubernetes/kinds.ts';
+import { textAt, type KubeObject } from '../kubernetes/object.ts';
+import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
 import { claimRefOf, isClaimOfSet, reclaimPolicyOf } from '../kubernetes/volumes.ts';
 import { isMarked } from '../marks.ts';
 import { describe } from '../resource.ts';
+import { namedNamespaces } from '../spec.ts';
 import { listOf } from '../text.ts';
 import type { Environment } from './environment.ts';
 import { usersOf } from './outside-users.ts';
@@ -26,7 +30,7 @@ export function isRetained({ labels, annotations }: KubeObject): boolean {
   return isMarked('retain', labels, annotations);
 }
 
-function markOn(object: KubeObject): string | undefined {
+export function markOn(object: KubeObject): string | undefined {
   if (isRetained(object)) return 'unwind/retain';
   return keptByHelm(object) ? 'helm.sh/resource-policy: keep' : argoDeleteOption(object);
 }
@@ -39,6 +43,15 @@ export function decideKept(env: Environment): Kept {
   for (const object of env.members) {
     const reason = ownReason(object, env);
     if (reason) keep(object, reason);
+  }
+
+  for (const object of env.claimed.filter((each) => !each.deletedAt && markOn(each))) {
+    const { namespace, name } = crossplaneClaimOf(object) ?? {};
+    const claims = env.members.filter(
+      (each) => each.namespace === namespace && each.name === name && isCrossplaneClaim(each),
+    );
+    for (const claim of claims)
+      keep(claim, `Deleting it would delete ${describe(object)}, which is kept.`);
   }
 
   const shared = (env.spec.deleteCluster ? [] : env.members).flatMap((object) => {
@@ -68,6 +81,10 @@ export function decideKept(env: Environment): Kept {
   return kept;
 }
 
+function isCrossplaneClaim({ finalizers }: KubeObject): boolean {
+  return finalizers.includes('finalizer.apiextensions.crossplane.io');
+}
+
 function ownReason(object: KubeObject, env: Environment): string | undefined {
   // Deleting the cluster takes every object. What outlives it is a disk, or a controller's work outside.
   const outlivesCluster =
@@ -83,10 +100,42 @@ function ownReason(object: KubeObject, env: Environment): string | undefined {
     if (claim && !drained && env.spec.mode === 'drain')
       return `${describe(claim)} stays, and is bound to it.`;
   }
-  const otherOwner = env.inventory.ownersOf(object).find((owner) => !env.has(owner));
-  return otherOwner && !object.namespace && !env.spec.deleteCluster
-    ? `${describe(otherOwner)} owns it, and is not part of the environment.`
-    : undefined;
+  if (object.namespace || env.spec.deleteCluster) return undefined;
+  if (object.type === 'Namespace') {
+    // A tenant's record owns each of its namespaces, but whoever names one means that one.
+    return namedNamespaces(env.spec).includes(object.name) ? undefined : otherOwner(object, env);
+  }
+  // Releasing a child stops the garbage collector, but not a finalizer.
+  if (object.deletedAt && crossplaneClaimOf(object)) return undefined;
+  const dependent =
+    hasControllerFinalizer(object) &&
+    !object.deletedAt &&
+    env.inventory
+      .descendantsOf(object)
+      .find((child) => !env.has(child) && !env.claimed.includes(child));
+  return dependent
+    ? `Its controller could delete ${describe(dependent)}, outside the environment, along with it.`
+    : otherOwner(object, env);
+}
+
+function otherOwner(object: KubeObject, env: Environment): string | undefined {
+  const owner = env.inventory.ownersOf(object).find((each) => !env.has(each));
+  return owner && `${describe(owner)} owns it, and is not part of the environment.`;
+}
+
+/** What a kept workload, or a kept object's finalizer, cannot work without. */
+function supportOf(object: KubeObject, env: Environment): (KubeObject | undefined)[] {
+  const { inventory, controllers } = env;
+  if (object.type === 'ServiceAccount') {
+    return inventory
+      .ofType(ROLE_BINDING, CLUSTER_ROLE_BINDING)
+      .filter((binding) => accountsBoundBy(binding).includes(`${object.namespace}/${object.name}`));
+  }
+  if (object.type === ROLE_BINDING && textAt(object, 'roleRef.kind') === 'Role')
+    return [inventory.find(ROLE, object.namespace, textAt(object, 'roleRef.name') ?? '')];
+  return controllerFinalizers(object).flatMap(
+    (finalizer) => controllers.identify(object, finalizer).workloads,
+  );
 }
 
 function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined, string][] {
@@ -95,10 +144,13 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
   const all = (objects: (KubeObject | undefined)[], reason: string) =>
     objects.map((other): [KubeObject | undefined, string] => [other, reason]);
   if (object.type === 'Namespace') {
-    const contents = isRetained(object)
-      ? env.members.filter(({ namespace }) => namespace === object.name)
-      : [];
-    return all(contents, `${it} is marked unwind/retain.`);
+    const contents = env.members.filter(({ namespace }) => namespace === object.name);
+    if (isRetained(object)) return all(contents, `${it} is marked unwind/retain.`);
+    // Their owner would only put them back.
+    return contents.flatMap((other) => {
+      const reason = !env.spec.deleteCluster && otherOwner(other, env);
+      return reason ? all([other], reason) : [];
+    });
   }
   const claim =
     object.type === 'PersistentVolume' && markOn(object) ? claimRefOf(object) : undefined;
@@ -116,6 +168,7 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
       claims.filter((each) => isClaimOfSet(each, object)),
       `${it} is kept, and stores its data here.`,
     ),
+    ...all(env.spec.deleteCluster ? [] : supportOf(object, env), `${it} is kept, and needs it.`),
     ...all(inventory.childrenOf(object), `${it} is kept, and owns it.`),
     ...all(
       inventory

@@ -15,6 +15,7 @@ import {
   type ApiKind,
 } from '../kubernetes/kinds.ts';
 import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
+import { referencesAmong } from '../kubernetes/references.ts';
 import { claimRefOf } from '../kubernetes/volumes.ts';
 import {
   coversKind,
@@ -96,7 +97,32 @@ export function typesThatUse(object: KubeObject, { inventory }: Environment): st
       .map((kind) => kind.type);
   }
   if (BINDING_TYPES.includes(type)) return BINDING_TYPES;
-  return CLASSES[type]?.types ?? [];
+  if (!isNamedByRelatives(object)) return CLASSES[type]?.types ?? [];
+  // `rds.aws.upbound.io` and `aws.upbound.io` are one maker's.
+  const maker = (group: string) => group.split('.').slice(-2).join('.');
+  return inventory.kinds
+    .filter((kind) => isCustom(kind) && maker(kind.group) === maker(object.group))
+    .map((kind) => kind.type);
+}
+
+/** A cluster-scoped custom object that no table knows is used by whatever names it in its spec. */
+function isNamedByRelatives(object: KubeObject): boolean {
+  return !object.namespace && !object.deletedAt && isCustom(object) && !isClass(object);
+}
+
+const naming = new WeakMap<Environment, Map<KubeObject, { user: KubeObject }[]>>();
+
+function outsidersThatName(object: KubeObject, env: Environment): KubeObject[] {
+  let known = naming.get(env);
+  if (!known) {
+    const referencesOf = referencesAmong(env.members.filter(isNamedByRelatives));
+    const references = env.inventory.all
+      .filter((user) => isCustom(user) && !env.has(user))
+      .flatMap((user) => referencesOf(user).map((reference) => ({ ...reference, user })))
+      .filter(({ certain }) => certain);
+    naming.set(env, (known = Map.groupBy(references, ({ target }) => target)));
+  }
+  return [...new Set(known.get(object)?.map(({ user }) => user))];
 }
 
 /** Its users, in or out of the environment; undefined when they cannot all be listed. */
@@ -104,6 +130,7 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
   const { inventory } = env;
   const types = typesThatUse(object, env);
   if (!inventory.knowsAll(...types)) return undefined;
+  if (isNamedByRelatives(object)) return outsidersThatName(object, env);
   const candidates = inventory.ofType(...types);
 
   if (object.type === CRD) {

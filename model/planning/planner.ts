@@ -8,12 +8,12 @@ import { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
 import { planFinalizers } from './finalizer-order.ts';
 import { outlastManagers, planGitOps } from './gitops.ts';
-import { backedByEnvironment } from './hosted.ts';
 import type { Kept } from './keeping.ts';
 import { planNodes } from './nodes.ts';
-import { giveUpOnFights, stopRecreators, type Deleted } from './recreation.ts';
+import { Deletions, giveUpOnFights, stopRecreators } from './recreation.ts';
 import { findRefusals } from './refusals.ts';
 import { isFixture, planRemoval, planVolumes } from './removal.ts';
+import { noteUnseenApplications, noteWhatStays } from './staying.ts';
 import type { Task } from './task.ts';
 
 /** What is still to do. A teardown is over when a fresh look gives an agenda with nothing doomed. */
@@ -25,6 +25,7 @@ export interface Agenda {
   kept: Explained[];
   refusals: Refusal[];
   notChecked: string[];
+  caveats: string[];
 }
 
 /** The whole of planning: a pure function from what was seen to the graph. */
@@ -32,11 +33,11 @@ export function plan(
   env: Environment,
   kept: Kept,
   findings: CloudFinding[] = [],
-  deleted: Deleted = new Map(),
+  deletions = new Deletions(),
 ): Agenda {
   const draft = new Draft(env, kept);
   planGitOps(draft);
-  stopRecreators(draft, deleted);
+  stopRecreators(draft, deletions);
   planNodes(draft);
   planFinalizers(draft);
   outlastManagers(draft);
@@ -47,14 +48,17 @@ export function plan(
   const doomed = doomedBy(draft);
   planDeadWebhooks(draft, doomed);
   planStuckPods(draft);
-  giveUpOnFights(draft, deleted);
+  giveUpOnFights(draft, deletions);
   noteWhatStays(draft);
+  // Later, an Application may be missing because it was removed.
+  if (deletions.isEmpty) noteUnseenApplications(draft);
   return {
     tasks: draft.graph.sorted(),
     doomed,
     kept: [...[...kept].map(([object, reason]) => explained(object, reason)), ...draft.others],
-    refusals: [...findRefusals(env, kept), ...draft.refusals],
+    refusals: [...findRefusals(env, kept, doomed), ...draft.refusals],
     notChecked: [...new Set(draft.notChecked)],
+    caveats: draft.caveats,
   };
 }
 
@@ -78,20 +82,4 @@ function doomedBy(draft: Draft): KubeObject[] {
       : [],
   );
   return [...new Set([...stepped, ...cascading, ...others])];
-}
-
-function noteWhatStays(draft: Draft): void {
-  const { env } = draft;
-  if (env.spec.mode === 'drain') {
-    for (const namespace of env.namespaces.filter((object) => draft.mayGo(object))) {
-      draft.leave(namespace, 'A drain leaves it, and everything in it that needs no controller.');
-    }
-  }
-  for (const object of env.removesEverything ? backedByEnvironment(env) : []) {
-    if (env.has(object) || draft.taskOf(object)) continue;
-    draft.leave(
-      object,
-      'Its backend is in the environment, but no selector makes it part of it. Remove it, or label it.',
-    );
-  }
 }

@@ -14,26 +14,48 @@ export function refuse(target: Resource, reason: string): Refusal {
 }
 
 /** Why the environment must not be torn down, as far as Kubernetes can tell. */
-export function findRefusals(env: Environment, kept: Kept): Refusal[] {
+export function findRefusals(env: Environment, kept: Kept, doomed: KubeObject[]): Refusal[] {
   return [
     ...env.members.flatMap((object) => {
       const reason = objectRefusal(object, env, kept);
       return reason ? [refuse(object, reason)] : [];
     }),
+    ...env.claimed
+      .filter(
+        (object) => !env.has(object) && isMarked('protect', object.labels, object.annotations),
+      )
+      .map((object) =>
+        refuse(
+          object,
+          `${describe(object)} is marked unwind/protect, and would go with its claim.`,
+        ),
+      ),
     ...env.inventory.gaps
       .filter(({ cause, inScope }) => cause === 'forbidden' && inScope)
       .map(({ what, message }) => ({
         reason: `${what} cannot be listed, so nobody can tell what would go with the environment: ${message}`,
       })),
-    ...(env.removesEverything ? hostedForOthers(env) : [])
-      .filter(({ host }) => !kept.has(host) && !namespaceOf(host, env)?.deletedAt)
-      .map(({ host, role, users }) =>
-        refuse(
-          host,
-          `${describe(host)} is ${role} for ${listOf(users.map(describe))}, outside the environment.`,
-        ),
-      ),
+    ...(env.spec.deleteCluster ? [] : sharedHosts(env, new Set(doomed))),
   ];
+}
+
+function sharedHosts(env: Environment, doomed: Set<KubeObject>): Refusal[] {
+  // Keeping the host alone would not do: it needs more of its namespace than can be known.
+  const isAtRisk = (host: KubeObject) => {
+    const home = namespaceOf(host, env);
+    if (home?.deletedAt) return false;
+    return env.removesEverything ? !home || !isRetained(home) : doomed.has(host);
+  };
+  return hostedForOthers(env)
+    .filter(({ host }) => isAtRisk(host))
+    .map(({ host, role, users }) =>
+      refuse(
+        host,
+        users
+          ? `${describe(host)} is ${role} for ${listOf(users.map(describe))}, outside the environment.`
+          : `${describe(host)} is ${role}, whose users outside the environment cannot be listed.`,
+      ),
+    );
 }
 
 function namespaceOf({ namespace = '' }: KubeObject, env: Environment): KubeObject | undefined {

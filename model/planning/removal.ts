@@ -2,8 +2,10 @@
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { API_SERVICE, CRD, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
+import { claimRefOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
+import { hasProvisionerInside } from './finalizer-order.ts';
 import { usersOf } from './outside-users.ts';
 
 export function planRemoval(draft: Draft): void {
@@ -25,7 +27,11 @@ export function planRemoval(draft: Draft): void {
     } else if (object.type === CRD) {
       draft.remove(object, 'definitions', 'No instance of it is left outside the environment.');
     } else {
-      draft.remove(object, 'shared', "It is the environment's, and nothing outside uses it.");
+      draft.remove(
+        object,
+        'shared',
+        "It is the environment's, and nothing outside is known to use it.",
+      );
     }
   }
   for (const object of shared) {
@@ -76,11 +82,16 @@ export function planVolumes(draft: Draft): void {
 }
 
 function planVolume(volume: KubeObject, draft: Draft): void {
+  const early = hasProvisionerInside(volume, draft);
   const task = draft.remove(
     volume,
-    'shared',
+    early ? 'release' : 'shared',
     "It was the environment's, and its reclaim policy is Delete.",
   );
+  if (early) {
+    const claim = { uid: claimRefOf(volume)?.uid ?? '' };
+    draft.graph.order(draft.taskOf(claim), task, 'Its claim is bound to it.');
+  }
   // With no finalizer, deleting the volume before its provisioner has acted would strand the disk.
   const provisioner = volume.annotations['pv.kubernetes.io/provisioned-by'];
   const phase = textAt(volume, 'status.phase');

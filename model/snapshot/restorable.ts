@@ -1,5 +1,6 @@
 // What a snapshot holds, and what must change in a manifest before it can be created again.
 import { MANAGER_TYPES } from '../gitops/managers.ts';
+import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import {
   API_SERVICE,
@@ -11,13 +12,27 @@ import {
   WEBHOOK_TYPES,
   WORKLOAD_TYPES,
 } from '../kubernetes/kinds.ts';
-import { textAt, withoutCopies, type KubeObject, type Manifest } from '../kubernetes/object.ts';
+import {
+  textAt,
+  toObject,
+  withoutCopies,
+  type KubeObject,
+  type Manifest,
+} from '../kubernetes/object.ts';
 import type { Resource } from '../resource.ts';
+
+const GENERATED_TYPES = new Set([
+  'Pod',
+  'ReplicaSet.apps',
+  'ControllerRevision.apps',
+  'Job.batch',
+  'Endpoints',
+  'EndpointSlice.discovery.k8s.io',
+]);
 
 /** Kubernetes makes these again from their owners, so a snapshot has no use for them. */
 export function isRegenerated(object: KubeObject, inventory: Inventory): boolean {
-  if (object.type === 'PersistentVolumeClaim' || object.type === 'Secret' || isCustom(object))
-    return false;
+  if (!GENERATED_TYPES.has(object.type)) return false;
   return inventory
     .ownersOf(object)
     .some(({ type }) => WORKLOAD_TYPES.includes(type) || type === 'Service');
@@ -42,6 +57,13 @@ export function toStored(
 
 export function typeOfResource({ kind, apiVersion = '' }: Resource): string {
   return typeOf(kind, groupOf(apiVersion));
+}
+
+export function savedObject(resource: Resource, manifest: Manifest): KubeObject {
+  const { kind, apiVersion = '', namespace } = resource;
+  const [group, type] = [groupOf(apiVersion), typeOfResource(resource)];
+  const apiKind = { kind, apiVersion, group, type, plural: '', namespaced: !!namespace };
+  return toObject(apiKind, manifest, true);
 }
 
 /** Lower first: what others need, then those others, and last whatever would intercept or resync. */
@@ -69,6 +91,7 @@ export function whyNotAgain(resource: Resource, manifest: Manifest): string | un
     (type === 'Job.batch' &&
       status.conditions?.some((c) => /^(Complete|Failed)$/.test(c.type) && c.status === 'True'));
   if (finished) return 'It had finished, and would run again.';
+  if (crossplaneClaimOf(manifest.metadata)) return 'Crossplane makes it again from its claim.';
   const byKubernetes =
     (type === 'Endpoints' &&
       'endpoints.kubernetes.io/managed-by' in (manifest.metadata.labels ?? {})) ||

@@ -60,6 +60,16 @@ export function expiryOf(marked: Marked, rules: readonly TtlRule[]): Expiry {
   return { type: 'at', from, at: Math.max(...deadlines.values()), reason };
 }
 
+/** Whether a namespace that was created now, with these marks, would have expired already. */
+export function hasExpiredByMark(
+  { labels, annotations }: Pick<Marked, 'labels' | 'annotations'>,
+  now: number,
+): boolean {
+  const createdAt = new Date(now).toISOString();
+  const expiry = expiryOf({ kind: 'namespace', labels, annotations, createdAt }, []);
+  return expiry.type === 'at' && expiry.at < now;
+}
+
 function unreadable(why: string): Expiry {
   return { type: 'unreadable', reason: `Its expiry cannot be read: ${why}.` };
 }

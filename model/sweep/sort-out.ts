@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { isMarked } from '../marks.ts';
 import { clusterLabel } from '../spec.ts';
 import { named, type Candidate, type Sighting } from './candidate.ts';
 import { judge } from './judge.ts';
@@ -14,6 +15,14 @@ export interface Sorted {
 export function sortOut(sightings: Sighting[], config: Config, warnMs: number): Sorted {
   const sorted: Sorted = { expired: [], skipped: [], expiring: [] };
   const doomed = new Set<string>();
+  // Their teardown will be refused, so their namespaces must go by themselves.
+  const staying = new Set(
+    sightings
+      .filter(({ labels, annotations }) =>
+        (['protect', 'retain'] as const).some((mark) => isMarked(mark, labels, annotations)),
+      )
+      .map(({ cluster }) => clusterLabel(cluster)),
+  );
   const clustersFirst = sightings.toSorted((a, b) => a.kind.localeCompare(b.kind));
   for (const sighting of clustersFirst) {
     const judgement = judge(sighting, config);
@@ -28,7 +37,7 @@ export function sortOut(sightings: Sighting[], config: Config, warnMs: number): 
       skip('Its cluster has expired too, and takes it along.');
     } else {
       sorted.expired.push(judgement.candidate);
-      if (sighting.kind === 'cluster') doomed.add(cluster);
+      if (sighting.kind === 'cluster' && !staying.has(cluster)) doomed.add(cluster);
     }
   }
   return sorted;

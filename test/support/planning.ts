@@ -53,7 +53,7 @@ export function situationOf(
 ) {
   const env = environmentOf(manifests, spec, cluster);
   const ledger = new Ledger([{ at: NOW }, ...journal]);
-  const agenda = plan(env, decideKept(env), findings, ledger.deleted);
+  const agenda = plan(env, decideKept(env), findings, ledger.deletions);
   return { env, agenda, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
 }
 

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import manifest from '#package' with { type: 'json' };
 import { Archive, doc } from '../../activities/archive/archive.ts';
 import { FolderStore } from '../../activities/archive/folder-store.ts';
+import { holdingDoc } from '../../activities/hold/lifted.ts';
 import { startAws } from '../../infra/lab/aws/index.ts';
 import { configMap, ingress, secret } from '../../infra/lab/manifests.ts';
 import { eventually, tool } from '../../infra/lab/process.ts';
@@ -12,6 +13,7 @@ import { startReceiver, WEBHOOK_SECRET } from './receiver.ts';
 import { RELEASED, SAMPLE_KEY } from './released.ts';
 import { DEAD, World } from './world.ts';
 
+const archiveIn = (parent) => new Archive(new FolderStore(join(parent, 'archive')));
 const [aws, receiver] = await Promise.all([startAws(), startReceiver()]);
 const site = await aws.site('preview');
 const world = new World();
@@ -44,6 +46,8 @@ for (const name of ['waiting', 'cancelled']) {
   await admin.create(configMap(`${name}/held`, { finalizers: [DEAD] }));
   const id = await world.begin(name, { finalizerTimeout: '1s' });
   await world.asked(id);
+  // Asking again makes it look.
+  await world.begin(name, { finalizerTimeout: '1s' });
   if (name === 'cancelled') await world.ended((await requester.cancel(id)).id);
 }
 
@@ -54,6 +58,7 @@ const hold = await requester.hold({
 });
 await world.decide(hold.id, (await world.asked(hold.id))[0]);
 await world.until(hold.id, ({ state }) => state === 'held');
+const holding = await archiveIn(world.server.dataDir).read(holdingDoc(hold.id));
 await world.ended((await approver.release(hold.id)).id);
 
 await world.environment('expired', { annotations: { 'unwind/ttl': '1s' } });
@@ -93,8 +98,9 @@ for (const { execution, type, status } of temporal('list')) {
   writeFileSync(join(folder, 'histories', `${name}.json`), anonymous);
 }
 cpSync(join(world.server.dataDir, 'archive'), join(folder, 'archive'), { recursive: true });
+await archiveIn(folder).write(holdingDoc(hold.id), holding);
 // Only a sign-in and a run with no server write these.
-const archive = new Archive(new FolderStore(join(folder, 'archive')));
+const archive = archiveIn(folder);
 await archive.write(doc('cookie-key', 'keys/cookies'), '0'.repeat(64));
 await archive.write(doc('local-token', 'keys/local-token'), '0'.repeat(64));
 

@@ -263,9 +263,7 @@ test('teardowns that look at once share the listings, and each is judged on its 
   const earlier = aws.calls.length;
 
   const surveys = await Promise.all(
-    Array.from({ length: 30 }, (_, n) =>
-      cloud.survey(scopeOf([`pr-${n}`]), signal),
-    ),
+    Array.from({ length: 30 }, (_, n) => cloud.survey(scopeOf([`pr-${n}`]), signal)),
   );
 
   const listings = aws.calls

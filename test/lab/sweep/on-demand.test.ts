@@ -2,6 +2,7 @@ import { openArchive } from '../../../activities/archive/open.ts';
 import { Signer } from '../../../activities/archive/signer.ts';
 import { createClouds } from '../../../activities/cloud/clouds.ts';
 import { Clusters } from '../../../activities/kubernetes/access.ts';
+import { Journal } from '../../../activities/runs/journal.ts';
 import { advanceTeardown } from '../../../activities/teardown/advance.ts';
 import { planTeardown } from '../../../activities/teardown/plan.ts';
 import { UnwindClient } from '../../../api/client.ts';
@@ -143,7 +144,14 @@ test('a waiting teardown does not count toward the limit, and a failed listing f
   });
 });
 
-test('an extension between the plan and the first write still saves the environment', async () => {
+test('nor does one that the last sweep tried already', async () => {
+  await world.environment('g-new', expires(PAST));
+  const sweep = await runSweep(world, { dryRun: true });
+  expect(namesOf(sweep.expired)).toEqual(['e-holds-protected', 'f-new', 'g-new']);
+  expect(sweep.message).not.toContain('maxPerRun');
+});
+
+test('an extension between the plan and the first deletion still saves the environment', async () => {
   await world.environment('last-moment', expires(PAST));
   const config = loadConfig(world.server.configFile);
   const archive = openArchive({ dataDir: `${world.server.folder}/apart` });
@@ -167,6 +175,9 @@ test('an extension between the plan and the first write still saves the environm
     ending: 'refused',
     message: expect.stringContaining('extended'),
   });
+  const stop = { id: 'stop:sync', type: 'edit', target: { kind: 'Application', name: 'sync' } };
+  await (await Journal.open(archive, 'td-1')).append({ acts: [stop] });
+  expect(await advanceTeardown(context, input)).toMatchObject({ ending: 'incomplete' });
   expect(world.writes('last-moment')).toEqual([]);
 });
 

@@ -1,4 +1,4 @@
-import { ingress, manifest, namespace, service } from '../../../infra/lab/manifests.ts';
+import { ingress, makeReady, manifest, namespace, service } from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { webhookConfiguration } from '../../../infra/lab/webhook.ts';
 import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
@@ -60,6 +60,36 @@ test('a deadline releases a hold by itself', async () => {
     message: expect.stringMatching(/deadline.*Put back 1 finalizer/),
   });
   expect(await standing()).toEqual(AS_BEFORE);
+});
+
+test('a teardown is refused during a hold, and a release that is held up says why and goes on', async () => {
+  const { id, approval } = await requestHold('1h');
+  await world.decide(id, approval);
+  await world.until(id, ({ state }) => state === 'held');
+
+  expect(await world.run('live')).toMatchObject({
+    state: 'refused',
+    message: expect.stringContaining(`The hold ${id} has lifted`),
+  });
+
+  const clientConfig = { service: { namespace: 'system', name: 'absent' } };
+  const hook = await world.admin.create(
+    webhookConfiguration('reinstalled', { clientConfig, resources: ['ingresses'] }),
+  );
+  await eventually('the webhook to bite', () =>
+    world.admin.patch(web, { metadata: { labels: { probe: `${Date.now()}` } } }).then(
+      () => false,
+      () => true,
+    ),
+  );
+  await world.approver.release(id);
+  await world.until(id, ({ message }) => message.includes('failed calling webhook'));
+  expect(await standing()).toEqual({ finalizers: [DEAD], replicas: 1 });
+  await world.admin.delete(hook);
+
+  expect((await world.ended(id)).state).toBe('completed');
+  expect(await standing()).toEqual(AS_BEFORE);
+  await makeReady(world.admin, controller.deployment);
 });
 
 test('a hold stops the controller, gets past its dead webhook, survives a crash, and is undone exactly', async () => {

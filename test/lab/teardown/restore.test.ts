@@ -104,6 +104,42 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  'a restore publishes no record for an address that was let go, and warns of an expiry',
+  async () => {
+    await world.environment('let-go', { annotations: { 'unwind/expires': '2020-01-31' } });
+    const host = `web.let-go.${site.zone.name}`;
+    const [record] = await site.zone.publish(host, 'lb-7.example.net', 'ingress/let-go/web');
+    const web = await world.admin.create(ingress('let-go/web', host));
+    const status = { loadBalancer: { ingress: [{ hostname: 'lb-7.example.net' }] } };
+    await world.admin.patch(web, { status }, 'status');
+    const run = await world.run('let-go');
+    await world.expectGone(run);
+
+    const { report, message } = await world.ended((await world.approver.restore(run.id)).id);
+
+    expect(await record.exists()).toBe(false);
+    expect(report.cannotRestore).toMatchObject([{ kind: 'DnsRecord' }]);
+    expect(message).toContain('unwind extend');
+  },
+);
+
+test.concurrent('a restore that is run again gives the rest their owners', async () => {
+  await world.environment('twice');
+  const parent = await world.admin.create(configMap('twice/parent'));
+  const child = await world.admin.create(configMap('twice/child', ownedBy(parent)));
+  const run = await world.run('twice');
+  await world.ended((await world.approver.restore(run.id)).id);
+  await world.admin.delete(child);
+
+  const { report } = await world.ended((await world.approver.restore(run.id)).id);
+
+  expect(names(report.restored)).toEqual(['ConfigMap/child']);
+  expect((await world.admin.get(child)).metadata).toMatchObject(
+    ownedBy(await world.admin.get(parent)),
+  );
+});
+
 test.concurrent('with no key, Secrets are left out, and listed as such', () =>
   withServer({}, async (plain) => {
     await plain.environment('nokey');
@@ -136,9 +172,12 @@ test.concurrent('if the snapshot cannot be stored, nothing is deleted', () =>
   }),
 );
 
-test.concurrent('a snapshot expires, and its receipt stays', () =>
+test.concurrent('a snapshot expires once its teardown has ended, and its receipt stays', () =>
   withServer({ snapshots: { retention: '2s' } }, async (brief) => {
     await brief.environment('brief');
+    await brief.environment('waits');
+    await brief.admin.create(configMap('waits/held', { finalizers: [DEAD] }));
+    const open = await brief.run('waits', { finalizerTimeout: '1s' });
     const run = await brief.run('brief');
     const folder = snapshotFolder(brief, run.id);
 
@@ -147,6 +186,7 @@ test.concurrent('a snapshot expires, and its receipt stays', () =>
       () => existsSync(folder) && readdirSync(folder).length === 0,
     );
 
+    expect(readdirSync(snapshotFolder(brief, open.id))).not.toEqual([]);
     await expect(brief.approver.restore(run.id)).rejects.toMatchObject({ status: 409 });
     expect((await brief.requester.receipt(run.id)).state).toBe('completed');
   }),

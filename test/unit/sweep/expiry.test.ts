@@ -189,3 +189,13 @@ test('an extension never shortens, and leaves marks that agree on the new time',
     { seed: 1, numRuns: 300 },
   );
 });
+
+test('a cluster that a protected namespace holds back does not stand for the others', () => {
+  const sightings = [
+    seen(OVER),
+    seen({ 'unwind/protect': 'true' }, { name: 'precious' }),
+    seen({}, { kind: 'cluster', name: 'preview', labels: OVER }),
+  ];
+  const { expired } = sortOut(sightings, config, DAY);
+  expect(expired.map(({ kind }) => kind)).toEqual(['cluster', 'namespace']);
+});

@@ -1,0 +1,80 @@
+import type { DnsRecord } from '../../model/cloud/findings.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Ledger } from '../../model/execution/ledger.ts';
+import { EXPOSURE_TYPES, toExposure } from '../../model/kubernetes/exposures.ts';
+import type { KubeObject } from '../../model/kubernetes/object.ts';
+import type { RestoreReport } from '../../model/receipt.ts';
+import { explained } from '../../model/resource.ts';
+import { listOf } from '../../model/text.ts';
+import type { DnsProvider } from '../cloud/ports.ts';
+import type { KubeApi } from '../kubernetes/api.ts';
+import { Reader } from '../kubernetes/reader.ts';
+
+const BALANCER_NAME = /\.elb\.([a-z0-9-]+\.)?amazonaws\.com(\.cn)?$|\.cloudapp\.azure\.com$/;
+
+const addressesOf = (objects: KubeObject[]) =>
+  new Set(objects.flatMap((object) => toExposure(object, 'goes').addresses));
+
+/** A balancer's address counts as released unless an object in the cluster has it today. */
+export async function releasedAddresses(
+  api: KubeApi,
+  saved: KubeObject[],
+  ledger: Ledger,
+): Promise<(address: string) => boolean> {
+  const reader = await Reader.open(api);
+  const kinds = reader.inventory.kinds.filter(({ type }) => EXPOSURE_TYPES.includes(type));
+  await reader.read(kinds, false, () => ({ full: true }));
+  const [before, now] = [addressesOf(saved), addressesOf(reader.inventory.all)];
+  const deleted = new Set(
+    [...ledger.findings.values()].flatMap(({ resource, addresses = [] }) =>
+      ledger.gone.has(resource.uid) ? addresses : [],
+    ),
+  );
+  return (address) =>
+    deleted.has(address) ||
+    (!now.has(address) && (before.has(address) || BALANCER_NAME.test(address)));
+}
+
+export interface DnsRestore {
+  dns: DnsProvider | undefined;
+  ledger: Ledger;
+  isReleased: (address: string) => boolean;
+  report: RestoreReport;
+  signal: AbortSignal;
+}
+
+export async function restoreDns(
+  records: DnsRecord[],
+  { dns, ledger, isReleased, report, signal }: DnsRestore,
+): Promise<void> {
+  const dangles = ({ values }: DnsRecord) =>
+    values.some((value) => isReleased(value.replace(/^dualstack\./, '')));
+  const dangling = new Set(records.filter(dangles).map(({ resource }) => resource.uid));
+  const vouchesForDangling = ({ resource }: DnsRecord) =>
+    ledger.findings.get(resource.uid)?.after.some(({ uid }) => dangling.has(uid));
+
+  for (const record of new Map(records.map((each) => [each.resource.uid, each])).values()) {
+    const { resource, values } = record;
+    if (dangles(record)) {
+      report.cannotRestore.push(
+        explained(
+          resource,
+          `It pointed at ${listOf(values)}, which no longer serves this cluster, so someone else could get that address. external-dns publishes a new record.`,
+        ),
+      );
+    } else if (vouchesForDangling(record)) {
+      report.skipped.push(explained(resource, 'external-dns writes it along with the new record.'));
+    } else {
+      try {
+        if (!dns) throw new Error('The cluster has no dns settings any more.');
+        if ((await dns.create(record, signal)) === 'created') report.restored.push(resource);
+        else
+          report.skipped.push(
+            explained(resource, 'One of that name is there, and was left as it is.'),
+          );
+      } catch (error) {
+        report.failed.push(explained(resource, messageOf(error)));
+      }
+    }
+  }
+}
