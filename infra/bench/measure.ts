@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { UnwindClient } from '../../api/client.ts';
@@ -36,6 +36,43 @@ export function peakMemoryMiB(pid: number): number {
   } catch {
     return NaN;
   }
+}
+
+function descendantsOf(pid: number): number[] {
+  try {
+    return readdirSync(`/proc/${pid}/task`)
+      .flatMap(
+        (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+      )
+      .flatMap((child) => [Number(child), ...descendantsOf(Number(child))]);
+  } catch {
+    return [];
+  }
+}
+
+/** Until stopped, notes the peak memory of the programs that this process starts. Gives their sum. */
+export function watchNewPrograms(): () => number {
+  const children = () =>
+    readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  const old = new Set(children());
+  const peaks = new Map<number, number>();
+  const sampling = setInterval(() => {
+    for (const child of children()
+      .filter((pid) => !old.has(pid))
+      .map(Number)) {
+      for (const pid of [child, ...descendantsOf(child)])
+        peaks.set(pid, peakMemoryMiB(pid) || (peaks.get(pid) ?? 0));
+    }
+  }, 50);
+  return () => {
+    clearInterval(sampling);
+    return [...peaks.values()].reduce((sum, peak) => sum + peak, 0);
+  };
+}
+
+/** Makes the kernel count a server's peak from now. */
+export function resetPeakMemory(pid: number): void {
+  writeFileSync(`/proc/${pid}/clear_refs`, '5');
 }
 
 /** User and system time so far. Linux counts it in hundredths of a second. */

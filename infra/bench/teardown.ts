@@ -10,7 +10,16 @@ import { startAws } from '../lab/aws/index.ts';
 import { scratchFolder, tool } from '../lab/process.ts';
 import { initTofu, kubernetesProvider, REQUIRE_KUBERNETES } from '../lab/tofu.ts';
 import { LAB_TOKENS, runCli, startUnwind } from '../lab/unwind.ts';
-import { createAll, follow, median, peakMemoryMiB, requestsServed, seconds } from './measure.ts';
+import {
+  createAll,
+  follow,
+  median,
+  peakMemoryMiB,
+  requestsServed,
+  resetPeakMemory,
+  seconds,
+  watchNewPrograms,
+} from './measure.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -131,17 +140,20 @@ const WORK: Record<string, [title: string, Record<string, Contender>]> = {
 };
 
 console.log(
-  '| Work | Tool | Median | Range | × kubectl | API requests |\n|---|---|---|---|---|---|',
+  '| Work | Tool | Median | Range | × kubectl | API requests | Peak memory |\n|---|---|---|---|---|---|---|',
 );
 for (const [key, [title, contenders]] of Object.entries(WORK)) {
   if (positionals.length > 0 && !positionals.includes(key)) continue;
-  const samples: { name: string; time: number; requests: number }[] = [];
+  const samples: { name: string; time: number; requests: number; memory: number }[] = [];
   for (let round = 0; round < Number(values.rounds); round++) {
     for (const [name, prepare] of Object.entries(contenders)) {
       const work = await prepare();
       const before = await requestsServed(admin);
+      resetPeakMemory(server.pid());
+      const peakOfPrograms = watchNewPrograms();
       const time = await seconds(work);
-      samples.push({ name, time, requests: (await requestsServed(admin)) - before });
+      const memory = peakOfPrograms() || peakMemoryMiB(server.pid());
+      samples.push({ name, time, memory, requests: (await requestsServed(admin)) - before });
     }
   }
   const byName = Map.groupBy(samples, ({ name }) => name);
@@ -151,10 +163,9 @@ for (const [key, [title, contenders]] of Object.entries(WORK)) {
     const range = `${Math.min(...times).toFixed(2)}–${Math.max(...times).toFixed(2)}`;
     const ratio = Number.isNaN(baseline) ? '' : (median(times) / baseline).toFixed(2);
     console.log(
-      `| ${title} | ${name} | ${median(times).toFixed(2)} s | ${range} | ${ratio} | ${median(own.map(({ requests }) => requests))} |`,
+      `| ${title} | ${name} | ${median(times).toFixed(2)} s | ${range} | ${ratio} | ${median(own.map(({ requests }) => requests))} | ${Math.max(...own.map(({ memory }) => memory))} MiB |`,
     );
   }
 }
-console.log(`\nPeak memory of unwind serve: ${peakMemoryMiB(server.pid())} MiB`);
 await server.stop();
 process.exit();

@@ -49,9 +49,9 @@ test('a cancelled asker leaves at once, and the reading stops only with the last
   expect(allLeft.aborted).toBe(true);
 });
 
-test('a few waiting teardowns do not rest, and a crowd looks under five times a minute', () => {
+test('a few waiting teardowns do not rest, and a crowd looks under five times a minute', async () => {
   expect(restInCrowdMs(20, 1)).toBe(0);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 101, max: 10_000 }), (waiting) => {
       expect((waiting * 60_000) / restInCrowdMs(waiting, 0.5)).toBeLessThan(5);
     }),
