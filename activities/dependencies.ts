@@ -19,4 +19,6 @@ export interface Context extends Dependencies {
   clusters: Clusters;
   /** Aborted when the run is cancelled or the worker stops. */
   signal: AbortSignal;
+  /** Temporal tells of a cancellation only in its reply to one. */
+  heartbeat?: () => void;
 }

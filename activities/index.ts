@@ -24,7 +24,8 @@ import { advanceTeardown } from './teardown/advance.ts';
 import { planTeardown, preview } from './teardown/plan.ts';
 import { writeReceipt } from './teardown/receipt.ts';
 
-const HEARTBEAT_MS = 1000;
+/** Each costs Temporal a write. Two may be lost within the heartbeat time-out. */
+const HEARTBEAT_MS = 4000;
 
 export function createActivities(dependencies: Dependencies): Activities {
   const { config } = dependencies;
@@ -41,9 +42,10 @@ export function createActivities(dependencies: Dependencies): Activities {
     async (...args: Args): Promise<Result> => {
       const current = Activity.current();
       const signal = current.cancellationSignal;
-      const heartbeats = setInterval(() => current.heartbeat(), HEARTBEAT_MS);
+      const heartbeat = () => current.heartbeat();
+      const heartbeats = setInterval(heartbeat, HEARTBEAT_MS);
       try {
-        return await run({ ...shared, signal }, ...args);
+        return await run({ ...shared, signal, heartbeat }, ...args);
       } catch (error) {
         if (signal.reason instanceof CancelledFailure) throw signal.reason;
         if (error instanceof ApplicationFailure) throw error;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Dependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
@@ -18,6 +19,8 @@ export async function startWorker(
   tasks: 'all' | 'workflows' | 'activities',
 ): Promise<Part> {
   if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
+  // Each look's inventory is soon garbage, and V8 would let the heap grow fourfold before collecting.
+  setFlagsFromString('--heap-growing-percent=50');
   const activities = createActivities(dependencies);
   const connection = await NativeConnection.connect(connectionOptions(settings));
   const worker = await Worker.create({

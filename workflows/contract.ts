@@ -33,7 +33,7 @@ export interface ExtendRequest {
 /** Takes no arguments, and gives the `RunStatus`. */
 export const STATUS_QUERY = 'status';
 
-/** The events after the given `seq`. */
+/** Takes a `seq` and a run's id. Gives the events after it, or null if this is another run. */
 export const EVENTS_QUERY = 'events';
 
 /** Cuts a wait short, and returns once the run has looked again. */

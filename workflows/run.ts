@@ -12,7 +12,7 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { pollMs } from '../model/execution/patience.ts';
+import { pollMs } from '../model/execution/pace.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
 import { shorten } from '../model/text.ts';
@@ -31,7 +31,7 @@ import { closing, waits } from './proxies.ts';
 import { RunRecord, type Carried } from './run-record.ts';
 
 const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
-const eventsQuery = defineQuery<RunEvent[], [number]>(EVENTS_QUERY);
+const eventsQuery = defineQuery<RunEvent[] | null, [number, string?]>(EVENTS_QUERY);
 const lookUpdate = defineUpdate(LOOK_UPDATE);
 
 /** Well below where Temporal starts to warn, and short enough to replay at once. */
@@ -52,7 +52,9 @@ export class Run<Request extends RunRequest> {
     this.#request = request;
     this.#record = record;
     setHandler(statusQuery, () => record.status);
-    setHandler(eventsQuery, (after) => record.carried.events.slice(after));
+    setHandler(eventsQuery, (after, id = request.id) =>
+      id === request.id ? record.carried.events.slice(after) : null,
+    );
     setHandler(lookUpdate, async () => {
       const wanted = (this.#looks.wanted = this.#looks.begun + 1);
       await condition(() => this.#looks.done >= wanted);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { link, mkdir, readdir, readFile, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { checkKey, type ListOptions, type Store } from './store.ts';
 
@@ -44,14 +44,19 @@ export class FolderStore implements Store {
   async #publish(key: string, data: Buffer, move: typeof rename): Promise<void> {
     const path = this.#path(key);
     const draft = join(dirname(path), `.${randomUUID()}`);
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 }).catch((cause: Error) => {
-      throw new Error(`The archive cannot be written: ${cause.message}`, { cause });
-    });
+    const write = () => writeFile(draft, data, { mode: 0o600, flush: true });
+    let moved = false;
     try {
-      await writeFile(draft, data, { mode: 0o600, flush: true });
+      await write().catch(async () => {
+        await mkdir(dirname(path), { recursive: true, mode: 0o700 }).catch((cause: Error) => {
+          throw new Error(`The archive cannot be written: ${cause.message}`, { cause });
+        });
+        await write();
+      });
       await move(draft, path);
+      moved = move === rename;
     } finally {
-      await rm(draft, { force: true });
+      if (!moved) await unlink(draft).catch(() => {});
     }
   }
 

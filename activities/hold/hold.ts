@@ -4,7 +4,7 @@ import { milliseconds } from '../../model/duration.ts';
 import { Refused } from '../../model/errors.ts';
 import { decisionNote, type Approvals, type Ask } from '../../model/execution/approvals.ts';
 import type { ActResult } from '../../model/execution/ledger.ts';
-import { pollMs } from '../../model/execution/patience.ts';
+import { pollMs } from '../../model/execution/pace.ts';
 import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { RBAC_TYPES, SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';

@@ -1,7 +1,7 @@
 import { Context as Activity } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
-import { restInCrowdMs } from '../../model/execution/patience.ts';
+import { restInCrowdMs } from '../../model/execution/pace.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import type { Pass } from '../../workflows/pass.ts';
 import type { Context } from '../dependencies.ts';

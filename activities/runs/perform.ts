@@ -14,6 +14,8 @@ export interface Write {
 
 const BATCH = 200;
 const AT_ONCE = 16;
+/** While it writes, a cancellation must be heard sooner than the usual heartbeats allow. */
+const LISTEN_MS = 1000;
 
 /** Journals each batch before sending it and its results after. A cancellation stops it between writes. */
 export async function perform(
@@ -24,6 +26,7 @@ export async function perform(
 ): Promise<ActResult[]> {
   const { archive, signal } = context;
   const all: ActResult[] = [];
+  using _listening = setInterval(() => context.heartbeat?.(), LISTEN_MS);
   for (let start = 0; start < writes.length; start += BATCH) {
     // The API writes this before it answers, which is sooner than Temporal can reach an activity.
     if (signal.aborted || (await archive.find(cancellationDoc(runId)))) break;

@@ -6,7 +6,7 @@ import {
   decisionNote,
   type Approvals,
 } from '../../model/execution/approvals.ts';
-import { pollMs } from '../../model/execution/patience.ts';
+import { pollMs } from '../../model/execution/pace.ts';
 import type { Refusal } from '../../model/plan.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';

@@ -6,6 +6,10 @@ import { within, type Context } from './context.ts';
 /** Temporal answers a long poll after 20 seconds by default, with or without news. */
 const POLL_TIMEOUT_MS = 70_000;
 const RETRY_MS = 1000;
+/** The more runs are followed, the more each poll should bring. */
+const PAUSE_MS = { perFollower: 10, most: 1000 };
+
+let followers = 0;
 
 /**
  * Follows the workflow's history by long polls, which cost nothing while it rests. `moved`: it ran
@@ -31,6 +35,9 @@ export async function followHistory(
       ),
     );
 
+  const pause = (ms: number) => sleep(ms, undefined, { signal }).catch(() => {});
+
+  followers++;
   while (!signal.aborted) {
     let token: Uint8Array | undefined;
     do {
@@ -38,8 +45,10 @@ export async function followHistory(
       token = page?.nextPageToken;
       if (page?.history?.events?.some((event) => event.workflowTaskCompletedEventAttributes))
         tell('moved');
+      if (token?.length) await pause(Math.min(PAUSE_MS.most, followers * PAUSE_MS.perFollower));
     } while (token?.length);
     tell('lost');
-    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+    await pause(RETRY_MS);
   }
+  followers--;
 }

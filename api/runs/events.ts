@@ -71,11 +71,11 @@ async function look(
   const result = await archived();
   if (result) return result;
 
-  const events = await query<RunEvent[]>(context, request, EVENTS_QUERY, seq).catch(
-    () => undefined,
-  );
-  if (events?.length === 0 && !thorough) return { events };
-  // Events do not say whose they are. If this run is still open afterwards, they were its own.
+  const events =
+    (await query<RunEvent[] | null>(context, request, EVENTS_QUERY, seq, request.id).catch(
+      () => null,
+    )) ?? undefined;
+  if (events && !thorough) return { events };
   const status = await statusOf(context, request);
   if (!hasEnded(status.state)) return { events };
   return (await archived()) ?? { events: [], status };

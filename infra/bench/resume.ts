@@ -39,12 +39,12 @@ async function holderOf(name: string): Promise<number> {
 const delays: number[] = [];
 for (const victim of KILLS) {
   const pid = fleet.pid(victim);
-  await eventually('the worker to hold some work', async () => {
+  const survivor = fleet.pid(victim === 'worker 1' ? 'worker 2' : 'worker 1');
+  await eventually('both workers to hold some work', async () => {
     const holders = await Promise.all(names.map(holderOf));
-    return holders.filter((holder) => holder === pid).length >= TEARDOWNS / 4;
+    return holders.includes(pid) && holders.includes(survivor);
   });
   await fleet.kill(victim);
-  const survivor = fleet.pid(victim === 'worker 1' ? 'worker 2' : 'worker 1');
   await Promise.all(
     names.map(async (name) => {
       let wasHeld = false;

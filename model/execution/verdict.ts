@@ -6,7 +6,8 @@ import { describe } from '../resource.ts';
 import { count, listOf, shorten } from '../text.ts';
 import type { ActResult } from './ledger.ts';
 import type { Move } from './next-move.ts';
-import { awaitedBy, pollMs } from './patience.ts';
+import { pollMs } from './pace.ts';
+import { awaitedBy } from './patience.ts';
 import { waitingMessage } from './report.ts';
 import type { Situation } from './situation.ts';
 

@@ -94,3 +94,7 @@ test('a long wait continues as new, and keeps its approval, its events and what 
     })
     .finally(() => env.teardown());
 });
+
+test('the bundle holds no schema library, which every workflow would set up anew', () => {
+  expect(readFileSync(workflowBundle.codePath, 'utf8').includes('node_modules/zod/')).toBe(false);
+});

@@ -2,7 +2,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { sharedUntilAborted } from '../../../activities/shared-reading.ts';
-import { restInCrowdMs } from '../../../model/execution/patience.ts';
+import { restInCrowdMs } from '../../../model/execution/pace.ts';
 
 /** A source whose eight places are taken, so that the next readings queue. */
 async function busySource() {
