@@ -133,7 +133,22 @@ test("a stuck one's notification has its link, is repeated, and leads to its app
 });
 
 test('after an outage the missed sweep runs, and a receiver that was down gets its news', async () => {
-  await world.server.kill('SIGTERM');
+  // A sweep that the outage cut off would go on afterwards, and stand in for the missed one.
+  await withTemporal((temporal) =>
+    patiently('a moment between sweeps', async () => {
+      const { info } = await temporal.schedule
+        .getHandle(scheduleIdOf(world.server.temporal()))
+        .describe();
+      const soon = info.nextActionTimes[0] - Date.now() < 2000;
+      const last = info.recentActions.at(-1);
+      const current = Date.now() - last.scheduledAt < 6000;
+      const { status } = await temporal.workflow
+        .getHandle(last.action.workflow.workflowId)
+        .describe();
+      return !soon && current && status.name === 'COMPLETED';
+    }),
+  );
+  await world.server.kill();
   const downAt = Date.now();
   await patiently('a time to be missed', () => Date.now() > downAt + 9000);
   const upAt = Date.now();
