@@ -25,7 +25,7 @@ export interface HoldPlan {
   lifts: { object: KubeObject; finalizer: string }[];
 }
 
-export function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry[] {
+function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry[] {
   const entries = catalogue.entries.flatMap((entry) => {
     const [before = '', after] = entry.name.split('{1}');
     if (after === undefined) return entry.name === name ? entry : [];

@@ -4,7 +4,7 @@ import { messageOf } from './errors.ts';
 import { Duration, NamespaceName, PlainName } from './fields.ts';
 import { hasEqualityTerm, parseSelector } from './selector.ts';
 
-export const MAX_NAMESPACES = 200;
+const MAX_NAMESPACES = 200;
 
 export const ClusterRef = z.union(
   [

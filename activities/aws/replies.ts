@@ -24,7 +24,7 @@ export async function collect<Page, T>(
   return (await Array.fromAsync(pages, (page) => itemsOf(page) ?? [])).flat();
 }
 
-export function chunks<T>(items: T[], size: number): T[][] {
+function chunks<T>(items: T[], size: number): T[][] {
   const count = Math.ceil(items.length / size);
   return Array.from({ length: count }, (_, i) => items.slice(i * size, (i + 1) * size));
 }

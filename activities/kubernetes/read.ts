@@ -33,30 +33,34 @@ export interface ListOptions {
   namespace?: string;
   full?: boolean;
   fieldSelector?: string;
+  /** Past this many, it throws TooMany, as a rule after the first page. */
+  most?: number;
 }
+
+export class TooMany extends Error {}
 
 export async function list(
   api: KubeApi,
   kind: ApiKind,
-  { namespace, full = false, fieldSelector }: ListOptions = {},
+  { namespace, full = false, fieldSelector, most = Infinity }: ListOptions = {},
 ): Promise<KubeObject[]> {
-  const read = async (from: string | undefined, mostPages = Infinity) => {
+  const read = async (from: string | undefined, atMost = most) => {
     const objects = [];
     const call = { accept: full ? undefined : METADATA_LIST, query: { fieldSelector } };
     for await (const { items, metadata } of pages(api, { ...kind, namespace: from }, call)) {
-      if ((metadata?.remainingItemCount ?? 0) > PAGE_SIZE * mostPages)
-        throw new RangeError('Too long');
+      if (objects.length + items.length + (metadata?.remainingItemCount ?? 0) > atMost)
+        throw new TooMany();
       for (const item of items) objects.push(toObject(kind, item, full));
     }
     return objects;
   };
-  const key = JSON.stringify([kind.type, kind.apiVersion, full, fieldSelector, !namespace]);
+  const key = JSON.stringify([kind.type, kind.apiVersion, full, fieldSelector, most, !namespace]);
   const answers = await shared(api, key, namespace, async (wanted) => {
     // When the whole cluster's list is too long, or cannot be had, each namespace is asked after all.
     const combined =
       wanted.size >= LEAST_TO_COMBINE &&
       !fieldSelector &&
-      (await read(undefined, wanted.size / 4).catch(() => undefined));
+      (await read(undefined, PAGE_SIZE * (1 + wanted.size / 4)).catch(() => undefined));
     const byNamespace = combined && Map.groupBy(combined, (object) => object.namespace);
     const each = new Map(
       [...wanted].map((from) => [

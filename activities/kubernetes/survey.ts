@@ -15,7 +15,7 @@ import type { Spec } from '../../model/spec.ts';
 import { hasStatus, type KubeApi } from './api.ts';
 import { readClues } from './clues.ts';
 import { NAMESPACES } from './paths.ts';
-import { get, list } from './read.ts';
+import { get, list, TooMany } from './read.ts';
 import { Reader } from './reader.ts';
 
 /** Past this many namespaces, one listing of the whole cluster is cheaper than one of each. */
@@ -57,7 +57,11 @@ export async function surveyCluster(
 
   const scope = pinned ?? resolveScope(spec, inventory);
   const names = namespacesStillOurs(spec, scope, inventory);
-  await readContents(reader, names, spec.deleteCluster);
+  const most = policy.config.limits?.objectsPerEnvironment ?? Infinity;
+  await readContents(reader, names, spec.deleteCluster, most).catch((error: unknown) => {
+    if (!(error instanceof TooMany)) throw error;
+    throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
+  });
   const view = () => new Environment(spec, scope, inventory, policy);
   await readBodies(reader, view().members.filter(needsBody));
   await readSurroundings(reader, view);
@@ -67,20 +71,31 @@ export async function surveyCluster(
   return view();
 }
 
-async function readContents(reader: Reader, names: string[], wholeCluster: boolean): Promise<void> {
+async function readContents(
+  reader: Reader,
+  names: string[],
+  wholeCluster: boolean,
+  most: number,
+): Promise<void> {
   const kinds = reader.inventory.kinds.filter(({ namespaced }) => namespaced);
   const ours = new Set(names);
+  const isOurs = ({ namespace = '' }: KubeObject) => ours.has(namespace);
   const together = wholeCluster || names.length > MOST_SEPARATE_NAMESPACES;
   await Promise.all(
     (together ? [undefined] : names).map((namespace) =>
       reader.read(
         kinds,
         true,
-        (kind) => ({ namespace, full: isAlwaysReadInFull(kind) }),
-        (object) => !!object.body || ours.has(object.namespace ?? ''),
+        (kind) => ({
+          namespace,
+          full: isAlwaysReadInFull(kind),
+          most: namespace || wholeCluster ? most : undefined,
+        }),
+        (object) => !!object.body || isOurs(object),
       ),
     ),
   );
+  if (reader.inventory.all.filter(isOurs).length > most) throw new TooMany();
 }
 
 async function readBodies(reader: Reader, objects: KubeObject[]): Promise<void> {

@@ -12,7 +12,7 @@ import type { KubeTarget } from './kubeconfig.ts';
 const tokenDoc = doc<string>('local-token', 'keys/local-token');
 
 /** A context that now points at another API server must not resume this one's teardowns. */
-export function stateFolderOf({ context, server }: KubeTarget): string {
+function stateFolderOf({ context, server }: KubeTarget): string {
   const digest = createHash('sha256').update(JSON.stringify([context, server]));
   return join(
     userFolder('state'),

@@ -14,7 +14,7 @@ import { cpuSeconds, createAll, peakMemoryMiB, requestsServed } from './measure.
 const { values } = parseArgs({
   options: {
     teardowns: { type: 'string', default: '500' },
-    minutes: { type: 'string', default: '5' },
+    minutes: { type: 'string', default: '3' },
   },
 });
 process.on('SIGINT', () => process.exit(130));

@@ -17,7 +17,7 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
-export class RequestFailed extends Error {
+class RequestFailed extends Error {
   readonly status: number;
   constructor(status: number, message: string) {
     super(message);

@@ -41,7 +41,7 @@ export function stillKeptForUser(scope: CloudScope, uid: string): CloudFinding |
 }
 
 /** A host name or address in the form in which two can be compared. */
-export function canonicalHost(host: string): string {
+function canonicalHost(host: string): string {
   return host.toLowerCase().replace(/^dualstack\.|\.$/g, '');
 }
 

@@ -32,6 +32,7 @@ const Sections = z.strictObject({
   limits: z
     .strictObject({
       runningTeardowns: z.number().int().min(1).default(1000),
+      objectsPerEnvironment: z.number().int().min(1).default(100_000),
       requestsPerMinute: z.number().int().min(1).default(120_000),
     })
     .prefault({}),

@@ -97,7 +97,7 @@ function judge(
 const BAD_WHEN_TRUE = /fail|error|degraded|stalled|blocked/i;
 
 /** A webhook's refusal of the update, else the latest warning, else the latest bad condition. */
-export function lastErrorOf(object: KubeObject, inventory: Inventory): string | undefined {
+function lastErrorOf(object: KubeObject, inventory: Inventory): string | undefined {
   const reply = inventory.webhookReplies.find(({ uid }) => uid === object.uid);
   const condition = conditionsOf(object)
     .filter(

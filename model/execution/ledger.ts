@@ -61,7 +61,7 @@ export interface ActHistory {
 }
 
 /** Whether it took effect, or may have: a reply can be lost after the write has happened. */
-export function mayHaveApplied({ attempts, misses }: ActHistory): boolean {
+function mayHaveApplied({ attempts, misses }: ActHistory): boolean {
   return attempts > misses;
 }
 

@@ -13,7 +13,8 @@ import { criticalAs } from './critical.ts';
 import { namespacesStillOurs, selectedBy, type Scope } from './scope.ts';
 
 export interface Policy {
-  config: Pick<Config, 'ownNamespace' | 'protectedNamespaces' | 'controllers'>;
+  config: Pick<Config, 'ownNamespace' | 'protectedNamespaces' | 'controllers'> &
+    Partial<Pick<Config, 'limits'>>;
   cluster: Pick<ClusterSettings, 'protectedNamespaces' | 'cloud' | 'dns'>;
   /** The API server's URL, by which Argo CD may know this cluster. */
   server?: string;

@@ -55,7 +55,7 @@ export function toStored(
   };
 }
 
-export function typeOfResource({ kind, apiVersion = '' }: Resource): string {
+function typeOfResource({ kind, apiVersion = '' }: Resource): string {
   return typeOf(kind, groupOf(apiVersion));
 }
 

@@ -17,7 +17,7 @@ export function generatedName(...parts: string[]): string {
 
 const tagsOrNone = (tags: Tags) => (Object.keys(tags).length > 0 ? tagList(tags) : undefined);
 
-export function forwardTo(...groups: Thing[]): Action[] {
+function forwardTo(...groups: Thing[]): Action[] {
   if (groups.length === 0) {
     const FixedResponseConfig = { StatusCode: '404', ContentType: 'text/plain' };
     return [{ Type: 'fixed-response', FixedResponseConfig }];

@@ -2,7 +2,7 @@ import type { CloudFinding } from '../findings.ts';
 import { isWithin, type Lock } from './arm.ts';
 import { refuse, type Verdict } from './site.ts';
 
-export function lockScope({ id }: Lock): string {
+function lockScope({ id }: Lock): string {
   return id.replace(/\/providers\/Microsoft\.Authorization\/locks\/[^/]+$/i, '');
 }
 

@@ -26,7 +26,7 @@ export function services({ scope }: Site, fate: Exposure['fate']): Exposure[] {
   return scope.exposures.filter((one) => one.kind === 'Service' && one.fate === fate);
 }
 
-export function serviceName({ namespace, name }: Omit<ServiceName, 'kind'>): ServiceName {
+function serviceName({ namespace, name }: Omit<ServiceName, 'kind'>): ServiceName {
   return { kind: 'Service', namespace, name };
 }
 

@@ -12,7 +12,11 @@ import {
 import { DEAD, names, useWorld } from '../../support/world.ts';
 
 const world = useWorld(() => ({
-  config: { protectedNamespaces: ['prod-*'], ownNamespace: 'unwind-system' },
+  config: {
+    protectedNamespaces: ['prod-*'],
+    ownNamespace: 'unwind-system',
+    limits: { objectsPerEnvironment: 40 },
+  },
 }));
 const selected = (name) => ({ labels: { env: name } });
 const bySelector = (name) => world.run(name, { selector: `env=${name}` });
@@ -228,3 +232,14 @@ test.concurrent(
     );
   },
 );
+
+test.concurrent.each([
+  ['of-one-kind', [configMap, configMap]],
+  ['in-all', [configMap, secret]],
+])('an environment with too many objects %s is refused', async (name, makers) => {
+  await world.environment(name);
+  await world.admin.create(
+    ...Array.from({ length: 42 }, (_, n) => makers[n % 2](`${name}/item-${n}`)),
+  );
+  await world.expectRefused(await world.run(name), /more than 40 objects/);
+});
