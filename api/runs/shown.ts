@@ -37,6 +37,12 @@ export async function remember(context: Context, status: RunStatus): Promise<voi
   seenBy(context).set(status.id, { status, trustedUntil: trustFromNow() });
 }
 
+/** For a run that ended with no result. That end is not remembered, since Temporal can reset it. */
+export async function forget(context: Context, ended: RunStatus): Promise<void> {
+  await unmarkSettled(context, ended, pendingIds(seenBy(context).get(ended.id)?.status));
+  seenBy(context).delete(ended.id);
+}
+
 /** A mark that the status knows nothing of is newer than it, and stays. */
 export async function unmarkSettled({ archive }: Context, status: RunStatus, marked: string[]) {
   const isSettled = (id: string) =>

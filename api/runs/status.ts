@@ -4,7 +4,7 @@ import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
 import type { Context } from './context.ts';
-import { remember } from './shown.ts';
+import { forget, remember } from './shown.ts';
 import { executionOf, isOpen, query } from './workflow.ts';
 
 export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
@@ -46,6 +46,7 @@ export async function statusOf(context: Context, request: RunRequest): Promise<S
         ? `Its workflow ended in Temporal as ${execution.status.name.toLowerCase()}`
         : 'Its workflow is no longer in Temporal';
       const failed = bare('failed', `${how}, with no result. Its work may be partly done.`);
+      await forget(context, failed);
       // It may have ended well since the first look.
       return (await archived()) ?? { ...failed, endedAt: execution?.closeTime?.toISOString() };
     }

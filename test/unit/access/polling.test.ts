@@ -27,19 +27,27 @@ async function waiting(count: number) {
   const runs = new Map();
   const calls = { query: 0, describe: 0 };
   // The index never moves from one pending approval, as when it lags.
-  const executionOf = ({ request: { id }, historyLength }) => {
+  const executionOf = ({ request: { id }, historyLength, terminated }) => {
     const { id: idKey, state, pendingApprovals: pending } = SEARCH_ATTRIBUTES;
     const typedSearchAttributes = new Map([
       [idKey, id],
       [state, 'awaiting-approval'],
       [pending, 1],
     ]);
-    return { typedSearchAttributes, historyLength, status: { name: 'RUNNING' } };
+    return {
+      typedSearchAttributes,
+      historyLength,
+      status: { name: terminated ? 'TERMINATED' : 'RUNNING' },
+    };
   };
   const workflow = {
     list: () => [...runs.values()].map(executionOf),
     getHandle: (id) => ({
-      query: async () => (calls.query++, structuredClone(runs.get(id).status)),
+      async query() {
+        calls.query++;
+        if (runs.get(id).terminated) throw new Error('The workflow is closed');
+        return structuredClone(runs.get(id).status);
+      },
       describe: async () => (calls.describe++, executionOf(runs.get(id))),
     }),
   };
@@ -111,4 +119,13 @@ test('a run that has ended leaves the inbox, and no mark behind', async () => {
   await archive.write(resultDoc(run.request.id), { status: { ...run.status, state: 'cancelled' } });
   expect(await inbox(server())).toEqual([]);
   expect([...files.keys()].filter((key) => key.startsWith('asking/'))).toEqual([]);
+});
+
+test('a waiting run that is then found terminated leaves every inbox, though the index lags', async () => {
+  const { server, run } = await waiting(1);
+  const [one, other] = [server(), server()];
+  expect([await inbox(one), await inbox(other)]).toEqual([['first'], ['first']]);
+  run.terminated = true;
+  expect((await statusOf(one, run.request)).state).toBe('failed');
+  expect([await inbox(other), await inbox(one)]).toEqual([[], []]);
 });
