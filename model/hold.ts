@@ -41,14 +41,15 @@ function entriesNamed(catalogue: Catalogue, name: string): CatalogueEntry[] {
 
 export function planHold(inventory: Inventory, catalogue: Catalogue, name: string): HoldPlan {
   const entries = entriesNamed(catalogue, name);
-  const finalizersOf = (object: KubeObject) =>
-    controllerFinalizers(object).filter(
-      (finalizer) => catalogue.entryFor(finalizer, object.kind)?.name === name,
-    );
+  const held = inventory.all.flatMap((object) =>
+    controllerFinalizers(object)
+      .filter((finalizer) => catalogue.entryFor(finalizer, object.kind)?.name === name)
+      .map((finalizer) => ({ object, finalizer })),
+  );
   const workloads = workloadsOf(
     inventory,
     entries,
-    inventory.all.filter((object) => finalizersOf(object).length > 0),
+    held.map(({ object }) => object),
   );
   const unstoppable = workloads.find(({ kind }) => kind !== 'Deployment' && kind !== 'StatefulSet');
   if (unstoppable)
@@ -88,9 +89,7 @@ export function planHold(inventory: Inventory, catalogue: Catalogue, name: strin
         })),
     ],
     // On an object that is being deleted, lifting a finalizer would be forcing it.
-    lifts: inventory.all
-      .filter(({ deletedAt }) => !deletedAt)
-      .flatMap((object) => finalizersOf(object).map((finalizer) => ({ object, finalizer }))),
+    lifts: held.filter(({ object }) => !object.deletedAt),
   };
 }
 

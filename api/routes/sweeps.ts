@@ -2,11 +2,10 @@ import { z } from 'zod';
 import { check } from '../../model/input/check.ts';
 import { parseClusterLabel } from '../../model/input/cluster-label.ts';
 import { ClusterRef } from '../../model/spec.ts';
-import { clusterTarget, named } from '../../model/sweep/candidate.ts';
+import { named } from '../../model/sweep/candidate.ts';
 import { ExtendBody, Extension, Sweep, SweepBody } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import { Problem } from '../problem.ts';
-import { canonicalCluster } from '../runs/access.ts';
 import type { Context } from '../runs/context.ts';
 import { IdParams, ListQuery, pageOf } from '../schemas.ts';
 import { hasScope, requireScope } from '../scope.ts';
@@ -74,8 +73,6 @@ export function sweepRoutes(app: App, context: Context): void {
         cluster: parseClusterLabel(params.cluster),
       });
       const target = targetOf(context.config, cluster, params.name, kind);
-      target.cluster = canonicalCluster(context.config, cluster);
-      if (target.kind === 'cluster') Object.assign(target, clusterTarget(target.cluster));
       const scope = { ...scopeOf(named(target)), cluster: target.cluster };
       if (!hasScope(principal, 'approver', scope)) requireScope(principal, 'requester', scope);
       return extend(context, { target, by });

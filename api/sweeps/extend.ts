@@ -9,6 +9,7 @@ import { clusterTarget, type Target } from '../../model/sweep/candidate.ts';
 import type { EnvironmentKind, Extension } from '../../model/sweep/sweep.ts';
 import { WORKFLOW_TYPES, type ExtendRequest } from '../../workflows/contract.ts';
 import { Problem } from '../problem.ts';
+import { canonicalCluster } from '../runs/access.ts';
 import { askWorker } from '../runs/ask-worker.ts';
 import { CALL_TIMEOUT_MS, within, type Context } from '../runs/context.ts';
 
@@ -20,14 +21,15 @@ export function targetOf(
   name: string,
   kind?: EnvironmentKind,
 ): Target {
-  const whole = clusterTarget(cluster);
-  const isWhole = name === whole.name && settingsFor(config, cluster).cloud?.allowDelete;
-  if (isWhole && kind !== 'namespace') return whole;
+  const canonical = canonicalCluster(config, cluster);
+  const isWhole =
+    name === clusterTarget(cluster).name && settingsFor(config, cluster).cloud?.allowDelete;
+  if (isWhole && kind !== 'namespace') return clusterTarget(canonical);
   if (kind === 'cluster')
     throw new BadInput(`kind: ${name} is not the name of this cluster, or it has no allowDelete`);
   settingsFor(config, cluster);
   if (!NamespaceName.safeParse(name).success) throw new BadInput('name: is not a namespace name');
-  return { kind: 'namespace', cluster, name };
+  return { kind: 'namespace', cluster: canonical, name };
 }
 
 export async function extend(context: Context, request: ExtendRequest): Promise<Extension> {

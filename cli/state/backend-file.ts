@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isObject } from '../../model/state/json.ts';
+import { tried } from './tried.ts';
 
 const STATE_FILE = 'terraform.tfstate';
 const PULUMI_STACKS = /[\\/]\.pulumi[\\/]stacks[\\/]/;
@@ -48,12 +49,4 @@ function located(path: string): string {
 function ancestorsOf(path: string): string[] {
   const parent = dirname(path);
   return parent === path ? [] : [parent, ...ancestorsOf(parent)];
-}
-
-function tried<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

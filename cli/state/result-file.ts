@@ -3,6 +3,7 @@ import { fstatSync, renameSync, rmSync, statSync, writeFileSync, type Stats } fr
 import { resolve } from 'node:path';
 import { BadInput, messageOf } from '../../model/errors.ts';
 import { isBackendFile } from './backend-file.ts';
+import { tried } from './tried.ts';
 
 /** Throws unless `out` is new or a plain file, and is neither an input nor a backend's own. */
 export function checkDestination(out: string, inputs: string[]): void {
@@ -23,11 +24,7 @@ export function checkDestination(out: string, inputs: string[]): void {
 
 /** A path that cannot be looked at fails later, when it is read or written, with the cause. */
 function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
+  return tried(() => statSync(path));
 }
 
 /** Writes the whole file or none of it, readable by its owner alone. */

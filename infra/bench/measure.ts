@@ -38,13 +38,16 @@ export function peakMemoryMiB(pid: number): number {
   }
 }
 
+function childrenOf(pid: number, thread = pid): number[] {
+  const listed = readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8');
+  return listed.match(/\d+/g)?.map(Number) ?? [];
+}
+
 function descendantsOf(pid: number): number[] {
   try {
     return readdirSync(`/proc/${pid}/task`)
-      .flatMap(
-        (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
-      )
-      .flatMap((child) => [Number(child), ...descendantsOf(Number(child))]);
+      .flatMap((thread) => childrenOf(pid, Number(thread)))
+      .flatMap((child) => [child, ...descendantsOf(child)]);
   } catch {
     return [];
   }
@@ -52,14 +55,10 @@ function descendantsOf(pid: number): number[] {
 
 /** Until stopped, notes the peak memory of the programs that this process starts. Gives their sum. */
 export function watchNewPrograms(): () => number {
-  const children = () =>
-    readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  const old = new Set(children());
+  const old = new Set(childrenOf(process.pid));
   const peaks = new Map<number, number>();
   const sampling = setInterval(() => {
-    for (const child of children()
-      .filter((pid) => !old.has(pid))
-      .map(Number)) {
+    for (const child of childrenOf(process.pid).filter((pid) => !old.has(pid))) {
       for (const pid of [child, ...descendantsOf(child)])
         peaks.set(pid, peakMemoryMiB(pid) || (peaks.get(pid) ?? 0));
     }

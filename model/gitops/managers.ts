@@ -1,7 +1,7 @@
 // Argo CD and Flux objects, seen alike: what each deploys, and how it is stopped.
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { typeOf } from '../kubernetes/kinds.ts';
-import { field, listAt, textAt, type KubeObject } from '../kubernetes/object.ts';
+import { argoApplicationOf, field, listAt, textAt, type KubeObject } from '../kubernetes/object.ts';
 import type { PatchOp } from '../kubernetes/patch.ts';
 
 export const APPLICATION = 'Application.argoproj.io';
@@ -51,9 +51,9 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
   });
 }
 
-/** The name of the Application that deployed it. One outside Argo CD's namespace is `namespace_name`. */
-export function trackingApplication({ annotations }: KubeObject): string | undefined {
-  return annotations['argocd.argoproj.io/tracking-id']?.split(':')[0]?.split('_').at(-1);
+/** The name of the Application that deployed it, without that Application's namespace. */
+export function trackingApplication(object: KubeObject): string | undefined {
+  return argoApplicationOf(object)?.split('_').at(-1);
 }
 
 function readApplication(object: KubeObject, inventory: Inventory, server?: string): Manager {

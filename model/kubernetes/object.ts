@@ -124,9 +124,15 @@ export function helmReleaseOf({ annotations }: KubeObject) {
   return namespace && name ? { namespace, name } : undefined;
 }
 
+/** The Argo CD Application that deployed it. One outside Argo CD's namespace is `namespace_name`. */
+export function argoApplicationOf({ annotations }: KubeObject): string | undefined {
+  return annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
+}
+
 /** Whoever made it, as well as its metadata can tell. */
-export function makerOf({ labels, annotations, writers }: KubeObject): string {
-  const application = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
+export function makerOf(object: KubeObject): string {
+  const { labels, writers } = object;
+  const application = argoApplicationOf(object);
   if (application) return `the Argo CD Application ${application}`;
   const manager = writers[0]?.manager;
   const tool = labels['app.kubernetes.io/managed-by'];

@@ -60,7 +60,12 @@ export function backendsOf(object: KubeObject): ServiceRef[] {
 }
 
 export function hostedForOthers(env: Environment): Hosted[] {
-  return [...hostedControllers(env), ...controllersOfHiddenKinds(env), ...hostedBackends(env)]
+  const suspects = possibleSharedControllers(env);
+  return [
+    ...hostedControllers(suspects, env),
+    ...controllersOfHiddenKinds(suspects, env),
+    ...hostedBackends(env),
+  ]
     .map((hosted) => ({ ...hosted, users: hosted.users?.filter((user) => !env.has(user)) }))
     .filter(({ users }) => users?.length !== 0);
 }
@@ -89,13 +94,13 @@ function hostedBackends(env: Environment): Hosted[] {
   );
 }
 
-function controllersOfHiddenKinds(env: Environment): Hosted[] {
+function controllersOfHiddenKinds(suspects: KubeObject[], env: Environment): Hosted[] {
   const { kinds, gaps } = env.inventory;
   const hidden = kinds.filter(
     (kind) =>
       isCustom(kind) && gaps.some(({ what, cause }) => cause === 'forbidden' && what === kind.type),
   );
-  return possibleSharedControllers(env).flatMap((host) => {
+  return suspects.flatMap((host) => {
     const outward = env.controllers.grants.filter(
       (grant) => !env.names.has(grant.namespace ?? '') && isHeldBy(grant, accountOf(host)),
     );
@@ -121,8 +126,7 @@ function serversOfClass(object: KubeObject, servers: KubeObject[]): KubeObject[]
   });
 }
 
-function hostedControllers(env: Environment): Hosted[] {
-  const suspects = possibleSharedControllers(env);
+function hostedControllers(suspects: KubeObject[], env: Environment): Hosted[] {
   if (suspects.length === 0) return [];
   const { catalogue, grants } = env.controllers;
   const theirGrants = grants.filter((grant) =>

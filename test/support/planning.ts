@@ -1,4 +1,5 @@
 // The planner's input, made from plain manifests.
+import { manifest } from '../../infra/lab/manifests.ts';
 import { Approvals } from '../../model/execution/approvals.ts';
 import { Ledger } from '../../model/execution/ledger.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
@@ -15,9 +16,13 @@ export const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOStri
 export const uidOf = ({ kind, metadata }) =>
   metadata.uid ?? `${kind}/${metadata.name}${metadata.namespace === 'pr-12' ? '@pr-12' : ''}`;
 export const owner = (object) => ({ ownerReferences: [{ uid: uidOf(object) }] });
+export const uids = (resources) => resources.map(({ uid }) => uid);
+export const HELD = { finalizers: ['example.com/cleanup'] };
+export const custom = (kind, path, metadata = {}, more = {}, apiVersion = 'example.com/v1') =>
+  manifest(apiVersion, kind, path, { metadata, ...more });
 
-export function objectOf(manifest) {
-  const { apiVersion, kind, metadata } = manifest;
+export function objectOf(plain) {
+  const { apiVersion, kind, metadata } = plain;
   const group = groupOf(apiVersion);
   const apiKind = {
     apiVersion,
@@ -27,7 +32,7 @@ export function objectOf(manifest) {
     plural: `${kind.toLowerCase()}s`,
     namespaced: !!metadata.namespace,
   };
-  return toObject(apiKind, { ...manifest, metadata: { ...metadata, uid: uidOf(manifest) } }, true);
+  return toObject(apiKind, { ...plain, metadata: { ...metadata, uid: uidOf(plain) } }, true);
 }
 
 export function environmentOf(manifests, spec = {}, cluster = {}) {

@@ -18,29 +18,28 @@ import { plan } from '../../../model/planning/planner.ts';
 import { isRegenerated } from '../../../model/snapshot/restorable.ts';
 import {
   ago,
+  custom,
   environmentOf,
+  HELD,
   NOW,
   objectOf,
   owner,
   situationOf,
   uidOf,
+  uids,
 } from '../../support/planning.ts';
 
-const HELD = { finalizers: ['example.com/cleanup'] };
 const RETAIN = { annotations: { 'unwind/retain': 'true' } };
 const OURS = { labels: { env: 'pr-1' } };
 const SELECTING = { spec: { namespaces: ['pr-1'], selector: 'env=pr-1' } };
 const HELM = {
   annotations: { 'meta.helm.sh/release-namespace': 'pr-1', 'meta.helm.sh/release-name': 'app' },
 };
-const custom = (kind, path, metadata = {}, more = {}, apiVersion = 'example.com/v1') =>
-  manifest(apiVersion, kind, path, { metadata, ...more });
 const situation = (manifests, options?) =>
   situationOf([namespace('pr-1'), namespace('pr-12'), ...manifests], options);
 const agendaOf = (manifests, options?) => situation(manifests, options).agenda;
 const refusalsOf = (...args) => agendaOf(...args).refusals.map(({ reason }) => reason);
 const steps = ({ tasks }) => tasks.map(({ id }) => id);
-const uids = (resources) => resources.map(({ uid }) => uid);
 
 /** A Deployment whose ServiceAccount may change these resources in the whole cluster. */
 function controller(path, group, resource, { metadata = {}, access = {}, pod = {} } = {}) {

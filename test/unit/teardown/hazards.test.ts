@@ -12,14 +12,11 @@ import {
 } from '../../../infra/lab/manifests.ts';
 import { nextMove } from '../../../model/execution/next-move.ts';
 import { toSteps } from '../../../model/planning/graph.ts';
-import { ago, NOW, owner, situationOf, uidOf } from '../../support/planning.ts';
+import { ago, custom, HELD, NOW, owner, situationOf, uidOf, uids } from '../../support/planning.ts';
 
-const HELD = { finalizers: ['example.com/cleanup'] };
 const RETAIN = { labels: { 'unwind/retain': 'true' } };
 const WHOLE = { spec: { deleteCluster: true, confirm: 'preview' } };
 const ARGO = 'resources-finalizer.argocd.argoproj.io';
-const custom = (kind, path, metadata = {}, more = {}, apiVersion = 'example.com/v1') =>
-  manifest(apiVersion, kind, path, { metadata, ...more });
 const argo = (kind, path, metadata, more) =>
   custom(kind, path, metadata, more, 'argoproj.io/v1alpha1');
 const volumeOf = (bound, metadata?) =>
@@ -28,7 +25,6 @@ const situation = (manifests, options?) =>
   situationOf([namespace('pr-1'), namespace('prod'), ...manifests], options);
 const stepIds = (manifests, options?) =>
   toSteps(situation(manifests, options).agenda.tasks).map(({ id }) => id);
-const uids = (resources) => resources.map(({ uid }) => uid);
 
 test.each([
   ['the claim of a retained volume', [claim('pr-1/data'), volumeOf(claim('pr-1/data'), RETAIN)]],

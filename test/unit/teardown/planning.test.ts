@@ -9,9 +9,8 @@ import {
 } from '../../../infra/lab/manifests.ts';
 import { hasControllerFinalizer } from '../../../model/controllers/finalizers.ts';
 import { toSteps } from '../../../model/planning/graph.ts';
-import { owner, situationOf, uidOf } from '../../support/planning.ts';
+import { HELD, owner, situationOf, uidOf } from '../../support/planning.ts';
 
-const HELD = { finalizers: ['example.com/cleanup'] };
 const HOME = [namespace('pr-1'), namespace('pr-12')];
 const custom = (kind, path, metadata = {}, spec = {}) =>
   manifest('example.com/v1', kind, path, { metadata, spec });
