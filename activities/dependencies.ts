@@ -14,7 +14,7 @@ export interface Dependencies {
 }
 
 /** What an activity works with. */
-export interface Context extends Dependencies {
+export interface ActivityContext extends Dependencies {
   clouds: Clouds;
   clusters: Clusters;
   /** Aborted when the run is cancelled or the worker stops. */

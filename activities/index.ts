@@ -2,16 +2,16 @@ import { ApplicationFailure, CancelledFailure, Context as Activity } from '@temp
 import { milliseconds } from '../model/duration.ts';
 import { BadInput, messageOf } from '../model/errors.ts';
 import { PLAN_ERRORS } from '../workflows/contract.ts';
-import type { Activities, TroubleDetails } from '../workflows/pass.ts';
+import type { Activities, TroubleDetails } from '../workflows/activities.ts';
 import { createClouds } from './cloud/clouds.ts';
-import type { Context, Dependencies } from './dependencies.ts';
+import type { ActivityContext, Dependencies } from './dependencies.ts';
 import { advanceHold } from './hold/hold.ts';
 import { releaseHold } from './hold/release.ts';
 import { Clusters } from './kubernetes/access.ts';
 import { deliver } from './notify/deliver.ts';
 import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
 import { findOrphans } from './orphans/find.ts';
-import { resting } from './runs/crowd.ts';
+import { withPollThrottle } from './runs/poll-throttle.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
@@ -38,7 +38,9 @@ export function createActivities(dependencies: Dependencies): Activities {
 
   /** Heartbeats while it runs, which is also how a cancellation reaches it. */
   const activity =
-    <Args extends unknown[], Result>(run: (context: Context, ...args: Args) => Promise<Result>) =>
+    <Args extends unknown[], Result>(
+      run: (context: ActivityContext, ...args: Args) => Promise<Result>,
+    ) =>
     async (...args: Args): Promise<Result> => {
       const current = Activity.current();
       const signal = current.cancellationSignal;
@@ -66,8 +68,8 @@ export function createActivities(dependencies: Dependencies): Activities {
   return {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
-    planTeardown: activity(announcingApprovals(resting(planTeardown))),
-    advanceTeardown: activity(announcingApprovals(resting(advanceTeardown))),
+    planTeardown: activity(announcingApprovals(withPollThrottle(planTeardown))),
+    advanceTeardown: activity(announcingApprovals(withPollThrottle(advanceTeardown))),
     writeReceipt: activity(writeReceipt),
     advanceHold: activity(announcingApprovals(advanceHold)),
     releaseHold: activity(releaseHold),

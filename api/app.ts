@@ -24,7 +24,7 @@ import { signInRoutes } from './routes/sign-in.ts';
 import { sweepRoutes } from './routes/sweeps.ts';
 import { teardownRoutes } from './routes/teardowns.ts';
 import { SECURITY_HEADERS, webRoutes } from './routes/web.ts';
-import type { Context } from './runs/context.ts';
+import type { ApiContext } from './runs/context.ts';
 
 const ROUTES = [
   planRoutes,
@@ -40,7 +40,7 @@ const ROUTES = [
   metricsRoutes,
 ];
 
-export async function createApp(context: Context, log: FastifyBaseLogger): Promise<App> {
+export async function createApp(context: ApiContext, log: FastifyBaseLogger): Promise<App> {
   const app = fastify({
     // Fastify's own lines about each request are at info; changes are logged below.
     loggerInstance: log.child({}, { level: 'warn' }),
@@ -90,7 +90,7 @@ function readRequests(app: App): void {
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
 }
 
-function guardRoutes(app: App, { config }: Context, oidc: Oidc): void {
+function guardRoutes(app: App, { config }: ApiContext, oidc: Oidc): void {
   const authenticate = createAuthenticator(config.auth, oidc);
   const spend = createRateLimit(config.limits.requestsPerMinute);
   app.addHook('onRoute', (route) => {
@@ -103,11 +103,11 @@ function guardRoutes(app: App, { config }: Context, oidc: Oidc): void {
   app.addHook('onRequest', async (request, reply) => {
     reply.headers(SECURITY_HEADERS);
     const { access = ['viewer'] } = request.routeOptions.config;
-    const stranger = `The address ${request.ip}`;
-    if (request.routeOptions.url?.startsWith('/auth/')) spend(stranger);
+    const recreated = `The address ${request.ip}`;
+    if (request.routeOptions.url?.startsWith('/auth/')) spend(recreated);
     if (access === 'public') return;
     request.principal = await authenticate(request.headers).catch((error: unknown) => {
-      spend(stranger);
+      spend(recreated);
       throw error;
     });
     spend(request.principal.name);

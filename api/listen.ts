@@ -4,11 +4,11 @@ import type { Logger } from '../worker/log.ts';
 import type { Part } from '../worker/part.ts';
 import { createApp } from './app.ts';
 import { listenAddress } from './auth.ts';
-import type { Context } from './runs/context.ts';
+import type { ApiContext } from './runs/context.ts';
 
 const DRAIN_MS = 3000;
 
-export async function startApi(context: Context, log: Logger): Promise<Part & { url: string }> {
+export async function startApi(context: ApiContext, log: Logger): Promise<Part & { url: string }> {
   const address = listenAddress(context.config);
   const app = await createApp(context, log);
   await app.ready();

@@ -15,7 +15,7 @@ export interface Call {
   body?: unknown;
   headers?: Record<string, string>;
   /** How long the server may stay silent. */
-  patienceMs?: number;
+  timeoutMs?: number;
 }
 
 /** The server could not be reached, or broke off. The request may have been carried out. */
@@ -33,7 +33,7 @@ export function isPassing(error: unknown): boolean {
 
 /** The reply to a call that succeeded. Throws Problem or Unreachable. */
 export async function open({ url, token }: Endpoint, call: Call): Promise<IncomingMessage> {
-  const { method, path, body, patienceMs = 90_000 } = call;
+  const { method, path, body, timeoutMs = 90_000 } = call;
   // An import of node:http would load fetch's library all the same.
   const { request } = /^https:/i.test(url)
     ? process.getBuiltinModule('node:https')
@@ -44,7 +44,7 @@ export async function open({ url, token }: Endpoint, call: Call): Promise<Incomi
     ...(body !== undefined && { 'content-type': 'application/json' }),
   };
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-    const options = { method, headers, timeout: patienceMs, agent: false };
+    const options = { method, headers, timeout: timeoutMs, agent: false };
     const sent = request(url.replace(/\/+$/, '') + path, options, resolve);
     sent.on('timeout', () => sent.destroy(new Error('it did not answer in time')));
     sent.on('error', (cause) => reject(new Unreachable(url, cause)));

@@ -3,14 +3,14 @@ import type { ApprovalKind, ApprovalTarget, Diagnosis } from './approval.ts';
 import { hasControllerFinalizer } from './controllers/finalizers.ts';
 import { Approvals } from './execution/approvals.ts';
 import { leaksOf } from './execution/force-question.ts';
-import { causeOf, gripsOf } from './execution/grips.ts';
+import { causeOf, pendingFinalizersOf } from './execution/pending-finalizers.ts';
 import { Ledger } from './execution/ledger.ts';
-import { targetOf } from './execution/next-move.ts';
-import { awaitedBy } from './execution/patience.ts';
+import { targetOf } from './execution/next-actions.ts';
+import { awaitedBy } from './execution/retry-policy.ts';
 import { conditionsOf, listAt } from './kubernetes/object.ts';
 import { readWebhookError } from './kubernetes/webhooks.ts';
 import type { Environment } from './planning/environment.ts';
-import { plan } from './planning/planner.ts';
+import { buildPlan } from './planning/planner.ts';
 import { identify } from './resource.ts';
 
 export interface Cause {
@@ -48,31 +48,31 @@ export function explain(env: Environment): Explanation {
     if (reply) inventory.webhookReplies.push({ ...reply, message, uid: namespace?.uid ?? '' });
   }
 
-  const agenda = plan(env, new Map());
+  const plan = buildPlan(env, new Map());
   const situation = {
     env,
-    agenda,
+    plan,
     ledger: new Ledger(),
     approvals: new Approvals(),
     clock: 0,
     giveUpMs: 0,
   };
-  const grips = agenda.tasks
-    .flatMap((task) => gripsOf(task, situation))
+  const pendingFinalizers = plan.tasks
+    .flatMap((task) => pendingFinalizersOf(task, situation))
     .filter(({ object, diagnosis }) => object.deletedAt ?? diagnosis.status !== 'alive');
-  const held = [...Map.groupBy(grips, causeOf).values()].flatMap((group): Cause[] => {
-    const { diagnosis } = group.find((grip) => grip.diagnosis.lastError) ?? group[0] ?? {};
-    const targets = group.map((grip) => ({
-      ...identify(grip.object),
-      finalizer: grip.finalizer,
-      lastError: grip.diagnosis.lastError,
+  const held = [...Map.groupBy(pendingFinalizers, causeOf).values()].flatMap((group): Cause[] => {
+    const { diagnosis } = group.find((pending) => pending.diagnosis.lastError) ?? group[0] ?? {};
+    const targets = group.map((pending) => ({
+      ...identify(pending.object),
+      finalizer: pending.finalizer,
+      lastError: pending.diagnosis.lastError,
     }));
-    const leaks = [...new Set(group.flatMap((grip) => leaksOf(grip, env)))];
+    const leaks = [...new Set(group.flatMap((pending) => leaksOf(pending, env)))];
     return diagnosis
       ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
       : [];
   });
-  const needy = agenda.tasks.filter(
+  const needy = plan.tasks.filter(
     ({ needs }) => needs && (!namespace?.deletedAt || !needs.cause.startsWith('manager:')),
   );
   const blockers = [...Map.groupBy(needy, ({ needs }) => needs?.cause).values()].flatMap(
@@ -98,7 +98,7 @@ export function explain(env: Environment): Explanation {
     terminatingSince: namespace?.deletedAt,
     causes: [...blockers, ...held],
     waiting: [
-      ...agenda.doomed
+      ...plan.toDelete
         .filter(
           (object) => object.deletedAt && object !== namespace && !hasControllerFinalizer(object),
         )
@@ -109,7 +109,7 @@ export function explain(env: Environment): Explanation {
     ],
     conditions,
     notChecked: [
-      ...agenda.notChecked,
+      ...plan.notChecked,
       ...inventory.gaps
         .filter(({ cause }) => cause === 'forbidden')
         .map(({ what, message }) => `${what} could not be listed: ${message}`),

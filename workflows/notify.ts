@@ -7,7 +7,7 @@ import {
   startChild,
 } from '@temporalio/workflow';
 import { deliveryKey, type Delivery } from '../model/notify/notice.ts';
-import type { Announcing } from './pass.ts';
+import type { Announcing } from './activities.ts';
 import { sending } from './proxies.ts';
 
 /** Sends one notice to one sink, and again for as long as it calls for a reminder. */

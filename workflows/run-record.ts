@@ -5,7 +5,7 @@ import type { Note } from '../model/execution/report.ts';
 import type { RunState } from '../model/run-state.ts';
 import type { RunEvent, RunStatus } from '../model/run.ts';
 import { SEARCH_ATTRIBUTES } from './contract.ts';
-import type { Pass } from './pass.ts';
+import type { ReconcileResult } from './activities.ts';
 
 /** What a run hands to itself when it continues as new. */
 export interface Carried {
@@ -59,7 +59,7 @@ export class RunRecord {
   }
 
   /** `overtaken`: a decision came in during the pass, so its word on the state is already old. */
-  apply(pass: Pass, overtaken: boolean): void {
+  apply(pass: ReconcileResult, overtaken: boolean): void {
     const { status } = this;
     for (const note of pass.notes ?? []) this.note(note);
     for (const { id, reason } of pass.voided ?? []) this.void(id, reason);

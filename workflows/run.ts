@@ -12,7 +12,7 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { pollMs } from '../model/execution/pace.ts';
+import { pollMs } from '../model/execution/poll-interval.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
 import { shorten } from '../model/text.ts';
@@ -22,11 +22,11 @@ import { announce } from './notify.ts';
 import {
   CANCELLED,
   type Closing,
-  type Pass,
-  type PassInput,
+  type ReconcileResult,
+  type ReconcileInput,
   type TroubleDetails,
   type Wait,
-} from './pass.ts';
+} from './activities.ts';
 import { closing, waits } from './proxies.ts';
 import { RunRecord, type Carried } from './run-record.ts';
 
@@ -37,7 +37,7 @@ const lookUpdate = defineUpdate(LOOK_UPDATE);
 /** Well below where Temporal starts to warn, and short enough to replay at once. */
 const MOST_HISTORY_EVENTS = 1000;
 
-export type Stage<Request> = (input: PassInput<Request>) => Promise<Pass>;
+export type Stage<Request> = (input: ReconcileInput<Request>) => Promise<ReconcileResult>;
 
 /** The loop that teardowns, holds and restores share: look and act, then wait, until it ends. */
 export class Run<Request extends RunRequest> {
@@ -138,7 +138,7 @@ export class Run<Request extends RunRequest> {
   }
 
   /** A failed pass is shown, and tried again ever more slowly, until trying is hopeless. */
-  #trouble(error: unknown): Pass {
+  #trouble(error: unknown): ReconcileResult {
     if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
     const { cause } = error;
     const failure = cause instanceof ApplicationFailure ? cause : undefined;
@@ -151,7 +151,7 @@ export class Run<Request extends RunRequest> {
       return { message, ending: 'failed' };
     const mostMs = record.status.state === 'awaiting-approval' ? 3_600_000 : 60_000;
     return {
-      state: someoneIsDeciding ? (record.status.state as Pass['state']) : 'running',
+      state: someoneIsDeciding ? (record.status.state as ReconcileResult['state']) : 'running',
       message: `Waiting to try again: ${message}`,
       notes: [{ type: 'problem', message }],
       wait: { ms: pollMs(troubledMs, 500, mostMs) },

@@ -5,6 +5,8 @@ export interface Doc<T> {
   key: string;
   format: string;
   version: number;
+  /** For a format whose stored field names differ from the code's. */
+  codec?: { toStored(data: T): unknown; fromStored(stored: unknown): T };
   /** Never set: it only ties `T` to the key. */
   type?: T;
 }
@@ -32,7 +34,7 @@ export class Archive {
         `${doc.key} in the archive is ${format} version ${version}; this release reads ${doc.format} up to version ${doc.version}`,
       );
     }
-    return data;
+    return doc.codec ? doc.codec.fromStored(data) : data;
   }
 
   async read<T>(doc: Doc<T>): Promise<T> {
@@ -61,8 +63,15 @@ export class Archive {
   }
 }
 
-function encode<T>({ format, version }: Doc<T>, data: T): Buffer {
-  return Buffer.from(JSON.stringify({ format, version, data } satisfies Envelope<T>));
+function encode<T>({ format, version, codec }: Doc<T>, value: T): Buffer {
+  const data = codec ? codec.toStored(value) : value;
+  return Buffer.from(JSON.stringify({ format, version, data } satisfies Envelope<unknown>));
+}
+
+/** Keeps the fields' order, since documents are compared as text. */
+export function renameField<T>(object: unknown, from: string, to: string): T {
+  const fields = Object.entries(object as object);
+  return Object.fromEntries(fields.map(([key, value]) => [key === from ? to : key, value])) as T;
 }
 
 /** A first-version document at `<path>.json`. */

@@ -40,7 +40,7 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
         async carryOut({ resource }, attemptSignal) {
           const finding = findings.find((it) => it.resource.uid === resource.uid);
           const type = RESOURCE_TYPES.find(({ kind }) => kind === resource.kind);
-          if (!type || (finding?.fate !== 'delete' && finding?.fate !== 'edit')) {
+          if (!type || (finding?.decision !== 'delete' && finding?.decision !== 'edit')) {
             throw new Error(`${describe(resource)} is not to be changed, going by this survey`);
           }
           const attempt = { ...look, ...(await openSession(aws, attemptSignal)), inventory };

@@ -31,7 +31,7 @@ export function azureProvider(
         async carryOut({ resource }, signal) {
           const finding = findings.find((one) => one.resource.uid === resource.uid);
           const kind = KINDS.find(({ names }) => names.includes(resource.kind));
-          if (finding?.fate !== 'delete' || !kind) {
+          if (finding?.decision !== 'delete' || !kind) {
             throw new Refused(`${describe(resource)} is not to be deleted`);
           }
           const arm = armWith(signal);
@@ -52,8 +52,8 @@ async function findAll(arm: Arm, settings: CloudSettings, scope: CloudScope) {
 
   let found: CloudFinding[] = [];
   for (const kind of KINDS) found = await kind.find(look, found);
-  const doomed = found.filter(({ fate }) => fate === 'delete');
-  const ids = doomed.map(({ resource, memo }) => memo?.balancer ?? resource.cloudId);
-  const locks = doomed.length > 0 ? await listLocks(arm, ids) : [];
+  const toDelete = found.filter(({ decision }) => decision === 'delete');
+  const ids = toDelete.map(({ resource, memo }) => memo?.balancer ?? resource.cloudId);
+  const locks = toDelete.length > 0 ? await listLocks(arm, ids) : [];
   return { look, findings: found.map((one) => underLocks(stamped(site, one, cluster), locks)) };
 }

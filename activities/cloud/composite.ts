@@ -43,7 +43,7 @@ export function joinCloud(
           if (dns && batch) return dns.provider.remove(batch, attempt);
           const isIt = (it: { resource: { uid: string } }) => it.resource.uid === resource.uid;
           const [final, own] = [findings.find(isIt), found.find(isIt)];
-          if (cloud && own && (final?.fate === 'delete' || final?.fate === 'edit')) {
+          if (cloud && own && (final?.decision === 'delete' || final?.decision === 'edit')) {
             return cloud.carryOut(own, attempt);
           }
           throw new Error(`${describe(resource)} is not to be changed, going by this survey`);

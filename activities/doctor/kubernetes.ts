@@ -5,7 +5,7 @@ import type { Clouds } from '../cloud/clouds.ts';
 import { Clusters } from '../kubernetes/access.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { discover } from '../kubernetes/discovery.ts';
-import { identifyCluster } from '../kubernetes/survey.ts';
+import { identifyCluster } from '../kubernetes/list-cluster.ts';
 import type { Examination } from './examination.ts';
 
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';

@@ -4,7 +4,7 @@ import { milliseconds } from '../../model/duration.ts';
 import { Refused } from '../../model/errors.ts';
 import { decisionNote, type Approvals, type Ask } from '../../model/execution/approvals.ts';
 import type { ActResult } from '../../model/execution/ledger.ts';
-import { pollMs } from '../../model/execution/pace.ts';
+import { pollMs } from '../../model/execution/poll-interval.ts';
 import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { RBAC_TYPES, SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
@@ -13,9 +13,13 @@ import { hasFinished } from '../../model/kubernetes/workloads.ts';
 import { describe, identify } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
-import { CANCELLED, type Pass, type PassInput } from '../../workflows/pass.ts';
+import {
+  CANCELLED,
+  type ReconcileResult,
+  type ReconcileInput,
+} from '../../workflows/activities.ts';
 import { cancellationDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { get } from '../kubernetes/read.ts';
 import { Reader } from '../kubernetes/reader.ts';
@@ -29,7 +33,10 @@ import { holdingDoc } from './lifted.ts';
 /** Journalled once every finalizer is lifted. From then on the controller may be reinstalled. */
 const HELD = 'held';
 
-export async function advanceHold(context: Context, input: PassInput<HoldRequest>): Promise<Pass> {
+export async function advanceHold(
+  context: ActivityContext,
+  input: ReconcileInput<HoldRequest>,
+): Promise<ReconcileResult> {
   const { id, spec, requestedAt } = input.request;
   const [journal, approvals] = await Promise.all([
     Journal.open(context.archive, id),
@@ -121,17 +128,17 @@ function question({ spec }: HoldRequest, { workloads, edits, lifts }: HoldPlan):
 }
 
 async function carryOut(
-  context: Context,
+  context: ActivityContext,
   id: string,
   journal: Journal,
   approvals: Approvals,
   { api, inventory, plan }: { api: KubeApi; inventory: Inventory; plan: HoldPlan },
-): Promise<Pass> {
+): Promise<ReconcileResult> {
   const approvalFor = (target: ApprovalTarget) => {
     const status = approvals.covering('force-finalizer', target)?.status;
     return status?.state === 'approved' ? status.id : undefined;
   };
-  const send = async (writes: Write[], message: string): Promise<Pass> => {
+  const send = async (writes: Write[], message: string): Promise<ReconcileResult> => {
     const results = await perform(context, id, journal, writes);
     const tries = (result: ActResult) => journal.ledger.acts.get(result.id)?.attempts ?? 0;
     const failure = results.find((result) => result.outcome === 'rejected' || tries(result) > 10);

@@ -4,7 +4,7 @@ import type { Environment } from '../../model/planning/environment.ts';
 import { refuse } from '../../model/planning/refusals.ts';
 import { describe } from '../../model/resource.ts';
 import { doc } from '../archive/archive.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { Journal } from '../runs/journal.ts';
 import { isStillOpen } from '../runs/open.ts';
 
@@ -13,7 +13,10 @@ const HOLDING = 'holding';
 /** There from before a hold's first lift until its release. */
 export const holdingDoc = (holdId: string) => doc<true>('holding', `${HOLDING}/${holdId}`);
 
-export async function refusalsForHolds(context: Context, env: Environment): Promise<Refusal[]> {
+export async function refusalsForHolds(
+  context: ActivityContext,
+  env: Environment,
+): Promise<Refusal[]> {
   const refusals = [];
   for (const id of await context.archive.names(HOLDING)) {
     if (!(await isStillOpen(context, id))) continue;

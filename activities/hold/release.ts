@@ -2,9 +2,9 @@ import type { Ending } from '../../model/execution/receipt.ts';
 import { describe } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Closing } from '../../workflows/pass.ts';
+import type { Closing } from '../../workflows/activities.ts';
 import { cancellationDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { giveUpOn, takeBack } from '../runs/take-back.ts';
@@ -15,7 +15,7 @@ const PATIENCE_MS = 7 * 86_400_000;
 
 /** Puts the finalizers back, then the controller and its webhooks. */
 export async function releaseHold(
-  context: Context,
+  context: ActivityContext,
   { request, status }: Closing<HoldRequest>,
 ): Promise<Ending> {
   const { archive } = context;

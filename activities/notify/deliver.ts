@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { milliseconds } from '../../model/duration.ts';
 import { deliveryKey, type Delivery } from '../../model/notify/notice.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { eventOf } from './events.ts';
 import { send } from './send.ts';
 
 /** One attempt. The sink is looked up by name here, so its URL and secret stay out of the history. */
 export async function deliver(
-  context: Context,
+  context: ActivityContext,
   delivery: Delivery,
 ): Promise<{ remindInMs?: number }> {
   const { notifications } = context.config;

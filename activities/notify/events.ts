@@ -6,13 +6,13 @@ import { named } from '../../model/sweep/candidate.ts';
 import { STATUS_QUERY } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { questionDoc, requestDoc, resultDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { sweepDoc, warningsDoc } from '../sweep/documents.ts';
 import { openRun } from '../runs/open.ts';
 
 /** What the notice stands for, from the archive. Undefined for an approval that no longer waits. */
 export async function eventOf(
-  context: Context,
+  context: ActivityContext,
   { notice, reminder = 0 }: Delivery,
 ): Promise<Event | undefined> {
   const { archive, config } = context;
@@ -43,7 +43,7 @@ export async function eventOf(
   return { version, type, timestamp: sweep.requestedAt, data: { environments, url } };
 }
 
-function runData({ config }: Context, request: RunRequest) {
+function runData({ config }: ActivityContext, request: RunRequest) {
   return {
     teardownId: request.id,
     name: request.kind === 'hold' ? request.spec.controller : request.spec.name,
@@ -53,7 +53,7 @@ function runData({ config }: Context, request: RunRequest) {
   };
 }
 
-async function pendingOf({ temporal }: Context, request: RunRequest) {
+async function pendingOf({ temporal }: ActivityContext, request: RunRequest) {
   // A terminated workflow would go on answering that its approvals are pending.
   if ((await openRun(temporal, request))?.id !== request.id) return [];
   const handle = temporal.workflow.getHandle(workflowIdOf(request));

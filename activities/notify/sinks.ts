@@ -1,8 +1,8 @@
 import type { Config } from '../../model/config/config.ts';
 import type { Notice } from '../../model/notify/notice.ts';
 import type { RunRequest } from '../../model/run.ts';
-import type { Announcing, Pass, PassInput } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Announcing, ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 
 /** A delivery of each notice to each sink that wants it. */
 export function deliveriesOf({ notifications }: Config, notices: Notice[]): Announcing {
@@ -14,10 +14,10 @@ export function deliveriesOf({ notifications }: Config, notices: Notice[]): Anno
   return deliveries.length > 0 ? { deliveries } : {};
 }
 
-export function announcingApprovals<Input extends PassInput>(
-  run: (context: Context, input: Input) => Promise<Pass>,
+export function announcingApprovals<Input extends ReconcileInput>(
+  run: (context: ActivityContext, input: Input) => Promise<ReconcileResult>,
 ) {
-  return async (context: Context, input: Input): Promise<Pass> => {
+  return async (context: ActivityContext, input: Input): Promise<ReconcileResult> => {
     const pass = await run(context, input);
     const notices = (pass.asked ?? []).map(({ id }): Notice => ({
       type: 'approval.needed',
@@ -29,9 +29,13 @@ export function announcingApprovals<Input extends PassInput>(
 }
 
 export function announcingEnd<Rest extends unknown[]>(
-  record: (context: Context, request: RunRequest, ...rest: Rest) => Promise<void>,
+  record: (context: ActivityContext, request: RunRequest, ...rest: Rest) => Promise<void>,
 ) {
-  return async (context: Context, request: RunRequest, ...rest: Rest): Promise<Announcing> => {
+  return async (
+    context: ActivityContext,
+    request: RunRequest,
+    ...rest: Rest
+  ): Promise<Announcing> => {
     await record(context, request, ...rest);
     if (request.kind !== 'teardown') return {};
     return deliveriesOf(context.config, [{ type: 'teardown.ended', id: request.id }]);

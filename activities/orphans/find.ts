@@ -6,11 +6,11 @@ import type { OrphanReport, OrphanRequest } from '../../model/orphans.ts';
 import { clusterLabel, Spec, type ClusterRef } from '../../model/spec.ts';
 import { listOf, matchesPattern } from '../../model/text.ts';
 import { orphansDoc, planDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { preview } from '../teardown/plan.ts';
 
 /** Plans the removal of each cluster's orphans, and reports those plans. It changes nothing. */
-export async function findOrphans(context: Context, request: OrphanRequest): Promise<void> {
+export async function findOrphans(context: ActivityContext, request: OrphanRequest): Promise<void> {
   const { archive } = context;
   const report: OrphanReport = { items: [], plans: [], notChecked: [] };
   const clusters = request.cluster
@@ -41,7 +41,7 @@ export async function findOrphans(context: Context, request: OrphanRequest): Pro
 
 /** The configured clusters, and the short-lived ones that tags still mention. */
 async function clustersToSearch(
-  { config, clouds, signal }: Context,
+  { config, clouds, signal }: ActivityContext,
   { account }: OrphanRequest,
   report: OrphanReport,
 ): Promise<ClusterRef[]> {

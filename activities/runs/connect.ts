@@ -1,11 +1,11 @@
 import { settingsFor } from '../../model/policy.ts';
 import type { ClusterRef } from '../../model/spec.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 
 /** The cluster's API, through the config or, where that has no access, through the provider. */
 export async function connect(
-  { config, clouds, clusters, signal }: Context,
+  { config, clouds, clusters, signal }: ActivityContext,
   cluster: ClusterRef,
 ): Promise<KubeApi> {
   const settings = settingsFor(config, cluster);

@@ -4,7 +4,7 @@ import { describe } from '../../model/resource.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { DECISION_ERRORS, type DecideArgs } from '../../workflows/contract.ts';
 import { questionDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { discover, kindOf } from '../kubernetes/discovery.ts';
 import { get } from '../kubernetes/read.ts';
 import { connect } from './connect.ts';
@@ -14,7 +14,7 @@ const MOST_CHECKED = 50;
 const CHECK_MS = 5000;
 
 export async function checkDecision(
-  context: Context,
+  context: ActivityContext,
   request: RunRequest,
   args: DecideArgs,
 ): Promise<{ outdated?: string }> {
@@ -37,7 +37,7 @@ export async function checkDecision(
 }
 
 async function whyOutdated(
-  context: Context,
+  context: ActivityContext,
   request: RunRequest,
   { targets }: Question,
 ): Promise<string | undefined> {

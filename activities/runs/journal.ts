@@ -1,11 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { Ledger, type JournalEntry } from '../../model/execution/ledger.ts';
-import { doc, type Archive } from '../archive/archive.ts';
+import { doc, renameField, type Archive, type Doc } from '../archive/archive.ts';
 
 const folderOf = (runId: string) => `runs/${runId}/journal`;
-const entryDoc = (runId: string, name: string) =>
-  doc<JournalEntry>('journal-entry', `${folderOf(runId)}/${name}`);
+const entryDoc = (runId: string, name: string): Doc<JournalEntry> => ({
+  ...doc<JournalEntry>('journal-entry', `${folderOf(runId)}/${name}`),
+  // Version 1 stores each `decision` as `fate`.
+  codec: {
+    toStored: (entry) => renamed(entry, 'decision', 'fate'),
+    fromStored: (stored) => renamed(stored as JournalEntry, 'fate', 'decision'),
+  },
+});
+
+function renamed(entry: JournalEntry, from: string, to: string): JournalEntry {
+  const each = <T>(items?: T[]) => items?.map((item) => renameField<T>(item, from, to));
+  return { ...entry, findings: each(entry.findings), volumes: each(entry.volumes) };
+}
 
 /** A run's append-only record in the archive, and the ledger that it adds up to. */
 export class Journal {

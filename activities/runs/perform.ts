@@ -3,7 +3,7 @@ import { messageOf, Refused } from '../../model/errors.ts';
 import type { Act, ActResult } from '../../model/execution/ledger.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { Outcome } from '../cloud/ports.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { KubeError } from '../kubernetes/api.ts';
 import type { Journal } from './journal.ts';
 
@@ -19,7 +19,7 @@ const LISTEN_MS = 1000;
 
 /** Journals each batch before sending it and its results after. A cancellation stops it between writes. */
 export async function perform(
-  context: Context,
+  context: ActivityContext,
   runId: string,
   journal: Journal,
   writes: Write[],

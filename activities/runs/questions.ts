@@ -4,10 +4,10 @@ import type { ApprovalStatus } from '../../model/approval.ts';
 import { Approvals, summarise, type Ask, type Asked } from '../../model/execution/approvals.ts';
 import { DECISION_ERRORS } from '../../workflows/contract.ts';
 import { questionDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 
 export function readQuestions(
-  { archive }: Context,
+  { archive }: ActivityContext,
   runId: string,
   statuses: ApprovalStatus[],
 ): Promise<Asked[]> {
@@ -21,7 +21,7 @@ export function readQuestions(
 
 /** Nothing is forced on the workflow's word alone: each approval's signature is checked here. */
 export async function loadApprovals(
-  context: Context,
+  context: ActivityContext,
   runId: string,
   statuses: ApprovalStatus[],
 ): Promise<Approvals> {
@@ -43,7 +43,7 @@ export async function loadApprovals(
 
 /** Stores the questions. A repeated activity finds its own again, as ids follow from content. */
 export function raise(
-  { archive }: Context,
+  { archive }: ActivityContext,
   runId: string,
   asks: Ask[],
   earlier: Approvals,

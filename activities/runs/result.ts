@@ -1,9 +1,9 @@
 import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 
 export async function recordResult(
-  { archive }: Context,
+  { archive }: ActivityContext,
   request: RunRequest,
   status: RunStatus,
   events: RunEvent[],

@@ -44,9 +44,9 @@ export function giveUpOn(
   { ledger }: Journal,
   error: unknown,
   { endedAt = '' }: { endedAt?: string },
-  patienceMs: number,
+  timeoutMs: number,
 ): TakenBack[] {
-  if (!(Date.now() - Date.parse(endedAt) >= patienceMs)) throw error;
+  if (!(Date.now() - Date.parse(endedAt) >= timeoutMs)) throw error;
   return acts.map((act) =>
     ledger.undone.has(act.id)
       ? { act, outcome: 'undone' }

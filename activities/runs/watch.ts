@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterRef } from '../../model/spec.ts';
-import type { Wait } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Wait } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { watchUntilReleased } from '../kubernetes/watch.ts';
 import { connect } from './connect.ts';
 
 export async function watch(
-  context: Context,
+  context: ActivityContext,
   cluster: ClusterRef,
   { ms, watch: objects = [], settleMs }: Wait,
 ): Promise<void> {

@@ -7,31 +7,31 @@ import type { RestoreRequest } from '../../model/run.ts';
 import { savedObject, whyNotAgain } from '../../model/snapshot/restorable.ts';
 import { hasExpiredByMark } from '../../model/sweep/expiry.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Pass, PassInput } from '../../workflows/pass.ts';
+import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
 import { restoreReportDoc, snapshotIndexDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { NAMESPACES } from '../kubernetes/paths.ts';
 import { list } from '../kubernetes/read.ts';
-import { identifyCluster } from '../kubernetes/survey.ts';
+import { identifyCluster } from '../kubernetes/list-cluster.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { takeBack } from '../runs/take-back.ts';
-import { pinsDoc } from '../teardown/documents.ts';
+import { plannedUidsDoc } from '../teardown/documents.ts';
 import { readParts, unseal, type SavedObject } from './parts.ts';
 import { recreate, type Entry } from './recreate.ts';
 import { releasedAddresses, restoreDns } from './restore-dns.ts';
 
 export async function restoreSnapshot(
-  context: Context,
-  { request }: PassInput<RestoreRequest>,
-): Promise<Pass> {
+  context: ActivityContext,
+  { request }: ReconcileInput<RestoreRequest>,
+): Promise<ReconcileResult> {
   const { archive, config, signal } = context;
   const { teardownId, spec } = request;
   const index = await archive.find(snapshotIndexDoc(teardownId));
   if (!index || Date.parse(index.expiresAt) <= Date.now())
     return { ending: 'refused', message: 'The snapshot has expired.' };
-  const [pins, journal, parts] = await Promise.all([
-    archive.read(pinsDoc(teardownId)),
+  const [plannedUids, journal, parts] = await Promise.all([
+    archive.read(plannedUidsDoc(teardownId)),
     Journal.open(archive, teardownId),
     readParts(archive, teardownId),
   ]);
@@ -43,7 +43,7 @@ export async function restoreSnapshot(
     };
   }
   const api = await connect(context, spec.cluster);
-  if ((await identifyCluster(api)).uid !== pins.cluster?.uid) {
+  if ((await identifyCluster(api)).uid !== plannedUids.cluster?.uid) {
     return {
       ending: 'refused',
       message: 'This is not the cluster that the snapshot was taken from.',

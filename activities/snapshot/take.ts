@@ -7,12 +7,12 @@ import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { identify } from '../../model/resource.ts';
 import { holdsSecrets, isRegenerated, toStored } from '../../model/snapshot/restorable.ts';
 import { count } from '../../model/text.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { collectionPath, objectPath } from '../kubernetes/paths.ts';
 import { pages } from '../kubernetes/read.ts';
 import type { Journal } from '../runs/journal.ts';
-import type { Look } from '../teardown/look.ts';
+import type { ObservedState } from '../teardown/observe.ts';
 import { renewSnapshot } from './expiry.ts';
 import { partDoc, seal, type Part, type SavedObject } from './parts.ts';
 
@@ -20,16 +20,16 @@ const PART_SIZE = 500;
 
 /** Archives whatever must go and is not yet saved. It runs before every write, and must succeed. */
 export async function takeSnapshot(
-  context: Context,
+  context: ActivityContext,
   teardownId: string,
   journal: Journal,
-  seen: Look,
+  seen: ObservedState,
 ): Promise<Note[]> {
   const { archive, config, signal } = context;
   const { saved } = journal.ledger;
   const { encryptionKey } = config.snapshots;
   const { inventory } = seen.env;
-  const objects = seen.agenda.doomed.filter(
+  const objects = seen.plan.toDelete.filter(
     (object) => !saved.has(object.uid) && !isRegenerated(object, inventory),
   );
   const dnsRecords = seen.cloud.dnsRecords.filter(({ resource }) => !saved.has(resource.uid));

@@ -1,12 +1,12 @@
 import { newSweep, summarise } from '../../model/sweep/report.ts';
 import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
-import type { Announcing } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Announcing } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { deliveriesOf } from '../notify/sinks.ts';
 import { findingsDoc, sweepDoc } from './documents.ts';
 
 export async function endSweep(
-  { archive, config }: Context,
+  { archive, config }: ActivityContext,
   request: SweepRequest,
   workflowId: string,
   failure?: string,

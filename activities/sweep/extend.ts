@@ -15,8 +15,8 @@ import { rulesFor } from '../../model/sweep/judge.ts';
 import type { Extension } from '../../model/sweep/sweep.ts';
 import { formatTime } from '../../model/sweep/values.ts';
 import type { ExtendRequest } from '../../workflows/contract.ts';
-import type { Postponement } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Postponement } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { METADATA, NAMESPACES, objectPath } from '../kubernetes/paths.ts';
 import { patchObject } from '../kubernetes/write.ts';
 import { connect } from '../runs/connect.ts';
@@ -25,7 +25,7 @@ import { sight, sightingOf } from './sight.ts';
 const ATTEMPTS = 5;
 
 export async function planExtension(
-  context: Context,
+  context: ActivityContext,
   { target, by }: ExtendRequest,
 ): Promise<Postponement> {
   const sighting = await mustSight(context, target);
@@ -36,7 +36,7 @@ export async function planExtension(
 
 /** Writes the new expiry, and reads it back. One that is later already is left alone. */
 export async function applyExtension(
-  context: Context,
+  context: ActivityContext,
   { target, identity, previous, until }: Postponement,
 ): Promise<Extension> {
   const deadlineOf = (sighting: Sighting) => {
@@ -55,7 +55,7 @@ export async function applyExtension(
   throw new Error(`The new expiry of ${target.name} does not stay. Something else is writing it.`);
 }
 
-async function mustSight(context: Context, target: Target): Promise<Sighting> {
+async function mustSight(context: ActivityContext, target: Target): Promise<Sighting> {
   const sighting = await sight(context, target);
   if (sighting) return sighting;
   const where = target.kind === 'namespace' ? ` on ${clusterLabel(target.cluster)}` : '';
@@ -63,7 +63,11 @@ async function mustSight(context: Context, target: Target): Promise<Sighting> {
   throw new BadInput(`There is no ${noun} ${target.name}${where}.`);
 }
 
-async function tagCluster({ config, clouds, signal }: Context, sighting: Sighting, until: number) {
+async function tagCluster(
+  { config, clouds, signal }: ActivityContext,
+  sighting: Sighting,
+  until: number,
+) {
   const { cloud } = settingsFor(config, sighting.cluster);
   if (!cloud) return;
   const { labels } = marksUntil(sighting, until);
@@ -75,7 +79,7 @@ async function tagCluster({ config, clouds, signal }: Context, sighting: Sightin
 
 /** The write holds only for the UID and the version that `stillWanted` saw. */
 async function markNamespace(
-  context: Context,
+  context: ActivityContext,
   { cluster, name }: Target,
   until: number,
   stillWanted: (fresh: Sighting) => boolean,

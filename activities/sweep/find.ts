@@ -8,8 +8,8 @@ import { janitorOf, newSweep, summarise } from '../../model/sweep/report.ts';
 import { sortOut, type Sorted } from '../../model/sweep/sort-out.ts';
 import type { SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
-import type { Announcing } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Announcing } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { runningTeardown } from '../runs/open.ts';
 import { findingsDoc, newestSweeps, sweepDoc, type Findings } from './documents.ts';
 import { sightAllIn, sightAllOn } from './sight.ts';
@@ -19,7 +19,7 @@ const SWEEPS_RECALLED = 30;
 
 /** A sweep's first step. It changes nothing in any cluster or account. */
 export async function findExpired(
-  context: Context,
+  context: ActivityContext,
   request: SweepRequest,
   workflowId: string,
 ): Promise<Announcing> {
@@ -40,7 +40,7 @@ export async function findExpired(
   return request.dryRun ? {} : warnOfExpiries(context, id, findings.expiring);
 }
 
-async function find(context: Context, { sweepId }: SweepRequest): Promise<Findings> {
+async function find(context: ActivityContext, { sweepId }: SweepRequest): Promise<Findings> {
   const { maxPerRun } = janitorOf(context.config);
   const sorted = sweepId ? await reviewed(context, sweepId) : await survey(context);
   const expired = await pLimit(8).map(sorted.expired, async (candidate) => {
@@ -62,7 +62,7 @@ async function find(context: Context, { sweepId }: SweepRequest): Promise<Findin
 const expiryKey = ({ identity, expiresAt }: Candidate) => `${identity} ${expiresAt}`;
 
 /** What the latest sweep that started teardowns had on its list. */
-async function triedLastTime({ archive }: Context): Promise<Set<string>> {
+async function triedLastTime({ archive }: ActivityContext): Promise<Set<string>> {
   for (const { id, dryRun, state } of await newestSweeps(archive, { limit: SWEEPS_RECALLED })) {
     const findings = !dryRun && state !== 'running' && (await archive.find(findingsDoc(id)));
     if (findings && !findings.excess) return new Set(findings.expired.map(expiryKey));
@@ -70,12 +70,12 @@ async function triedLastTime({ archive }: Context): Promise<Set<string>> {
   return new Set();
 }
 
-async function reviewed({ archive }: Context, sweepId: string): Promise<Sorted> {
+async function reviewed({ archive }: ActivityContext, sweepId: string): Promise<Sorted> {
   const { expired } = await archive.read(findingsDoc(sweepId));
   return { expired, skipped: [], expiring: [] };
 }
 
-async function survey(context: Context): Promise<Sorted> {
+async function survey(context: ActivityContext): Promise<Sorted> {
   const { config, signal } = context;
   const { clusters, accounts, warnBefore } = janitorOf(config);
   const failed: Sorted['skipped'] = [];

@@ -1,9 +1,9 @@
 import { Refused } from '../../model/errors.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { whySpared } from '../../model/sweep/judge.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import type { Journal } from '../runs/journal.ts';
-import type { Pins } from '../teardown/documents.ts';
+import type { PlannedUids } from '../teardown/documents.ts';
 import { sight } from './sight.ts';
 
 /**
@@ -11,14 +11,16 @@ import { sight } from './sight.ts';
  * environment that the sweep saw is still expired. Once begun, a teardown is seen through.
  */
 export async function requireStillExpired(
-  context: Context,
+  context: ActivityContext,
   { expired, spec }: TeardownRequest,
   { ledger }: Journal,
-  pins: Pins,
+  plannedUids: PlannedUids,
 ): Promise<void> {
   if (!expired || ledger.applied().some(({ act }) => act.type !== 'edit')) return;
   const kind = spec.deleteCluster ? 'cluster' : 'namespace';
-  const pinned = spec.deleteCluster ? pins.managed?.identity : pins.scope.namespaces[0]?.uid;
+  const pinned = spec.deleteCluster
+    ? plannedUids.managed?.identity
+    : plannedUids.scope.namespaces[0]?.uid;
   if (pinned === undefined) throw new Refused('It is already gone.');
   if (pinned !== expired.identity)
     throw new Refused('It was replaced by another of the same name.');

@@ -6,14 +6,17 @@ import type { ClusterRef } from '../../model/spec.ts';
 import { clusterTarget, type Sighting, type Target } from '../../model/sweep/candidate.ts';
 import { expiryMarks } from '../../model/sweep/expiry.ts';
 import { matchesPattern } from '../../model/text.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { Unreachable } from '../kubernetes/api.ts';
 import { NAMESPACES } from '../kubernetes/paths.ts';
 import { get, list } from '../kubernetes/read.ts';
 import { connect } from '../runs/connect.ts';
 
 /** Undefined when there is no such environment. */
-export async function sight(context: Context, target: Target): Promise<Sighting | undefined> {
+export async function sight(
+  context: ActivityContext,
+  target: Target,
+): Promise<Sighting | undefined> {
   const { kind, cluster, name } = target;
   if (kind === 'cluster') return sightCluster(context, cluster);
   const api = await connect(context, cluster);
@@ -22,7 +25,7 @@ export async function sight(context: Context, target: Target): Promise<Sighting 
 }
 
 /** A configured cluster's namespaces, and the cluster itself if it may be deleted. */
-export async function sightAllOn(context: Context, cluster: string): Promise<Sighting[]> {
+export async function sightAllOn(context: ActivityContext, cluster: string): Promise<Sighting[]> {
   const deletable = settingsFor(context.config, cluster).cloud?.allowDelete;
   const whole = deletable ? await sightCluster(context, cluster) : undefined;
   // It has gone, perhaps in an earlier sweep, and its entry in the config has outlived it.
@@ -33,7 +36,7 @@ export async function sightAllOn(context: Context, cluster: string): Promise<Sig
 }
 
 /** The account's short-lived clusters that carry an expiry. */
-export async function sightAllIn(context: Context, account: string): Promise<Sighting[]> {
+export async function sightAllIn(context: ActivityContext, account: string): Promise<Sighting[]> {
   const { config, clouds, signal } = context;
   const { allow = [], resourceGroup: onlyGroup } = config.accounts[account]?.clusters ?? {};
   const all = await (await clouds.account(account)).managedClusters(signal);
@@ -52,7 +55,7 @@ export async function sightAllIn(context: Context, account: string): Promise<Sig
 }
 
 async function sightCluster(
-  { config, clouds, signal }: Context,
+  { config, clouds, signal }: ActivityContext,
   cluster: ClusterRef,
 ): Promise<Sighting | undefined> {
   const { managed } = await clouds.forCluster(settingsFor(config, cluster));
@@ -64,7 +67,7 @@ async function sightCluster(
 }
 
 /** The provider has no such cluster. That is believed unless the cluster answers, even with an error. */
-async function isGone(context: Context, cluster: string): Promise<boolean> {
+async function isGone(context: ActivityContext, cluster: string): Promise<boolean> {
   const settings = settingsFor(context.config, cluster);
   const status = await (await context.clouds.forCluster(settings)).managed?.status(context.signal);
   if (status?.state !== 'gone') return false;

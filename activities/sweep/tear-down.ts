@@ -10,7 +10,7 @@ import { janitorOf, summarise } from '../../model/sweep/report.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { openRun } from '../runs/open.ts';
 import { findingsDoc, sweepDoc, type Findings } from './documents.ts';
 
@@ -25,7 +25,7 @@ const POLL_MS = 1000;
 
 /** Starts the teardowns, a few at a time. Their ids are fixed beforehand, so a repeat resumes. */
 export async function tearDownExpired(
-  context: Context,
+  context: ActivityContext,
   sweepId: string,
   taskQueue: string,
 ): Promise<void> {
@@ -72,7 +72,7 @@ export async function tearDownExpired(
 }
 
 /** Returns the request as it was started, or the other teardown that has the environment by now. */
-async function start(context: Context, taskQueue: string, request: TeardownRequest) {
+async function start(context: ActivityContext, taskQueue: string, request: TeardownRequest) {
   const { archive, temporal, signal } = context;
   for (;;) {
     signal.throwIfAborted();
@@ -94,17 +94,17 @@ async function start(context: Context, taskQueue: string, request: TeardownReque
 }
 
 /** A teardown keeps its place until it ends, waits for a person, or has taken unreasonably long. */
-async function follow(context: Context, request: TeardownRequest): Promise<Outcome> {
+async function follow(context: ActivityContext, request: TeardownRequest): Promise<Outcome> {
   const { archive, config, temporal, signal } = context;
   const { id: teardownId, requestedAt, spec } = request;
-  const patienceMs = milliseconds(config.giveUpAfter) + milliseconds(spec.finalizerTimeout);
+  const timeoutMs = milliseconds(config.giveUpAfter) + milliseconds(spec.finalizerTimeout);
   for (;;) {
     const open = await openRun(temporal, request);
     const status = (await archive.find(resultDoc(teardownId)))?.status;
     if (status?.state === 'refused')
       return { teardownId, state: 'refused', refusal: status.message };
     if (status || open?.id !== teardownId) return { teardownId, state: status?.state ?? 'failed' };
-    const overdue = Date.now() > Date.parse(requestedAt) + patienceMs;
+    const overdue = Date.now() > Date.parse(requestedAt) + timeoutMs;
     if (open.state !== 'running' || overdue) return { teardownId, state: open.state };
     await sleep(POLL_MS, undefined, { signal });
   }

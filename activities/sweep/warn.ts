@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Candidate } from '../../model/sweep/candidate.ts';
-import type { Announcing } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { Announcing } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { deliveriesOf } from '../notify/sinks.ts';
 import { warnedDoc, warningsDoc } from './documents.ts';
 
 /** One notice for the expiries that no earlier sweep has warned of. An extension makes a new expiry. */
 export async function warnOfExpiries(
-  { archive, config }: Context,
+  { archive, config }: ActivityContext,
   sweepId: string,
   expiring: Candidate[],
 ): Promise<Announcing> {

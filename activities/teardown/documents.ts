@@ -1,12 +1,12 @@
 // The archive's documents that only the worker uses.
-import type { Findings } from '../../model/execution/receipt.ts';
+import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import type { Scope } from '../../model/planning/scope.ts';
 import type { Resource } from '../../model/resource.ts';
-import { doc } from '../archive/archive.ts';
-import type { ClusterIdentity } from '../kubernetes/survey.ts';
+import { doc, renameField, type Doc } from '../archive/archive.ts';
+import type { ClusterIdentity } from '../kubernetes/list-cluster.ts';
 
 /** The identities that a plan was made against. */
-export interface Pins {
+export interface PlannedUids {
   scope: Scope;
   /** Absent when the cluster was already gone. */
   cluster?: ClusterIdentity;
@@ -14,9 +14,16 @@ export interface Pins {
   managed?: { cloudId: string; identity?: string; server?: string };
 }
 
-export const pinsDoc = (planId: string) => doc<Pins>('pins', `plans/${planId}.pins`);
+export const plannedUidsDoc = (planId: string) => doc<PlannedUids>('pins', `plans/${planId}.pins`);
 
 /** Everything that a plan said would go, plain objects included. */
 export const listedDoc = (planId: string) => doc<Resource[]>('listed', `plans/${planId}.listed`);
 
-export const findingsDoc = (runId: string) => doc<Findings>('findings', `runs/${runId}/findings`);
+export const summaryDoc = (runId: string): Doc<ObservedSummary> => ({
+  ...doc<ObservedSummary>('findings', `runs/${runId}/findings`),
+  // Version 1 stores `recreated` as `strangers`.
+  codec: {
+    toStored: (summary) => renameField(summary, 'recreated', 'strangers'),
+    fromStored: (stored) => renameField(stored, 'strangers', 'recreated'),
+  },
+});

@@ -6,19 +6,23 @@ import {
   decisionNote,
   type Approvals,
 } from '../../model/execution/approvals.ts';
-import { pollMs } from '../../model/execution/pace.ts';
+import { pollMs } from '../../model/execution/poll-interval.ts';
 import type { Refusal } from '../../model/plan.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { count, shorten } from '../../model/text.ts';
-import { CANCELLED, type Pass, type PassInput } from '../../workflows/pass.ts';
+import {
+  CANCELLED,
+  type ReconcileResult,
+  type ReconcileInput,
+} from '../../workflows/activities.ts';
 import { cancellationDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { Journal } from '../runs/journal.ts';
 import { loadApprovals, raise } from '../runs/questions.ts';
 import { NobodyCanTell } from './reach.ts';
 
-export interface Turn {
+export interface ReconcileContext {
   request: TeardownRequest;
   journal: Journal;
   approvals: Approvals;
@@ -28,10 +32,10 @@ export interface Turn {
 const MOST_REFUSALS = 20;
 
 export async function guarded(
-  context: Context,
-  input: PassInput<TeardownRequest>,
-  body: (turn: Turn) => Promise<Pass>,
-): Promise<Pass> {
+  context: ActivityContext,
+  input: ReconcileInput<TeardownRequest>,
+  body: (turn: ReconcileContext) => Promise<ReconcileResult>,
+): Promise<ReconcileResult> {
   const { request } = input;
   const [journal, approvals] = await Promise.all([
     Journal.open(context.archive, request.id),
@@ -51,7 +55,7 @@ export async function guarded(
 }
 
 /** `refused` promises that nothing was touched. Later, the same finding ends it as `incomplete`. */
-export function stop(refusals: Refusal[], { ledger }: Journal): Pass {
+export function stop(refusals: Refusal[], { ledger }: Journal): ReconcileResult {
   const more = refusals.length > 1 ? ` (And ${count(refusals.length - 1, 'more reason')}.)` : '';
   return {
     ending: ledger.applied().length === 0 ? 'refused' : 'incomplete',
@@ -61,7 +65,7 @@ export function stop(refusals: Refusal[], { ledger }: Journal): Pass {
 }
 
 /** An answer about an earlier outage, after which the cluster came back, says nothing of this one. */
-function askedAboutOutage({ approvals, journal }: Turn) {
+function askedAboutOutage({ approvals, journal }: ReconcileContext) {
   const since = journal.ledger.noticed.get(CLUSTER_GONE_CAUSE) ?? Infinity;
   return approvals.all.findLast(
     ({ question, status }) =>
@@ -71,7 +75,11 @@ function askedAboutOutage({ approvals, journal }: Turn) {
   );
 }
 
-async function waitOrAsk(context: Context, turn: Turn, why: string): Promise<Pass> {
+async function waitOrAsk(
+  context: ActivityContext,
+  turn: ReconcileContext,
+  why: string,
+): Promise<ReconcileResult> {
   const { request, journal, approvals } = turn;
   const { ledger } = journal;
   if (!ledger.noticed.has(CLUSTER_GONE_CAUSE))

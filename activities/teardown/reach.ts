@@ -1,15 +1,15 @@
 // Whether the cluster is there, is the one that was planned against, and answers.
 import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { CannotTell, messageOf, Refused } from '../../model/errors.ts';
-import { isMarked } from '../../model/marks.ts';
+import { hasProtection } from '../../model/protection.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { Cloud, ManagedClusterStatus } from '../cloud/ports.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { hasStatus, Unreachable, type KubeApi } from '../kubernetes/api.ts';
-import { identifyCluster, type ClusterIdentity } from '../kubernetes/survey.ts';
-import type { Pins } from './documents.ts';
+import { identifyCluster, type ClusterIdentity } from '../kubernetes/list-cluster.ts';
+import type { PlannedUids } from './documents.ts';
 
-export type Reach = { managed?: Pins['managed'] } & (
+export type Reach = { managed?: PlannedUids['managed'] } & (
   | { state: 'live'; api: KubeApi; identity: ClusterIdentity }
   /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
   | { state: 'deleting' | 'confirmed' | 'assumed' }
@@ -22,23 +22,23 @@ export interface ReachOptions {
   spec: Spec;
   settings: ClusterSettings;
   cloud: Cloud;
-  pins?: Pins;
+  plannedUids?: PlannedUids;
   assumeGone: boolean;
 }
 
 export async function reach(
-  context: Context,
-  { spec, settings, cloud, pins, assumeGone }: ReachOptions,
+  context: ActivityContext,
+  { spec, settings, cloud, plannedUids, assumeGone }: ReachOptions,
 ): Promise<Reach> {
   const name = clusterLabel(spec.cluster);
-  const { status, doubt } = await askProvider(context, cloud, spec, pins);
-  let managed = pins?.managed ?? (status && pinOf(status));
+  const { status, doubt } = await askProvider(context, cloud, spec, plannedUids);
+  let managed = plannedUids?.managed ?? (status && pinOf(status));
   if (status?.state === 'exists') {
     if (managed?.identity !== status.identity)
       throw new Refused(
         `The cluster ${name} was replaced after planning, so it is not the one that was meant.`,
       );
-    if (spec.deleteCluster && isMarked('protect', status.tags))
+    if (spec.deleteCluster && hasProtection('protect', status.tags))
       throw new Refused(`The cluster ${name} is tagged unwind/protect.`);
     if (spec.deleteCluster && status.deleting) return { state: 'deleting', managed };
   }
@@ -58,7 +58,7 @@ export async function reach(
     if (status) checkEndpoint(api.server, status);
     managed &&= { ...managed, server: managed.server ?? api.server };
     const identity = await identifyCluster(api);
-    if (pins && pins.cluster?.uid !== identity.uid) {
+    if (plannedUids && plannedUids.cluster?.uid !== identity.uid) {
       throw new Refused(
         `The cluster at ${api.server} is not the one that was planned against: its kube-system has another UID.`,
       );
@@ -90,14 +90,15 @@ export async function reach(
 }
 
 async function askProvider(
-  { signal }: Context,
+  { signal }: ActivityContext,
   { managed }: Cloud,
   spec: Spec,
-  pins?: Pins,
+  plannedUids?: PlannedUids,
 ): Promise<{ status?: ManagedClusterStatus; doubt?: string }> {
   try {
     const status = await managed?.status(signal);
-    const doubt = status?.state === 'gone' && !pins?.managed?.identity ? status.doubt : undefined;
+    const doubt =
+      status?.state === 'gone' && !plannedUids?.managed?.identity ? status.doubt : undefined;
     return doubt ? { doubt } : { status };
   } catch (error) {
     // A cluster's deletion cannot go on without its provider, so a passing fault is waited out.
@@ -120,7 +121,7 @@ function checkEndpoint(server: string, status: ManagedClusterStatus): void {
     throw new Refused(`The kubeconfig's server, ${server}, is not that of ${status.cloudId}.`);
 }
 
-function pinOf(status: ManagedClusterStatus): Pins['managed'] {
+function pinOf(status: ManagedClusterStatus): PlannedUids['managed'] {
   const { cloudId } = status;
   return status.state === 'gone'
     ? { cloudId }

@@ -1,42 +1,42 @@
 import { milliseconds } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import { observe } from '../../model/execution/observation.ts';
-import { buildReceipt, type Ending, type Findings } from '../../model/execution/receipt.ts';
+import { journalChanges } from '../../model/execution/observation.ts';
+import { buildReceipt, type Ending, type ObservedSummary } from '../../model/execution/receipt.ts';
 import { describe, isManagedCluster } from '../../model/resource.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { listOf } from '../../model/text.ts';
-import type { Closing } from '../../workflows/pass.ts';
+import type { Closing } from '../../workflows/activities.ts';
 import { cancellationDoc, receiptDoc, snapshotIndexDoc, stepsDoc } from '../archive/documents.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { readQuestions } from '../runs/questions.ts';
 import { giveUpOn, takeBack, type TakenBack } from '../runs/take-back.ts';
 import { renewSnapshot } from '../snapshot/expiry.ts';
-import { releaseScope } from './claims.ts';
-import { findingsDoc, pinsDoc, type Pins } from './documents.ts';
-import { look } from './look.ts';
+import { unlockScope } from './scope-locks.ts';
+import { summaryDoc, plannedUidsDoc, type PlannedUids } from './documents.ts';
+import { observe } from './observe.ts';
 
 /** A teardown's last act, however it ended: undo what was temporary, and say truly what happened. */
 export async function writeReceipt(
-  context: Context,
+  context: ActivityContext,
   { request, status }: Closing<TeardownRequest>,
 ): Promise<Ending> {
   const { archive } = context;
   const { id, spec } = request;
-  const [journal, pins, found, steps, cancellation, approvals] = await Promise.all([
+  const [journal, plannedUids, found, steps, cancellation, approvals] = await Promise.all([
     Journal.open(archive, id),
-    archive.find(pinsDoc(id)),
-    archive.find(findingsDoc(id)),
+    archive.find(plannedUidsDoc(id)),
+    archive.find(summaryDoc(id)),
     archive.find(stepsDoc(id)),
     archive.find(cancellationDoc(id)),
     readQuestions(context, id, status.approvals),
   ]);
-  const findings: Findings = found ?? {
+  const findings: ObservedSummary = found ?? {
     cluster: { name: clusterLabel(spec.cluster) },
     kept: [],
-    strangers: [],
+    recreated: [],
     notChecked: [],
     refusals: [],
   };
@@ -44,8 +44,8 @@ export async function writeReceipt(
   // Otherwise the pass that ended it has just looked.
   const interrupted =
     status.state === 'cancelled' || status.state === 'failed' || status.refusals.length > 0;
-  if (pins && interrupted && journal.ledger.applied().length > 0) {
-    findings.notChecked.push(...(await lookOnceMore(context, request, journal, pins)));
+  if (plannedUids && interrupted && journal.ledger.applied().length > 0) {
+    findings.notChecked.push(...(await observeOnceMore(context, request, journal, plannedUids)));
   }
   const endedAt = status.endedAt ?? new Date().toISOString();
   const { undone, standing } = await undoTemporaryEdits(context, request, journal, endedAt);
@@ -65,20 +65,20 @@ export async function writeReceipt(
   );
   const snapshot = journal.ledger.saved.size > 0 && (await archive.find(snapshotIndexDoc(id)));
   if (snapshot) await renewSnapshot(context, id, snapshot.takenAt);
-  if (pins) await releaseScope(context, request, pins);
+  if (plannedUids) await unlockScope(context, request, plannedUids);
   return ending;
 }
 
-async function lookOnceMore(
-  context: Context,
+async function observeOnceMore(
+  context: ActivityContext,
   { spec }: TeardownRequest,
   journal: Journal,
-  pins: Pins,
+  plannedUids: PlannedUids,
 ): Promise<string[]> {
   try {
-    const seen = await look(context, spec, { ledger: journal.ledger, pins });
+    const seen = await observe(context, spec, { ledger: journal.ledger, plannedUids });
     // Only what is gone: whatever is new was never this teardown's to remove.
-    await journal.append({ gone: observe(seen, journal.ledger, Date.now())?.gone });
+    await journal.append({ gone: journalChanges(seen, journal.ledger, Date.now())?.gone });
     return [];
   } catch (error) {
     return [`What became of the last deletions: ${messageOf(error)}`];
@@ -90,7 +90,7 @@ const UNDO_PATIENCE_MS = 5 * 60_000;
 
 /** Gives a sentence on each temporary edit, by its id, and names any that still stand. */
 async function undoTemporaryEdits(
-  context: Context,
+  context: ActivityContext,
   { spec }: TeardownRequest,
   journal: Journal,
   endedAt: string,
@@ -106,8 +106,8 @@ async function undoTemporaryEdits(
       !journal.ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
     if (clusterStays) results = await takeBack(await connect(context, spec.cluster), journal, acts);
   } catch (error) {
-    const patienceMs = Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter));
-    results = giveUpOn(acts, journal, error, { endedAt }, patienceMs);
+    const timeoutMs = Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter));
+    results = giveUpOn(acts, journal, error, { endedAt }, timeoutMs);
   }
   const sentence = ({ outcome, message }: TakenBack) =>
     ({

@@ -1,8 +1,8 @@
-import type { Action } from '../../model/execution/next-move.ts';
+import type { Action } from '../../model/execution/next-actions.ts';
 import { field, type KubeObject } from '../../model/kubernetes/object.ts';
 import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import { identify } from '../../model/resource.ts';
-import { hurry } from '../kubernetes/hurry.ts';
+import { bulkDelete } from '../kubernetes/bulk-delete.ts';
 import { get } from '../kubernetes/read.ts';
 import {
   deleteObject,
@@ -11,17 +11,17 @@ import {
   removeFinalizer,
 } from '../kubernetes/write.ts';
 import type { Write } from '../runs/perform.ts';
-import type { Look } from './look.ts';
+import type { ObservedState } from './observe.ts';
 
 /** Turns an action into its record and its request. */
 export function writeFor(
   { id, task, finalizer, approvalId }: Action,
-  { api, cloud, env }: Look,
+  { api, cloud, env }: ObservedState,
 ): Write {
   const { work } = task;
   const act = { id, target: identify(task.target), approvalId };
   if (work.type === 'cloud') {
-    const edits = work.finding.fate === 'edit';
+    const edits = work.finding.decision === 'edit';
     return {
       act: { ...act, type: edits ? 'edit' : 'delete', change: edits ? task.reason : undefined },
       send: (signal) => cloud.carryOut(work.finding, signal),
@@ -56,7 +56,7 @@ export function writeFor(
       if ((await releaseChildren(api, object, children, signal)) === 'stale') return 'stale';
       if (!first) {
         const written = await deleteObject(api, object, { orphan, signal });
-        if (written === 'done') await hurry(api, task.contents ?? [], env.inventory, signal);
+        if (written === 'done') await bulkDelete(api, task.contents ?? [], env.inventory, signal);
         return written;
       }
       if ((await patchObject(api, object, first, signal)) === 'stale') return 'stale';

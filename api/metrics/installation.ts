@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
 import { REQUESTS } from '../../activities/archive/documents.ts';
 import { countWorkers } from '../../worker/temporal.ts';
-import { within, type Context } from '../runs/context.ts';
+import { within, type ApiContext } from '../runs/context.ts';
 import { Gauges } from './gauges.ts';
 import { readEndedRuns, readOpenRuns } from './runs.ts';
 import { readSweeps } from './sweeps.ts';
@@ -18,7 +18,7 @@ const PATIENCE_MS = 8000;
 type Source = (gauges: Gauges) => Promise<unknown>;
 
 export function installationMetrics(
-  context: Context,
+  context: ApiContext,
   onError: (source: string, error: unknown) => void,
 ): () => Promise<Registry[]> {
   const waits = new Waits(context);

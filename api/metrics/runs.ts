@@ -2,7 +2,7 @@ import type { Config } from '../../model/config/config.ts';
 import { kindOfId } from '../../model/ids.ts';
 import { END_STATES, OPEN_STATES } from '../../model/run-state.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPES } from '../../workflows/contract.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { runIdOf } from '../runs/workflow.ts';
 import { secondsSince, type Gauges } from './gauges.ts';
 import type { OpenRun, Waits } from './waits.ts';
@@ -10,9 +10,13 @@ import type { OpenRun, Waits } from './waits.ts';
 const DAY_MS = 86_400_000;
 const KINDS = ['teardown', 'hold', 'restore'] as const;
 
-const ours = ({ settings }: Context) => `TaskQueue = '${settings.taskQueue}'`;
+const ours = ({ settings }: ApiContext) => `TaskQueue = '${settings.taskQueue}'`;
 
-export async function readOpenRuns(context: Context, waits: Waits, gauges: Gauges): Promise<void> {
+export async function readOpenRuns(
+  context: ApiContext,
+  waits: Waits,
+  gauges: Gauges,
+): Promise<void> {
   const { config } = context;
   const runs = await waits.of(await listOpenRuns(context));
   const byCluster = Map.groupBy(runs, ({ cluster }) => boundedCluster(config, cluster));
@@ -35,7 +39,7 @@ export async function readOpenRuns(context: Context, waits: Waits, gauges: Gauge
   }
 }
 
-export async function readEndedRuns(context: Context, gauges: Gauges): Promise<void> {
+export async function readEndedRuns(context: ApiContext, gauges: Gauges): Promise<void> {
   const since = new Date(Date.now() - DAY_MS).toISOString();
   const closed = `${ours(context)} AND WorkflowType = '${WORKFLOW_TYPES.teardown}' AND CloseTime > '${since}'`;
   await Promise.all(
@@ -57,7 +61,7 @@ export function boundedCluster(config: Pick<Config, 'clusters' | 'accounts'>, cl
   return account ? `${account}:*` : '*';
 }
 
-async function listOpenRuns(context: Context): Promise<OpenRun[]> {
+async function listOpenRuns(context: ApiContext): Promise<OpenRun[]> {
   const query = `${ours(context)} AND ExecutionStatus = 'Running'`;
   // The index may briefly show a run twice as it continues as new.
   const runs = new Map<string, OpenRun>();

@@ -1,14 +1,14 @@
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { newestSweeps, type StoredSweep } from '../../activities/sweep/documents.ts';
 import { scheduleIdOf } from '../../worker/schedule.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { secondsSince, type Gauges } from './gauges.ts';
 
 const PAGE = 5;
 const MOST_EXAMINED = 100;
 
 /** Temporal says when sweeps were due, so one alert rule fits any schedule and time zone. */
-export async function readSweeps(context: Context, gauges: Gauges): Promise<void> {
+export async function readSweeps(context: ApiContext, gauges: Gauges): Promise<void> {
   const { temporal, settings } = context;
   const scheduleId = scheduleIdOf(settings);
   const handle = temporal.schedule.getHandle(scheduleId);
@@ -35,7 +35,7 @@ export async function readSweeps(context: Context, gauges: Gauges): Promise<void
   gauges.set('unwind_sweep_overdue_seconds', secondsSince(due));
 }
 
-async function lastCompleted({ archive }: Context): Promise<StoredSweep | undefined> {
+async function lastCompleted({ archive }: ApiContext): Promise<StoredSweep | undefined> {
   let after: string | undefined;
   for (let examined = 0; examined < MOST_EXAMINED; examined += PAGE) {
     const sweeps = await newestSweeps(archive, { after, limit: PAGE });

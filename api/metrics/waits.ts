@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { questionDoc } from '../../activities/archive/documents.ts';
 import type { RunStatus } from '../../model/run.ts';
 import { REQUEST_MEMO, STATUS_QUERY, type RunMemo } from '../../workflows/contract.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 
 const RECHECK_MS = 10 * 60_000;
 const BUDGET_MS = 3000;
@@ -27,10 +27,10 @@ interface Since {
 }
 
 export class Waits {
-  readonly #context: Context;
+  readonly #context: ApiContext;
   #known = new Map<string, Since & { indexed: string; until: number }>();
 
-  constructor(context: Context) {
+  constructor(context: ApiContext) {
     this.#context = context;
   }
 

@@ -2,17 +2,17 @@ import { hkdfSync, randomBytes } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { EncryptJWT, jwtDecrypt } from 'jose';
 import { doc } from '../../activities/archive/archive.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 
 const keyDoc = doc<string>('cookie-key', 'keys/cookies');
 
 /** Encrypted cookies that every API server can read, so that none has to remember a session. */
 export class SealedCookies {
-  readonly #context: Pick<Context, 'config' | 'archive'>;
+  readonly #context: Pick<ApiContext, 'config' | 'archive'>;
   readonly #secure: boolean;
   #key: Uint8Array | undefined;
 
-  constructor(context: Pick<Context, 'config' | 'archive'>) {
+  constructor(context: Pick<ApiContext, 'config' | 'archive'>) {
     this.#context = context;
     this.#secure = /^https:/i.test(context.config.publicUrl ?? '');
   }

@@ -6,7 +6,7 @@ import { shorten } from '../../model/text.ts';
 import { requireOwnPage } from '../browser-guard.ts';
 import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { decisiveClaims, nameFrom, principalFrom, type Claims } from './claims.ts';
 import { SealedCookies } from './cookies.ts';
 import { Provider } from './provider.ts';
@@ -40,7 +40,7 @@ export class Oidc {
   readonly #publicUrl: string;
   readonly #sessionMs: number;
 
-  constructor(context: Pick<Context, 'config' | 'archive'>) {
+  constructor(context: Pick<ApiContext, 'config' | 'archive'>) {
     const { auth, publicUrl = '' } = context.config;
     this.#providers = auth?.oidc.map((settings) => new Provider(settings)) ?? [];
     this.#cookies = new SealedCookies(context);

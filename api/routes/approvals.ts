@@ -1,13 +1,13 @@
 import { Approval } from '../../model/approval.ts';
 import { findVisible } from '../runs/access.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { decideMany } from '../runs/decide-many.ts';
 import { decide } from '../runs/decide.ts';
 import { pendingApprovals } from '../runs/pending.ts';
 import { DecisionBody, Decisions, DecisionsBody, IdParams, PendingApprovals } from '../schemas.ts';
 import { approvers, viewers, type App } from './route.ts';
 
-export function approvalRoutes(app: App, context: Context): void {
+export function approvalRoutes(app: App, context: ApiContext): void {
   app.get(
     '/v1/approvals',
     {

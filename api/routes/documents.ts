@@ -8,14 +8,14 @@ import { hasEnded } from '../../model/run-state.ts';
 import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { findVisible } from '../runs/access.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { statusOf } from '../runs/status.ts';
 import { IdParams } from '../schemas.ts';
 import { viewers, type App } from './route.ts';
 
 type Asked = { principal: Principal; params: { id: string } };
 
-export function documentRoutes(app: App, context: Context): void {
+export function documentRoutes(app: App, context: ApiContext): void {
   const read = async <T>(
     { principal, params: { id } }: Asked,
     what: string,

@@ -3,14 +3,14 @@ import { Hold } from '../../model/run.ts';
 import { HoldSpec } from '../../model/spec.ts';
 import { cancelRun } from '../runs/cancel.ts';
 import { findVisible, scopeOf } from '../runs/access.ts';
-import { newRequest, type Context } from '../runs/context.ts';
+import { newRequest, type ApiContext } from '../runs/context.ts';
 import { startRun } from '../runs/start.ts';
 import { viewOf } from '../runs/view.ts';
 import { IdParams, NoBody } from '../schemas.ts';
 import { hasScope, requireScope } from '../scope.ts';
 import { requesters, type App } from './route.ts';
 
-export function holdRoutes(app: App, context: Context): void {
+export function holdRoutes(app: App, context: ApiContext): void {
   const response = { 202: Hold };
 
   app.post(

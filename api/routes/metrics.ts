@@ -4,10 +4,10 @@ import { processMetrics } from '../../worker/observe/metrics.ts';
 import { installationMetrics } from '../metrics/installation.ts';
 import { countRequests } from '../metrics/requests.ts';
 import { Problem } from '../problem.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { anyone, type App } from './route.ts';
 
-export function metricsRoutes(app: App, context: Context & { stopping?: AbortSignal }): void {
+export function metricsRoutes(app: App, context: ApiContext & { stopping?: AbortSignal }): void {
   const requests = countRequests(app);
   const installation = installationMetrics(context, (source, err) =>
     app.log.warn({ source, err }, 'Some metrics could not be read'),

@@ -9,7 +9,7 @@ import { ClusterRef } from '../../model/spec.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { canonicalCluster } from '../runs/access.ts';
 import { askWorker } from '../runs/ask-worker.ts';
-import { newId, type Context } from '../runs/context.ts';
+import { newId, type ApiContext } from '../runs/context.ts';
 import { requireScope } from '../scope.ts';
 import { viewers, type App } from './route.ts';
 
@@ -18,7 +18,7 @@ const Query = z.strictObject({
   account: z.string().optional(),
 });
 
-export function orphanRoutes(app: App, context: Context): void {
+export function orphanRoutes(app: App, context: ApiContext): void {
   const { config, archive } = context;
   const summary = 'List cloud resources whose owner no longer exists';
   app.get(

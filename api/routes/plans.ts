@@ -3,13 +3,13 @@ import { Spec } from '../../model/spec.ts';
 import { shorten } from '../../model/text.ts';
 import { Problem } from '../problem.ts';
 import { maySee, scopeOf } from '../runs/access.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { admit, findPlan, makePlan } from '../runs/plan.ts';
 import { IdParams } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { requesters, viewers, type App } from './route.ts';
 
-export function planRoutes(app: App, context: Context): void {
+export function planRoutes(app: App, context: ApiContext): void {
   const response = { 200: Plan };
 
   app.post(

@@ -3,14 +3,14 @@ import { settingsFor } from '../../model/policy.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import { Problem } from '../problem.ts';
 import { findVisible, scopeOf, scopeOfQuestion } from '../runs/access.ts';
-import { newRequest, type Context } from '../runs/context.ts';
+import { newRequest, type ApiContext } from '../runs/context.ts';
 import { startRun } from '../runs/start.ts';
 import { viewOf } from '../runs/view.ts';
 import { IdParams, NoBody, RestoreWithReport } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { approvers, type App } from './route.ts';
 
-export function restoreRoutes(app: App, context: Context): void {
+export function restoreRoutes(app: App, context: ApiContext): void {
   app.post(
     '/v1/teardowns/:id/restore',
     {

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { Hold, RunEvent, Teardown } from '../../model/run.ts';
 import { findVisible } from '../runs/access.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { eventStream } from '../runs/events.ts';
 import { listRuns } from '../runs/list.ts';
 import { viewOf } from '../runs/view.ts';
@@ -18,7 +18,7 @@ const KINDS = [
 
 const Seq = z.string().regex(/^\d{0,15}$/, "must be an event's id");
 
-export function runRoutes(app: App, context: Context): void {
+export function runRoutes(app: App, context: ApiContext): void {
   const closing = new AbortController();
   app.addHook('preClose', async () => closing.abort());
 

@@ -1,12 +1,12 @@
 // What the server says about itself and its caller.
 import { z } from 'zod';
 import { allowsSelfApproval } from '../auth.ts';
-import { within, type Context } from '../runs/context.ts';
+import { within, type ApiContext } from '../runs/context.ts';
 import { Caller, Clusters } from '../schemas.ts';
 import { seesCluster } from '../scope.ts';
 import { anyone, viewers, type App } from './route.ts';
 
-export function serviceRoutes(app: App, context: Context): void {
+export function serviceRoutes(app: App, context: ApiContext): void {
   const { config, settings, temporal } = context;
   const ok = { status: 'ok' } as const;
   const response = { 200: z.object({ status: z.literal('ok') }) };

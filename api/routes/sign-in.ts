@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { requireOwnPage } from '../browser-guard.ts';
 import type { Oidc, Redirect } from '../oidc/oidc.ts';
 import { Problem } from '../problem.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import type { SignInMethods } from '../schemas.ts';
 import { anyone, type App } from './route.ts';
 import { sendSignInFailure } from './web.ts';
@@ -23,7 +23,7 @@ const Callback = z.object({
   error: z.string().optional(),
 });
 
-export function signInRoutes(app: App, { config }: Context, oidc: Oidc): void {
+export function signInRoutes(app: App, { config }: ApiContext, oidc: Oidc): void {
   const hidden = { config: anyone, schema: { hide: true } };
   const follow = async (reply: FastifyReply, step: Promise<Redirect>) => {
     try {

@@ -6,7 +6,7 @@ import { named } from '../../model/sweep/candidate.ts';
 import { ExtendBody, Extension, Sweep, SweepBody } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import { Problem } from '../problem.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { IdParams, ListQuery, pageOf } from '../schemas.ts';
 import { hasScope, requireScope } from '../scope.ts';
 import { extend, targetOf } from '../sweeps/extend.ts';
@@ -15,7 +15,7 @@ import { startSweep } from '../sweeps/start.ts';
 import { scopeOf, visibleTo } from '../sweeps/visible.ts';
 import { approvers, viewers, type App } from './route.ts';
 
-export function sweepRoutes(app: App, context: Context): void {
+export function sweepRoutes(app: App, context: ApiContext): void {
   app.post(
     '/v1/sweeps',
     {

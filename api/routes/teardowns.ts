@@ -10,7 +10,7 @@ import { Problem } from '../problem.ts';
 import { cancelRun } from '../runs/cancel.ts';
 import { startWithinLimit } from '../runs/capacity.ts';
 import { findVisible, maySee, requireMayStart, scopeOf } from '../runs/access.ts';
-import { newRequest, type Context } from '../runs/context.ts';
+import { newRequest, type ApiContext } from '../runs/context.ts';
 import { admit } from '../runs/plan.ts';
 import { viewOf } from '../runs/view.ts';
 import { latestExecution, requestOf } from '../runs/workflow.ts';
@@ -23,7 +23,7 @@ const EnvironmentParams = z.object({
   name: z.string(),
 });
 
-export function teardownRoutes(app: App, context: Context): void {
+export function teardownRoutes(app: App, context: ApiContext): void {
   const response = { 202: Teardown };
   const start = async (spec: Spec, principal: Principal, reply: FastifyReply) => {
     requireMayStart(context.config, principal, spec);

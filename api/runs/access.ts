@@ -15,7 +15,13 @@ import { isSamePerson, type Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { hasScope, missingScope, requireScope, type Scope } from '../scope.ts';
 import type { DecisionBody } from '../schemas.ts';
-import { findRequest, noSuchRun, type Context, type RequestOf, type RunKind } from './context.ts';
+import {
+  findRequest,
+  noSuchRun,
+  type ApiContext,
+  type RequestOf,
+  type RunKind,
+} from './context.ts';
 
 /** All that a spec could reach. Only plainly named namespaces are less than the whole cluster. */
 export function scopeOf(config: Config, spec: Spec | HoldSpec): Scope {
@@ -43,7 +49,7 @@ export function requireMayStart(config: Config, principal: Principal, spec: Spec
 
 /** A run that the principal may not view is a 404, like one that does not exist. */
 export async function findVisible<K extends RunKind>(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
   id: string,
   ...kinds: [K, ...K[]]

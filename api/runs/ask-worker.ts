@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
 import { PLAN_ERRORS } from '../../workflows/contract.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 import { latestExecution } from './workflow.ts';
 
 const PATIENCE_MS = 10 * 60_000;
@@ -20,9 +20,9 @@ export interface Errand {
 
 /** Runs a short workflow for a caller who is waiting, since only workers hold credentials. */
 export async function askWorker<T = void>(
-  context: Context,
+  context: ApiContext,
   { type, id, request, summary }: Errand,
-  patienceMs = PATIENCE_MS,
+  timeoutMs = PATIENCE_MS,
 ): Promise<T> {
   const handle = await within(context, CALL_TIMEOUT_MS, () =>
     context.temporal.workflow.start<(request: unknown) => Promise<T>>(type, {
@@ -30,7 +30,7 @@ export async function askWorker<T = void>(
       taskQueue: context.settings.taskQueue,
       args: [request],
       staticSummary: summary,
-      workflowExecutionTimeout: patienceMs,
+      workflowExecutionTimeout: timeoutMs,
     }),
   );
   const done = new AbortController();

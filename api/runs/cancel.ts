@@ -2,12 +2,16 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { cancellationDoc, resultDoc } from '../../activities/archive/documents.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 import { statusOf } from './status.ts';
 import { executionOf, isOpen } from './workflow.ts';
 
 /** Cancels a teardown or releases a hold. Asking twice is fine; a run that ended otherwise is 409. */
-export async function cancelRun(context: Context, request: RunRequest, by: string): Promise<void> {
+export async function cancelRun(
+  context: ApiContext,
+  request: RunRequest,
+  by: string,
+): Promise<void> {
   const { archive, temporal } = context;
   const { id, kind } = request;
   const ended = await archive.find(resultDoc(id));

@@ -3,7 +3,7 @@ import { kindOfId } from '../../model/ids.ts';
 import type { Teardown, TeardownRequest } from '../../model/run.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { Problem } from '../problem.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { perServer } from './memory.ts';
 import { openRuns } from './open.ts';
 import { startRun } from './start.ts';
@@ -15,7 +15,7 @@ const justStarted = perServer(() => new Map<string, string>());
 
 /** Starts the teardown, or throws a 429 if too many are open. Asking for an open one is free. */
 export async function startWithinLimit(
-  context: Context,
+  context: ApiContext,
   request: TeardownRequest,
 ): Promise<Teardown> {
   const most = context.config.limits.runningTeardowns;
@@ -40,7 +40,7 @@ export async function startWithinLimit(
   }
 }
 
-async function forgetEnded({ archive }: Context, started: Map<string, string>): Promise<void> {
+async function forgetEnded({ archive }: ApiContext, started: Map<string, string>): Promise<void> {
   const forget = async ([workflowId, id]: [string, string]) => {
     if (await archive.find(resultDoc(id))) started.delete(workflowId);
   };

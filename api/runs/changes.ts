@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunRequest } from '../../model/run.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
-import { within, type Context } from './context.ts';
+import { within, type ApiContext } from './context.ts';
 
 /** Temporal answers a long poll after 20 seconds by default, with or without news. */
 const POLL_TIMEOUT_MS = 70_000;
@@ -16,7 +16,7 @@ let followers = 0;
  * a step. `lost`: it closed, continued as new, or could not be followed.
  */
 export async function followHistory(
-  context: Context,
+  context: ApiContext,
   request: RunRequest,
   signal: AbortSignal,
   tell: (change: 'moved' | 'lost') => void,

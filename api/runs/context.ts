@@ -11,7 +11,7 @@ import { shorten } from '../../model/text.ts';
 import { Problem } from '../problem.ts';
 
 /** What the routes work with. */
-export interface Context {
+export interface ApiContext {
   config: Config;
   archive: Archive;
   signer: Signer;
@@ -33,7 +33,7 @@ export function newRequest<K extends RunKind>(kind: K, requestedBy: string) {
 
 /** Throws a 404 unless the id is that of a run of one of these kinds. */
 export async function findRequest<K extends RunKind>(
-  { archive }: Context,
+  { archive }: ApiContext,
   id: string,
   ...kinds: [K, ...K[]]
 ): Promise<RequestOf<K>> {
@@ -48,7 +48,11 @@ export function noSuchRun(kind: RunKind, id: string): Problem {
 }
 
 /** Bounds the calls to Temporal that `work` makes. */
-export function within<T>({ temporal }: Context, ms: number, work: () => Promise<T>): Promise<T> {
+export function within<T>(
+  { temporal }: ApiContext,
+  ms: number,
+  work: () => Promise<T>,
+): Promise<T> {
   return temporal.withDeadline(Date.now() + ms, work);
 }
 

@@ -3,14 +3,14 @@ import { toProblem } from '../errors.ts';
 import type { Principal } from '../principal.ts';
 import type { Decisions, DecisionsBody } from '../schemas.ts';
 import { findVisible } from './access.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { decide } from './decide.ts';
 
 const RUNS_AT_ONCE = 16;
 
 /** Decides exactly the listed approvals, each on its own, and answers in their order. */
 export async function decideMany(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
   { approvals, ...answer }: DecisionsBody,
   onFault: (error: unknown) => void,

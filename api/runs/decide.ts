@@ -10,7 +10,7 @@ import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import type { DecisionBody } from '../schemas.ts';
 import { objection, ownRequest } from './access.ts';
-import { within, type Context } from './context.ts';
+import { within, type ApiContext } from './context.ts';
 import { readLasting } from './memory.ts';
 import { rememberDecided } from './shown.ts';
 import { NO_WORKER, statusOf } from './status.ts';
@@ -25,7 +25,7 @@ const STATUS_OF_ERROR: Record<string, number> = {
 };
 
 export async function decide(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
   request: RunRequest,
   approvalId: string,
@@ -61,7 +61,7 @@ export async function decide(
 
 /** The approval if it stands as the answer asks, undefined if it is pending, or else a Problem. */
 async function alreadySettled(
-  context: Context,
+  context: ApiContext,
   request: RunRequest,
   approvalId: string,
   { decision }: DecisionBody,

@@ -4,7 +4,7 @@ import { hasEnded } from '../../model/run-state.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
 import { EVENTS_QUERY } from '../../workflows/contract.ts';
 import { followHistory } from './changes.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { statusOf } from './status.ts';
 import { query } from './workflow.ts';
 
@@ -13,7 +13,7 @@ const RETRY_MS = 1000;
 
 /** The run's events after `seq`, as server-sent events, until it ends or `signal` aborts. */
 export async function* eventStream(
-  context: Context,
+  context: ApiContext,
   request: RunRequest,
   seq: number,
   signal: AbortSignal,
@@ -59,7 +59,7 @@ export async function* eventStream(
 
 /** No `events`: no worker answered. */
 async function look(
-  context: Context,
+  context: ApiContext,
   request: RunRequest,
   seq: number,
   thorough: boolean,

@@ -4,7 +4,7 @@ import { InvalidFields } from '../../model/input/check.ts';
 import type { Principal } from '../principal.ts';
 import type { ListQuery, Page } from '../schemas.ts';
 import { maySee } from './access.ts';
-import type { Context, RequestOf, RunKind } from './context.ts';
+import type { ApiContext, RequestOf, RunKind } from './context.ts';
 import { readLasting } from './memory.ts';
 import { Overview } from './overview.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
@@ -15,7 +15,7 @@ const BATCH = 50;
 
 /** Newest first. A page can be short, or empty, and still have a `next`. */
 export async function listRuns<K extends RunKind>(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
   kind: K,
   { limit, after, ...filter }: ListQuery,

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Doc } from '../../activities/archive/archive.ts';
 import type { RunStatus } from '../../model/run.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 
 const MOST_CHARACTERS = 32_000_000;
 
@@ -15,8 +15,8 @@ export interface Seen {
 }
 
 /** Makes one value for each server, at its first use. */
-export function perServer<T>(create: (context: Context) => T): (context: Context) => T {
-  const made = new WeakMap<Context, T>();
+export function perServer<T>(create: (context: ApiContext) => T): (context: ApiContext) => T {
+  const made = new WeakMap<ApiContext, T>();
   return (context) => {
     if (!made.has(context)) made.set(context, create(context));
     return made.get(context) as T;
@@ -34,7 +34,7 @@ export const seenBy = perServer(() => sized<Seen>());
 const documents = perServer(() => sized<object>());
 
 /** For requests and questions, which never change once they can be named. */
-export async function findLasting<T extends object>(context: Context, doc: Doc<T>) {
+export async function findLasting<T extends object>(context: ApiContext, doc: Doc<T>) {
   const known = documents(context).get(doc.key) as T | undefined;
   if (known) return known;
   const found = await context.archive.find(doc);
@@ -42,6 +42,6 @@ export async function findLasting<T extends object>(context: Context, doc: Doc<T
   return found;
 }
 
-export async function readLasting<T extends object>(context: Context, doc: Doc<T>): Promise<T> {
+export async function readLasting<T extends object>(context: ApiContext, doc: Doc<T>): Promise<T> {
   return (await findLasting(context, doc)) ?? context.archive.read(doc);
 }

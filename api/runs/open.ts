@@ -1,5 +1,5 @@
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 import { perServer } from './memory.ts';
 import { runIdOf } from './workflow.ts';
 
@@ -17,7 +17,7 @@ const latest = perServer(() => ({
 }));
 
 /** The open runs in Temporal's index, by id. Callers that come together share one listing. */
-export function openRuns(context: Context): Promise<Map<string, Indexed>> {
+export function openRuns(context: ApiContext): Promise<Map<string, Indexed>> {
   const shared = latest(context);
   if (Date.now() >= shared.until) {
     shared.until = Infinity;
@@ -28,7 +28,7 @@ export function openRuns(context: Context): Promise<Map<string, Indexed>> {
   return shared.listing;
 }
 
-async function list({ temporal }: Context): Promise<Map<string, Indexed>> {
+async function list({ temporal }: ApiContext): Promise<Map<string, Indexed>> {
   const runs = new Map<string, Indexed>();
   for await (const execution of temporal.workflow.list({ query: "ExecutionStatus = 'Running'" })) {
     const id = runIdOf(execution);

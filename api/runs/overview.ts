@@ -2,7 +2,7 @@
 // a waiting run is told from its indexed state and count of approvals, and from the marks.
 import { hasEnded } from '../../model/run-state.ts';
 import type { RunRequest } from '../../model/run.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { seenBy } from './memory.ts';
 import { openRuns, type Indexed } from './open.ts';
 import { pendingIds, readMarks, trustFromNow, unmarkSettled } from './shown.ts';
@@ -11,10 +11,10 @@ import { executionOf, isOpen } from './workflow.ts';
 
 /** One request's look at all open runs. Its two listings are made at most once, when needed. */
 export class Overview {
-  readonly #context: Context;
+  readonly #context: ApiContext;
   #listings: Promise<[Map<string, Indexed>, Map<string, string[]>]> | undefined;
 
-  constructor(context: Context) {
+  constructor(context: ApiContext) {
     this.#context = context;
   }
 

@@ -4,14 +4,14 @@ import { hasEnded } from '../../model/run-state.ts';
 import type { Principal } from '../principal.ts';
 import type { PendingApprovals } from '../schemas.ts';
 import { maySee, objection } from './access.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { findLasting } from './memory.ts';
 import { Overview } from './overview.ts';
 import { approvalOf, subjectOf } from './view.ts';
 
 /** Everything in the principal's sight that waits for a person, the oldest first. */
 export async function pendingApprovals(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
 ): Promise<PendingApprovals> {
   const { config } = context;

@@ -6,10 +6,10 @@ import { immediateRefusals } from '../../model/policy.ts';
 import type { Spec } from '../../model/spec.ts';
 import { WORKFLOW_TYPES, type PlanRequest } from '../../workflows/contract.ts';
 import { askWorker } from './ask-worker.ts';
-import { newId, type Context } from './context.ts';
+import { newId, type ApiContext } from './context.ts';
 
 /** Throws for whatever is wrong with a spec that needs no look at the cluster. */
-export async function admit(context: Context, spec: Spec): Promise<void> {
+export async function admit(context: ApiContext, spec: Spec): Promise<void> {
   const refusals = immediateRefusals(context.config, spec);
   if (refusals.length > 0) throw new Refused(refusals.join(' '));
   if (spec.planId !== undefined && !(await findPlan(context, spec.planId))) {
@@ -17,11 +17,11 @@ export async function admit(context: Context, spec: Spec): Promise<void> {
   }
 }
 
-export async function findPlan({ archive }: Context, id: string): Promise<Plan | undefined> {
+export async function findPlan({ archive }: ApiContext, id: string): Promise<Plan | undefined> {
   return kindOfId(id) && archive.find(planDoc(id));
 }
 
-export async function makePlan(context: Context, spec: Spec): Promise<Plan> {
+export async function makePlan(context: ApiContext, spec: Spec): Promise<Plan> {
   const request: PlanRequest = { id: newId('plan'), spec };
   const summary = `plan for \`${spec.name}\``;
   await askWorker(context, { type: WORKFLOW_TYPES.plan, id: request.id, request, summary });

@@ -3,7 +3,7 @@
 import { doc } from '../../activities/archive/archive.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { RunStatus } from '../../model/run.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { seenBy } from './memory.ts';
 
 const ASKING = 'asking';
@@ -19,7 +19,7 @@ export function pendingIds(status: RunStatus | undefined): string[] {
 }
 
 /** The marked approvals' ids, by run. */
-export async function readMarks({ archive }: Context): Promise<Map<string, string[]>> {
+export async function readMarks({ archive }: ApiContext): Promise<Map<string, string[]>> {
   const marks = new Map<string, string[]>();
   for (const name of await archive.names(ASKING)) {
     const [, runId, approvalId] = /^([^.]+)\.(.+)$/.exec(name) ?? [];
@@ -29,7 +29,7 @@ export async function readMarks({ archive }: Context): Promise<Map<string, strin
 }
 
 /** Called before a status is shown to anyone. */
-export async function remember(context: Context, status: RunStatus): Promise<void> {
+export async function remember(context: ApiContext, status: RunStatus): Promise<void> {
   const before = pendingIds(seenBy(context).get(status.id)?.status);
   const added = pendingIds(status).filter((id) => !before.includes(id));
   await Promise.all(added.map((id) => context.archive.write(markDoc(status.id, id), true)));
@@ -38,13 +38,13 @@ export async function remember(context: Context, status: RunStatus): Promise<voi
 }
 
 /** For a run that ended with no result. That end is not remembered, since Temporal can reset it. */
-export async function forget(context: Context, ended: RunStatus): Promise<void> {
+export async function forget(context: ApiContext, ended: RunStatus): Promise<void> {
   await unmarkSettled(context, ended, pendingIds(seenBy(context).get(ended.id)?.status));
   seenBy(context).delete(ended.id);
 }
 
 /** A mark that the status knows nothing of is newer than it, and stays. */
-export async function unmarkSettled({ archive }: Context, status: RunStatus, marked: string[]) {
+export async function unmarkSettled({ archive }: ApiContext, status: RunStatus, marked: string[]) {
   const isSettled = (id: string) =>
     hasEnded(status.state) ||
     status.approvals.some((one) => one.id === id && one.state !== 'pending');
@@ -54,6 +54,6 @@ export async function unmarkSettled({ archive }: Context, status: RunStatus, mar
 }
 
 /** Without its mark, no server goes on listing the approval from memory. */
-export async function rememberDecided({ archive }: Context, runId: string, approvalId: string) {
+export async function rememberDecided({ archive }: ApiContext, runId: string, approvalId: string) {
   await archive.store.delete(markDoc(runId, approvalId).key);
 }

@@ -8,7 +8,7 @@ import { LOOK_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
 import { isOpen, latestExecution, requestOf } from './workflow.ts';
 
@@ -17,7 +17,7 @@ const LOOK_TIMEOUT_MS = 10_000;
 
 /** Starts the run, or returns the one that is already doing the same. Throws 409 for another. */
 export async function startRun<R extends RunRequest>(
-  context: Context,
+  context: ApiContext,
   request: R,
 ): Promise<ViewOf<R>> {
   const { archive } = context;
@@ -44,7 +44,7 @@ export async function startRun<R extends RunRequest>(
 }
 
 /** Whoever asks again may have mended what it waits for, so it looks now and not hours later. */
-async function joinRun<R extends RunRequest>(context: Context, request: R): Promise<ViewOf<R>> {
+async function joinRun<R extends RunRequest>(context: ApiContext, request: R): Promise<ViewOf<R>> {
   const view = await viewOf(context, request);
   if (view.state !== 'awaiting-approval') return view;
   const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
@@ -55,7 +55,7 @@ async function joinRun<R extends RunRequest>(context: Context, request: R): Prom
 }
 
 /** False when the workflow id is taken. */
-async function startWorkflow(context: Context, request: RunRequest): Promise<boolean> {
+async function startWorkflow(context: ApiContext, request: RunRequest): Promise<boolean> {
   const options = startOptions(request, context.settings.taskQueue);
   const start = () => context.temporal.workflow.start(WORKFLOW_TYPES[request.kind], options);
   try {

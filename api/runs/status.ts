@@ -3,7 +3,7 @@ import { resultDoc } from '../../activities/archive/documents.ts';
 import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { forget, remember } from './shown.ts';
 import { executionOf, isOpen, query } from './workflow.ts';
 
@@ -15,7 +15,7 @@ export type Status = RunStatus & { unanswered?: true };
 const QUERY_ATTEMPTS = 3;
 const FINISHING = { state: 'running', message: 'Finishing.', endedAt: undefined } as const;
 
-export async function statusOf(context: Context, request: RunRequest): Promise<Status> {
+export async function statusOf(context: ApiContext, request: RunRequest): Promise<Status> {
   const { archive } = context;
   const archived = async () => {
     const status = (await archive.find(resultDoc(request.id)))?.status;

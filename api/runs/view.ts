@@ -5,7 +5,7 @@ import type { Hold, RunRequest, RunStatus, Teardown } from '../../model/run.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { RestoreWithReport } from '../schemas.ts';
-import type { Context } from './context.ts';
+import type { ApiContext } from './context.ts';
 import { readLasting } from './memory.ts';
 import { statusOf } from './status.ts';
 
@@ -22,7 +22,7 @@ export function subjectOf(request: RunRequest): { name: string; cluster: string 
 }
 
 export async function approvalOf(
-  context: Context,
+  context: ApiContext,
   runId: string,
   status: ApprovalStatus,
 ): Promise<Approval> {
@@ -31,7 +31,7 @@ export async function approvalOf(
 
 /** A run as the API shows it. */
 export async function viewOf<R extends RunRequest>(
-  context: Context,
+  context: ApiContext,
   request: R,
   known?: RunStatus,
 ): Promise<ViewOf<R>> {
@@ -55,14 +55,14 @@ export async function viewOf<R extends RunRequest>(
   } as ViewOf<R>;
 }
 
-async function particulars({ archive }: Context, request: RunRequest, { state }: RunStatus) {
+async function particulars({ archive }: ApiContext, request: RunRequest, { state }: RunStatus) {
   if (request.kind !== 'restore') return { spec: request.spec };
   const report = hasEnded(state) ? await archive.find(restoreReportDoc(request.id)) : undefined;
   return { teardownId: request.teardownId, report };
 }
 
 /** An ended run is found by search, since a later one may have its workflow id. */
-function temporalUrl({ settings }: Context, request: RunRequest, { state }: RunStatus) {
+function temporalUrl({ settings }: ApiContext, request: RunRequest, { state }: RunStatus) {
   if (!settings.uiUrl) return undefined;
   const namespace = encodeURIComponent(settings.namespace);
   const workflows = `${settings.uiUrl.replace(/\/$/, '')}/namespaces/${namespace}/workflows`;

@@ -10,19 +10,24 @@ import { kindOfId } from '../../model/ids.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { REQUEST_MEMO, SEARCH_ATTRIBUTES, type RunMemo } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 
 const QUERY_TIMEOUT_MS = 8000;
 
 type Execution = Pick<WorkflowExecutionInfo, 'typedSearchAttributes' | 'memo' | 'status'>;
 
-export function query<T>(context: Context, request: RunRequest, name: string, ...args: unknown[]) {
+export function query<T>(
+  context: ApiContext,
+  request: RunRequest,
+  name: string,
+  ...args: unknown[]
+) {
   const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
   return within(context, QUERY_TIMEOUT_MS, () => handle.query<T, unknown[]>(name, ...args));
 }
 
 export async function latestExecution(
-  context: Context,
+  context: ApiContext,
   workflowId: string,
 ): Promise<WorkflowExecutionDescription | undefined> {
   const handle = context.temporal.workflow.getHandle(workflowId);
@@ -35,7 +40,7 @@ export async function latestExecution(
 }
 
 /** The run's own execution, unless Temporal has forgotten it or a later run has its workflow id. */
-export async function executionOf(context: Context, request: RunRequest) {
+export async function executionOf(context: ApiContext, request: RunRequest) {
   const execution = await latestExecution(context, workflowIdOf(request));
   return execution && runIdOf(execution) === request.id ? execution : undefined;
 }
@@ -50,7 +55,7 @@ export function runIdOf({ typedSearchAttributes, memo }: Execution): string | un
 }
 
 /** The starter may have died before it stored the request, so the memo's is stored in its place. */
-export async function requestOf({ archive }: Context, execution: Execution) {
+export async function requestOf({ archive }: ApiContext, execution: Execution) {
   const id = runIdOf(execution);
   if (!id) return undefined;
   const stored = await archive.find(requestDoc(id));

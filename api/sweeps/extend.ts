@@ -11,7 +11,7 @@ import { WORKFLOW_TYPES, type ExtendRequest } from '../../workflows/contract.ts'
 import { Problem } from '../problem.ts';
 import { canonicalCluster } from '../runs/access.ts';
 import { askWorker } from '../runs/ask-worker.ts';
-import { CALL_TIMEOUT_MS, within, type Context } from '../runs/context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from '../runs/context.ts';
 
 const PATIENCE_MS = 25_000;
 
@@ -32,7 +32,7 @@ export function targetOf(
   return { kind: 'namespace', cluster: canonical, name };
 }
 
-export async function extend(context: Context, request: ExtendRequest): Promise<Extension> {
+export async function extend(context: ApiContext, request: ExtendRequest): Promise<Extension> {
   const errand = {
     type: WORKFLOW_TYPES.extend,
     id: randomUUID(),

@@ -2,17 +2,17 @@ import { newestSweeps, sweepDoc, type StoredSweep } from '../../activities/sweep
 import { kindOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
 import type { Sweep } from '../../model/sweep/sweep.ts';
-import type { Context } from '../runs/context.ts';
+import type { ApiContext } from '../runs/context.ts';
 import { isOpen, latestExecution } from '../runs/workflow.ts';
 import type { Page } from '../schemas.ts';
 
-export async function findSweep(context: Context, id: string): Promise<Sweep | undefined> {
+export async function findSweep(context: ApiContext, id: string): Promise<Sweep | undefined> {
   const stored = kindOfId(id) === 'sweep' ? await context.archive.find(sweepDoc(id)) : undefined;
   return stored && current(context, stored);
 }
 
 export async function listSweeps(
-  context: Context,
+  context: ApiContext,
   { limit, after }: { limit: number; after?: string },
 ): Promise<Page<Sweep>> {
   if (after !== undefined && kindOfId(after) !== 'sweep') {
@@ -24,7 +24,7 @@ export async function listSweeps(
 }
 
 /** A sweep whose workflow was terminated never wrote its end. */
-async function current(context: Context, stored: StoredSweep): Promise<Sweep> {
+async function current(context: ApiContext, stored: StoredSweep): Promise<Sweep> {
   if (stored.state !== 'running') return stored;
   const execution = await latestExecution(context, stored.workflowId);
   if (execution && isOpen(execution)) return stored;

@@ -6,12 +6,12 @@ import { shorten } from '../../model/text.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import type { Principal } from '../auth.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, newId, within, type Context } from '../runs/context.ts';
+import { CALL_TIMEOUT_MS, newId, within, type ApiContext } from '../runs/context.ts';
 import { requireScope } from '../scope.ts';
 import { findSweep } from './read.ts';
 
 export async function startSweep(
-  context: Context,
+  context: ApiContext,
   principal: Principal,
   { dryRun, sweepId }: Pick<SweepRequest, 'dryRun' | 'sweepId'>,
 ): Promise<Sweep> {
@@ -40,7 +40,7 @@ export async function startSweep(
   return context.archive.writeOnce(sweepDoc(request.id), { ...newSweep(request), workflowId });
 }
 
-async function admitReviewed(context: Context, principal: Principal, id: string): Promise<void> {
+async function admitReviewed(context: ApiContext, principal: Principal, id: string): Promise<void> {
   const sweep = await findSweep(context, id);
   if (!sweep) throw new BadInput(`sweepId: there is no sweep ${shorten(id, 60)}`);
   const reviewable = sweep.state === 'refused' || (sweep.dryRun && sweep.state !== 'running');

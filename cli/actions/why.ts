@@ -1,5 +1,5 @@
 import { Clusters } from '../../activities/kubernetes/access.ts';
-import { surveyCluster } from '../../activities/kubernetes/survey.ts';
+import { listCluster } from '../../activities/kubernetes/list-cluster.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
 import { BadInput } from '../../model/errors.ts';
 import { explain, type Explanation } from '../../model/explanation.ts';
@@ -28,7 +28,7 @@ export async function why(name: string, options: WhyOptions): Promise<void> {
   const cluster = ClusterSettings.parse({ kubeconfig, context });
   const api = await new Clusters().connect(cluster, new AbortController().signal);
   const spec = Spec.parse({ name, cluster: 'local', finalizerTimeout: '1s' });
-  const env = await surveyCluster(api, spec, {
+  const env = await listCluster(api, spec, {
     config: { controllers, protectedNamespaces: [] },
     cluster,
     server: api.server,

@@ -43,7 +43,7 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
   };
   interrupted.addEventListener('abort', leave);
 
-  const patient = options.wait ?? hasTerminal();
+  const transient = options.wait ?? hasTerminal();
   const warn = (message: string) => screen.write([paint('yellow', message)]);
   let planIsDue = options.showPlan;
   let run = start;
@@ -62,7 +62,7 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
       }
       offers.update(run);
       const asking = run.state === 'awaiting-approval' && pendingOf(run).length > 0;
-      if ((asking && !patient) || (run.state === 'held' && !options.pastHeld)) break;
+      if ((asking && !transient) || (run.state === 'held' && !options.pastHeld)) break;
     }
     return run;
   } finally {

@@ -10,7 +10,7 @@ export interface Exposure {
   uid: string;
   createdAt: string;
   /** `stays` is everyone else's, and whatever the environment retains. */
-  fate: 'goes' | 'stays';
+  decision: 'goes' | 'stays';
   finalizers: string[];
   annotations: Record<string, string>;
   /** The names that it asks for, in lower case and without a final dot. */
@@ -26,7 +26,7 @@ export interface Volume {
   name: string;
   uid: string;
   /** `goes` only when its claim was the environment's and its reclaim policy is Delete. */
-  fate: 'goes' | 'stays';
+  decision: 'goes' | 'stays';
   reclaimPolicy: string;
   /** The CSI driver, or `kubernetes.io/aws-ebs` or `kubernetes.io/azure-disk`. */
   driver: string;
@@ -56,7 +56,7 @@ export interface CloudScope {
 /** One cloud resource or DNS record that bears on the environment, and what is to become of it. */
 export interface CloudFinding {
   resource: Resource;
-  fate: 'delete' | 'edit' | 'keep' | 'refuse';
+  decision: 'delete' | 'edit' | 'keep' | 'refuse';
   /** A sentence: the proof of ownership, or why it is kept or refused. */
   reason: string;
   /**

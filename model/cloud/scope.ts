@@ -12,8 +12,8 @@ export function seeksOrphans(scope: CloudScope): boolean {
   return scope.namespaces === 'all' && !scope.wholeCluster;
 }
 
-export const goes = ({ fate }: { fate: string }) => fate === 'goes';
-export const stays = ({ fate }: { fate: string }) => fate === 'stays';
+export const goes = ({ decision }: { decision: string }) => decision === 'goes';
+export const stays = ({ decision }: { decision: string }) => decision === 'stays';
 
 export function named({ kind, namespace, name }: Named): Named {
   return { kind, namespace, name };
@@ -32,7 +32,7 @@ export function recall(scope: CloudScope, uid: string): CloudFinding | undefined
 
 /** Marks a finding as kept for an object that stays, which a look at a gone cluster cannot see. */
 export function keptForUser(reason: string) {
-  return { fate: 'keep', reason, memo: { keptForUser: 'true' } } as const;
+  return { decision: 'keep', reason, memo: { keptForUser: 'true' } } as const;
 }
 
 export function stillKeptForUser(scope: CloudScope, uid: string): CloudFinding | undefined {

@@ -1,14 +1,14 @@
 import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import { nameKey } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
-import type { Agenda } from '../planning/planner.ts';
+import type { TaskPlan } from '../planning/planner.ts';
 import { refuse } from '../planning/refusals.ts';
 import type { Task } from '../planning/task.ts';
 import { describe, type Resource } from '../resource.ts';
 
 /** Everything that a plan said would go or change. */
-export function listedIn({ tasks, doomed }: Agenda): Resource[] {
-  return [...doomed, ...tasks.flatMap(({ target, contents = [] }) => [target, ...contents])];
+export function listedIn({ tasks, toDelete }: TaskPlan): Resource[] {
+  return [...toDelete, ...tasks.flatMap(({ target, contents = [] }) => [target, ...contents])];
 }
 
 const CHURN = new Set([
@@ -25,10 +25,10 @@ const CHURN = new Set([
  * Returns the steps that a reviewed plan did not allow for. What only a cluster's deletion brings
  * to light could not have been in it, so is marked for an approval instead.
  */
-export function holdToPlan(agenda: Agenda, reviewed: Resource[], planId: string): Refusal[] {
+export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string): Refusal[] {
   const uids = new Set(reviewed.map(({ uid }) => uid));
   const names = new Set(reviewed.map(nameKey));
-  for (const task of agenda.tasks.filter(
+  for (const task of plan.tasks.filter(
     ({ phase, target }) => phase === 'leftovers' && !uids.has(target.uid),
   )) {
     const reason = `The cluster left these behind. Their tags show that they were its own, but the plan ${planId} could not list them.`;
@@ -39,7 +39,7 @@ export function holdToPlan(agenda: Agenda, reviewed: Resource[], planId: string)
     (work.type === 'delete' && !!crossplaneClaimOf(work.object) && !!work.object.deletedAt) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
-  return agenda.tasks
+  return plan.tasks
     .filter((task) => !uids.has(task.target.uid) && !isExempt(task))
     .map(({ target }) =>
       refuse(

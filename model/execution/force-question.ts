@@ -7,21 +7,22 @@ import type { Environment } from '../planning/environment.ts';
 import { describe, identify } from '../resource.ts';
 import { count, listOf } from '../text.ts';
 import type { Ask } from './approvals.ts';
-import { causeOf, type Grip } from './grips.ts';
+import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
 import type { Situation } from './situation.ts';
 
 /** `followers` carry the same finalizer and wait their turn; asking now saves a second approval. */
 export function forceQuestion(
-  [first, ...rest]: [Grip, ...Grip[]],
-  followers: Grip[],
+  [first, ...rest]: [PendingFinalizer, ...PendingFinalizer[]],
+  followers: PendingFinalizer[],
   situation: Situation,
 ): Ask {
-  const grips = [first, ...rest, ...followers];
+  const pendingFinalizers = [first, ...rest, ...followers];
   const { finalizer } = first;
-  const { diagnosis } = grips.find((grip) => grip.diagnosis.lastError) ?? first;
-  const objects = new Set(grips.map(({ object }) => ownerKey(object)));
+  const { diagnosis } = pendingFinalizers.find((pending) => pending.diagnosis.lastError) ?? first;
+  const objects = new Set(pendingFinalizers.map(({ object }) => ownerKey(object)));
   const findings = [...situation.ledger.findings.values()].filter(
-    ({ fate, owners }) => fate === 'delete' && owners.some((owner) => objects.has(ownerKey(owner))),
+    ({ decision, owners }) =>
+      decision === 'delete' && owners.some((owner) => objects.has(ownerKey(owner))),
   );
   const removed = findings.filter(
     ({ resource: { uid } }) =>
@@ -34,7 +35,7 @@ export function forceQuestion(
     diagnosis.status !== 'missing' &&
       `It has not removed ${finalizer} in ${formatDuration(situation.env.finalizerTimeoutMs)}.`,
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
-    removed.length > 0 && removedSentence(removed, grips.length),
+    removed.length > 0 && removedSentence(removed, pendingFinalizers.length),
     surveyed && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
   ];
   return {
@@ -42,15 +43,15 @@ export function forceQuestion(
     cause: causeOf(first),
     reason: sentences.filter(Boolean).join(' '),
     diagnosis,
-    targets: grips.map((grip) => ({
-      ...identify(grip.object),
+    targets: pendingFinalizers.map((pending) => ({
+      ...identify(pending.object),
       finalizer,
-      lastError: grip.diagnosis.lastError,
-      waiting: followers.includes(grip) || undefined,
+      lastError: pending.diagnosis.lastError,
+      waiting: followers.includes(pending) || undefined,
     })),
     leaks: [
       ...left.map(({ resource }) => `${describe(resource)} could not be removed.`),
-      ...new Set(grips.flatMap((grip) => leaksOf(grip, situation.env, surveyed))),
+      ...new Set(pendingFinalizers.flatMap((pending) => leaksOf(pending, situation.env, surveyed))),
     ],
   };
 }
@@ -60,7 +61,7 @@ function ownerKey({ kind, namespace, name }: CloudFinding['owners'][number]): st
 }
 
 function isSurveyed(
-  { object, finalizer }: Grip,
+  { object, finalizer }: PendingFinalizer,
   env: Environment,
   findings: CloudFinding[],
 ): boolean {
@@ -71,7 +72,7 @@ function isSurveyed(
 }
 
 export function leaksOf(
-  { object, finalizer }: Pick<Grip, 'object' | 'finalizer'>,
+  { object, finalizer }: Pick<PendingFinalizer, 'object' | 'finalizer'>,
   env: Environment,
   surveyed = false,
 ): string[] {

@@ -1,13 +1,13 @@
 import type { CloudFinding, Volume } from '../cloud/findings.ts';
 import type { Environment } from '../planning/environment.ts';
-import type { Agenda } from '../planning/planner.ts';
+import type { TaskPlan } from '../planning/planner.ts';
 import { explained, identify, type Resource } from '../resource.ts';
 import { CLUSTER_GONE_CAUSE } from './approvals.ts';
 import type { JournalEntry, Ledger } from './ledger.ts';
 
-export interface Sight {
+export interface Observation {
   env: Environment;
-  agenda: Agenda;
+  plan: TaskPlan;
   findings: CloudFinding[];
   /** The uids of cloud resources that exist, whether or not they have a finding. */
   listed: string[];
@@ -17,13 +17,17 @@ export interface Sight {
 }
 
 /** What a look adds to the ledger, or undefined when it shows nothing new. */
-export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry | undefined {
-  const { env, agenda, findings, volumes, assumed } = sight;
-  const inCloud = agenda.tasks.filter(
+export function journalChanges(
+  observation: Observation,
+  ledger: Ledger,
+  at: number,
+): JournalEntry | undefined {
+  const { env, plan, findings, volumes, assumed } = observation;
+  const inCloud = plan.tasks.filter(
     ({ work, action }) => work.type === 'cloud' && action === 'delete',
   );
-  const doomed = [
-    ...agenda.doomed,
+  const toDelete = [
+    ...plan.toDelete,
     ...inCloud.flatMap(({ target, contents = [] }) => [target, ...contents]),
   ];
   const found = new Set(
@@ -34,7 +38,7 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
   // With a namespace replaced, the cloud is no longer searched for it.
   const searchedAll =
     env.scope.namespaces.every(({ name }) => env.names.has(name)) || env.spec.deleteCluster;
-  const listed = new Set(sight.listed);
+  const listed = new Set(observation.listed);
   const disowned = [...ledger.seen.values()]
     .filter(({ uid }) => listed.has(uid) && !found.has(uid) && !ledger.gone.has(uid))
     .map((resource) =>
@@ -47,26 +51,26 @@ export function observe(sight: Sight, ledger: Ledger, at: number): JournalEntry 
         !listed.has(resource.uid) &&
         (searchedAll || !!ledger.acts.get(`delete:${resource.uid}`)?.successes);
 
-  const patient = new Set(agenda.tasks.filter(({ needs }) => needs?.patient).map(({ id }) => id));
+  const transient = new Set(plan.tasks.filter(({ needs }) => needs?.transient).map(({ id }) => id));
   const entry = {
-    seen: doomed.filter(({ uid }) => !ledger.seen.has(uid) || ledger.gone.has(uid)).map(identify),
+    seen: toDelete.filter(({ uid }) => !ledger.seen.has(uid) || ledger.gone.has(uid)).map(identify),
     gone: [...ledger.seen.values()]
       .filter((resource) => !ledger.gone.has(resource.uid) && isGone(resource))
       .map(({ uid }) => uid),
-    spared: [...agenda.kept, ...disowned].filter(
+    spared: [...plan.kept, ...disowned].filter(
       ({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid),
     ),
-    caveats: agenda.caveats.filter((caveat) => !ledger.caveats.has(caveat)),
+    caveats: plan.caveats.filter((caveat) => !ledger.caveats.has(caveat)),
     findings: findings.filter((finding) =>
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),
     volumes: volumes.filter(
-      ({ uid, fate, claim }) =>
-        env.names.has(claim?.namespace ?? '') && ledger.volumes.get(uid)?.fate !== fate,
+      ({ uid, decision, claim }) =>
+        env.names.has(claim?.namespace ?? '') && ledger.volumes.get(uid)?.decision !== decision,
     ),
-    noticed: [...patient].filter((id) => !ledger.noticed.has(id)),
+    noticed: [...transient].filter((id) => !ledger.noticed.has(id)),
     passed: [...ledger.noticed.keys()].filter(
-      (id) => !patient.has(id) && !(assumed && id === CLUSTER_GONE_CAUSE),
+      (id) => !transient.has(id) && !(assumed && id === CLUSTER_GONE_CAUSE),
     ),
   };
   return Object.values(entry).some((list) => list.length > 0) ? { at, ...entry } : undefined;

@@ -1,5 +1,5 @@
 import { rank, type Task } from '../planning/task.ts';
-import { gripsOf, type Grip } from './grips.ts';
+import { pendingFinalizersOf, type PendingFinalizer } from './pending-finalizers.ts';
 import type { Situation } from './situation.ts';
 
 function isDns({ target }: Task): boolean {
@@ -10,7 +10,7 @@ function isDns({ target }: Task): boolean {
 export class Precedence {
   readonly #situation: Situation;
   readonly #tasks: Map<string, Task>;
-  readonly #grips: Map<Task, Grip[]>;
+  readonly #pendingFinalizers: Map<Task, PendingFinalizer[]>;
   /** For each Kubernetes task, the cloud work that is done in its controller's place. */
   readonly #cloudWork = new Map<string, Task[]>();
   /** The first task that holds back later phases, and the first that a dead controller cannot excuse. */
@@ -18,10 +18,12 @@ export class Precedence {
   readonly #liveBarrier?: Task;
 
   constructor(situation: Situation) {
-    const { tasks } = situation.agenda;
+    const { tasks } = situation.plan;
     this.#situation = situation;
     this.#tasks = new Map(tasks.map((task) => [task.id, task]));
-    this.#grips = new Map(tasks.map((task) => [task, gripsOf(task, situation)]));
+    this.#pendingFinalizers = new Map(
+      tasks.map((task) => [task, pendingFinalizersOf(task, situation)]),
+    );
     for (const task of tasks) {
       for (const id of task.work.type === 'cloud' ? task.work.ownerTasks : []) {
         this.#cloudWork.set(id, [...(this.#cloudWork.get(id) ?? []), task]);
@@ -32,8 +34,8 @@ export class Precedence {
     this.#liveBarrier = barriers.find((task) => !this.#isAbandoned(task));
   }
 
-  gripsOf(task: Task): Grip[] {
-    return this.#grips.get(task) ?? [];
+  pendingFinalizersOf(task: Task): PendingFinalizer[] {
+    return this.#pendingFinalizers.get(task) ?? [];
   }
 
   hasCloudWork(task: Task): boolean {
@@ -52,7 +54,7 @@ export class Precedence {
     const before = this.#before(task).find((other) => !excused(other));
     if (before) return before;
 
-    const [first] = this.#situation.agenda.tasks;
+    const [first] = this.#situation.plan.tasks;
     const needsAll = rank(phase) >= rank('cluster');
     const barrier = needsAll ? first : abandoned ? this.#liveBarrier : this.#barrier;
     // Cloud work takes its phase from its owners, and only what could recreate them holds it back.
@@ -86,17 +88,17 @@ export class Precedence {
   }
 
   #isStuck(task: Task): boolean {
-    const grips = this.gripsOf(task);
-    return grips.length > 0 && grips.every(({ overdue }) => overdue);
+    const pendingFinalizers = this.pendingFinalizersOf(task);
+    return pendingFinalizers.length > 0 && pendingFinalizers.every(({ overdue }) => overdue);
   }
 
   #hasOnlyMissingControllers(task: Task): boolean {
-    const grips = this.gripsOf(task);
+    const pendingFinalizers = this.pendingFinalizersOf(task);
     const cascades = task.contents !== undefined || rank(task.phase) > rank('release');
     return (
       !cascades &&
-      grips.length > 0 &&
-      grips.every(({ diagnosis }) => diagnosis.status === 'missing')
+      pendingFinalizers.length > 0 &&
+      pendingFinalizers.every(({ diagnosis }) => diagnosis.status === 'missing')
     );
   }
 

@@ -8,10 +8,10 @@ import type { Asked } from './approvals.ts';
 import type { Ledger } from './ledger.ts';
 
 /** What the latest look found that the journal does not hold. */
-export interface Findings {
+export interface ObservedSummary {
   cluster: Receipt['cluster'];
   kept: Explained[];
-  strangers: Explained[];
+  recreated: Explained[];
   notChecked: string[];
   refusals: Refusal[];
 }
@@ -27,7 +27,7 @@ export interface ReceiptSources {
   endedAt: string;
   cancelledBy?: string;
   ledger: Ledger;
-  findings: Findings;
+  findings: ObservedSummary;
   steps: StepProgress;
   approvals: Asked[];
   /** For each temporary edit, by its id, what became of it. */
@@ -71,7 +71,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
       change: [change, sources.undone.get(id)].filter(Boolean).join(' '),
       approvalId,
     })),
-    leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.strangers],
+    leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.recreated],
     leaks: [...new Set(used.flatMap(({ question }) => question.leaks))],
     notChecked: findings.notChecked,
     refusals: findings.refusals,

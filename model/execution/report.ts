@@ -6,7 +6,7 @@ import { describe, type Resource } from '../resource.ts';
 import type { PhaseProgress, RunEvent } from '../run.ts';
 import { count, listOf, shorten } from '../text.ts';
 import type { Act, ActResult } from './ledger.ts';
-import type { Move } from './next-move.ts';
+import type { NextActions } from './next-actions.ts';
 
 export type Note = Pick<RunEvent, 'type' | 'message'>;
 
@@ -14,7 +14,7 @@ export type Note = Pick<RunEvent, 'type' | 'message'>;
 export function stepProgress(
   earlier: StepProgress,
   tasks: Task[],
-  { standings }: Move,
+  { standings }: NextActions,
 ): StepProgress {
   const steps = new Map(
     earlier.map((step) => [
@@ -39,7 +39,7 @@ export function phaseProgress(steps: StepProgress): PhaseProgress[] {
   });
 }
 
-export function waitingMessage({ standings }: Move): string | undefined {
+export function waitingMessage({ standings }: NextActions): string | undefined {
   const [first, ...rest] = [...standings.values()].filter(({ state }) => state === 'running');
   if (!first) return undefined;
   const more = rest.length > 0 ? ` (and ${count(rest.length, 'other step')})` : '';

@@ -1,12 +1,12 @@
 import type { Environment } from '../planning/environment.ts';
-import type { Agenda } from '../planning/planner.ts';
+import type { TaskPlan } from '../planning/planner.ts';
 import type { Approvals } from './approvals.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Everything that decides a teardown's next move. */
 export interface Situation {
   env: Environment;
-  agenda: Agenda;
+  plan: TaskPlan;
   ledger: Ledger;
   approvals: Approvals;
   /** The worker's clock, which stamps the journal. Objects are aged by the API server's. */

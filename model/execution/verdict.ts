@@ -5,9 +5,9 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
 import { count, listOf, shorten } from '../text.ts';
 import type { ActResult } from './ledger.ts';
-import type { Move } from './next-move.ts';
-import { pollMs } from './pace.ts';
-import { awaitedBy } from './patience.ts';
+import type { NextActions } from './next-actions.ts';
+import { pollMs } from './poll-interval.ts';
+import { awaitedBy } from './retry-policy.ts';
 import { waitingMessage } from './report.ts';
 import type { Situation } from './situation.ts';
 
@@ -38,25 +38,25 @@ const SETTLE_MS = { usual: 300, afterRecreation: 3000 };
 
 export function verdict(
   situation: Situation,
-  move: Move,
+  next: NextActions,
   { results, pending, gone }: Aftermath,
 ): Verdict {
-  const { agenda, ledger, clock, giveUpMs } = situation;
+  const { plan, ledger, clock, giveUpMs } = situation;
   const stalledMs = clock - ledger.lastProgressAt;
-  const waiting = waitingMessage(move);
+  const waiting = waitingMessage(next);
   if (waiting ?? results.some(({ outcome }) => outcome === 'done')) {
     return {
       state: 'running',
       message: waiting ?? 'Working',
-      wait: waitAfter(situation, move, results),
+      wait: waitAfter(situation, next, results),
     };
   }
   if (pending.length > 0) {
     const message = `Waiting for a person to decide about ${listOf(pending)}`;
     return { state: 'awaiting-approval', message, wait: { ms: pollMs(stalledMs) } };
   }
-  const [straggler] = agenda.doomed;
-  if (agenda.tasks.length === 0 && straggler) {
+  const [straggler] = plan.toDelete;
+  if (plan.tasks.length === 0 && straggler) {
     const awaited = awaitedBy(straggler);
     if (stalledMs > giveUpMs)
       return {
@@ -66,31 +66,34 @@ export function verdict(
     return {
       state: 'running',
       message: `Waiting for ${awaited}`,
-      wait: { ms: pollMs(stalledMs, 2000, 30_000), watch: toWatch(agenda.doomed) },
+      wait: { ms: pollMs(stalledMs, 2000, 30_000), watch: toWatch(plan.toDelete) },
     };
   }
-  return endOf(situation, move, gone);
+  return endOf(situation, next, gone);
 }
 
 function endOf(
-  { env, agenda, ledger }: Situation,
-  { standings }: Move,
+  { env, plan, ledger }: Situation,
+  { standings }: NextActions,
   gone: Aftermath['gone'],
 ): Verdict {
-  const [stranger] = env.strangers;
+  const [recreated] = env.recreated;
   const [task, standing] =
     [...standings].find(([, { state }]) => state === 'blocked') ?? [...standings][0] ?? [];
   if (task) {
-    const left = count(agenda.tasks.length, 'step is', 'steps are');
+    const left = count(plan.tasks.length, 'step is', 'steps are');
     return {
       ending: 'incomplete',
       message: `${left} left. ${describe(task.target)}: ${shorten(standing?.note ?? '', 900)}`,
     };
   }
-  if (stranger)
-    return { ending: 'incomplete', message: `${describe(stranger)} is there. ${stranger.reason}` };
+  if (recreated)
+    return {
+      ending: 'incomplete',
+      message: `${describe(recreated)} is there. ${recreated.reason}`,
+    };
 
-  const removed = `Removed ${count(ledger.gone.size, 'resource')}${agenda.kept.length > 0 ? `, kept ${agenda.kept.length}` : ''}.`;
+  const removed = `Removed ${count(ledger.gone.size, 'resource')}${plan.kept.length > 0 ? `, kept ${plan.kept.length}` : ''}.`;
   const proof = {
     live:
       env.spec.mode === 'drain'
@@ -105,31 +108,31 @@ function endOf(
 }
 
 function waitAfter(
-  { env, agenda, ledger, clock }: Situation,
-  move: Move,
+  { env, plan, ledger, clock }: Situation,
+  next: NextActions,
   results: ActResult[],
 ): Verdict['wait'] {
   const done = new Set(results.filter(({ outcome }) => outcome === 'done').map(({ id }) => id));
-  const taken = move.actions.filter(({ id }) => done.has(id));
+  const taken = next.actions.filter(({ id }) => done.has(id));
   const deleted = taken.flatMap(({ task: { work }, finalizer }) =>
     work.type === 'delete' && !finalizer ? [work.object] : [],
   );
-  const nobodyWillAct = move.grips.some(
+  const nobodyWillAct = next.pendingFinalizers.some(
     ({ object, diagnosis }) => diagnosis.status === 'missing' && deleted.includes(object),
   );
   if (deleted.length < taken.length || nobodyWillAct) return { ms: 0 };
 
-  const awaited = [...deleted, ...move.watch];
+  const awaited = [...deleted, ...next.watch];
   const onlyNamespaces = awaited.length > 0 && awaited.every(({ type }) => type === 'Namespace');
   const stalledMs = clock - ledger.lastProgressAt;
   const retryMs = results.length > done.size ? 500 : Infinity;
   const ms = Math.min(
-    move.wakeInMs,
+    next.wakeInMs,
     retryMs,
     pollMs(stalledMs, onlyNamespaces ? NAMESPACE_POLL_MS : 2000, 30_000),
   );
   const recreation = ledger.deletions.anyCameBack || ledger.applied('edit').length > 0;
-  const isLast = awaited.length >= agenda.tasks.length && !env.spec.deleteCluster;
+  const isLast = awaited.length >= plan.tasks.length && !env.spec.deleteCluster;
   const settleMs = isLast ? SETTLE_MS[recreation ? 'afterRecreation' : 'usual'] : undefined;
   return { ms, watch: toWatch(awaited), settleMs };
 }

@@ -21,7 +21,7 @@ export const EXPOSURE_TYPES = [
   ...BINDING_TYPES,
 ];
 
-export function toExposure(object: KubeObject, fate: Exposure['fate']): Exposure {
+export function toExposure(object: KubeObject, decision: Exposure['decision']): Exposure {
   const { kind, namespace = '', name, uid, createdAt, finalizers, annotations } = object;
   const addresses = [
     ...listAt<{ hostname?: string; ip?: string }>(object, 'status.loadBalancer.ingress').flatMap(
@@ -35,7 +35,7 @@ export function toExposure(object: KubeObject, fate: Exposure['fate']): Exposure
     name,
     uid,
     createdAt,
-    fate,
+    decision,
     finalizers,
     annotations,
     hostnames: normalised(hostnamesOf(object)),

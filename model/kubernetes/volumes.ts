@@ -44,7 +44,7 @@ export function toVolume(volume: KubeObject, objectGoes: boolean): Volume | unde
   return {
     name: volume.name,
     uid: volume.uid,
-    fate: objectGoes && reclaimPolicy === 'Delete' ? 'goes' : 'stays',
+    decision: objectGoes && reclaimPolicy === 'Delete' ? 'goes' : 'stays',
     reclaimPolicy,
     driver,
     handle,

@@ -18,12 +18,12 @@ import { deletion, edition, type Edit, type Need } from './task.ts';
 
 export const NAME_LABEL = 'kubernetes.io/metadata.name';
 
-function blocker(cause: string, reason: string, patient: boolean, leaks: string[] = []): Need {
-  return { kind: 'remove-blocker', cause, reason, leaks, patient };
+function blocker(cause: string, reason: string, transient: boolean, leaks: string[] = []): Need {
+  return { kind: 'remove-blocker', cause, reason, leaks, transient };
 }
 
 /** `doomed` is every object that the plan removes, by a step or with its namespace. */
-export function planDeadWebhooks(draft: Draft, doomed: KubeObject[]): void {
+export function planDeadWebhooks(draft: Draft, toDelete: KubeObject[]): void {
   const { env } = draft;
   for (const webhook of failClosedWebhooks(env.inventory)) {
     const { configuration, name, clientConfig, matchConditions } = webhook;
@@ -33,7 +33,7 @@ export function planDeadWebhooks(draft: Draft, doomed: KubeObject[]): void {
       (candidate) => candidate.webhook === name && candidate.outcome === 'unreachable',
     );
     if (!abandoned && !reply) continue;
-    const blocked = doomed.filter((object) =>
+    const blocked = toDelete.filter((object) =>
       operationsToRemove(object).some((operation) =>
         intercepts(webhook, object, env.inventory, operation),
       ),

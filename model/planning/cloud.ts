@@ -57,7 +57,7 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
   const tasks = new Map<string, { task: Task; finding: CloudFinding }>();
 
   for (const finding of findings) {
-    const { resource, fate, reason, phase } = finding;
+    const { resource, decision, reason, phase } = finding;
     const goingOwners = finding.owners
       .flatMap((owner) => ownersByName.get(ownerKey(owner)) ?? [])
       .filter((owner) => draft.mayGo(owner));
@@ -71,10 +71,10 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
         ),
       );
     }
-    if (fate === 'refuse')
+    if (decision === 'refuse')
       draft.refusals.push(refuse(resource, `${describe(resource)}: ${reason}`));
-    if (fate === 'keep') draft.leave(resource, reason);
-    if (fate === 'refuse' || fate === 'keep') continue;
+    if (decision === 'keep') draft.leave(resource, reason);
+    if (decision === 'refuse' || decision === 'keep') continue;
 
     const owners = goingOwners.map((owner) =>
       draft.remove(
@@ -85,9 +85,9 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
     );
     const needs = finding.needs ?? (env.spec.orphans ? ORPHAN_REVIEW : undefined);
     const task = graph.add({
-      id: `${fate}:${resource.uid}`,
+      id: `${decision}:${resource.uid}`,
       phase: phase ?? 'finalize',
-      action: fate,
+      action: decision,
       target: resource,
       reason,
       after: [],
@@ -126,7 +126,7 @@ export function uncheckedDisks({ policy }: Environment, volumes: Volume[]): stri
   const isSurveyed = ({ driver }: Volume) =>
     !!policy.cluster.cloud && /\bebs\b|azure-disk|^disk\.csi\.azure/.test(driver);
   return volumes
-    .filter((volume) => volume.fate === 'goes' && !isSurveyed(volume))
+    .filter((volume) => volume.decision === 'goes' && !isSurveyed(volume))
     .map(
       ({ driver, handle, name }) =>
         `Whether ${driver} deleted the disk ${handle} of PersistentVolume ${name}.`,

@@ -79,7 +79,7 @@ export class Environment {
   }
 
   /** What the spec would mean today, but did not when it was planned. */
-  get strangers(): Explained[] {
+  get recreated(): Explained[] {
     const names = new Set(this.scope.namespaces.map(({ name }) => name));
     const keys = new Set(this.scope.objects.map(({ key }) => key));
     const replacements = this.inventory.all.filter((object) =>

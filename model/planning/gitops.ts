@@ -10,7 +10,7 @@ import {
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { withoutFinalizers } from '../kubernetes/patch.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
-import { isMarked } from '../marks.ts';
+import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
 import { isOutside, sparedBy } from './cascade.ts';
@@ -30,7 +30,11 @@ export function planGitOps(draft: Draft): void {
   for (const involvement of involved) {
     const { manager, dedicated } = involvement;
     const { object } = manager;
-    if (dedicated && !env.has(object) && isMarked('protect', object.labels, object.annotations)) {
+    if (
+      dedicated &&
+      !env.has(object) &&
+      hasProtection('protect', object.labels, object.annotations)
+    ) {
       draft.refusals.push(
         refuse(
           object,

@@ -5,7 +5,7 @@ import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
 import { claimRefOf, isClaimOfSet, reclaimPolicyOf } from '../kubernetes/volumes.ts';
-import { isMarked } from '../marks.ts';
+import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { namedNamespaces } from '../spec.ts';
 import { listOf } from '../text.ts';
@@ -27,7 +27,7 @@ export function argoDeleteOption({ annotations }: KubeObject): string | undefine
 }
 
 export function isRetained({ labels, annotations }: KubeObject): boolean {
-  return isMarked('retain', labels, annotations);
+  return hasProtection('retain', labels, annotations);
 }
 
 export function markOn(object: KubeObject): string | undefined {

@@ -17,11 +17,11 @@ import { noteUnseenApplications, noteWhatStays } from './staying.ts';
 import type { Task } from './task.ts';
 
 /** What is still to do. A teardown is over when a fresh look gives an agenda with nothing doomed. */
-export interface Agenda {
+export interface TaskPlan {
   /** In an order that works. */
   tasks: Task[];
   /** Every object that must go, by a step of its own or along with another. */
-  doomed: KubeObject[];
+  toDelete: KubeObject[];
   kept: Explained[];
   refusals: Refusal[];
   notChecked: string[];
@@ -29,12 +29,12 @@ export interface Agenda {
 }
 
 /** The whole of planning: a pure function from what was seen to the graph. */
-export function plan(
+export function buildPlan(
   env: Environment,
   kept: Kept,
   findings: CloudFinding[] = [],
   deletions = new Deletions(),
-): Agenda {
+): TaskPlan {
   const draft = new Draft(env, kept);
   planGitOps(draft);
   stopRecreators(draft, deletions);
@@ -45,8 +45,8 @@ export function plan(
   planCloud(draft, findings);
   planRemoval(draft);
   planBrokenApis(draft);
-  const doomed = doomedBy(draft);
-  planDeadWebhooks(draft, doomed);
+  const toDelete = objectsToDelete(draft);
+  planDeadWebhooks(draft, toDelete);
   planStuckPods(draft);
   giveUpOnFights(draft, deletions);
   noteWhatStays(draft);
@@ -54,15 +54,15 @@ export function plan(
   if (deletions.isEmpty) noteUnseenApplications(draft);
   return {
     tasks: draft.graph.sorted(),
-    doomed,
+    toDelete,
     kept: [...[...kept].map(([object, reason]) => explained(object, reason)), ...draft.others],
-    refusals: [...findRefusals(env, kept, doomed), ...draft.refusals],
+    refusals: [...findRefusals(env, kept, toDelete), ...draft.refusals],
     notChecked: [...new Set(draft.notChecked)],
     caveats: draft.caveats,
   };
 }
 
-function doomedBy(draft: Draft): KubeObject[] {
+function objectsToDelete(draft: Draft): KubeObject[] {
   const { env } = draft;
   const stepped = draft.graph.tasks.flatMap(({ work }) =>
     work.type === 'delete' ? [work.object] : [],

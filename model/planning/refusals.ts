@@ -1,5 +1,5 @@
 import type { KubeObject } from '../kubernetes/object.ts';
-import { isMarked } from '../marks.ts';
+import { hasProtection } from '../protection.ts';
 import type { Refusal } from '../plan.ts';
 import { isSystemNamespace, namespaceRefusal } from '../policy.ts';
 import { describe, identify, type Resource } from '../resource.ts';
@@ -14,7 +14,7 @@ export function refuse(target: Resource, reason: string): Refusal {
 }
 
 /** Why the environment must not be torn down, as far as Kubernetes can tell. */
-export function findRefusals(env: Environment, kept: Kept, doomed: KubeObject[]): Refusal[] {
+export function findRefusals(env: Environment, kept: Kept, toDelete: KubeObject[]): Refusal[] {
   return [
     ...env.members.flatMap((object) => {
       const reason = objectRefusal(object, env, kept);
@@ -22,7 +22,7 @@ export function findRefusals(env: Environment, kept: Kept, doomed: KubeObject[])
     }),
     ...env.claimed
       .filter(
-        (object) => !env.has(object) && isMarked('protect', object.labels, object.annotations),
+        (object) => !env.has(object) && hasProtection('protect', object.labels, object.annotations),
       )
       .map((object) =>
         refuse(
@@ -35,16 +35,16 @@ export function findRefusals(env: Environment, kept: Kept, doomed: KubeObject[])
       .map(({ what, message }) => ({
         reason: `${what} cannot be listed, so nobody can tell what would go with the environment: ${message}`,
       })),
-    ...(env.spec.deleteCluster ? [] : sharedHosts(env, new Set(doomed))),
+    ...(env.spec.deleteCluster ? [] : sharedHosts(env, new Set(toDelete))),
   ];
 }
 
-function sharedHosts(env: Environment, doomed: Set<KubeObject>): Refusal[] {
+function sharedHosts(env: Environment, toDelete: Set<KubeObject>): Refusal[] {
   // Keeping the host alone would not do: it needs more of its namespace than can be known.
   const isAtRisk = (host: KubeObject) => {
     const home = namespaceOf(host, env);
     if (home?.deletedAt) return false;
-    return env.removesEverything ? !home || !isRetained(home) : doomed.has(host);
+    return env.removesEverything ? !home || !isRetained(home) : toDelete.has(host);
   };
   return hostedForOthers(env)
     .filter(({ host }) => isAtRisk(host))
@@ -64,7 +64,7 @@ function namespaceOf({ namespace = '' }: KubeObject, env: Environment): KubeObje
 
 function objectRefusal(object: KubeObject, env: Environment, kept: Kept): string | undefined {
   const it = describe(object);
-  if (isMarked('protect', object.labels, object.annotations))
+  if (hasProtection('protect', object.labels, object.annotations))
     return `${it} is marked unwind/protect.`;
   if (env.spec.deleteCluster && isRetained(object) && !kept.has(object)) {
     return `${it} is marked unwind/retain, and would go with the cluster.`;

@@ -32,7 +32,7 @@ export interface Need {
   /** What is approved, where that is more than one task's edit. */
   change?: string;
   /** The trouble may pass by itself, so it must last a little before anyone is asked. */
-  patient?: boolean;
+  transient?: boolean;
   /** Nothing at all starts until it is approved. */
   gate?: boolean;
 }

@@ -26,8 +26,8 @@ export function parseExact(text: string): ExactJson {
     value: parseQuietly(marked, unfinished),
     digitsOf(number) {
       if (typeof number === 'number') return String(number);
-      const isMarked = typeof number === 'string' && number.startsWith(mark);
-      return isMarked ? number.slice(mark.length) : undefined;
+      const hasProtection = typeof number === 'string' && number.startsWith(mark);
+      return hasProtection ? number.slice(mark.length) : undefined;
     },
     numberFrom: (digits) => mark + digits,
     print: (value) =>

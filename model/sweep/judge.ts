@@ -1,6 +1,6 @@
 import type { JanitorSettings, TtlRule } from '../config/janitor.ts';
 import type { Config } from '../config/config.ts';
-import { isMarked } from '../marks.ts';
+import { hasProtection } from '../protection.ts';
 import { immediateRefusals } from '../policy.ts';
 import type { Spec } from '../spec.ts';
 import type { Candidate, Sighting, Target } from './candidate.ts';
@@ -8,29 +8,29 @@ import { expiryOf } from './expiry.ts';
 import { formatTime } from './values.ts';
 
 export type Judgement =
-  | { fate: 'expired' | 'expires-later'; candidate: Candidate }
+  | { decision: 'expired' | 'expires-later'; candidate: Candidate }
   /** `skipped` is worth a person's attention; `stays` is not. */
-  | { fate: 'skipped' | 'stays'; reason: string };
+  | { decision: 'skipped' | 'stays'; reason: string };
 
 /** The one test of expiry: a sweep applies it, and its teardowns apply it again. */
 export function judge(sighting: Sighting, config: Config): Judgement {
   const { kind, cluster, name, identity, now } = sighting;
   const expiry = expiryOf(sighting, rulesFor(sighting, config));
-  if (expiry.type === 'none') return { fate: 'stays', reason: 'It has no expiry.' };
-  if (expiry.type === 'never') return { fate: 'stays', reason: 'It never expires.' };
-  if (expiry.type === 'unreadable') return { fate: 'skipped', reason: expiry.reason };
+  if (expiry.type === 'none') return { decision: 'stays', reason: 'It has no expiry.' };
+  if (expiry.type === 'never') return { decision: 'stays', reason: 'It never expires.' };
+  if (expiry.type === 'unreadable') return { decision: 'skipped', reason: expiry.reason };
 
   const { from, at, reason } = expiry;
   const protection = protectionOf(sighting, config);
-  if (protection) return { fate: now > from ? 'skipped' : 'stays', reason: protection };
+  if (protection) return { decision: now > from ? 'skipped' : 'stays', reason: protection };
   if (now > from && now <= at)
     return {
-      fate: 'skipped',
+      decision: 'skipped',
       reason: `Its expiry is ambiguous: of ${reason}, one has not run out.`,
     };
-  if (at === Infinity) return { fate: 'stays', reason: 'It never expires.' };
+  if (at === Infinity) return { decision: 'stays', reason: 'It never expires.' };
   const candidate = { kind, cluster, name, identity, expiresAt: formatTime(at), reason };
-  return { fate: now > at ? 'expired' : 'expires-later', candidate };
+  return { decision: now > at ? 'expired' : 'expires-later', candidate };
 }
 
 /** Why the environment that a sweep saw as `identity` must not be torn down after all, if so. */
@@ -42,7 +42,7 @@ export function whySpared(
   if (sighting.identity !== identity) return 'It was replaced by another of the same name.';
   const judgement = judge(sighting, config);
   if ('reason' in judgement) return judgement.reason;
-  if (judgement.fate === 'expired') return undefined;
+  if (judgement.decision === 'expired') return undefined;
   return `It was extended, and now expires at ${judgement.candidate.expiresAt}.`;
 }
 
@@ -68,6 +68,8 @@ export function specFor(
 
 function protectionOf(sighting: Sighting, config: Config): string | undefined {
   const { labels, annotations } = sighting;
-  const mark = (['protect', 'retain'] as const).find((one) => isMarked(one, labels, annotations));
+  const mark = (['protect', 'retain'] as const).find((one) =>
+    hasProtection(one, labels, annotations),
+  );
   return mark ? `It is marked unwind/${mark}.` : immediateRefusals(config, specFor(sighting))[0];
 }

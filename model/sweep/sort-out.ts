@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { isMarked } from '../marks.ts';
+import { hasProtection } from '../protection.ts';
 import { clusterLabel } from '../spec.ts';
 import { named, type Candidate, type Sighting } from './candidate.ts';
 import { judge } from './judge.ts';
@@ -14,12 +14,12 @@ export interface Sorted {
 
 export function sortOut(sightings: Sighting[], config: Config, warnMs: number): Sorted {
   const sorted: Sorted = { expired: [], skipped: [], expiring: [] };
-  const doomed = new Set<string>();
+  const toDelete = new Set<string>();
   // Their teardown will be refused, so their namespaces must go by themselves.
   const staying = new Set(
     sightings
       .filter(({ labels, annotations }) =>
-        (['protect', 'retain'] as const).some((mark) => isMarked(mark, labels, annotations)),
+        (['protect', 'retain'] as const).some((mark) => hasProtection(mark, labels, annotations)),
       )
       .map(({ cluster }) => clusterLabel(cluster)),
   );
@@ -29,15 +29,15 @@ export function sortOut(sightings: Sighting[], config: Config, warnMs: number): 
     const skip = (reason: string) => sorted.skipped.push({ ...named(sighting), reason });
     const cluster = clusterLabel(sighting.cluster);
     if ('reason' in judgement) {
-      if (judgement.fate === 'skipped') skip(judgement.reason);
-    } else if (judgement.fate === 'expires-later') {
+      if (judgement.decision === 'skipped') skip(judgement.reason);
+    } else if (judgement.decision === 'expires-later') {
       const soon = Date.parse(judgement.candidate.expiresAt) - sighting.now <= warnMs;
       if (soon && !sighting.deleting) sorted.expiring.push(judgement.candidate);
-    } else if (doomed.has(cluster)) {
+    } else if (toDelete.has(cluster)) {
       skip('Its cluster has expired too, and takes it along.');
     } else {
       sorted.expired.push(judgement.candidate);
-      if (sighting.kind === 'cluster' && !staying.has(cluster)) doomed.add(cluster);
+      if (sighting.kind === 'cluster' && !staying.has(cluster)) toDelete.add(cluster);
     }
   }
   return sorted;

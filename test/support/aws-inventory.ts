@@ -75,9 +75,9 @@ export function judge(scope: CloudScope, ...parts: Partial<Inventory>[]): CloudF
 }
 
 /** Each finding's fate by uid; one that needs approval reads `delete?`. */
-export function fates(findings: CloudFinding[]): Record<string, string> {
+export function decisions(findings: CloudFinding[]): Record<string, string> {
   return Object.fromEntries(
-    findings.map((it) => [it.resource.uid, it.fate + (it.needs ? '?' : '')]),
+    findings.map((it) => [it.resource.uid, it.decision + (it.needs ? '?' : '')]),
   );
 }
 

@@ -24,15 +24,15 @@ export function cloudOf(
 }
 
 export function served(
-  fate: Exposure['fate'],
+  decision: Exposure['decision'],
   path: string,
   { hosts, dnsName }: { hosts: string[]; dnsName: string },
   more: Partial<Exposure> = {},
 ): Exposure {
-  return exposure(fate, path, { hostnames: hosts, addresses: [dnsName], ...more });
+  return exposure(decision, path, { hostnames: hosts, addresses: [dnsName], ...more });
 }
 
-export const isWork = ({ fate }: CloudFinding) => fate === 'delete' || fate === 'edit';
+export const isWork = ({ decision }: CloudFinding) => decision === 'delete' || decision === 'edit';
 
 /** Goes on until nothing that is approved can move, and returns the last findings. */
 export async function runRounds(cloud: Cloud, scope: CloudScope, approved: string[] = []) {

@@ -65,10 +65,10 @@ export function teardown(
     const { findings } = result;
     const present = new Set(findings.map(({ resource }) => resource.uid));
     const clusterExists = findings.some(({ resource }) => resource.kind === 'Cluster');
-    const busy = findings.some(({ fate, phase }) => fate === 'delete' && !phase);
+    const busy = findings.some(({ decision, phase }) => decision === 'delete' && !phase);
     const ready = findings.filter(
-      ({ fate, resource, after, needs, phase }) =>
-        fate === 'delete' &&
+      ({ decision, resource, after, needs, phase }) =>
+        decision === 'delete' &&
         !failures.has(resource.uid) &&
         !after.some(({ uid }) => present.has(uid)) &&
         (!needs || approved.has(needs.cause)) &&

@@ -10,7 +10,7 @@ export function service(namespace: string, name = 'web', more: Partial<Exposure>
     name,
     uid: hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
     createdAt: '2026-01-01T00:00:00Z',
-    fate: namespace === 'pr-1' ? 'goes' : 'stays',
+    decision: namespace === 'pr-1' ? 'goes' : 'stays',
     finalizers: [],
     annotations: {},
     hostnames: [],
@@ -21,9 +21,9 @@ export function service(namespace: string, name = 'web', more: Partial<Exposure>
 
 export function volume(handle: string, namespace: string, reclaimPolicy = 'Delete'): Volume {
   const name = handle.split('/').at(-1) ?? '';
-  const fate = namespace === 'pr-1' && reclaimPolicy === 'Delete' ? 'goes' : 'stays';
+  const decision = namespace === 'pr-1' && reclaimPolicy === 'Delete' ? 'goes' : 'stays';
   const claim = { namespace, name: 'data' };
-  return { name, uid: name, fate, reclaimPolicy, driver: 'disk.csi.azure.com', handle, claim };
+  return { name, uid: name, decision, reclaimPolicy, driver: 'disk.csi.azure.com', handle, claim };
 }
 
 export function scopeOf(more: Partial<CloudScope> = {}): CloudScope {
@@ -31,8 +31,8 @@ export function scopeOf(more: Partial<CloudScope> = {}): CloudScope {
   return { namespaces: ['pr-1'], wholeCluster: false, ...nothing, ...more };
 }
 
-export function fates(findings: CloudFinding[]): string[] {
-  return findings.map(({ fate, resource }) => `${fate} ${resource.kind}`).toSorted();
+export function decisions(findings: CloudFinding[]): string[] {
+  return findings.map(({ decision, resource }) => `${decision} ${resource.kind}`).toSorted();
 }
 
 export function must<T>(value: T | undefined): T {

@@ -2,7 +2,7 @@ import type { CloudScope, Exposure } from '../../model/cloud/findings.ts';
 
 /** `exposure('goes', 'Ingress pr-1/web')`. */
 export function exposure(
-  fate: Exposure['fate'],
+  decision: Exposure['decision'],
   path: string,
   more: Partial<Exposure> = {},
 ): Exposure {
@@ -12,7 +12,7 @@ export function exposure(
     kind,
     namespace,
     name,
-    fate,
+    decision,
     uid: path,
     createdAt: '2026-01-01T00:00:00Z',
     ...bare,

@@ -7,7 +7,7 @@ import { groupOf, typeOf } from '../../model/kubernetes/kinds.ts';
 import { toObject } from '../../model/kubernetes/object.ts';
 import { Environment } from '../../model/planning/environment.ts';
 import { decideKept } from '../../model/planning/keeping.ts';
-import { plan } from '../../model/planning/planner.ts';
+import { buildPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { Spec } from '../../model/spec.ts';
 
@@ -58,8 +58,8 @@ export function situationOf(
 ) {
   const env = environmentOf(manifests, spec, cluster);
   const ledger = new Ledger([{ at: NOW }, ...journal]);
-  const agenda = plan(env, decideKept(env), findings, ledger.deletions);
-  return { env, agenda, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
+  const plan = buildPlan(env, decideKept(env), findings, ledger.deletions);
+  return { env, plan, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
 }
 
 /** An approval of an ask, as the workflow and the archive would hold it. */

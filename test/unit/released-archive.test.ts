@@ -16,6 +16,7 @@ import { Signer } from '../../activities/archive/signer.ts';
 import { Journal } from '../../activities/runs/journal.ts';
 import { readParts, unseal } from '../../activities/snapshot/parts.ts';
 import { newestSweeps } from '../../activities/sweep/documents.ts';
+import { summaryDoc } from '../../activities/teardown/documents.ts';
 import { Question } from '../../model/approval.ts';
 import { Plan, StepProgress } from '../../model/plan.ts';
 import { Receipt, RestoreReport } from '../../model/receipt.ts';
@@ -73,6 +74,24 @@ describe.each(releases())('the archive in %s', (release) => {
     expect(
       await new Signer(archive).verify(id, { ...question, targets: [] }, approval.decision),
     ).toBe(false);
+  });
+
+  test('is read under the names that the code uses, and written back as it was stored', async () => {
+    const id = await forced();
+    const { ledger } = await Journal.open(archive, id);
+    const summary = await archive.read(summaryDoc(id));
+    const written = [];
+    const copy = new Archive({
+      list: () => [],
+      put: (_, bytes) => written.push(JSON.parse(bytes)),
+    });
+    await copy.write(summaryDoc(id), summary);
+    await (await Journal.open(copy, id)).append({ findings: [...ledger.findings.values()] });
+
+    expect([...ledger.findings.values()][0].decision).toBe('delete');
+    expect(summary.recreated).toEqual([]);
+    expect(written[0]).toEqual(JSON.parse(read(join(release, 'archive', summaryDoc(id).key))));
+    expect(written[1].data.findings[0].fate).toBe('delete');
   });
 
   test('has a Secret that its key, and no other, still opens', async () => {

@@ -5,7 +5,7 @@ import { receiptDoc } from '../../activities/archive/documents.ts';
 import type { Dependencies } from '../../activities/dependencies.ts';
 import { describe } from '../../model/resource.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
-import type { Pass } from '../../workflows/pass.ts';
+import type { ReconcileResult } from '../../workflows/activities.ts';
 import { activityMetrics } from './metrics.ts';
 import { idField, idIn, rememberedRun, rememberRun } from './run-ids.ts';
 
@@ -56,7 +56,7 @@ async function lookUp({ temporal }: Dependencies, { info: { workflowExecution } 
 }
 
 function logPass({ log }: Context, result: unknown): void {
-  const { notes = [], asked = [], ending, message } = (result ?? {}) as Partial<Pass>;
+  const { notes = [], asked = [], ending, message } = (result ?? {}) as Partial<ReconcileResult>;
   if (!message || (notes.length === 0 && asked.length === 0 && !ending)) return;
   log.info(message, {
     notes: notes.map((note) => note.message),

@@ -17,7 +17,7 @@ export const clusters: ResourceType = {
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
     const name = attempt.at.clusterName;
-    if (finding.fate === 'delete') {
+    if (finding.decision === 'delete') {
       return deleteFromCluster(attempt, attempt.inventory.cluster, {
         read: () => readCluster(attempt, name),
         send: () => aws.eks.deleteCluster({ name }, options),

@@ -32,7 +32,7 @@ export const loadBalancers: ResourceType = {
       // A member may have joined the group since.
       const known = (route: unknown) => before.routes.some((it) => isDeepStrictEqual(it, route));
       if (!now.routes.every(known)) return CHANGED;
-      if (finding.fate === 'edit') {
+      if (finding.decision === 'edit') {
         const Attributes = [{ Key: PROTECTION, Value: 'false' }];
         await aws.elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn, Attributes }, options);
         return 'done';

@@ -48,7 +48,7 @@ export const cluster: Kind = {
     if (!(isCluster ? again.look.cluster : again.look.group)) return 'done';
     if (!isCluster && again.look.cluster) return { waiting: 'Its cluster still exists.' };
     if (isDeleting(again.look)) return { waiting: removing(finding) };
-    if (now?.fate !== 'delete') return CHANGED;
+    if (now?.decision !== 'delete') return CHANGED;
     if (now.needs && now.needs.cause !== finding.needs?.cause) return CHANGED;
 
     return begin(finding, () =>

@@ -9,7 +9,7 @@ import { deleteChecked, type Kind } from './kind.ts';
 export function readDisks(look: Look): Promise<Disk[]> {
   const { site } = look;
   const volumes = site.scope.volumes.filter(
-    ({ fate, claim }) => fate === 'goes' || (claim && covers(site, claim.namespace)),
+    ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
   );
   return look.all<Disk>('Microsoft.Compute/disks', API.disks, {
     ids: [

@@ -11,13 +11,13 @@ import {
   type Tags,
 } from './inventory.ts';
 import { routeStanding } from './listener-rules.ts';
-import { doomed, groupMembers, ownerStanding } from './standing.ts';
+import { toDelete, groupMembers, ownerStanding } from './standing.ts';
 import { servesOthers } from './target-groups.ts';
 import {
   after,
   disowned,
   finding,
-  isDoomed,
+  isToBeDeleted,
   keep,
   liftProtection,
   marked,
@@ -61,8 +61,8 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
 
   const { owners = [] } = standing;
   const mark = marked(balancer.tags);
-  const whole = isDoomed(standing)
-    ? (disowned(balancer, at, pointing.length > 0 || isDoomed(earlier)) ??
+  const whole = isToBeDeleted(standing)
+    ? (disowned(balancer, at, pointing.length > 0 || isToBeDeleted(earlier)) ??
       (claim.group ? undefined : mark))
     : standing;
   if (whole) return [report({ ...whole, owners, keepsDns: true })];
@@ -98,7 +98,7 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
 function groupStanding(claim: Claim, users: Exposure[], involved: boolean, { scope }: Context) {
   const ours = involved || users.some(goes) || coversNamespace(scope, undefined);
   const more = ' Nothing outside this environment uses the group.';
-  return ours ? doomed(claim, users.filter(goes), scope, more) : undefined;
+  return ours ? toDelete(claim, users.filter(goes), scope, more) : undefined;
 }
 
 /** A target group or rule of the balancer that is not the environment's to remove. */
@@ -115,7 +115,7 @@ function otherUse(
   const open = claim.group && !at.scope.wholeCluster;
   const inUse = (route: Route) => route.ruleArn !== undefined || route.targetGroups.length > 0;
   const rule = rules.find(
-    ({ route, verdict }) => marked(route.tags) ?? (open && inUse(route) && !isDoomed(verdict)),
+    ({ route, verdict }) => marked(route.tags) ?? (open && inUse(route) && !isToBeDeleted(verdict)),
   );
   return rule?.route.label;
 }

@@ -1,16 +1,16 @@
 import type { CloudFinding } from '../findings.ts';
 import type { Context, EksCluster, EksPart, Inventory } from './inventory.ts';
-import { after, finding, isDoomed, liftProtection, marked, type Verdict } from './verdict.ts';
+import { after, finding, isToBeDeleted, liftProtection, marked, type Verdict } from './verdict.ts';
 
 /** The refusal to give when the cluster is not the one that earlier looks saw. */
 export function replacement({ cluster }: Inventory, at: Context): CloudFinding | undefined {
   const planned = at.scope.remembered.find(
-    ({ resource, fate }) =>
-      resource.kind === 'Cluster' && fate === 'delete' && resource.uid !== cluster?.uid,
+    ({ resource, decision }) =>
+      resource.kind === 'Cluster' && decision === 'delete' && resource.uid !== cluster?.uid,
   );
   if (!cluster || !planned) return undefined;
   const reason = `It was created at ${cluster.createdAt}, and replaces the cluster that was planned for. Tags cannot tell the resources of the two apart.`;
-  return finding('Cluster', cluster, { fate: 'refuse', reason }, at);
+  return finding('Cluster', cluster, { decision: 'refuse', reason }, at);
 }
 
 export function judgeEks(inventory: Inventory, at: Context): CloudFinding[] {
@@ -28,14 +28,19 @@ export function judgeEks(inventory: Inventory, at: Context): CloudFinding[] {
   if (stop) return [...markedParts, finding('Cluster', cluster, stop, at)];
 
   const reason = 'The spec asks for the cluster to be deleted.';
-  const deletion = finding('Cluster', cluster, { fate: 'delete', reason, phase: 'cluster' }, at);
+  const deletion = finding(
+    'Cluster',
+    cluster,
+    { decision: 'delete', reason, phase: 'cluster' },
+    at,
+  );
   const lifts = isProtected(cluster) ? [liftProtection(deletion)] : [];
   const unprotected = after(lifts, 'The cluster has deletion protection');
   const children: CloudFinding[] = [];
   for (const { kind, part } of parts) {
     const profiles = children.filter((it) => it.resource.kind === 'FargateProfile');
     const verdict: Verdict = {
-      fate: 'delete',
+      decision: 'delete',
       reason: `It is part of the cluster ${cluster.name}.`,
       phase: 'cluster',
       after: [...unprotected, ...after(profiles, 'EKS deletes one Fargate profile at a time')],
@@ -50,13 +55,14 @@ export const isProtected = (cluster: EksCluster) =>
   cluster.deletionProtection && cluster.status !== 'DELETING';
 
 function whyItStays(cluster: EksCluster, parts: CloudFinding[], at: Context): Verdict | undefined {
-  if (!at.allowDelete) return { fate: 'refuse', reason: 'Its config does not set allowDelete.' };
-  const part = parts.find((it) => !isDoomed(it))?.resource;
+  if (!at.allowDelete)
+    return { decision: 'refuse', reason: 'Its config does not set allowDelete.' };
+  const part = parts.find((it) => !isToBeDeleted(it))?.resource;
   const why = marked(cluster.tags)?.reason ?? (part && `Its ${part.kind} ${part.name} must stay.`);
   // Merely keeping it would still have it emptied.
   return why === undefined
     ? undefined
-    : { fate: 'refuse', reason: `${why} So it cannot be deleted.` };
+    : { decision: 'refuse', reason: `${why} So it cannot be deleted.` };
 }
 
 function deletingFirst(a: EksPart, b: EksPart): number {

@@ -6,7 +6,7 @@ import { judgeNodes } from './nodes.ts';
 import { withGroupRules } from './security-group-rules.ts';
 import { judgeSecurityGroups } from './security-groups.ts';
 import { judgeTargetGroups } from './target-groups.ts';
-import { isDoomed } from './verdict.ts';
+import { isToBeDeleted } from './verdict.ts';
 import { judgeVolumes } from './volumes.ts';
 
 /** What is to become of everything in an account that bears on the environment. */
@@ -23,7 +23,7 @@ export function judgeAws(inventory: Inventory, context: Context): CloudFinding[]
     ...judgeSecurityGroups(inventory, balancers, at),
   ];
   const eks = judgeEks(inventory, at);
-  const clusterStays = eks.length > 0 && !eks.some(isDoomed);
+  const clusterStays = eks.length > 0 && !eks.some(isToBeDeleted);
   return [
     ...withGroupRules(inventory, network, at),
     ...judgeVolumes(inventory, at),
@@ -39,5 +39,11 @@ function rememberedVpc({ remembered }: CloudScope): string | undefined {
 }
 
 function keptWithCluster({ resource, owners }: CloudFinding): CloudFinding {
-  return { resource, owners, fate: 'keep', reason: 'The cluster stays, and needs it.', after: [] };
+  return {
+    resource,
+    owners,
+    decision: 'keep',
+    reason: 'The cluster stays, and needs it.',
+    after: [],
+  };
 }

@@ -3,7 +3,7 @@ import type { Exposure } from '../findings.ts';
 import { goes, named, stays } from '../scope.ts';
 import type { Context, Inventory, Route } from './inventory.ts';
 import { targetGroupStanding } from './target-groups.ts';
-import { isDoomed, keep, marked, type Verdict } from './verdict.ts';
+import { isToBeDeleted, keep, marked, type Verdict } from './verdict.ts';
 
 /** Undefined for a rule that has nothing to do with the environment. */
 export function routeStanding(
@@ -17,7 +17,7 @@ export function routeStanding(
     return group && targetGroupStanding(group, at);
   });
   const verdict = targets.length > 0 ? byTargets(targets) : byHosts(route, members);
-  if (!verdict || !isDoomed(verdict)) return verdict;
+  if (!verdict || !isToBeDeleted(verdict)) return verdict;
   const { hosts } = route;
   const rival = members.find((it) => stays(it) && hosts.some((h) => it.hostnames.includes(h)));
   // A rule with no target group has only its host to go by, and others may share a host.
@@ -26,11 +26,11 @@ export function routeStanding(
 }
 
 function byTargets(targets: (Verdict | undefined)[]): Verdict | undefined {
-  const ours = targets.filter((it) => it !== undefined).filter(isDoomed);
+  const ours = targets.filter((it) => it !== undefined).filter(isToBeDeleted);
   if (ours.length === 0) return undefined;
   if (ours.length < targets.length) return keep('It also forwards to a target group that stays.');
   return {
-    fate: 'delete',
+    decision: 'delete',
     reason: "It forwards only to this environment's target groups.",
     owners: ours.flatMap(({ owners = [] }) => owners),
     needs: ours.find(({ needs }) => needs)?.needs,
@@ -42,7 +42,7 @@ function byHosts({ hosts }: Route, members: Exposure[]): Verdict | undefined {
   const asking = (host: string) => members.filter((it) => goes(it) && it.hostnames.includes(host));
   if (hosts.length === 0 || hosts.some((host) => asking(host).length === 0)) return undefined;
   return {
-    fate: 'delete',
+    decision: 'delete',
     reason: `It answers only for ${hosts.join(', ')}, which no other member of the group asks for.`,
     owners: [...new Set(hosts.flatMap(asking))].map(named),
   };

@@ -31,7 +31,7 @@ function instanceVerdict(instance: Instance, at: Context): Verdict | undefined {
   const pool = KARPENTER_TAGS.find((key) => key in tags);
   if (!pool) return keep("It has the cluster's tag, but neither EKS nor Karpenter made it.");
   const reason = `It is tagged ${cluster} and ${pool}=${tags[pool]}.`;
-  return unlessSpared({ fate: 'delete', reason, phase: 'leftovers' }, instance, at);
+  return unlessSpared({ decision: 'delete', reason, phase: 'leftovers' }, instance, at);
 }
 
 function interfaceVerdict(eni: NetworkInterface, at: Context): Verdict | undefined {
@@ -47,5 +47,5 @@ function interfaceVerdict(eni: NetworkInterface, at: Context): Verdict | undefin
     return keep(`Its instance ${instanceId} is ${instance.state}, and may yet attach it.`);
   }
   const reason = `The cluster's CNI made it for ${instanceId}, which is terminated.`;
-  return unlessSpared({ fate: 'delete', reason, phase: 'leftovers' }, eni, at);
+  return unlessSpared({ decision: 'delete', reason, phase: 'leftovers' }, eni, at);
 }

@@ -5,7 +5,7 @@ import { goes, named, recall } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { balancerNameFor, clusterTag } from './claims.ts';
 import type { Context, GroupRule, Inventory, SecurityGroup } from './inventory.ts';
-import { after, finding, isDoomed, keep, marked, type Verdict } from './verdict.ts';
+import { after, finding, isToBeDeleted, keep, marked, type Verdict } from './verdict.ts';
 
 export function ruleId(groupId: string, rule: GroupRule): string {
   const { direction, protocol, fromPort = 0, toPort = 0, peer } = rule;
@@ -19,8 +19,8 @@ export function withGroupRules(inventory: Inventory, earlier: CloudFinding[], at
     holder.rules.flatMap((rule) => {
       const peer = rule.peer === holder.id ? undefined : found.get(rule.peer);
       const verdict =
-        peer && isDoomed(peer)
-          ? namesGroup(rule, holder, peer, isDoomed(found.get(holder.id)), at)
+        peer && isToBeDeleted(peer)
+          ? namesGroup(rule, holder, peer, isToBeDeleted(found.get(holder.id)), at)
           : namesBalancer(rule, holder, earlier, at);
       if (!verdict) return [];
       const ports = rule.fromPort === undefined ? 'all' : `${rule.fromPort}-${rule.toPort}`;
@@ -32,17 +32,19 @@ export function withGroupRules(inventory: Inventory, earlier: CloudFinding[], at
   );
   const ordered = earlier.map((it): CloudFinding => {
     const naming = rules.filter(({ peer }) => peer === it).map(({ rule }) => rule);
-    const kept = naming.find((rule) => !isDoomed(rule));
+    const kept = naming.find((rule) => !isToBeDeleted(rule));
     if (kept) {
       const reason = `The rule ${kept.resource.name} stays, and names it.`;
-      return { ...it, fate: 'keep', reason, after: [], needs: undefined };
+      return { ...it, decision: 'keep', reason, after: [], needs: undefined };
     }
     const first = after(naming, "A security group cannot go while another's rule names it");
     return { ...it, after: [...it.after, ...first] };
   });
   // The other rules that name a group which now stays have no cause to go.
-  const staying = new Set(rules.filter(({ rule }) => !isDoomed(rule)).map(({ peer }) => peer));
-  const needed = rules.filter(({ peer, rule }) => !peer || !staying.has(peer) || !isDoomed(rule));
+  const staying = new Set(rules.filter(({ rule }) => !isToBeDeleted(rule)).map(({ peer }) => peer));
+  const needed = rules.filter(
+    ({ peer, rule }) => !peer || !staying.has(peer) || !isToBeDeleted(rule),
+  );
   return [...ordered, ...needed.map(({ rule }) => rule)];
 }
 
@@ -60,7 +62,7 @@ function namesGroup(
   const { name, uid } = peer.resource;
   const doubt = `Security group ${name} cannot go while rules in other groups name it, and nothing shows that a controller made these rules.`;
   return {
-    fate: 'delete',
+    decision: 'delete',
     reason: `It names security group ${name}, which goes.`,
     owners: peer.owners,
     after: peer.after.map((first) => ({ ...first, reason: 'Traffic needs it until then' })),
@@ -85,14 +87,16 @@ function namesBalancer(
   if (present) {
     const first = after([present], 'Traffic needs it until then');
     const { owners } = present;
-    return isDoomed(present) ? { fate: 'delete', reason, owners, after: first } : undefined;
+    return isToBeDeleted(present)
+      ? { decision: 'delete', reason, owners, after: first }
+      : undefined;
   }
   const service = scope.exposures.find((it) => goes(it) && balancerNameFor(it.uid) === name[1]);
   if (service) {
     const made = `Its description names the load balancer of ${describe(service)}.`;
-    return { fate: 'delete', reason: made, owners: [named(service)] };
+    return { decision: 'delete', reason: made, owners: [named(service)] };
   }
   const gone = [recall(scope, ruleId(holder.id, rule)), ...scope.remembered.filter(isIt)];
-  const proof = gone.find(isDoomed);
-  return proof && { fate: 'delete', reason, owners: proof.owners };
+  const proof = gone.find(isToBeDeleted);
+  return proof && { decision: 'delete', reason, owners: proof.owners };
 }

@@ -3,8 +3,8 @@ import type { CloudFinding } from '../findings.ts';
 import { coversNamespace, goes, keptForUser, recall, stays } from '../scope.ts';
 import { claimOf, clusterTag, ownerFrom, type Claim } from './claims.ts';
 import { uidOf, type Context, type Inventory, type SecurityGroup } from './inventory.ts';
-import { doomed, groupMembers, ownerStanding } from './standing.ts';
-import { after, finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
+import { toDelete, groupMembers, ownerStanding } from './standing.ts';
+import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 /** `earlier` holds the findings on load balancers and network interfaces. */
 export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[], at: Context) {
@@ -12,8 +12,8 @@ export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[
   const balancers = [...inventory.balancers, ...inventory.classicBalancers];
   return inventory.securityGroups.flatMap((group) => {
     const users = balancers.filter(({ securityGroups }) => securityGroups.includes(group.id));
-    const going = users.flatMap((it) => found.get(uidOf(it)) ?? []).filter(isDoomed);
-    const keeper = users.find((it) => !isDoomed(found.get(uidOf(it))));
+    const going = users.flatMap((it) => found.get(uidOf(it)) ?? []).filter(isToBeDeleted);
+    const keeper = users.find((it) => !isToBeDeleted(found.get(uidOf(it))));
     const claim = claimOf(group.tags, at.clusterName) ?? classicClaim(group, inventory, at);
 
     const standing = claim?.group
@@ -29,7 +29,7 @@ export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[
     const needed = keeper
       ? keep(`Load balancer ${keeper.name} stays, and uses it.`)
       : suppliedByUser(group, at);
-    const verdict = isDoomed(standing) ? (needed ?? { ...standing, after: first }) : standing;
+    const verdict = isToBeDeleted(standing) ? (needed ?? { ...standing, after: first }) : standing;
     return [finding('SecurityGroup', group, unlessSpared(verdict, group, at), at)];
   });
 }
@@ -61,11 +61,11 @@ function groupStanding(
     going.length > 0 ||
     members.some(goes) ||
     coversNamespace(scope, undefined) ||
-    isDoomed(recall(scope, group.id));
+    isToBeDeleted(recall(scope, group.id));
   if (!involved) return undefined;
   const user = members.find(stays);
   if (user && !inUse) return keptForUser(`${describe(user)} stays in its group.`);
-  return doomed(claim, members.filter(goes), scope);
+  return toDelete(claim, members.filter(goes), scope);
 }
 
 function backendStanding({ tags }: SecurityGroup, going: CloudFinding[], at: Context) {
@@ -77,7 +77,7 @@ function backendStanding({ tags }: SecurityGroup, going: CloudFinding[], at: Con
     return going.length > 0 ? keep("All of the cluster's load balancers share it.") : undefined;
   }
   const evidence = `elbv2.k8s.aws/cluster=${cluster} and elbv2.k8s.aws/resource=backend-sg`;
-  return { ...doomed({ evidence }, [], at.scope), phase: 'leftovers' as const };
+  return { ...toDelete({ evidence }, [], at.scope), phase: 'leftovers' as const };
 }
 
 function suppliedByUser(group: SecurityGroup, { scope }: Context): Verdict | undefined {

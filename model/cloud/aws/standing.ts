@@ -9,16 +9,16 @@ import type { Verdict } from './verdict.ts';
 /** Undefined when the owner is a neighbour's. */
 export function ownerStanding(claim: Claim, scope: CloudScope): Verdict | undefined {
   const { owner } = claim;
-  if (!owner) return scope.wholeCluster && !claim.group ? doomed(claim, [], scope) : undefined;
+  if (!owner) return scope.wholeCluster && !claim.group ? toDelete(claim, [], scope) : undefined;
   const exposure = exposureOf(scope, owner);
-  if (exposure?.fate !== 'goes' && !coversNamespace(scope, owner.namespace)) return undefined;
-  if (exposure?.fate === 'stays')
+  if (exposure?.decision !== 'goes' && !coversNamespace(scope, owner.namespace)) return undefined;
+  if (exposure?.decision === 'stays')
     return keptForUser(`It belongs to ${describe(owner)}, which stays.`);
   const gone = exposure ? '' : ` ${describe(owner)} no longer exists.`;
-  return doomed(claim, [owner], scope, gone);
+  return toDelete(claim, [owner], scope, gone);
 }
 
-export function doomed(claim: Claim, owners: Named[], scope: CloudScope, more = ''): Verdict {
+export function toDelete(claim: Claim, owners: Named[], scope: CloudScope, more = ''): Verdict {
   const needs =
     claim.unconfirmed && !scope.wholeCluster
       ? unproven(
@@ -27,7 +27,7 @@ export function doomed(claim: Claim, owners: Named[], scope: CloudScope, more = 
         )
       : undefined;
   const reason = `It is tagged ${claim.evidence}.${more}`;
-  return { fate: 'delete', reason, owners: owners.map(named), needs };
+  return { decision: 'delete', reason, owners: owners.map(named), needs };
 }
 
 export function groupMembers(group: string, scope: CloudScope): Exposure[] {
@@ -48,7 +48,7 @@ export function memberStanding(claim: Claim, scope: CloudScope): Verdict | undef
   const [, namespace, rest] = /^([^/]+)\/(.+)$/.exec(claim.resourceTag ?? '') ?? [];
   if (!namespace || !rest) {
     const anyStays = groupMembers(claim.group ?? '', scope).some(stays);
-    return scope.wholeCluster && !anyStays ? doomed(claim, [], scope) : undefined;
+    return scope.wholeCluster && !anyStays ? toDelete(claim, [], scope) : undefined;
   }
   if (!coversNamespace(scope, namespace)) return undefined;
   const readings = scope.exposures.filter(
@@ -57,5 +57,5 @@ export function memberStanding(claim: Claim, scope: CloudScope): Verdict | undef
   const user = readings.find(stays);
   if (user) return keptForUser(`Its tags fit ${describe(user)}, which stays.`);
   const more = ` Its resource tag is ${claim.resourceTag}.`;
-  return doomed(claim, readings.filter(goes), scope, more);
+  return toDelete(claim, readings.filter(goes), scope, more);
 }

@@ -4,7 +4,7 @@ import { keptForUser, seeksOrphans, stays } from '../scope.ts';
 import { claimOf, clustersNamed } from './claims.ts';
 import { uidOf, type Context, type Inventory, type TargetGroup } from './inventory.ts';
 import { memberStanding, ownerStanding } from './standing.ts';
-import { after, finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
+import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 /** What a target group's own tags and bindings say, before its load balancer is considered. */
 export function targetGroupStanding(group: TargetGroup, at: Context): Verdict | undefined {
@@ -43,8 +43,8 @@ export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[],
       const whole = found.get(uidOf(balancer));
       const rules = routes
         .flatMap(({ ruleArn }) => found.get(ruleArn ?? '') ?? [])
-        .filter(isDoomed);
-      if (whole && isDoomed(whole)) holders.push(whole);
+        .filter(isToBeDeleted);
+      if (whole && isToBeDeleted(whole)) holders.push(whole);
       else if (rules.length === routes.length && whole && !whole.keepsDns) holders.push(...rules);
       else keeper = balancer.name;
     }
@@ -54,7 +54,7 @@ export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[],
       verdict = keep('The environment uses it, but no tag says that it was made for it.');
     }
     if (!verdict) return [];
-    if (isDoomed(verdict)) {
+    if (isToBeDeleted(verdict)) {
       verdict = keeper
         ? { ...keep(`Load balancer ${keeper} stays, and forwards to it.`), owners: verdict.owners }
         : {

@@ -1,14 +1,14 @@
-import { isMarked } from '../../marks.ts';
+import { hasProtection } from '../../protection.ts';
 import type { CloudFinding } from '../findings.ts';
 import { keptForUser, stillKeptForUser } from '../scope.ts';
 import { outlivesCluster } from './claims.ts';
 import { uidOf, type Context, type Item, type Tags } from './inventory.ts';
 
 /** A finding without its resource. */
-export type Verdict = Pick<CloudFinding, 'fate' | 'reason'> &
+export type Verdict = Pick<CloudFinding, 'decision' | 'reason'> &
   Partial<Omit<CloudFinding, 'resource'>>;
 
-export const keep = (reason: string): Verdict => ({ fate: 'keep', reason });
+export const keep = (reason: string): Verdict => ({ decision: 'keep', reason });
 
 export function finding(kind: string, item: Item, verdict: Verdict, at: Context): CloudFinding {
   const { name, id: cloudId, createdAt } = item;
@@ -26,11 +26,12 @@ export function after(first: CloudFinding[], reason: string): CloudFinding['afte
   return first.map(({ resource }) => ({ uid: resource.uid, reason }));
 }
 
-export const isDoomed = (found: Verdict | undefined) => found?.fate === 'delete';
+export const isToBeDeleted = (found: Verdict | undefined) => found?.decision === 'delete';
 
 export function marked(tags: Tags): Verdict | undefined {
-  if (isMarked('protect', tags)) return { fate: 'refuse', reason: 'It is tagged unwind/protect.' };
-  return isMarked('retain', tags)
+  if (hasProtection('protect', tags))
+    return { decision: 'refuse', reason: 'It is tagged unwind/protect.' };
+  return hasProtection('retain', tags)
     ? { ...keep('It is tagged unwind/retain.'), retained: true }
     : undefined;
 }
@@ -59,7 +60,7 @@ export function disowned(item: Item, at: Context, inUse = false): Verdict | unde
 
 /** The last word on a verdict. A mark counts only on what would otherwise be deleted. */
 export function unlessSpared(verdict: Verdict, item: Item, at: Context, inUse = false): Verdict {
-  const spared = isDoomed(verdict) && (disowned(item, at, inUse) ?? marked(item.tags));
+  const spared = isToBeDeleted(verdict) && (disowned(item, at, inUse) ?? marked(item.tags));
   return spared ? { ...spared, owners: verdict.owners ?? [] } : verdict;
 }
 
@@ -68,7 +69,7 @@ export function liftProtection(target: CloudFinding): CloudFinding {
   const { kind, name, uid } = target.resource;
   return {
     resource: { ...target.resource, uid: uid + PROTECTION, cloudId: undefined },
-    fate: 'edit',
+    decision: 'edit',
     reason: 'Its deletion protection must be switched off first.',
     owners: target.owners,
     after: [],

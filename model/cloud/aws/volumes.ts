@@ -4,7 +4,7 @@ import { coversNamespace, goes, recall, stays } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { clustersNamed } from './claims.ts';
 import type { Context, Disk, Inventory } from './inventory.ts';
-import { finding, isDoomed, keep, unlessSpared, type Verdict } from './verdict.ts';
+import { finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './verdict.ts';
 
 export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
 export const VOLUME_NAME_TAGS = ['CSIVolumeName', 'kubernetes.io/created-for/pv/name'];
@@ -19,10 +19,10 @@ export function judgeVolumes(inventory: Inventory, at: Context): CloudFinding[] 
     const volumes = at.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
     const standing = volumes.length > 0 ? byVolumes(volumes, at) : byTags(disk, at);
     if (!standing) return [];
-    const known = volumes.length > 0 || isDoomed(recall(at.scope, disk.id));
+    const known = volumes.length > 0 || isToBeDeleted(recall(at.scope, disk.id));
     const verdict = unlessSpared(standing, disk, at, known);
     // With no driver to detach it, only the end of its node frees it.
-    const late = isDoomed(verdict) && at.scope.wholeCluster && disk.attachedTo.length > 0;
+    const late = isToBeDeleted(verdict) && at.scope.wholeCluster && disk.attachedTo.length > 0;
     const timed: Verdict = late ? { ...verdict, phase: 'leftovers', owners: [] } : verdict;
     return [finding('Volume', disk, timed, at)];
   });
@@ -37,15 +37,15 @@ function byVolumes(volumes: Volume[], { scope }: Context): Verdict | undefined {
   }
   const owners = volumes.map(({ name }) => ({ kind: 'PersistentVolume', name }));
   const reason = `It backs ${owners.map(describe).join(' and ')}, whose reclaim policy is Delete.`;
-  return { fate: 'delete', reason, owners };
+  return { decision: 'delete', reason, owners };
 }
 
 /** No tag records the reclaim policy, so a retained disk looks just like a leaked one. */
 function byTags({ id, tags, attachedTo }: Disk, { scope, clusterName }: Context) {
   const earlier = recall(scope, id);
   if (earlier && !earlier.needs) {
-    const { fate, reason, owners } = earlier;
-    return { fate, reason, owners };
+    const { decision, reason, owners } = earlier;
+    return { decision, reason, owners };
   }
   const volumeName = VOLUME_NAME_TAGS.map((key) => tags[key]).find(Boolean);
   if (!volumeName || !clustersNamed(tags).includes(clusterName)) return undefined;
@@ -54,7 +54,7 @@ function byTags({ id, tags, attachedTo }: Disk, { scope, clusterName }: Context)
     return keep(`It has no PersistentVolume, but ${attachedTo.join(', ')} uses it.`);
   }
   return {
-    fate: 'delete',
+    decision: 'delete',
     reason: `Its tags name the cluster ${clusterName} and PersistentVolume ${volumeName}, which no longer exists.`,
     needs: unproven(
       'reclaim-policy-unknown',

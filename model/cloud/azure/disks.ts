@@ -35,7 +35,7 @@ export function diskFindings(site: Site, disks: Disk[]): CloudFinding[] {
       createdAt: disk.properties.timeCreated,
       ...judged,
     };
-    if (finding.fate !== 'delete') return [finding];
+    if (finding.decision !== 'delete') return [finding];
     const marked = markVerdict(disk);
     if (marked) return [{ ...finding, ...marked, needs: undefined }];
     // A node that never lets go must not hold up the deletion of its own cluster.
@@ -55,21 +55,21 @@ function unproven(site: Site, reason: string): Judged {
       'Nothing proves that these disks were meant to go with their claims. Their data is lost.',
     leaks: [],
   };
-  return { fate: 'delete', reason, needs };
+  return { decision: 'delete', reason, needs };
 }
 
 function byVolume(site: Site, disk: Disk): Judged | 'neighbour' | undefined {
   const volumes = site.scope.volumes.filter(({ handle }) => same(handle, disk.id));
   const [first] = volumes;
   if (!first) return undefined;
-  const staying = volumes.find((one) => one.fate === 'stays' || one.reclaimPolicy !== 'Delete');
+  const staying = volumes.find((one) => one.decision === 'stays' || one.reclaimPolicy !== 'Delete');
   if (staying) {
     const ours = volumes.some(
-      ({ fate, claim }) => fate === 'goes' || (claim && covers(site, claim.namespace)),
+      ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
     );
     if (!ours) return 'neighbour';
     const reason = `${describe(named(staying))} keeps it (reclaim policy ${staying.reclaimPolicy}).`;
-    return { ...keep(reason), memo: { volume: staying.name, volumeFate: 'stays' } };
+    return { ...keep(reason), memo: { volume: staying.name, volumeDecision: 'stays' } };
   }
   const replaced = earlier(site, 'Disk').some(
     ({ resource }) => same(resource.cloudId, disk.id) && resource.uid !== uidOf(disk),
@@ -87,13 +87,13 @@ function byVolume(site: Site, disk: Disk): Judged | 'neighbour' | undefined {
 
 function proven(volume: string, owners: CloudFinding['owners']): Judged {
   const reason = `It is the disk of PersistentVolume ${volume}, whose reclaim policy is Delete.`;
-  return { fate: 'delete', reason, owners, memo: { volume, volumeFate: 'goes' } };
+  return { decision: 'delete', reason, owners, memo: { volume, volumeDecision: 'goes' } };
 }
 
 function byMemory(site: Site, disk: Disk): Judged | undefined {
   const memo = earlier(site, 'Disk').findLast(({ resource }) => resource.uid === uidOf(disk))?.memo;
   if (!memo?.volume) return undefined;
-  if (memo.volumeFate === 'goes') return proven(memo.volume, [named({ name: memo.volume })]);
+  if (memo.volumeDecision === 'goes') return proven(memo.volume, [named({ name: memo.volume })]);
   return { ...keep(`PersistentVolume ${memo.volume} was set to keep it.`), memo };
 }
 
@@ -120,7 +120,7 @@ function byTags(site: Site, disk: Disk): Judged | undefined {
 /** Disks that should go, but lie in a subscription that the account does not cover. */
 export function unreachableDisks(site: Site, subscription: string): CloudFinding[] {
   return site.scope.volumes
-    .filter(({ fate, handle }) => fate === 'goes' && DISK_ID.test(handle))
+    .filter(({ decision, handle }) => decision === 'goes' && DISK_ID.test(handle))
     .filter(({ handle }) => !isWithin(handle, subscription))
     .map(({ handle }) => ({
       resource: resourceOf(site, 'Disk', { id: handle, name: nameIn(handle) }),

@@ -65,7 +65,7 @@ export function unaccountedFor(
   const own = contents.filter((item) => isAksOwn(item, madeByAks));
   return contents.filter((item) => {
     const finding = findings.find(({ resource }) => same(resource.cloudId, item.id));
-    if (finding) return finding.fate === 'keep' || finding.needs !== undefined;
+    if (finding) return finding.decision === 'keep' || finding.needs !== undefined;
     return !own.some(({ id }) => isWithin(item.id, id));
   });
 }

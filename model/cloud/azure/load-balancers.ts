@@ -28,7 +28,7 @@ export function balancerFindings(site: Site, network: Network): CloudFinding[] {
       ...frontendFindings(site, network, balancer, going),
     ];
     const marked = markVerdict(balancer, `Load balancer ${balancer.name}`);
-    return findings.map((one) => (one.fate === 'delete' ? { ...one, ...marked } : one));
+    return findings.map((one) => (one.decision === 'delete' ? { ...one, ...marked } : one));
   });
 }
 
@@ -52,7 +52,7 @@ function goingPrefixes(site: Site, network: Network, balancer: LoadBalancer): Go
   // A Service that went before the first look left no UID, but its IP still carries its name.
   for (const frontend of frontendIPConfigurations) {
     const ip = ipOf(network, frontend);
-    if (ip && ipVerdict(site, ip, network)?.fate === 'delete') {
+    if (ip && ipVerdict(site, ip, network)?.decision === 'delete') {
       add([frontend, ...usersOf(balancer, frontend)], taggedServices(ip));
     }
   }
@@ -79,7 +79,7 @@ function rulesFinding(site: Site, balancer: LoadBalancer, prefix: string, owners
       uid: rulesUid(balancer, prefix),
       account: site.account,
     },
-    fate: 'delete',
+    decision: 'delete',
     reason: `${parts} on load balancer ${balancer.name} carry the UID of ${whose(owners)}.`,
     owners,
     after: [],
@@ -106,7 +106,8 @@ function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, 
     const ip = ipOf(network, frontend);
     const address = frontend.properties?.privateIPAddress;
     const users = site.scope.exposures.filter(
-      (one) => one.fate === 'stays' && (usesAddress(one, address) || (ip && usesIp(site, one, ip))),
+      (one) =>
+        one.decision === 'stays' && (usesAddress(one, address) || (ip && usesIp(site, one, ip))),
     );
     const others = [
       ...users.map(describe),
@@ -114,11 +115,14 @@ function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, 
     ];
     const prefix = prefixIn(frontend.name) ?? '';
     const owners = going.get(prefix) ?? [];
-    let verdict: Verdict = { fate: 'delete', reason: `It carries the UID of ${whose(owners)}.` };
+    let verdict: Verdict = {
+      decision: 'delete',
+      reason: `It carries the UID of ${whose(owners)}.`,
+    };
     if (!goes(frontend)) verdict = keep('It was not made for a Service that goes.');
     if (others.length > 0) verdict = keep(`It is still used by ${listOf(others)}.`);
 
-    const ipGoes = ip && ipVerdict(site, ip, network)?.fate === 'delete';
+    const ipGoes = ip && ipVerdict(site, ip, network)?.decision === 'delete';
     const prefixes = new Set(rules.filter(ownRule).map(({ name }) => prefixIn(name) ?? ''));
     const reason = 'Azure does not remove a frontend that a rule uses.';
     return [
@@ -137,8 +141,8 @@ function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, 
     ];
   });
 
-  const doomed = findings.filter(({ fate }) => fate === 'delete');
-  const last = doomed.length === frontends.length ? doomed.at(-1) : undefined;
+  const toDelete = findings.filter(({ decision }) => decision === 'delete');
+  const last = toDelete.length === frontends.length ? toDelete.at(-1) : undefined;
   const needed = keep(`Load balancer ${balancer.name} stays, and cannot lose its last frontend.`);
   return findings.map((one) => (one === last ? { ...one, ...needed } : one));
 }

@@ -22,7 +22,7 @@ export function underLocks(finding: CloudFinding, locks: Lock[]): CloudFinding {
   const edited = finding.memo?.balancer;
   const id = edited ?? finding.resource.cloudId;
   // An operation under way reports a lock itself, if one stops it.
-  if (finding.fate !== 'delete' || !id || finding.memo?.operation) return finding;
+  if (finding.decision !== 'delete' || !id || finding.memo?.operation) return finding;
   const verdict = lockVerdict(
     locksOnDeleting(id, locks).filter((lock) => !edited || lock.properties.level === 'ReadOnly'),
   );

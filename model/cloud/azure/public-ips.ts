@@ -1,4 +1,4 @@
-import { isMarked } from '../../marks.ts';
+import { hasProtection } from '../../protection.ts';
 import { describe } from '../../resource.ts';
 import { listOf } from '../../text.ts';
 import type { CloudFinding } from '../findings.ts';
@@ -66,7 +66,7 @@ export function ipVerdict(site: Site, ip: PublicIp, { balancers }: Network): Ver
 
   const users = site.scope.exposures.filter(
     (one) =>
-      one.fate === 'stays' &&
+      one.decision === 'stays' &&
       (usesIp(site, one, ip) || prefixOf(one.uid) === prefixInIpName(ip.name)),
   );
   const staying = [...new Set([...others, ...users].map(describe))];
@@ -74,7 +74,7 @@ export function ipVerdict(site: Site, ip: PublicIp, { balancers }: Network): Ver
   const before = stillKeptForUser(site.scope, uidOf(ip));
   if (before) return keptForUser(before.reason);
   const reason = `Its service tag names only ${listOf(owners.map(describe))}.`;
-  return markVerdict(ip) ?? { fate: 'delete', reason };
+  return markVerdict(ip) ?? { decision: 'delete', reason };
 }
 
 /** `frontends` are this look's findings on the load balancers. */
@@ -90,17 +90,17 @@ export function ipFindings(site: Site, network: Network, frontends: CloudFinding
       after: [],
       addresses: addressesOf(ip),
       createdAt: ip.createdTime,
-      keepsDns: ours && isMarked('retain', ip.tags),
+      keepsDns: ours && hasProtection('retain', ip.tags),
       memo: { keptForUser: '', ...verdict.memo, services: ours ? serviceTag(ip) : '' },
     };
     const holder = holderOf(ip);
-    if (verdict.fate !== 'delete' || !holder) return [finding];
+    if (verdict.decision !== 'delete' || !holder) return [finding];
 
     const balancer = network.balancers.find(({ id }) => isWithin(holder, id));
     const parts = balancer?.properties.frontendIPConfigurations;
     const uid = balancer && frontendUid(balancer, holder);
     const frontend = frontends.find(({ resource }) => resource.uid === uid);
-    if (uid && frontend?.fate === 'delete') {
+    if (uid && frontend?.decision === 'delete') {
       const reason = 'Azure does not delete an IP that a frontend uses.';
       return [{ ...finding, after: [{ uid, reason }] }];
     }

@@ -22,8 +22,8 @@ export function prefixInIpName(name: string): string | undefined {
   return /-(a[0-9a-f]{31})(-ipv6)?$/.exec(name.toLowerCase())?.[1];
 }
 
-export function services({ scope }: Site, fate: Exposure['fate']): Exposure[] {
-  return scope.exposures.filter((one) => one.kind === 'Service' && one.fate === fate);
+export function services({ scope }: Site, decision: Exposure['decision']): Exposure[] {
+  return scope.exposures.filter((one) => one.kind === 'Service' && one.decision === decision);
 }
 
 function serviceName({ namespace, name }: Omit<ServiceName, 'kind'>): ServiceName {
@@ -46,7 +46,9 @@ export function serviceGoes(site: Site, { namespace, name }: ServiceName): boole
   const live = site.scope.exposures.filter(
     (one) => one.kind === 'Service' && one.namespace === namespace && one.name === name,
   );
-  return live.length > 0 ? live.every(({ fate }) => fate === 'goes') : covers(site, namespace);
+  return live.length > 0
+    ? live.every(({ decision }) => decision === 'goes')
+    : covers(site, namespace);
 }
 
 export function clusterTag(ip: PublicIp): string | undefined {

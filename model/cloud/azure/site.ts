@@ -1,4 +1,4 @@
-import { isMarked } from '../../marks.ts';
+import { hasProtection } from '../../protection.ts';
 import type { Resource } from '../../resource.ts';
 import type { CloudFinding, CloudScope } from '../findings.ts';
 import { coversNamespace } from '../scope.ts';
@@ -44,15 +44,15 @@ export function earlier({ scope, account }: Site, ...kinds: string[]): CloudFind
   );
 }
 
-export type Verdict = Pick<CloudFinding, 'fate' | 'reason' | 'memo' | 'retained'>;
+export type Verdict = Pick<CloudFinding, 'decision' | 'reason' | 'memo' | 'retained'>;
 
-export const keep = (reason: string): Verdict => ({ fate: 'keep', reason });
-export const refuse = (reason: string): Verdict => ({ fate: 'refuse', reason });
+export const keep = (reason: string): Verdict => ({ decision: 'keep', reason });
+export const refuse = (reason: string): Verdict => ({ decision: 'refuse', reason });
 
 /** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
 export function markVerdict({ tags }: ArmResource, subject = 'It'): Verdict | undefined {
-  if (isMarked('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
-  return isMarked('retain', tags)
+  if (hasProtection('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
+  return hasProtection('retain', tags)
     ? { ...keep(`${subject} is tagged unwind-retain.`), retained: true }
     : undefined;
 }

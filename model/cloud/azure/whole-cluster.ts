@@ -1,5 +1,5 @@
 // Deleting an AKS cluster deletes its node resource group, and everything in that.
-import { isMarked } from '../../marks.ts';
+import { hasProtection } from '../../protection.ts';
 import { count, listOf } from '../../text.ts';
 import type { CloudFinding } from '../findings.ts';
 import { same, type ArmResource, type Lock, type PublicIp } from './arm.ts';
@@ -45,7 +45,7 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   ];
   const approval = !refusal && flagged.length > 0 ? approvalFor(site, flagged) : undefined;
   const takesAlong = {
-    ...(refusal ?? { fate: 'delete' as const, reason: reasonFor(whole, flagged) }),
+    ...(refusal ?? { decision: 'delete' as const, reason: reasonFor(whole, flagged) }),
     ...approval,
     owners: [],
     after: [],
@@ -56,7 +56,9 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
 
   // Nothing inside can be kept, and what is unproven is part of the one question about the group.
   const findings = parts
-    .filter((one) => !inside(one) || ((cluster ?? approval) && one.fate === 'delete' && !one.needs))
+    .filter(
+      (one) => !inside(one) || ((cluster ?? approval) && one.decision === 'delete' && !one.needs),
+    )
     .map((one): CloudFinding => {
       const handsOff = (cluster?.lockedDown || deleting) && (inside(one) || one.after.length > 0);
       return !cluster || handsOff ? { ...one, owners: [], phase: 'leftovers' } : one;
@@ -80,7 +82,7 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   if (!cluster) return [...findings, { ...takesAlong, ...last }];
   const reason = 'AKS deletes its node resource group with the cluster.';
   const after = [{ uid: clusterResource(site, cluster).uid, reason }];
-  const inTurn = { fate: 'delete' as const, reason, owners: [], after };
+  const inTurn = { decision: 'delete' as const, reason, owners: [], after };
   return [...findings, { ...last, ...inTurn, addresses: approval ? addresses : [] }];
 }
 
@@ -89,7 +91,7 @@ function refusalOf({ cluster, group, contents, locks, allowDelete }: WholeCluste
   const tops = [cluster, group].filter((one) => one !== undefined);
   let verdict: Verdict | undefined;
   for (const mark of ['protect', 'retain'] as const) {
-    const marked = [...tops, ...contents].filter(({ tags }) => isMarked(mark, tags));
+    const marked = [...tops, ...contents].filter(({ tags }) => hasProtection(mark, tags));
     if (marked.length === 0) continue;
     const names = listOf(
       marked.map(({ name }) => name),

@@ -22,7 +22,7 @@ export function orderBalancers(cloud: CloudFinding[], rulings: Ruling[]): CloudF
   return cloud.map((found) => {
     const pointing = rulings.filter(({ targets }) => targets.includes(found));
     const first = pointing
-      .filter(({ finding }) => finding.fate === 'delete')
+      .filter(({ finding }) => finding.decision === 'delete')
       .map(({ finding }) => ({
         uid: finding.resource.uid,
         reason: 'No name may be left dangling',
@@ -71,7 +71,7 @@ function keepWithDependents(findings: CloudFinding[], held: Map<string, string>)
   }
   return findings.flatMap((found) => {
     const reason = held.get(found.resource.uid);
-    if (!reason || found.fate === 'refuse') return [found];
+    if (!reason || found.decision === 'refuse') return [found];
     if (found.needs?.kind === 'lift-protection') return [];
     const { resource, owners, addresses, createdAt } = found;
     const kept = keptForUser(reason);

@@ -23,7 +23,9 @@ export function judgeDns(
   decrypt?: RegistryOptions['decrypt'],
 ): DnsJudgement {
   // A cluster that may not be deleted, such as a replacement, still answers to this owner id.
-  if (cloud.some(({ resource, fate }) => resource.kind === 'Cluster' && fate === 'refuse')) {
+  if (
+    cloud.some(({ resource, decision }) => resource.kind === 'Cluster' && decision === 'refuse')
+  ) {
     return { findings: cloud, batches: new Map() };
   }
   const { entries, ownerships } = readRegistry(records, {
@@ -44,7 +46,7 @@ export function judgeDns(
   const findings = [...orderBalancers(settled, rulings), ...rulings.map((it) => it.finding)];
   const batches = new Map<string, DnsRecord[]>();
   for (const { record, ruling } of judged) {
-    if (ruling?.finding.fate === 'delete') batches.set(record.resource.uid, [record]);
+    if (ruling?.finding.decision === 'delete') batches.set(record.resource.uid, [record]);
   }
 
   const described = Map.groupBy(
@@ -56,7 +58,7 @@ export function judgeDns(
     const found = ruleOnOwnership(ownership, subjects, at);
     if (!found) continue;
     findings.push(found);
-    if (found.fate !== 'delete') continue;
+    if (found.decision !== 'delete') continue;
     batches.set(found.resource.uid, [ownership.record]);
     const [only, ...others] = subjects;
     if (only && others.length === 0) batches.get(only.resource.uid)?.push(ownership.record);
@@ -67,7 +69,7 @@ export function judgeDns(
 function contextFor(cloud: CloudFinding[], scope: CloudScope, ownerId: string): DnsContext {
   const present = new Set(cloud.map(({ resource }) => resource.uid));
   const gone = scope.remembered.filter(
-    (it) => it.fate === 'delete' && !present.has(it.resource.uid),
+    (it) => it.decision === 'delete' && !present.has(it.resource.uid),
   );
   const lifts = cloud.filter(({ needs }) => needs?.kind === 'lift-protection');
   return {
@@ -86,6 +88,6 @@ function corroborates(record: DnsRecord, labels: Labels, scope: CloudScope): boo
   const earlier = recall(scope, record.resource.uid);
   return (
     exposureOf(scope, source)?.hostnames.includes(record.name) === true ||
-    (earlier?.fate === 'delete' && !earlier.needs && madeFor(earlier))
+    (earlier?.decision === 'delete' && !earlier.needs && madeFor(earlier))
   );
 }

@@ -33,7 +33,7 @@ export function tenureOf(labels: Labels, ownerId: string, scope: CloudScope): Te
       : { is: 'foreign', who };
   }
   const exposure = exposureOf(scope, source);
-  if (exposure?.fate === 'stays') return { is: 'alive', who, inScope };
+  if (exposure?.decision === 'stays') return { is: 'alive', who, inScope };
   if (exposure) return { is: 'ours', who, owners: [named(source)] };
   if (inScope)
     return { is: 'ours', who: `${who}, which no longer exists`, owners: [named(source)] };

@@ -11,9 +11,9 @@ export function ruleOnOwnership(
   at: DnsContext,
 ): CloudFinding | undefined {
   const tenure = tenureOf(labels, at.ownerId, at.scope);
-  const going = subjects.filter((it): it is CloudFinding => it?.fate === 'delete');
+  const going = subjects.filter((it): it is CloudFinding => it?.decision === 'delete');
   const earlier = recall(at.scope, record.resource.uid);
-  const provenEarlier = earlier?.fate === 'delete' && !earlier.needs;
+  const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;
   const follows = going.length > 0 || provenEarlier;
   if (tenure.is !== 'ours' && !(follows && ['unlabelled', 'abandoned'].includes(tenure.is))) {
     return undefined;
@@ -24,19 +24,19 @@ export function ruleOnOwnership(
     after: [],
   };
   if (going.length < subjects.length) {
-    return { ...base, fate: 'keep', reason: 'The record that it describes stays.' };
+    return { ...base, decision: 'keep', reason: 'The record that it describes stays.' };
   }
   if (record.values.length > 1) {
     return {
       ...base,
-      fate: 'keep',
+      decision: 'keep',
       reason: 'It also holds values that external-dns did not write.',
     };
   }
   const live = base.owners.some((owner) => exposureOf(at.scope, owner));
   return {
     ...base,
-    fate: 'delete',
+    decision: 'delete',
     reason: `It marks ${going[0]?.resource.name ?? 'a record that is gone'} as published for ${tenure.who}.`,
     after: going.map(({ resource }) => ({ uid: resource.uid, reason: 'It goes with its record' })),
     needs: follows || live ? undefined : sharedOwnerDoubt(at.ownerId),

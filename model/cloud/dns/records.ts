@@ -37,17 +37,17 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
   const { record, ownerships } = entry;
   const { scope } = at;
   const pointsAt = targetsOf(record, at);
-  const targets = pointsAt.filter(({ fate }) => fate === 'delete');
+  const targets = pointsAt.filter(({ decision }) => decision === 'delete');
   const asking = scope.exposures.filter(({ hostnames }) => hostnames.includes(record.name));
   const [leaving, rival] = [asking.filter(goes), asking.find(stays)];
   const tenure = ownerships[0] && tenureOf(ownerships[0].labels, at.ownerId, scope);
   const earlier = recall(scope, record.resource.uid);
-  const provenEarlier = earlier?.fate === 'delete' && !earlier.needs;
+  const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;
   const tied = leaving.length > 0 || targets.length > 0 || provenEarlier;
   const rule = (verdict: Partial<CloudFinding> & { reason: string }, holds?: Ruling['holds']) => ({
     finding: {
       resource: record.resource,
-      fate: 'keep' as const,
+      decision: 'keep' as const,
       owners: [],
       after: [],
       ...verdict,
@@ -66,7 +66,7 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
     if (kept) return rule({ reason: `It points at ${describe(kept.resource)}, which stays.` });
     const doubt = tied ? undefined : sharedOwnerDoubt(at.ownerId);
     return rule({
-      fate: 'delete',
+      decision: 'delete',
       reason: `Its ownership record says that this cluster published it, for ${tenure.who}.`,
       owners: tenure.is === 'ours' ? tenure.owners : [],
       after: lifts,
@@ -86,17 +86,17 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
     const whose = tenure ? `it was published for ${tenure.who}` : 'it has no ownership record';
     return rule({ reason: `The environment asks for this name, but ${whose}.` });
   }
-  const doomed = describe(target.resource);
+  const toDelete = describe(target.resource);
   return rule({
-    fate: 'delete',
-    reason: `It points at ${doomed}, which goes, but nothing proves that it is this environment's.`,
+    decision: 'delete',
+    reason: `It points at ${toDelete}, which goes, but nothing proves that it is this environment's.`,
     owners: target.owners,
     after: lifts,
     // A live controller would delete the balancer at once, and leave the name dangling.
     beforeOwners: true,
     needs: unproven(
       target.resource.uid,
-      `These DNS records point at ${doomed} and would dangle without it, but no ownership record ties them to this environment.`,
+      `These DNS records point at ${toDelete} and would dangle without it, but no ownership record ties them to this environment.`,
     ),
   });
 }

@@ -35,7 +35,7 @@ async function fill(site: LabSite) {
   const volume: Volume = {
     name: 'pv-1',
     uid: '1',
-    fate: 'goes',
+    decision: 'goes',
     reclaimPolicy: 'Delete',
     driver: 'ebs.csi.aws.com',
     handle: disk.id,
@@ -131,14 +131,14 @@ test('a replacement is never deleted, and new tags are not a replacement', async
   expect(await identity()).not.toBe(planned);
   for (const found of survey.findings)
     await expect(survey.carryOut(found, signal)).rejects.toThrow(Refused);
-  expect((await cloud.survey(scope, signal)).findings).toMatchObject([{ fate: 'refuse' }]);
+  expect((await cloud.survey(scope, signal)).findings).toMatchObject([{ decision: 'refuse' }]);
   expect([eksWrites('reborn'), await second.existing()]).toEqual([[], second.all]);
 });
 
 test('leftovers wait for the cluster to go, and its VPC is remembered after', async () => {
   const [site, twin] = [await aws.site('twin'), await aws.site('twin', { zone: 'twin.test' })];
   await site.eks();
-  const [node, stranger] = [await site.karpenterInstance(), await twin.karpenterInstance()];
+  const [node, recreated] = [await site.karpenterInstance(), await twin.karpenterInstance()];
   const cloud = await managed(site);
   const survey = await cloud.survey(whole, signal);
   const early = survey.findings.filter((it) => isWork(it) && it.phase === 'leftovers');
@@ -147,7 +147,7 @@ test('leftovers wait for the cluster to go, and its VPC is remembered after', as
   ]);
 
   await runRounds(cloud, whole);
-  expect([await node.exists(), await stranger.exists()]).toEqual([false, true]);
+  expect([await node.exists(), await recreated.exists()]).toEqual([false, true]);
 });
 
 test('a cluster is not deleted without allowDelete, nor called gone on an error or in the wrong place', async () => {
@@ -156,17 +156,17 @@ test('a cluster is not deleted without allowDelete, nor called gone on an error 
   await site.ingress('shop', 'web');
   const cloud = await managed(site, { allowDelete: false });
   expect((await cloud.survey(whole, signal)).findings).toContainEqual(
-    expect.objectContaining({ fate: 'refuse' }),
+    expect.objectContaining({ decision: 'refuse' }),
   );
   aws.inject({ action: 'DescribeCluster', with: { code: 'AccessDeniedException', status: 403 } });
   await expect(cloud.managed?.status(signal)).rejects.toMatchObject({
     name: 'AccessDeniedException',
   });
-  const stranger = await cloudOf(aws, site, {
+  const recreated = await cloudOf(aws, site, {
     cloud: { managed: 'eks' },
     account: { accountId: '999999999999' },
   });
-  await expect(stranger.managed?.status(signal)).rejects.toThrow(Refused);
+  await expect(recreated.managed?.status(signal)).rejects.toThrow(Refused);
   const lost = await cloudOf(aws, site, {
     cloud: { managed: 'eks' },
     account: { region: 'eu-west-1' },

@@ -59,8 +59,8 @@ test.each(['the strict proxy', 'plain moto'])(
     expect([work, waits, await ours.existing()]).toEqual([[], [], []]);
     expect(await theirs.existing()).toEqual(theirs.all);
     expect(await bystanders.existing()).toEqual(bystanders.all);
-    const ids = (fate: string) =>
-      remembered.filter((it) => it.fate === fate).map(({ resource }) => resource.cloudId);
+    const ids = (decision: string) =>
+      remembered.filter((it) => it.decision === decision).map(({ resource }) => resource.cloudId);
     expect(new Set(ids('delete'))).toEqual(new Set(ours.things.map(({ id }) => id)));
     expect(new Set(ids('keep'))).toEqual(new Set([backend.id, supplied.id]));
     expect(aws.writes().filter(({ status }) => status !== 200)).toEqual([]);
@@ -127,7 +127,7 @@ test('a protected balancer gets no delete, and keeps its name, until the lift is
 
   const { work } = await runRounds(cloud, scopeOf(['pr-1']));
   expect(work.filter(({ needs }) => needs)).toMatchObject([
-    { fate: 'edit', beforeOwners: true, needs: { kind: 'lift-protection' } },
+    { decision: 'edit', beforeOwners: true, needs: { kind: 'lift-protection' } },
   ]);
   expect(await web.existing()).toEqual(web.all);
   expect(writesOn(web.balancer)).toEqual([]);
@@ -163,7 +163,7 @@ test('what changes between the survey and the attempt is not deleted', async () 
 
   const balancers = [locked.balancer, tagged.balancer, group.balancer, classic.balancer];
   const planned = survey.findings.filter(({ addresses }) => addresses);
-  expect(planned.map(({ fate }) => fate)).toEqual(balancers.map(() => 'delete'));
+  expect(planned.map(({ decision }) => decision)).toEqual(balancers.map(() => 'delete'));
   await Promise.all(planned.map((found) => survey.carryOut(found, signal)));
   expect(writesOn(...balancers, member.rule)).toEqual([]);
 });
@@ -249,8 +249,8 @@ test('a refused listing, a wrong account, a changed region and an abort are neve
   await expect(cloud.survey(scope, signal)).rejects.toThrow(
     'AWS DescribeTargetGroups in the account dev failed (AccessDenied)',
   );
-  const stranger = await cloudOf(aws, site, { account: { accountId: '999999999999' } });
-  await expect(stranger.survey(scope, signal)).rejects.toThrow(Refused);
+  const recreated = await cloudOf(aws, site, { account: { accountId: '999999999999' } });
+  await expect(recreated.survey(scope, signal)).rejects.toThrow(Refused);
   const elsewhere = await cloudOf(aws, site, { account: { region: 'eu-west-1' } });
   await expect(elsewhere.survey({ ...scope, remembered }, signal)).rejects.toThrow(Refused);
   await expect(cloud.survey(scope, AbortSignal.abort())).rejects.toThrow(/abort/i);

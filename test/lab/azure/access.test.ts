@@ -47,8 +47,8 @@ azureTest('identity survives a change of tags, and not a replacement', async (az
 azureTest('a cluster is gone only when Azure says so of the right place', async (azure) => {
   const aks = azure.seed.aks('pr-1');
   const settings = { account: 'az', allowDelete: true, ...aks.cloud };
-  const stranger = { ...azure.account, subscriptionId: '11111111-2222-3333-4444-000000000000' };
-  const elsewhere = azureProvider('az', stranger, settings);
+  const recreated = { ...azure.account, subscriptionId: '11111111-2222-3333-4444-000000000000' };
+  const elsewhere = azureProvider('az', recreated, settings);
   await expect(elsewhere.survey(scopeOf(), signal)).rejects.toThrow(Refused);
   await expect(must(elsewhere.managed).status(signal)).rejects.toThrow(Refused);
   const mistyped = providerFor(azure, aks, { resourceGroup: 'clustres' });

@@ -3,7 +3,7 @@ import { eventually } from '../../../infra/lab/process.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
 import { azureTest, providerFor, signal, teardown } from '../../support/azure-driver.ts';
-import { fates, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
+import { decisions, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
 
 const WHOLE = { namespaces: 'all', wholeCluster: true } as const;
 const [web, api] = [service('pr-1'), service('pr-1', 'api')];
@@ -34,7 +34,7 @@ for (const lockedDown of [false, true]) {
 
     const planned = clusterIn((await run.survey()).findings);
     expect(planned).toMatchObject({
-      fate: 'delete',
+      decision: 'delete',
       phase: 'cluster',
       resource: { cloudId: aks.id },
     });
@@ -61,7 +61,7 @@ azureTest(
     });
     const run = teardown(azure, aks, { ...WHOLE, volumes: [volume(disk, 'pr-1', 'Retain')] });
     const first = await run.finish();
-    expect(fates(first)).toEqual(['delete Cluster', 'delete ResourceGroup']);
+    expect(decisions(first)).toEqual(['delete Cluster', 'delete ResourceGroup']);
     expect(clusterIn(first).needs?.reason).toMatch(/: PublicIP static and Disk pvc-kept\./);
 
     run.approve(first);
@@ -94,11 +94,11 @@ for (const [reason, obstruct] of Object.entries(OBSTACLES)) {
     azure.seed.lock(azure.seed.aks('pr-12').id);
     const run = teardown(azure, aks, WHOLE);
     const planned = await run.survey();
-    expect(clusterIn(planned.findings).fate).toBe('delete');
+    expect(clusterIn(planned.findings).decision).toBe('delete');
     obstruct(azure, aks);
     await planned.carryOut(clusterIn(planned.findings), signal);
     expect(clusterIn(await run.finish())).toMatchObject({
-      fate: 'refuse',
+      decision: 'refuse',
       reason: expect.stringMatching(reason),
     });
     expect(azure.writes()).toEqual([]);
@@ -108,7 +108,7 @@ for (const [reason, obstruct] of Object.entries(OBSTACLES)) {
 azureTest('without allowDelete it refuses', async (azure) => {
   const provider = providerFor(azure, azure.seed.aks('pr-1'), { allowDelete: false });
   const survey = await provider.survey(scopeOf(WHOLE), signal);
-  const forged = { ...clusterIn(survey.findings), fate: 'delete' as const };
+  const forged = { ...clusterIn(survey.findings), decision: 'delete' as const };
   await expect(survey.carryOut(forged, signal)).rejects.toThrow(Refused);
   expect(azure.writes()).toEqual([]);
 });
@@ -170,15 +170,15 @@ azureTest('a cluster made again under the same name is never deleted', async (az
   const successor = azure.seed.aks('pr-1');
   successor.service(web);
   await expect(planned.carryOut(clusterIn(planned.findings), signal)).rejects.toThrow(Refused);
-  expect(fates(await run.finish())).toEqual(['refuse Cluster']);
-  expect(fates(await run.finish())).toEqual(['refuse Cluster']);
+  expect(decisions(await run.finish())).toEqual(['refuse Cluster']);
+  expect(decisions(await run.finish())).toEqual(['refuse Cluster']);
   expect(azure.writes()).toEqual([]);
 });
 
 azureTest('nor is one made between the last read and the delete', async (azure) => {
   const aks = azure.seed.aks('pr-1');
   azure.inject({ method: 'DELETE', before: () => azure.seed.aks('pr-1') });
-  expect(fates(await teardown(azure, aks, WHOLE).finish())).toEqual(['refuse Cluster']);
+  expect(decisions(await teardown(azure, aks, WHOLE).finish())).toEqual(['refuse Cluster']);
   expect(deletesOf(azure, aks)).toEqual([412]);
 });
 

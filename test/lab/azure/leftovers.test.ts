@@ -1,6 +1,6 @@
 import type { LabAzure } from '../../../infra/lab/azure/index.ts';
 import { azureTest, providerFor, signal, teardown } from '../../support/azure-driver.ts';
-import { fates, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
+import { decisions, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
 
 const [web, neighbour] = [service('pr-1'), service('pr-12')];
 const claim = (namespace: string) => ({ claim: { namespace, name: 'data' } });
@@ -31,7 +31,7 @@ function twoEnvironments(azure: LabAzure) {
 azureTest('pr-1 goes in an order that Azure accepts, and pr-12 stays', async (azure) => {
   const { aks, ours, run, expectOnlyOursGone } = twoEnvironments(azure);
   const { findings } = await run.survey();
-  expect(fates(findings)).toEqual([
+  expect(decisions(findings)).toEqual([
     'delete Disk',
     'delete LoadBalancerFrontend',
     'delete LoadBalancerRules',
@@ -100,7 +100,7 @@ azureTest("shared and user-owned things stay, after the Services' UIDs are gone"
   await run.survey();
   run.scope.exposures = staying;
 
-  expect(fates(await run.finish())).toEqual(['keep LoadBalancerFrontend', 'keep PublicIP']);
+  expect(decisions(await run.finish())).toEqual(['keep LoadBalancerFrontend', 'keep PublicIP']);
   expect(aks.parts()).toEqual({
     frontends: ['outbound', shared.prefix],
     rules: [`${theirs.prefix}-TCP-81`],
@@ -141,7 +141,7 @@ azureTest(
 
     run.scope.volumes = [];
     azure.seed.detach(disk);
-    expect(fates(await run.finish())).toEqual(['keep Disk']);
+    expect(decisions(await run.finish())).toEqual(['keep Disk']);
     expect([disk, retained].filter(azure.exists)).toEqual([retained]);
   },
 );
@@ -153,20 +153,20 @@ azureTest('what changes between the look and the delete is not deleted', async (
   const [remade = '', marked = ''] = ['a', 'b'].map((name) => azure.seed.disk(aks.nodeGroup, name));
   const run = teardown(azure, aks, { volumes: [volume(remade, 'pr-1'), volume(marked, 'pr-1')] });
   const survey = await run.survey();
-  expect(fates(survey.findings)).toEqual(['delete Disk', 'delete Disk', 'delete PublicIP']);
+  expect(decisions(survey.findings)).toEqual(['delete Disk', 'delete Disk', 'delete PublicIP']);
 
   azure.seed.disk(aks.nodeGroup, 'a');
   must(azure.get(marked)).tags['Unwind-Protect'] = 'true';
   must(azure.get(ip)).tags['k8s-azure-service'] += ',pr-12/web';
   for (const finding of survey.findings) await survey.carryOut(finding, signal);
-  expect(fates(await run.finish())).toEqual(['keep Disk', 'keep PublicIP', 'refuse Disk']);
+  expect(decisions(await run.finish())).toEqual(['keep Disk', 'keep PublicIP', 'refuse Disk']);
   expect(azure.writes()).toEqual([]);
 });
 
 azureTest('a failure inside a 200 reply is final, and says why', async (azure) => {
   const { disk, run } = twoEnvironments(azure);
   azure.operations.fail(disk, { code: 'InternalDiskManagementError', message: 'No luck.' });
-  expect(fates(await run.finish())).toEqual(['delete Disk']);
+  expect(decisions(await run.finish())).toEqual(['delete Disk']);
   expect(run.failures()).toEqual([
     expect.stringContaining('InternalDiskManagementError: No luck.'),
   ]);
@@ -176,7 +176,12 @@ azureTest('an inherited lock refuses, in the plan', async (azure) => {
   const { aks, run } = twoEnvironments(azure);
   azure.seed.lock(aks.nodeGroupId, 'ReadOnly');
   const findings = await run.finish();
-  expect(findings.map(({ fate }) => fate)).toEqual(['refuse', 'refuse', 'refuse', 'refuse']);
+  expect(findings.map(({ decision }) => decision)).toEqual([
+    'refuse',
+    'refuse',
+    'refuse',
+    'refuse',
+  ]);
   expect(findings[0]?.reason).toContain('ReadOnly lock "keep"');
   expect(azure.writes()).toEqual([]);
 });

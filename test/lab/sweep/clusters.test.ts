@@ -20,7 +20,7 @@ afterAll(() => Promise.all([aws.stop(), azure.stop()]));
 test('an expired managed cluster goes, unless it is extended, protected or not allowed', async () => {
   const tags = { 'Unwind-Expires': PAST };
   const { kubeconfig } = world.cluster;
-  const doomed = azure.seed.aks('pr-1', {
+  const toDelete = azure.seed.aks('pr-1', {
     tags,
     kubeconfig,
     onDelete: () => world.cluster.stopApiServer(),
@@ -52,7 +52,7 @@ test('an expired managed cluster goes, unless it is extended, protected or not a
 
   expect(byName(sweep.expired, 'state')).toEqual({ 'pr-1': 'completed' });
   expect([sweep.state, namesOf(sweep.skipped)]).toEqual(['completed', ['pr-3']]);
-  expect(azure.exists(doomed.id)).toBe(false);
+  expect(azure.exists(toDelete.id)).toBe(false);
   expect(bystanders.filter(({ id }) => !azure.exists(id))).toEqual([]);
   expect([await eks.existing(), await configured.existing()]).toEqual([eks.all, configured.all]);
 });

@@ -1,6 +1,6 @@
 import { unreachableDisks } from '../../../model/cloud/azure/disks.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
-import { fates, scopeOf, volume } from '../../support/azure-scope.ts';
+import { decisions, scopeOf, volume } from '../../support/azure-scope.ts';
 import { azureWorld } from '../../support/azure-world.ts';
 
 function oneDisk(namespace = 'pr-1', more = {}) {
@@ -12,7 +12,7 @@ function oneDisk(namespace = 'pr-1', more = {}) {
 }
 
 const verdicts = (findings: CloudFinding[]) =>
-  findings.map(({ fate, needs }) => needs?.kind ?? fate);
+  findings.map(({ decision, needs }) => needs?.kind ?? decision);
 
 test('a Delete volume proves its disk, in whatever case the id is written', () => {
   const { id, judge } = oneDisk();
@@ -24,10 +24,10 @@ test('a Delete volume proves its disk, in whatever case the id is written', () =
 test.each([
   ['Delete', 'delete'],
   ['Retain', 'keep'],
-])('policy %s is remembered once the volume is gone', (policy, fate) => {
+])('policy %s is remembered once the volume is gone', (policy, decision) => {
   const { id, judge } = oneDisk();
   const remembered = judge({ volumes: [volume(id, 'pr-1', policy)] });
-  expect(verdicts(judge({ remembered: judge({ remembered }) }))).toEqual([fate]);
+  expect(verdicts(judge({ remembered: judge({ remembered }) }))).toEqual([decision]);
 });
 
 test('a policy changed to Retain outranks what is remembered', () => {
@@ -71,9 +71,9 @@ test('tags alone need approval, and not even that if it is attached or older tha
 test.each([
   ['unwind-retain', 'keep'],
   ['unwind-protect', 'refuse'],
-])('%s outranks the reclaim policy', (mark, fate) => {
+])('%s outranks the reclaim policy', (mark, decision) => {
   const { id, judge } = oneDisk('pr-1', { tags: { [mark]: 'true' } });
-  expect(verdicts(judge({ volumes: [volume(id, 'pr-1')] }))).toEqual([fate]);
+  expect(verdicts(judge({ volumes: [volume(id, 'pr-1')] }))).toEqual([decision]);
 });
 
 test('a disk in another subscription is reported, and not passed over', () => {
@@ -81,5 +81,5 @@ test('a disk in another subscription is reported, and not passed over', () => {
     volume(`${subscription}/resourceGroups/g/providers/Microsoft.Compute/disks/d`, 'pr-1');
   const scope = scopeOf({ volumes: [disk('/subscriptions/1'), disk('/subscriptions/12')] });
   const site = { account: 'az', clusterName: 'preview', aks: true, scope };
-  expect(fates(unreachableDisks(site, '/subscriptions/1'))).toEqual(['keep Disk']);
+  expect(decisions(unreachableDisks(site, '/subscriptions/1'))).toEqual(['keep Disk']);
 });

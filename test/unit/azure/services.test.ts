@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
-import { fates, service } from '../../support/azure-scope.ts';
+import { decisions, service } from '../../support/azure-scope.ts';
 import { azureWorld } from '../../support/azure-world.ts';
 
 const [web, neighbour] = [service('pr-1'), service('pr-12')];
@@ -14,7 +14,7 @@ test('a Service that went before the first look is found through its IP', () => 
   const { address } = aks.service(web);
   aks.service(neighbour);
   const findings = judge({ exposures: [neighbour] });
-  expect(fates(findings)).toEqual(ALL_THREE);
+  expect(decisions(findings)).toEqual(ALL_THREE);
   for (const { owners } of findings) {
     expect(owners).toEqual([{ kind: 'Service', namespace: 'pr-1', name: 'web' }]);
   }
@@ -35,10 +35,10 @@ test.each<[string | undefined, Record<string, string>]>([
   [undefined, { ...MANAGED, 'k8s-azure-service': 'pr-12/web' }],
   [undefined, { ...MANAGED, 'k8s-azure-service': 'pr-1/web,nonsense' }],
   [undefined, { ...MANAGED, 'k8s-azure-cluster-name': 'another' }],
-])('an IP gets %s for %j', (fate, tags) => {
+])('an IP gets %s for %j', (decision, tags) => {
   const { seed, aks, judge } = azureWorld();
   seed.publicIp(aks.nodeGroup, 'ip', tags);
-  expect(ipIn(judge())?.fate).toBe(fate);
+  expect(ipIn(judge())?.decision).toBe(decision);
 });
 
 test("outside AKS the tag must carry the cluster's own name", () => {
@@ -52,7 +52,7 @@ test('an IP that a staying Service asks for by name stays, though no tag says so
   const { aks, judge } = azureWorld();
   const { prefix } = aks.service(web);
   const annotations = { 'service.beta.kubernetes.io/azure-pip-name': `kubernetes-${prefix}` };
-  expect(fates(judge({ exposures: [web, { ...neighbour, annotations }] }))).toEqual([
+  expect(decisions(judge({ exposures: [web, { ...neighbour, annotations }] }))).toEqual([
     'delete LoadBalancerRules',
     'keep LoadBalancerFrontend',
     'keep PublicIP',
@@ -68,7 +68,7 @@ test.each(['loadBalancingRules', 'inboundNatRules'])(
     };
     const rule = { id: 'ssh', name: 'ssh', properties: { frontendIPConfiguration } };
     (get(aks.balancer).properties[list] ??= []).push(rule);
-    expect(fates(judge({ exposures: [web] }))).toEqual([
+    expect(decisions(judge({ exposures: [web] }))).toEqual([
       'delete LoadBalancerRules',
       'keep LoadBalancerFrontend',
       'keep PublicIP',
@@ -89,7 +89,7 @@ test('a probe that another rule uses stays', () => {
 test("a balancer's last frontend stays", () => {
   const { aks, judge } = azureWorld();
   aks.service({ ...web, internal: true });
-  expect(fates(judge({ exposures: [web] }))).toEqual([
+  expect(decisions(judge({ exposures: [web] }))).toEqual([
     'delete LoadBalancerRules',
     'keep LoadBalancerFrontend',
   ]);
@@ -99,9 +99,12 @@ test('CanNotDelete stops the deletion of an IP, and not the edit of a balancer',
   const { seed, aks, judge } = azureWorld();
   aks.service(web);
   seed.lock(aks.nodeGroupId.slice(0, -1), 'ReadOnly');
-  expect(fates(judge({ exposures: [web] }))).toEqual(ALL_THREE);
+  expect(decisions(judge({ exposures: [web] }))).toEqual(ALL_THREE);
   seed.lock(aks.nodeGroupId.toUpperCase());
-  expect(fates(judge({ exposures: [web] }))).toEqual([...ALL_THREE.slice(0, 2), 'refuse PublicIP']);
+  expect(decisions(judge({ exposures: [web] }))).toEqual([
+    ...ALL_THREE.slice(0, 2),
+    'refuse PublicIP',
+  ]);
 });
 
 const Services = fc.uniqueArray(
@@ -136,10 +139,10 @@ function build(specs: typeof Services extends fc.Arbitrary<infer T> ? T : never)
   });
   /** What of each Service the findings delete. */
   const losses = (findings: CloudFinding[]) => {
-    const doomed = findings.filter(({ fate }) => fate === 'delete');
-    const ids = doomed.map(({ resource }) => resource.cloudId);
+    const toDelete = findings.filter(({ decision }) => decision === 'delete');
+    const ids = toDelete.map(({ resource }) => resource.cloudId);
     return made.map((one) => ({
-      rules: doomed.some(
+      rules: toDelete.some(
         ({ resource }) =>
           resource.name.endsWith(one.prefix) && resource.kind === 'LoadBalancerRules',
       ),
@@ -173,7 +176,7 @@ test('with every Service staying, exactly the orphans are deleted', async () => 
       const { judge, made, losses, expected } = build(specs);
       const exposures = made
         .filter(({ exists }) => exists)
-        .map(({ exposure }) => ({ ...exposure, fate: 'stays' as const }));
+        .map(({ exposure }) => ({ ...exposure, decision: 'stays' as const }));
       expect(losses(judge({ namespaces: 'all', exposures }))).toEqual(
         expected(({ exists }) => !exists),
       );
@@ -185,6 +188,6 @@ test('with every Service staying, exactly the orphans are deleted', async () => 
 test("a retained Service's IP still stays once the cluster can no longer be asked", () => {
   const { aks, judge } = azureWorld();
   aks.service({ ...web, ipGroup: 'network' });
-  const remembered = judge({ exposures: [{ ...web, fate: 'stays' }] });
-  expect(fates(judge({ remembered }))).toEqual(['keep PublicIP']);
+  const remembered = judge({ exposures: [{ ...web, decision: 'stays' }] });
+  expect(decisions(judge({ remembered }))).toEqual(['keep PublicIP']);
 });

@@ -1,7 +1,7 @@
 import type { EksCluster, Tags } from '../../../model/cloud/aws/inventory.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import {
-  fates,
+  decisions,
   firstOf,
   item,
   judge,
@@ -18,45 +18,45 @@ describe('volumes', () => {
   const disk = (tags: Tags = csi, attachedTo: string[] = []) => ({
     volumes: [{ ...item('vol-0a', tags), attachedTo }],
   });
-  const pv = (fate: Volume['fate'], namespace = 'pr-1', handle = 'vol-0a'): Volume => ({
+  const pv = (decision: Volume['decision'], namespace = 'pr-1', handle = 'vol-0a'): Volume => ({
     name: `pv-${namespace}`,
     uid: namespace,
-    fate,
-    reclaimPolicy: fate === 'goes' ? 'Delete' : 'Retain',
+    decision,
+    reclaimPolicy: decision === 'goes' ? 'Delete' : 'Retain',
     driver: 'ebs.csi.aws.com',
     handle,
     claim: { namespace, name: 'data' },
   });
-  const fateWith = (volumes: Volume[], world = disk()) =>
-    fates(judge(scopeOf(['pr-1'], { volumes }), world))['vol-0a'];
+  const decisionWith = (volumes: Volume[], world = disk()) =>
+    decisions(judge(scopeOf(['pr-1'], { volumes }), world))['vol-0a'];
 
   test('the reclaim policy decides, and the handle is proof enough', () => {
-    expect(fateWith([pv('goes')], disk({}))).toBe('delete');
-    expect(fateWith([pv('goes', 'pr-1', 'aws://us-east-1a/vol-0a')])).toBe('delete');
-    expect(fateWith([pv('stays')])).toBe('keep');
-    expect(fateWith([pv('goes', 'pr-1', 'vol-0ab')], disk({}))).toBeUndefined();
+    expect(decisionWith([pv('goes')], disk({}))).toBe('delete');
+    expect(decisionWith([pv('goes', 'pr-1', 'aws://us-east-1a/vol-0a')])).toBe('delete');
+    expect(decisionWith([pv('stays')])).toBe('keep');
+    expect(decisionWith([pv('goes', 'pr-1', 'vol-0ab')], disk({}))).toBeUndefined();
   });
 
   test("a disk that a neighbour's volume also names stays", () => {
-    expect(fateWith([pv('goes'), pv('stays', 'pr-12')])).toBe('keep');
-    expect(fateWith([pv('stays', 'pr-12')])).toBeUndefined();
+    expect(decisionWith([pv('goes'), pv('stays', 'pr-12')])).toBe('keep');
+    expect(decisionWith([pv('stays', 'pr-12')])).toBeUndefined();
   });
 
   test('with no known policy it needs approval, and with no cluster tag it is not ours', () => {
-    expect(fateWith([])).toBe('delete?');
-    expect(fateWith([], disk(csi, ['i-1']))).toBe('keep');
+    expect(decisionWith([])).toBe('delete?');
+    expect(decisionWith([], disk(csi, ['i-1']))).toBe('keep');
     const { 'kubernetes.io/cluster/dev': _, ...anyCluster } = csi;
     expect(
-      fateWith([], disk({ ...anyCluster, 'ebs.csi.aws.com/cluster': 'true' })),
+      decisionWith([], disk({ ...anyCluster, 'ebs.csi.aws.com/cluster': 'true' })),
     ).toBeUndefined();
   });
 
   test.each([
     ['goes', 'delete'],
     ['stays', 'keep'],
-  ] as const)('a volume that %s is remembered once the cluster is gone', (fate, expected) => {
-    const remembered = judge({ ...whole, volumes: [pv(fate)] }, disk());
-    expect(fates(judge({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
+  ] as const)('a volume that %s is remembered once the cluster is gone', (decision, expected) => {
+    const remembered = judge({ ...whole, volumes: [pv(decision)] }, disk());
+    expect(decisions(judge({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
   });
 
   test('an attached disk waits for the end of the cluster', () => {
@@ -83,7 +83,7 @@ describe('EKS', () => {
     const findings = judge(whole, world({ deletionProtection: true }));
     const lift = 'dev@1#deletion-protection';
     expect(findings[0]).toMatchObject({
-      fate: 'edit',
+      decision: 'edit',
       phase: 'cluster',
       needs: { kind: 'lift-protection' },
     });
@@ -100,12 +100,12 @@ describe('EKS', () => {
   });
 
   test('a mark on the cluster or a node group refuses its deletion, and keeps all its nodes', () => {
-    expect(fates(judge(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
+    expect(decisions(judge(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
       'dev@1': 'refuse',
       'i-1': 'keep',
     });
     const nodeGroups = [part('gpu', 'ACTIVE', { 'unwind/retain': 'true' })];
-    expect(fates(judge(whole, world(), { nodeGroups }))).toEqual({
+    expect(decisions(judge(whole, world(), { nodeGroups }))).toEqual({
       gpu: 'keep',
       'dev@1': 'refuse',
       'i-1': 'keep',
@@ -119,7 +119,7 @@ describe('EKS', () => {
       world({ uid: 'dev@2' }),
       stack('a', stackTags('pr-1/web')),
     );
-    expect(fates(findings)).toEqual({ 'dev@2': 'refuse' });
+    expect(decisions(findings)).toEqual({ 'dev@2': 'refuse' });
   });
 
   test('an interface goes only when it is loose and its instance is terminated', () => {
@@ -138,7 +138,7 @@ describe('EKS', () => {
       eni('attached', 'dev', 'terminated', 'in-use'),
       eni('other', 'dev-2', 'terminated'),
     ];
-    expect(fates(judge(whole, { interfaces }))).toEqual({
+    expect(decisions(judge(whole, { interfaces }))).toEqual({
       ended: 'delete',
       forgotten: 'delete',
       attaching: 'keep',

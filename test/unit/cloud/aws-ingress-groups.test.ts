@@ -2,7 +2,7 @@ import type { Route } from '../../../model/cloud/aws/inventory.ts';
 import type { Exposure } from '../../../model/cloud/findings.ts';
 import {
   balancer,
-  fates,
+  decisions,
   firstOf,
   judge,
   route,
@@ -12,8 +12,11 @@ import {
 } from '../../support/aws-inventory.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
-const member = (fate: Exposure['fate'], path: string, ...hostnames: string[]) =>
-  exposure(fate, `Ingress ${path}`, { finalizers: ['group.ingress.k8s.aws/shared'], hostnames });
+const member = (decision: Exposure['decision'], path: string, ...hostnames: string[]) =>
+  exposure(decision, `Ingress ${path}`, {
+    finalizers: ['group.ingress.k8s.aws/shared'],
+    hostnames,
+  });
 const ours = member('goes', 'pr-1/web', 'pr-1.test');
 const theirs = member('stays', 'pr-12/web', 'pr-12.test');
 const RESOURCES: Record<string, string> = { tg1: 'pr-1/web-api-svc:80', tg12: 'pr-12/web-svc:80' };
@@ -32,7 +35,7 @@ function look(exposures: Exposure[], routes: Route[], tags = {}) {
 
 test('only our rule and target group go, in that order', () => {
   const findings = look([ours, theirs], both);
-  expect(fates(findings)).toEqual({ lb: 'keep', sg: 'keep', r1: 'delete', tg1: 'delete' });
+  expect(decisions(findings)).toEqual({ lb: 'keep', sg: 'keep', r1: 'delete', tg1: 'delete' });
   expect(firstOf(findings, 'tg1')).toEqual(['r1']);
   expect(findings[0]?.keepsDns).toBeUndefined();
 });
@@ -42,16 +45,16 @@ test('a group that we have no part in is not mentioned', () => {
 });
 
 test('a resource tag that also fits an Ingress that stays keeps the target group', () => {
-  const found = fates(look([ours, member('stays', 'pr-1/web-api')], [route('r1', ['tg1'])]));
+  const found = decisions(look([ours, member('stays', 'pr-1/web-api')], [route('r1', ['tg1'])]));
   expect(found).toEqual({ lb: 'keep', sg: 'keep', tg1: 'keep' });
 });
 
 test('a rule or default action that also forwards to others keeps our target group', () => {
-  expect(fates(look([ours, theirs], [route('mixed', ['tg1', 'tg12'])]))).toMatchObject({
+  expect(decisions(look([ours, theirs], [route('mixed', ['tg1', 'tg12'])]))).toMatchObject({
     mixed: 'keep',
     tg1: 'keep',
   });
-  expect(fates(look([ours, theirs], [route(undefined, ['tg1']), ...both]))).toMatchObject({
+  expect(decisions(look([ours, theirs], [route(undefined, ['tg1']), ...both]))).toMatchObject({
     r1: 'delete',
     tg1: 'keep',
   });
@@ -63,8 +66,12 @@ test('a redirect goes only when all its hosts are ours alone', () => {
     route('joint', [], ['pr-1.test', 'pr-12.test']),
     route('any', []),
   ];
-  expect(fates(look([ours, theirs], routes))).toEqual({ lb: 'keep', sg: 'keep', own: 'delete' });
-  expect(fates(look([ours, member('stays', 'pr-12/api', 'pr-1.test')], routes))).toEqual({
+  expect(decisions(look([ours, theirs], routes))).toEqual({
+    lb: 'keep',
+    sg: 'keep',
+    own: 'delete',
+  });
+  expect(decisions(look([ours, member('stays', 'pr-12/api', 'pr-1.test')], routes))).toEqual({
     lb: 'keep',
     sg: 'keep',
   });
@@ -72,7 +79,7 @@ test('a redirect goes only when all its hosts are ours alone', () => {
 
 test('the balancer goes with its last member, and only if every rule is ours', () => {
   const alone = [route(undefined, []), route('r1', ['tg1'])];
-  expect(fates(look([ours], alone))).toEqual({ lb: 'delete', sg: 'delete', tg1: 'delete' });
+  expect(decisions(look([ours], alone))).toEqual({ lb: 'delete', sg: 'delete', tg1: 'delete' });
   for (const findings of [
     look([ours, theirs], alone),
     look([ours], both),
@@ -80,20 +87,27 @@ test('the balancer goes with its last member, and only if every rule is ours', (
     look([ours], [...alone, route('untagged', ['tg-without-resource-tag'])]),
     look([ours], alone, { 'unwind/retain': 'true' }),
   ]) {
-    expect(fates(findings)).toMatchObject({ lb: 'keep', sg: 'keep', r1: 'delete', tg1: 'delete' });
+    expect(decisions(findings)).toMatchObject({
+      lb: 'keep',
+      sg: 'keep',
+      r1: 'delete',
+      tg1: 'delete',
+    });
   }
 });
 
 test('a protect tag on the balancer refuses only its last member', () => {
   const tags = { 'unwind/protect': 'true' };
-  expect(fates(look([ours, theirs], both, tags))).toMatchObject({ lb: 'keep', r1: 'delete' });
-  expect(fates(look([ours], [route('r1', ['tg1'])], tags)).lb).toBe('refuse');
+  expect(decisions(look([ours, theirs], both, tags))).toMatchObject({ lb: 'keep', r1: 'delete' });
+  expect(decisions(look([ours], [route('r1', ['tg1'])], tags)).lb).toBe('refuse');
 });
 
 test("with its last member, a rule of nobody's does not hide the balancer's own mark", () => {
   const routes = [route('r1', ['tg1']), route('by-hand', [])];
 
-  expect(fates(look([ours], routes, { 'unwind/protect': 'true' }))).toMatchObject({ lb: 'refuse' });
+  expect(decisions(look([ours], routes, { 'unwind/protect': 'true' }))).toMatchObject({
+    lb: 'refuse',
+  });
   expect(look([ours], routes, { 'unwind/retain': 'true' })[0]).toMatchObject({
     retained: true,
     owners: [{ name: 'web' }],

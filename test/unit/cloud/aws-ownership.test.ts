@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { balancerNameFor } from '../../../model/cloud/aws/claims.ts';
 import {
   balancer,
-  fates,
+  decisions,
   firstOf,
   groupRule,
   item,
@@ -18,7 +18,7 @@ import { exposure, scopeOf } from '../../support/exposures.ts';
 
 const pr1 = scopeOf(['pr-1']);
 const web = stackTags('pr-1/web');
-const all = (fate: string) => ({ 'a-lb': fate, 'a-tg': fate, 'a-sg': fate });
+const all = (decision: string) => ({ 'a-lb': decision, 'a-tg': decision, 'a-sg': decision });
 
 const SPELLINGS: Record<string, (namespace: string) => Record<string, string>> = {
   'an Ingress': (ns) => stackTags(`${ns}/web`),
@@ -40,7 +40,7 @@ const SPELLINGS: Record<string, (namespace: string) => Record<string, string>> =
 
 test.each(Object.entries(SPELLINGS))("the tags of %s take pr-1's and not pr-12's", (_, tags) => {
   const findings = judge(pr1, stack('a', tags('pr-1')), stack('b', tags('pr-12')));
-  expect(fates(findings)).toEqual(all('delete'));
+  expect(decisions(findings)).toEqual(all('delete'));
   expect([firstOf(findings, 'a-tg'), firstOf(findings, 'a-sg')]).toEqual([['a-lb'], ['a-lb']]);
   expect(findings[0]?.owners).toMatchObject([{ namespace: 'pr-1', name: 'web' }]);
 });
@@ -63,7 +63,7 @@ test('whatever the names, exactly what is tagged for this cluster and namespace 
     const expected = stacks.flatMap((it, i) =>
       it.namespace === going && it.cluster === 'dev' ? [`${i}-lb`, `${i}-tg`, `${i}-sg`] : [],
     );
-    const found = fates(judge(scopeOf([going]), ...parts));
+    const found = decisions(judge(scopeOf([going]), ...parts));
     expect(found).toEqual(Object.fromEntries(expected.map((uid) => [uid, 'delete'])));
   });
   await fc.assert(property, { seed: 1, numRuns: 300 });
@@ -78,13 +78,13 @@ test.each([{}, OWNED, { 'elbv2.k8s.aws/cluster': 'dev' }, { 'eks:eks-cluster-nam
       instances: [{ ...item('i-1', tags), state: 'running' }],
       interfaces: [{ ...item('eni-1', tags), status: 'available' }],
     });
-    expect(findings.filter(({ fate }) => fate !== 'keep')).toEqual([]);
+    expect(findings.filter(({ decision }) => decision !== 'keep')).toEqual([]);
   },
 );
 
 test('target groups and security groups are found when the balancer is gone', () => {
   const { targetGroups, securityGroups } = stack('a', web);
-  expect(fates(judge(pr1, { targetGroups, securityGroups }))).toEqual({
+  expect(decisions(judge(pr1, { targetGroups, securityGroups }))).toEqual({
     'a-tg': 'delete',
     'a-sg': 'delete',
   });
@@ -104,16 +104,16 @@ describe('a balancer stays, with all that it needs,', () => {
     ['when clearly older than the cluster', { createdAt: '2026-03-01T10:00:00Z' }],
   ])('%s', (_, change) => {
     const findings = judge(scope, stack('a', web, change));
-    expect(fates(findings)).toEqual(all('keep'));
+    expect(decisions(findings)).toEqual(all('keep'));
     expect(findings[0]?.keepsDns).toBe(true);
   });
 
   test('when its owner stays, even after the cluster is gone', () => {
     const exposures = [exposure('stays', 'Ingress pr-1/web')];
     const remembered = judge({ ...pr1, exposures }, stack('a', web));
-    expect(fates(remembered)).toEqual(all('keep'));
+    expect(decisions(remembered)).toEqual(all('keep'));
     const later = scopeOf('all', { wholeCluster: true, remembered });
-    expect(fates(judge(later, stack('a', web)))).toEqual(all('keep'));
+    expect(decisions(judge(later, stack('a', web)))).toEqual(all('keep'));
   });
 
   test('when a neighbour uses its address or its target group', () => {
@@ -121,24 +121,24 @@ describe('a balancer stays, with all that it needs,', () => {
       exposure('stays', 'HTTPRoute pr-12/web', { addresses: ['A-LB.elb'] }),
       exposure('stays', 'TargetGroupBinding pr-12/web', { targetGroupArn: 'a-tg' }),
     ]) {
-      expect(fates(judge({ ...pr1, exposures: [user] }, stack('a', web)))).toEqual(all('keep'));
+      expect(decisions(judge({ ...pr1, exposures: [user] }, stack('a', web)))).toEqual(all('keep'));
     }
   });
 
   test('but not for a small difference of clocks, nor when this cluster adopted it', () => {
     const recent = stack('a', web, { createdAt: '2026-03-01T11:58:00Z' });
-    expect(fates(judge(scope, recent))).toEqual(all('delete'));
+    expect(decisions(judge(scope, recent))).toEqual(all('delete'));
     const exposures = [exposure('goes', 'Ingress pr-1/web', { addresses: ['a-lb.elb'] })];
     const adopted = stack('a', web, { createdAt: '2025-01-01T00:00:00Z' });
-    expect(fates(judge({ ...scope, exposures }, adopted))).toEqual(all('delete'));
+    expect(decisions(judge({ ...scope, exposures }, adopted))).toEqual(all('delete'));
   });
 });
 
 test('a protect tag refuses only what would otherwise go', () => {
   const guarded = stack('a', { ...web, 'unwind/protect': 'true' });
-  expect(fates(judge(pr1, guarded))['a-lb']).toBe('refuse');
+  expect(decisions(judge(pr1, guarded))['a-lb']).toBe('refuse');
   const orphans = scopeOf('all', { exposures: [exposure('stays', 'Ingress pr-1/web')] });
-  expect(fates(judge(orphans, guarded))).toEqual(all('keep'));
+  expect(decisions(judge(orphans, guarded))).toEqual(all('keep'));
 });
 
 test("a balancer that also serves another cluster's target group loses only our rule", () => {
@@ -150,7 +150,7 @@ test("a balancer that also serves another cluster's target group loses only our 
       targetGroup('other', { 'elbv2.k8s.aws/cluster': 'blue' }),
     ],
   });
-  expect(fates(findings)).toEqual({ lb: 'keep', ours: 'delete', tg: 'delete' });
+  expect(decisions(findings)).toEqual({ lb: 'keep', ours: 'delete', tg: 'delete' });
 });
 
 test('a hand-made or retained target group stays, and does not hold our own balancer', () => {
@@ -162,15 +162,20 @@ test('a hand-made or retained target group stays, and does not hold our own bala
       targetGroup('retained', { ...web, 'unwind/retain': 'true' }),
     ],
   });
-  expect(fates(findings)).toEqual({ lb: 'delete', tg: 'delete', manual: 'keep', retained: 'keep' });
+  expect(decisions(findings)).toEqual({
+    lb: 'delete',
+    tg: 'delete',
+    manual: 'keep',
+    retained: 'keep',
+  });
 });
 
 test("Auto Mode's undocumented tags need approval, unless the whole cluster goes", () => {
   const auto = (value: string) =>
     stack('a', { 'eks:eks-cluster-name': 'dev', 'service.eks.amazonaws.com/stack': value });
-  expect(fates(judge(pr1, auto('pr-1/web')))).toEqual(all('delete?'));
+  expect(decisions(judge(pr1, auto('pr-1/web')))).toEqual(all('delete?'));
   expect(judge(pr1, auto('pr-1_web'))).toEqual([]);
-  expect(fates(judge(scopeOf('all', { wholeCluster: true }), auto('pr-1_web')))).toEqual(
+  expect(decisions(judge(scopeOf('all', { wholeCluster: true }), auto('pr-1_web')))).toEqual(
     all('delete'),
   );
 });
@@ -182,7 +187,7 @@ test('orphans are what has no live owner of the same kind', () => {
     stack('a', web),
     stack('b', stackTags('pr-2/web')),
   );
-  expect(fates(findings)).toEqual({
+  expect(decisions(findings)).toEqual({
     ...all('keep'),
     'b-lb': 'delete',
     'b-tg': 'delete',
@@ -202,10 +207,10 @@ describe('security groups', () => {
       balancers: [balancer('lb', web, { securityGroups: ['backend'] })],
       securityGroups: [backend],
     };
-    expect(fates(judge(pr1, world)).backend).toBe('keep');
-    expect(fates(judge(scopeOf('all'), world)).backend).toBe('keep');
+    expect(decisions(judge(pr1, world)).backend).toBe('keep');
+    expect(decisions(judge(scopeOf('all'), world)).backend).toBe('keep');
     expect(judge(scopeOf('all', { wholeCluster: true }), world)[1]).toMatchObject({
-      fate: 'delete',
+      decision: 'delete',
       phase: 'leftovers',
     });
   });
@@ -217,7 +222,7 @@ describe('security groups', () => {
     ];
     const findings = judge(pr1, stack('a', web), { securityGroups });
     const [nodes, db] = [ruleIn('nodes', 'a-sg'), ruleIn('db', 'a-sg')];
-    expect(fates(findings)).toEqual({ ...all('delete'), [nodes]: 'delete', [db]: 'delete?' });
+    expect(decisions(findings)).toEqual({ ...all('delete'), [nodes]: 'delete', [db]: 'delete?' });
     expect(firstOf(findings, 'a-sg')).toEqual(['a-lb', nodes, db]);
   });
 
@@ -226,7 +231,7 @@ describe('security groups', () => {
       securityGroup('db', { 'unwind/protect': 'true' }, [groupRule('a-sg')]),
       securityGroup('nodes', OWNED, [groupRule('a-sg')]),
     ];
-    expect(fates(judge(pr1, stack('a', web), { securityGroups }))).toEqual({
+    expect(decisions(judge(pr1, stack('a', web), { securityGroups }))).toEqual({
       ...all('delete'),
       'a-sg': 'keep',
       [ruleIn('db', 'a-sg')]: 'keep',
@@ -238,7 +243,7 @@ describe('security groups', () => {
     const exposures = [exposure('goes', 'Ingress pr-1/web', { annotations })];
     const remembered = judge({ ...pr1, exposures }, stack('a', web));
     const later = { ...pr1, remembered, exposures: [exposure('stays', 'Service default/x')] };
-    expect(fates(judge(later, stack('a', web)))).toEqual({ ...all('delete'), 'a-sg': 'keep' });
+    expect(decisions(judge(later, stack('a', web)))).toEqual({ ...all('delete'), 'a-sg': 'keep' });
   });
 
   test("a classic balancer's group is known by its description when the balancer is gone", () => {
@@ -247,7 +252,7 @@ describe('security groups', () => {
       description: `Security group for Kubernetes ELB ${name} (${service})`,
     });
     const securityGroups = [classic('a1', 'pr-1/web'), classic('a2', 'pr-12/web')];
-    expect(fates(judge(pr1, { securityGroups }))).toEqual({ 'k8s-elb-a1': 'delete' });
+    expect(decisions(judge(pr1, { securityGroups }))).toEqual({ 'k8s-elb-a1': 'delete' });
   });
 
   test("an NLB's node rules are known by the Service's UID when the balancer is gone", () => {
@@ -260,6 +265,6 @@ describe('security groups', () => {
     ];
     const scope = { ...pr1, exposures: [exposure('goes', 'Service pr-1/web', { uid })] };
     const findings = judge(scope, { securityGroups: [securityGroup('nodes', OWNED, rules)] });
-    expect(fates(findings)).toEqual({ [ruleIn('nodes', '10.0.0.0/8')]: 'delete' });
+    expect(decisions(findings)).toEqual({ [ruleIn('nodes', '10.0.0.0/8')]: 'delete' });
   });
 });

@@ -1,14 +1,21 @@
 import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
 import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
-import { fates, firstOf, item, judge, stack, stackTags } from '../../support/aws-inventory.ts';
+import { decisions, firstOf, item, judge, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 const web = stackTags('pr-1/web');
 const neighbour = exposure('stays', 'Ingress pr-12/web');
-const cloudFates = (fate: string) => ({ 'a-lb': fate, 'a-tg': fate, 'a-sg': fate });
+const cloudDecisions = (decision: string) => ({
+  'a-lb': decision,
+  'a-tg': decision,
+  'a-sg': decision,
+});
 const own = published('app.ex.com', 'ingress/pr-1/web', 'a-lb.elb');
-const ownFates = (fate: string) => ({ 'app.ex.com A': fate, 'a-app.ex.com TXT': fate });
+const ownDecisions = (decision: string) => ({
+  'app.ex.com A': decision,
+  'a-app.ex.com TXT': decision,
+});
 
 function look(
   records: DnsRecord[],
@@ -30,7 +37,7 @@ test('a name goes before its balancer, and after the lifting of its protection',
 
 test('a retained balancer keeps its name', () => {
   const findings = look(own, { tags: { ...web, 'unwind/retain': 'true' } });
-  expect(fates(findings)).toEqual({ ...cloudFates('keep'), ...ownFates('keep') });
+  expect(decisions(findings)).toEqual({ ...cloudDecisions('keep'), ...ownDecisions('keep') });
 });
 
 test('a hand-made record that points at it needs approval, before the controller may act', () => {
@@ -38,7 +45,10 @@ test('a hand-made record that points at it needs approval, before the controller
     record('www.ex.com', 'CNAME', 'dualstack.a-lb.elb'),
     record('b.ex.com', 'CNAME', 'xa-lb.elb'),
   ]);
-  expect(fates(findings)).toEqual({ ...cloudFates('delete'), 'www.ex.com CNAME': 'delete?' });
+  expect(decisions(findings)).toEqual({
+    ...cloudDecisions('delete'),
+    'www.ex.com CNAME': 'delete?',
+  });
   expect(findings.at(-1)).toMatchObject({ beforeOwners: true, owners: [{ name: 'web' }] });
   expect(firstOf(findings, 'a-lb')).toEqual(['www.ex.com CNAME']);
 });
@@ -46,12 +56,12 @@ test('a hand-made record that points at it needs approval, before the controller
 test('a hand-made record is still found after the balancer has gone', () => {
   const scope = scopeOf(['pr-1'], { remembered: look([]) });
   const { findings } = judgeRecords([record('www.ex.com', 'CNAME', 'a-lb.elb')], scope);
-  expect(fates(findings)).toEqual({ 'www.ex.com CNAME': 'delete?' });
+  expect(decisions(findings)).toEqual({ 'www.ex.com CNAME': 'delete?' });
 });
 
 test('a hand-made record for our host that points elsewhere is reported and kept', () => {
   const exposures = [exposure('goes', 'Ingress pr-1/web', { hostnames: ['www.ex.com'] })];
-  expect(fates(look([record('www.ex.com', 'A')], {}, exposures))['www.ex.com A']).toBe('keep');
+  expect(decisions(look([record('www.ex.com', 'A')], {}, exposures))['www.ex.com A']).toBe('keep');
 });
 
 test("a live neighbour's record keeps the balancer, all it needs, and its protection", () => {
@@ -60,14 +70,14 @@ test("a live neighbour's record keeps the balancer, all it needs, and its protec
     record('www.ex.com', 'CNAME', 'a-lb.elb'),
   ];
   const findings = look(records, { deletionProtection: true });
-  expect(fates(findings)).toEqual(cloudFates('keep'));
+  expect(decisions(findings)).toEqual(cloudDecisions('keep'));
   expect(findings[0]?.reason).toContain('b.ex.com');
 });
 
 test("a dead neighbour's record needs approval", () => {
-  const found = fates(look(published('b.ex.com', 'ingress/pr-9/web', 'a-lb.elb')));
+  const found = decisions(look(published('b.ex.com', 'ingress/pr-9/web', 'a-lb.elb')));
   expect(found).toEqual({
-    ...cloudFates('delete'),
+    ...cloudDecisions('delete'),
     'b.ex.com A': 'delete?',
     'a-b.ex.com TXT': 'delete',
   });
@@ -75,8 +85,8 @@ test("a dead neighbour's record needs approval", () => {
 
 test("another owner's record is never deleted, and a person decides about the balancer", () => {
   const findings = look(published('b.ex.com', 'ingress/pr-1/web', 'a-lb.elb', 'blue'));
-  expect(fates(findings)).toEqual({
-    ...cloudFates('delete'),
+  expect(decisions(findings)).toEqual({
+    ...cloudDecisions('delete'),
     'a-lb': 'delete?',
     'b.ex.com A': 'keep',
   });
@@ -97,8 +107,8 @@ test('no record goes while the cluster itself is refused', () => {
     status: 'ACTIVE',
     deletionProtection: false,
   };
-  expect(fates(judgeRecords(own, scope, {}, judge(scope, { cluster })).findings)).toEqual({
+  expect(decisions(judgeRecords(own, scope, {}, judge(scope, { cluster })).findings)).toEqual({
     dev: 'refuse',
   });
-  expect(fates(judgeRecords(own, scope).findings)).toEqual(ownFates('delete'));
+  expect(decisions(judgeRecords(own, scope).findings)).toEqual(ownDecisions('delete'));
 });

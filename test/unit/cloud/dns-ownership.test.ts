@@ -5,15 +5,16 @@ import { joinCloud } from '../../../activities/cloud/composite.ts';
 import type { DnsProvider } from '../../../activities/cloud/ports.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { DnsSettings } from '../../../model/config/dns.ts';
-import { fates } from '../../support/aws-inventory.ts';
+import { decisions } from '../../support/aws-inventory.ts';
 import { judgeRecords, labels, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 const pr1 = scopeOf(['pr-1']);
-const fatesOf = (...args: Parameters<typeof judgeRecords>) => fates(judgeRecords(...args).findings);
-const pair = (fate: string) => ({ 'app.ex.com A': fate, 'a-app.ex.com TXT': fate });
-const asking = (fate: 'goes' | 'stays', path: string, ...hostnames: string[]) =>
-  exposure(fate, `Ingress ${path}`, { hostnames });
+const decisionsOf = (...args: Parameters<typeof judgeRecords>) =>
+  decisions(judgeRecords(...args).findings);
+const pair = (decision: string) => ({ 'app.ex.com A': decision, 'a-app.ex.com TXT': decision });
+const asking = (decision: 'goes' | 'stays', path: string, ...hostnames: string[]) =>
+  exposure(decision, `Ingress ${path}`, { hostnames });
 
 test.each([
   ['app.ex.com', 'A', {}, 'app.ex.com'],
@@ -37,7 +38,7 @@ test.each([
   ];
   const bystanders = [record('other.ex.com', 'A'), record('ex.com', 'NS'), record('ex.com', 'SOA')];
   const { findings, batches } = judgeRecords([...records, ...bystanders], pr1, settings);
-  expect(findings.map((it) => [it.resource.kind, it.fate, it.needs])).toEqual([
+  expect(findings.map((it) => [it.resource.kind, it.decision, it.needs])).toEqual([
     ['DnsRecord', 'delete', undefined],
     ['DnsOwnershipRecord', 'delete', undefined],
   ]);
@@ -50,7 +51,7 @@ test('an untyped ownership record says nothing of an AAAA or MX record beside it
     record('app.ex.com', 'MX'),
     record('app.ex.com', 'TXT', labels()),
   ];
-  expect(fatesOf(records, pr1)).toEqual({ 'app.ex.com TXT': 'delete' });
+  expect(decisionsOf(records, pr1)).toEqual({ 'app.ex.com TXT': 'delete' });
 });
 
 test('set identifiers and zones of one name are kept apart', () => {
@@ -65,7 +66,7 @@ test('set identifiers and zones of one name are kept apart', () => {
     ...weighted('green', 'ingress/pr-12/web'),
     twin,
   ];
-  expect(fatesOf(records, pr1)).toEqual({
+  expect(decisionsOf(records, pr1)).toEqual({
     'app.ex.com A blue': 'delete',
     'a-app.ex.com TXT blue': 'delete',
   });
@@ -73,17 +74,17 @@ test('set identifiers and zones of one name are kept apart', () => {
 
 test('the newest spelling decides, and only our own spellings go', () => {
   const stale = record('app.ex.com', 'TXT', labels());
-  expect(fatesOf([...published('app.ex.com', 'ingress/pr-12/web'), stale], pr1)).toEqual({
+  expect(decisionsOf([...published('app.ex.com', 'ingress/pr-12/web'), stale], pr1)).toEqual({
     'app.ex.com TXT': 'keep',
   });
   const foreign = record('app.ex.com', 'TXT', labels(undefined, 'blue'));
-  expect(fatesOf([...published('app.ex.com'), foreign], pr1)).toEqual(pair('delete'));
+  expect(decisionsOf([...published('app.ex.com'), foreign], pr1)).toEqual(pair('delete'));
 });
 
 test('a TXT set that also holds other values stays', () => {
   const txt = record('app.ex.com', 'TXT', '', { values: [labels(), 'v=spf1 -all'] });
   const { findings, batches } = judgeRecords([record('app.ex.com', 'A'), txt], pr1);
-  expect(fates(findings)).toEqual({ 'app.ex.com A': 'delete', 'app.ex.com TXT': 'keep' });
+  expect(decisions(findings)).toEqual({ 'app.ex.com A': 'delete', 'app.ex.com TXT': 'keep' });
   expect([...batches.values()].flat()).not.toContain(txt);
 });
 
@@ -100,14 +101,14 @@ describe('an ownership name that fits two records', () => {
     (host) => {
       const scope = { ...pr1, exposures: [asking('goes', 'pr-1/web', host)] };
       const remembered = judgeRecords(records, scope).findings;
-      expect(fates(remembered)).toEqual({ [`${host} A`]: 'delete', ...txt });
-      expect(fatesOf(records, { ...pr1, remembered })).toEqual(fates(remembered));
+      expect(decisions(remembered)).toEqual({ [`${host} A`]: 'delete', ...txt });
+      expect(decisionsOf(records, { ...pr1, remembered })).toEqual(decisions(remembered));
     },
   );
 
   test('belongs to the record whose typed one agrees with it', () => {
     const typed = record('a-a-team.ex.com', 'TXT', labels());
-    expect(fatesOf([...records, typed], pr1)).toEqual({
+    expect(decisionsOf([...records, typed], pr1)).toEqual({
       'a-team.ex.com A': 'delete',
       'a-a-team.ex.com TXT': 'delete',
       ...txt,
@@ -115,12 +116,12 @@ describe('an ownership name that fits two records', () => {
   });
 
   test('otherwise proves nothing', () => {
-    expect(fatesOf(records, pr1)).toEqual({
+    expect(decisionsOf(records, pr1)).toEqual({
       'team.ex.com A': 'delete?',
       'a-team.ex.com A': 'delete?',
       ...txt,
     });
-    expect(fatesOf(records.slice(1), pr1)).toEqual({ 'a-team.ex.com A': 'delete?', ...txt });
+    expect(decisionsOf(records.slice(1), pr1)).toEqual({ 'a-team.ex.com A': 'delete?', ...txt });
   });
 });
 
@@ -129,34 +130,34 @@ test('a name that a neighbour also asks for stays, with its ownership record', (
     asking('goes', 'pr-1/web', 'app.ex.com'),
     asking('stays', 'pr-12/web', 'app.ex.com'),
   ];
-  expect(fatesOf(published('app.ex.com'), { ...pr1, exposures })).toEqual(pair('keep'));
+  expect(decisionsOf(published('app.ex.com'), { ...pr1, exposures })).toEqual(pair('keep'));
 });
 
 test('with no resource label, a record is ours only if something else ties it to us', () => {
   const records = published('app.ex.com', '');
-  expect(fatesOf(records, pr1)).toEqual({});
-  expect(fatesOf(records, scopeOf('all'))).toEqual({});
+  expect(decisionsOf(records, pr1)).toEqual({});
+  expect(decisionsOf(records, scopeOf('all'))).toEqual({});
   expect(
-    fatesOf(records, { ...pr1, exposures: [asking('goes', 'pr-1/web', 'app.ex.com')] }),
+    decisionsOf(records, { ...pr1, exposures: [asking('goes', 'pr-1/web', 'app.ex.com')] }),
   ).toEqual(pair('delete'));
-  expect(fatesOf(records, scopeOf('all', { wholeCluster: true }))).toEqual(pair('delete'));
+  expect(decisionsOf(records, scopeOf('all', { wholeCluster: true }))).toEqual(pair('delete'));
 });
 
 test('the owner id "default" is no proof on its own', () => {
   const records = published('app.ex.com', undefined, undefined, 'default');
   const settings = { ownerId: 'default' };
-  expect(fatesOf(records, pr1, settings)['app.ex.com A']).toBe('delete?');
-  expect(fatesOf(records.slice(1), pr1, settings)).toEqual({ 'a-app.ex.com TXT': 'delete?' });
+  expect(decisionsOf(records, pr1, settings)['app.ex.com A']).toBe('delete?');
+  expect(decisionsOf(records.slice(1), pr1, settings)).toEqual({ 'a-app.ex.com TXT': 'delete?' });
   const exposures = [asking('goes', 'pr-1/web', 'app.ex.com')];
-  expect(fatesOf(records, { ...pr1, exposures }, settings)).toEqual(pair('delete'));
+  expect(decisionsOf(records, { ...pr1, exposures }, settings)).toEqual(pair('delete'));
 });
 
 test.each(['virtualservice', 'gateway', 'HTTPProxy', 'route'])(
   'a record for a %s goes with its namespace, but is never an orphan',
   (kind) => {
     const records = published('app.ex.com', `${kind}/pr-1/web`);
-    expect(fatesOf(records, pr1)).toEqual(pair('delete'));
-    expect(fatesOf(records, scopeOf('all'))).toEqual({});
+    expect(decisionsOf(records, pr1)).toEqual(pair('delete'));
+    expect(decisionsOf(records, scopeOf('all'))).toEqual({});
   },
 );
 
@@ -166,9 +167,9 @@ test.each([
   ['service', 'Service'],
 ])('a record for a %s is an orphan once that is gone', (source, kind) => {
   const records = published('app.ex.com', `${source}/pr-1/web`);
-  expect(fatesOf(records, scopeOf('all'))).toEqual(pair('delete'));
+  expect(decisionsOf(records, scopeOf('all'))).toEqual(pair('delete'));
   const exposures = [exposure('stays', `${kind} pr-1/web`)];
-  expect(fatesOf(records, scopeOf('all', { exposures }))).toEqual({ 'app.ex.com A': 'keep' });
+  expect(decisionsOf(records, scopeOf('all', { exposures }))).toEqual({ 'app.ex.com A': 'keep' });
 });
 
 test('in any zone, no record goes unasked unless this owner published it for this namespace', async () => {
@@ -194,7 +195,7 @@ test('in any zone, no record goes unasked unless this owner published it for thi
           ours.add(made.resource.uid);
       }
     }
-    const found = fatesOf([...records.values()], pr1, { txtWildcardReplacement: 'any' });
+    const found = decisionsOf([...records.values()], pr1, { txtWildcardReplacement: 'any' });
     expect(Object.keys(found).filter((uid) => found[uid] === 'delete' && !ours.has(uid))).toEqual(
       [],
     );
@@ -225,7 +226,7 @@ describe('encrypted ownership records', () => {
       settings: DnsSettings.parse({ ...base, txtEncryptionKey }),
     });
     const { findings, notChecked } = await cloud.survey(pr1, new AbortController().signal);
-    expect(fates(findings)).toEqual(expected);
+    expect(decisions(findings)).toEqual(expected);
     expect(notChecked).toEqual([expect.stringContaining('no cloud settings')]);
   });
 

@@ -36,7 +36,7 @@ const seen = (annotations = {}, more = {}) => ({
   now: NOW,
   ...more,
 });
-const fate = (annotations, more?) => judge(seen(annotations, more), config).fate;
+const decision = (annotations, more?) => judge(seen(annotations, more), config).decision;
 const OVER = { 'unwind/ttl': '1d' };
 
 test.each([
@@ -58,7 +58,7 @@ test.each([
 test.each(['', ' ', '0', '0s', '-1', '-1d', '7', '1y', '1M', '7 d', 'null', '1e3s'])(
   'the TTL %j is skipped',
   (text) => {
-    expect([fate({ 'unwind/ttl': text }), fate({ 'janitor/ttl': text })]).toEqual([
+    expect([decision({ 'unwind/ttl': text }), decision({ 'janitor/ttl': text })]).toEqual([
       'skipped',
       'skipped',
     ]);
@@ -78,7 +78,9 @@ test.each([
   '2020-01-31T18:00+25:00',
   '0001-01-01T00:00:00Z',
   '1970-01-01T00:00:00Z',
-])('the time %j is skipped', (text) => expect(fate({ 'unwind/expires': text })).toBe('skipped'));
+])('the time %j is skipped', (text) =>
+  expect(decision({ 'unwind/expires': text })).toBe('skipped'),
+);
 
 test.each([
   ['no mark', 'stays', {}, {}],
@@ -123,7 +125,7 @@ test.each([
   ['a system namespace', 'skipped', OVER, { name: 'kube-system' }],
   ["Unwind's own", 'skipped', OVER, { name: 'unwind' }],
   ['a protected pattern', 'skipped', OVER, { name: 'prod-eu' }],
-])('%s: %s', (_, wanted, annotations, more) => expect(fate(annotations, more)).toBe(wanted));
+])('%s: %s', (_, wanted, annotations, more) => expect(decision(annotations, more)).toBe(wanted));
 
 test('only the very environment that is still expired is not spared', () => {
   expect(whySpared('uid-1', seen(OVER), config)).toBeUndefined();
@@ -167,7 +169,11 @@ test('one mark that is not over keeps an environment, whatever the others say', 
   );
   const any = fc.oneof(good, marks(fc.string(), fc.string()));
   await fc.assert(
-    fc.property(any, keeper, (annotations, labels) => fate(annotations, { labels }) !== 'expired'),
+    fc.property(
+      any,
+      keeper,
+      (annotations, labels) => decision(annotations, { labels }) !== 'expired',
+    ),
     { seed: 1, numRuns: 1000 },
   );
 });

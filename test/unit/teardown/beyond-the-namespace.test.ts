@@ -11,10 +11,10 @@ import {
   service,
 } from '../../../infra/lab/manifests.ts';
 import { Catalogue } from '../../../model/controllers/finalizers.ts';
-import { nextMove } from '../../../model/execution/next-move.ts';
+import { nextActions } from '../../../model/execution/next-actions.ts';
 import { planHold } from '../../../model/hold.ts';
 import { decideKept } from '../../../model/planning/keeping.ts';
-import { plan } from '../../../model/planning/planner.ts';
+import { buildPlan } from '../../../model/planning/planner.ts';
 import { isRegenerated } from '../../../model/snapshot/restorable.ts';
 import {
   ago,
@@ -37,8 +37,8 @@ const HELM = {
 };
 const situation = (manifests, options?) =>
   situationOf([namespace('pr-1'), namespace('pr-12'), ...manifests], options);
-const agendaOf = (manifests, options?) => situation(manifests, options).agenda;
-const refusalsOf = (...args) => agendaOf(...args).refusals.map(({ reason }) => reason);
+const planOf = (manifests, options?) => situation(manifests, options).plan;
+const refusalsOf = (...args) => planOf(...args).refusals.map(({ reason }) => reason);
 const steps = ({ tasks }) => tasks.map(({ id }) => id);
 
 /** A Deployment whose ServiceAccount may change these resources in the whole cluster. */
@@ -68,13 +68,13 @@ describe('a controller that others use', () => {
       expect.stringContaining('only controller for Widget pr-12/w'),
     ]);
     const whole = [namespace('pr-1', RETAIN), ...operator({ access: OURS }), theirWidget];
-    expect(situationOf(whole, SELECTING).agenda).toMatchObject({ refusals: [], tasks: [] });
+    expect(situationOf(whole, SELECTING).plan).toMatchObject({ refusals: [], tasks: [] });
   });
 
   test('is refused when its users cannot be listed', () => {
     const env = environmentOf([namespace('pr-1'), ...operator(), custom('Widget', 'pr-1/own')]);
     env.inventory.gaps.push({ what: 'Widget.example.com', cause: 'forbidden', inScope: false });
-    expect(plan(env, decideKept(env)).refusals).toMatchObject([
+    expect(buildPlan(env, decideKept(env)).refusals).toMatchObject([
       { reason: expect.stringContaining('cannot be listed') },
     ]);
   });
@@ -107,7 +107,7 @@ describe('a controller that others use', () => {
 test('a retained object keeps the operator that holds its finalizer, with its rights', () => {
   const widget = custom('Widget', 'pr-1/w', { ...HELD, ...RETAIN });
   const manifests = [...operator({ access: OURS }), widget, configMap('pr-1/plain')];
-  expect(steps(agendaOf(manifests, SELECTING))).toEqual(['delete:ConfigMap/plain']);
+  expect(steps(planOf(manifests, SELECTING))).toEqual(['delete:ConfigMap/plain']);
 });
 
 test.each([
@@ -116,8 +116,8 @@ test.each([
 ])('a selected object %s is kept', (_, metadata, tie) => {
   const selected = custom('Template', 'base', { ...OURS, ...metadata });
   const theirs = custom('Widget', 'pr-12/w', ...tie(selected));
-  expect(steps(agendaOf([selected], SELECTING))).toContain('delete:Template/base');
-  expect(steps(agendaOf([selected, theirs], SELECTING))).toEqual(['delete:Namespace/pr-1']);
+  expect(steps(planOf([selected], SELECTING))).toContain('delete:Template/base');
+  expect(steps(planOf([selected, theirs], SELECTING))).toEqual(['delete:Namespace/pr-1']);
 });
 
 test("a tenant's namespace goes when it is named, and not when a selector merely finds it", () => {
@@ -127,13 +127,13 @@ test("a tenant's namespace goes when it is named, and not when a selector merely
     namespace('pr-1', { ...OURS, ...owner(tenant) }),
     configMap('pr-1/quota', owner(tenant)),
   ];
-  expect(steps(situationOf(manifests).agenda)).toEqual(['delete:Namespace/pr-1']);
-  const found = situationOf(manifests, { spec: { selector: 'env=pr-1' } }).agenda;
+  expect(steps(situationOf(manifests).plan)).toEqual(['delete:Namespace/pr-1']);
+  const found = situationOf(manifests, { spec: { selector: 'env=pr-1' } }).plan;
   expect([steps(found), uids(found.kept)]).toEqual([[], ['Namespace/pr-1', 'ConfigMap/quota']]);
 });
 
 test("a Helm release's cluster-scoped objects are reported as kept", () => {
-  expect(uids(agendaOf(operator({ access: HELM })).kept)).toEqual([
+  expect(uids(planOf(operator({ access: HELM })).kept)).toEqual([
     'ClusterRole/manager',
     'ClusterRoleBinding/manager',
   ]);
@@ -144,7 +144,7 @@ test('a volume goes before the namespace that its provisioner runs in', () => {
   const volume = boundVolume({ metadata: { ...data.metadata, uid: uidOf(data) } }, 'Delete', 'v', {
     finalizers: ['external-provisioner.volume.kubernetes.io/finalizer'],
   });
-  const order = (home) => steps(agendaOf([data, volume, deployment(`${home}/nfs-csi-controller`)]));
+  const order = (home) => steps(planOf([data, volume, deployment(`${home}/nfs-csi-controller`)]));
   const [ofVolume, ofNamespace] = [`delete:${uidOf(volume)}`, 'delete:Namespace/pr-1'];
   expect(order('pr-1')).toEqual(['delete:PersistentVolumeClaim/data', ofVolume, ofNamespace]);
   expect(order('pr-12')).toEqual([ofNamespace, ofVolume]);
@@ -163,16 +163,16 @@ describe("what Crossplane made for an environment's claim", () => {
 
   test('is never deleted directly, but is waited for once it is going', () => {
     const going = { deletionTimestamp: ago(5) };
-    expect(steps(agendaOf([instance()]))).toEqual(['delete:Namespace/pr-1']);
-    expect(steps(agendaOf([instance(going, 'pr-12')]))).toEqual(['delete:Namespace/pr-1']);
-    expect(steps(agendaOf([instance(going)]))[0]).toBe('delete:Instance/db-x1');
-    expect(uids(situationOf([instance()]).agenda.kept)).toEqual(['Instance/db-x1']);
+    expect(steps(planOf([instance()]))).toEqual(['delete:Namespace/pr-1']);
+    expect(steps(planOf([instance(going, 'pr-12')]))).toEqual(['delete:Namespace/pr-1']);
+    expect(steps(planOf([instance(going)]))[0]).toBe('delete:Instance/db-x1');
+    expect(uids(situationOf([instance()]).plan.kept)).toEqual(['Instance/db-x1']);
   });
 
   test('protects or retains its claim', () => {
     const protect = { annotations: { 'unwind/protect': 'true' } };
     expect(refusalsOf([request, instance(protect)])).toEqual([expect.stringContaining('db-x1')]);
-    expect(steps(agendaOf([request, instance(RETAIN)]))).toEqual([]);
+    expect(steps(planOf([request, instance(RETAIN)]))).toEqual([]);
   });
 });
 
@@ -192,22 +192,22 @@ describe('GitOps', () => {
 
   test('an Application that knows this cluster by a name is recognised by its mark', () => {
     const byName = application('app', { name: 'preview', namespace: 'pr-1' }, [web]);
-    expect(steps(agendaOf([byName, tracked]))).toContain('stop:Application/app');
-    expect(steps(agendaOf([byName, service('pr-1/web')]))).toEqual(['delete:Namespace/pr-1']);
+    expect(steps(planOf([byName, tracked]))).toContain('stop:Application/app');
+    expect(steps(planOf([byName, service('pr-1/web')]))).toEqual(['delete:Namespace/pr-1']);
   });
 
   test('an Application in another cluster is reported', () => {
-    expect(agendaOf([tracked]).caveats).toEqual([expect.stringContaining('Application app')]);
+    expect(planOf([tracked]).caveats).toEqual([expect.stringContaining('Application app')]);
   });
 
   test('an app of apps that has let its last child go is left alone', () => {
     const child = { group: 'argoproj.io', kind: 'Application', namespace: 'argocd', name: 'app' };
-    const agenda = agendaOf([
+    const plan = planOf([
       application('previews', { namespace: 'argocd' }, [{ ...child, requiresPruning: true }]),
       application('app', { namespace: 'pr-1' }, [web]),
     ]);
-    expect(steps(agenda).filter((id) => id.includes('previews'))).toEqual([]);
-    expect(uids(agenda.kept)).toEqual(['Application/previews']);
+    expect(steps(plan).filter((id) => id.includes('previews'))).toEqual([]);
+    expect(uids(plan.kept)).toEqual(['Application/previews']);
   });
 });
 
@@ -226,13 +226,12 @@ describe('a child that comes back under a generated name', () => {
   };
 
   test('makes its owner go first', () => {
-    const next = (rounds) => nextMove(after(rounds, owner(set))).actions.map(({ id }) => id);
+    const next = (rounds) => nextActions(after(rounds, owner(set))).actions.map(({ id }) => id);
     expect([next(0), next(1)]).toEqual([['delete:Machine/set-0'], ['delete:MachineSet/set']]);
   });
 
   test('is given up on when it has no owner', () => {
-    const blocked = (rounds) =>
-      after(rounds, {}).agenda.tasks.flatMap((task) => task.blocked ?? []);
+    const blocked = (rounds) => after(rounds, {}).plan.tasks.flatMap((task) => task.blocked ?? []);
     expect([blocked(3), blocked(11)]).toEqual([[], [expect.stringContaining('11 times')]]);
   });
 });

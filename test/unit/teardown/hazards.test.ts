@@ -10,7 +10,7 @@ import {
   secret,
   service,
 } from '../../../infra/lab/manifests.ts';
-import { nextMove } from '../../../model/execution/next-move.ts';
+import { nextActions } from '../../../model/execution/next-actions.ts';
 import { toSteps } from '../../../model/planning/graph.ts';
 import { ago, custom, HELD, NOW, owner, situationOf, uidOf, uids } from '../../support/planning.ts';
 
@@ -24,7 +24,7 @@ const volumeOf = (bound, metadata?) =>
 const situation = (manifests, options?) =>
   situationOf([namespace('pr-1'), namespace('prod'), ...manifests], options);
 const stepIds = (manifests, options?) =>
-  toSteps(situation(manifests, options).agenda.tasks).map(({ id }) => id);
+  toSteps(situation(manifests, options).plan.tasks).map(({ id }) => id);
 
 test.each([
   ['the claim of a retained volume', [claim('pr-1/data'), volumeOf(claim('pr-1/data'), RETAIN)]],
@@ -57,11 +57,11 @@ test('a drain counts what its deletions take along, so that it is saved and repo
   const database = custom('Database', 'pr-1/db', HELD);
   const data = claim('pr-1/data', owner(database));
 
-  const { agenda } = situation([database, data, volumeOf(data), secret('pr-1/other')], {
+  const { plan } = situation([database, data, volumeOf(data), secret('pr-1/other')], {
     spec: { mode: 'drain' },
   });
 
-  expect(uids(agenda.doomed).sort()).toEqual([
+  expect(uids(plan.toDelete).sort()).toEqual([
     'Database/db',
     'PersistentVolume/pv-pr-1-data',
     'PersistentVolumeClaim/data',
@@ -85,13 +85,13 @@ test('a namespace that serves metrics to autoscalers elsewhere is refused', () =
     spec: { service: { namespace: 'pr-1', name: 'metrics' } },
   });
 
-  const { agenda } = situation([
+  const { plan } = situation([
     api,
     service('pr-1/metrics'),
     manifest('autoscaling/v2', 'HorizontalPodAutoscaler', 'prod/web'),
   ]);
 
-  expect(agenda.refusals).toMatchObject([
+  expect(plan.refusals).toMatchObject([
     { reason: expect.stringContaining('HorizontalPodAutoscaler prod/web') },
   ]);
 });
@@ -143,7 +143,7 @@ test.each([
       { spec: { syncPolicy: { automated: {} } }, status: { resources } },
     );
 
-    expect(situation([app]).agenda.refusals).toHaveLength(refusals);
+    expect(situation([app]).plan.refusals).toHaveLength(refusals);
   },
 );
 
@@ -173,7 +173,7 @@ test('a volume that was never bound is not left to a provisioner', () => {
     status: { phase: 'Available' },
   };
 
-  expect(nextMove(situationOf([volume])).actions).toHaveLength(1);
+  expect(nextActions(situationOf([volume])).actions).toHaveLength(1);
 });
 
 test('two controllers that share a finalizer give two questions', () => {
@@ -184,7 +184,7 @@ test('two controllers that share a finalizer give two questions', () => {
     deployment('flux/kustomize-controller'),
   ];
 
-  const { asks } = nextMove(situation(objects));
+  const { asks } = nextActions(situation(objects));
 
   expect(asks.map(({ diagnosis }) => `${diagnosis.controller} ${diagnosis.status}`).sort()).toEqual(
     ['helm-controller missing', 'kustomize-controller unhealthy'],
@@ -208,7 +208,7 @@ test('a claim that is still going is not given up on for an unrelated denial', (
     finalizers: ['kubernetes.io/pvc-protection'],
   });
 
-  const { standings } = nextMove(
+  const { standings } = nextActions(
     situation([configMap('pr-1/kept', RETAIN), secret('pr-1/s'), going], { journal: denied }),
   );
 

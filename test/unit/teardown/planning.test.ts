@@ -16,7 +16,7 @@ const custom = (kind, path, metadata = {}, spec = {}) =>
   manifest('example.com/v1', kind, path, { metadata, spec });
 
 function stages(manifests, options?) {
-  const steps = toSteps(situationOf([...HOME, ...manifests], options).agenda.tasks);
+  const steps = toSteps(situationOf([...HOME, ...manifests], options).plan.tasks);
   return [...Map.groupBy(steps, ({ stage }) => stage).values()].map((all) =>
     all
       .map(({ target }) => target.uid)
@@ -27,7 +27,7 @@ function stages(manifests, options?) {
 
 test('plain objects get no step, and are counted under their namespace', () => {
   const steps = toSteps(
-    situationOf([...HOME, configMap('pr-1/a'), configMap('pr-1/b'), configMap('pr-12/a')]).agenda
+    situationOf([...HOME, configMap('pr-1/a'), configMap('pr-1/b'), configMap('pr-12/a')]).plan
       .tasks,
   );
 
@@ -79,12 +79,12 @@ test('a drain has steps only for what needs a controller', () => {
 });
 
 test('a namespace marked unwind/retain stays whole', () => {
-  const { agenda } = situationOf([
+  const { plan } = situationOf([
     namespace('pr-1', { labels: { 'unwind/retain': 'true' } }),
     custom('Widget', 'pr-1/w', HELD),
   ]);
 
-  expect([agenda.tasks, agenda.kept.length]).toEqual([[], 2]);
+  expect([plan.tasks, plan.kept.length]).toEqual([[], 2]);
 });
 
 test("a target group binding stays while a neighbour's binds the same group", () => {
@@ -93,10 +93,10 @@ test("a target group binding stays while a neighbour's binds the same group", ()
       spec: { targetGroupARN: 'arn:shared' },
     });
 
-  const { agenda } = situationOf([...HOME, binding('pr-1/web'), binding('pr-12/web')]);
+  const { plan } = situationOf([...HOME, binding('pr-1/web'), binding('pr-12/web')]);
 
-  expect(agenda.kept[0].reason).toContain('TargetGroupBinding pr-12/web');
-  expect(agenda.tasks).toEqual([]);
+  expect(plan.kept[0].reason).toContain('TargetGroupBinding pr-12/web');
+  expect(plan.tasks).toEqual([]);
 });
 
 test('a retained balancer refuses the teardown while a controller could still delete it', () => {
@@ -104,7 +104,7 @@ test('a retained balancer refuses the teardown while a controller could still de
   const findings = [
     {
       resource,
-      fate: 'keep',
+      decision: 'keep',
       retained: true,
       reason: '',
       after: [],
@@ -112,7 +112,7 @@ test('a retained balancer refuses the teardown while a controller could still de
     },
   ];
   const web = service('pr-1/web', { finalizers: ['service.k8s.aws/resources'] });
-  const refusals = (more) => situationOf([...HOME, web, ...more], { findings }).agenda.refusals;
+  const refusals = (more) => situationOf([...HOME, web, ...more], { findings }).plan.refusals;
 
   expect(refusals([])).toEqual([]);
   expect(refusals([deployment('kube-system/aws-load-balancer-controller')])).toMatchObject([
@@ -159,10 +159,10 @@ const generated = fc
 test('in any graph of owners and references, cycles included, the plan is ordered and harms nothing that must stay', async () => {
   await fc.assert(
     fc.property(generated, (objects) => {
-      const { env, agenda } = situationOf([...HOME, ...objects], {
+      const { env, plan } = situationOf([...HOME, ...objects], {
         spec: { namespaces: ['pr-1'], selector: 'env=pr-1' },
       });
-      const steps = toSteps(agenda.tasks);
+      const steps = toSteps(plan.tasks);
       const stageOf = new Map(steps.map(({ id, stage }) => [id, stage]));
       const mustStay = new Set(
         objects
@@ -179,7 +179,7 @@ test('in any graph of owners and references, cycles included, the plan is ordere
           after.every(({ step }) => stageOf.get(step) < stage),
         ]).toEqual([id, true, true]);
       }
-      const harmed = agenda.tasks.flatMap(({ work: { object, orphan } }) => [
+      const harmed = plan.tasks.flatMap(({ work: { object, orphan } }) => [
         object,
         ...(orphan ? [] : env.inventory.descendantsOf(object)),
         ...env.inventory.all.filter(
@@ -188,7 +188,7 @@ test('in any graph of owners and references, cycles included, the plan is ordere
       ]);
       expect(harmed.map(({ uid }) => uid).filter((uid) => mustStay.has(uid))).toEqual([]);
       const namespaceStage = stageOf.get('delete:Namespace/pr-1') ?? Infinity;
-      const late = agenda.doomed.filter(
+      const late = plan.toDelete.filter(
         (object) =>
           hasControllerFinalizer(object) && !(stageOf.get(`delete:${object.uid}`) < namespaceStage),
       );

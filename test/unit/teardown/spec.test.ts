@@ -1,5 +1,5 @@
 import { formatDuration, parseDuration } from '../../../model/duration.ts';
-import { isMarked } from '../../../model/marks.ts';
+import { hasProtection } from '../../../model/protection.ts';
 import { matchesSelector, parseSelector } from '../../../model/selector.ts';
 import { sameSpec, Spec } from '../../../model/spec.ts';
 
@@ -61,7 +61,7 @@ test('durations need a unit, and read back in their two largest', () => {
 test('only a clear no switches a mark off', () => {
   expect(
     ['true', 'True ', '', 'yes', 'false', 'No'].map((value) =>
-      isMarked('protect', { 'unwind/protect': value }),
+      hasProtection('protect', { 'unwind/protect': value }),
     ),
   ).toEqual([true, true, true, true, false, false]);
 });

@@ -20,7 +20,7 @@ import type { Target } from '../model/sweep/candidate.ts';
 import type { Extension, SweepRequest } from '../model/sweep/sweep.ts';
 import type { DecideArgs, ExtendRequest, PlanRequest } from './contract.ts';
 
-export interface PassInput<Request = RunRequest> {
+export interface ReconcileInput<Request = RunRequest> {
   request: Request;
   approvals: ApprovalStatus[];
 }
@@ -49,7 +49,7 @@ export interface Announcing {
 }
 
 /** The result of one look and whatever was done about it. With no `wait` or `ending`, its stage is over. */
-export interface Pass extends Announcing {
+export interface ReconcileResult extends Announcing {
   message: string;
   state?: Exclude<RunState, Ending['state']>;
   progress?: PhaseProgress[];
@@ -61,7 +61,10 @@ export interface Pass extends Announcing {
   ending?: Ending['state'];
 }
 
-export const CANCELLED = { ending: 'cancelled', message: 'It was cancelled.' } satisfies Pass;
+export const CANCELLED = {
+  ending: 'cancelled',
+  message: 'It was cancelled.',
+} satisfies ReconcileResult;
 
 /** In the details of an activity's failure: how long the workflow should keep trying. */
 export interface TroubleDetails {
@@ -84,12 +87,12 @@ export interface Postponement {
 export interface Activities {
   preview(request: PlanRequest): Promise<void>;
   findOrphans(request: OrphanRequest): Promise<void>;
-  planTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
-  advanceTeardown(input: PassInput<TeardownRequest>): Promise<Pass>;
+  planTeardown(input: ReconcileInput<TeardownRequest>): Promise<ReconcileResult>;
+  advanceTeardown(input: ReconcileInput<TeardownRequest>): Promise<ReconcileResult>;
   writeReceipt(closing: Closing<TeardownRequest>): Promise<Ending>;
-  advanceHold(input: PassInput<HoldRequest>): Promise<Pass>;
+  advanceHold(input: ReconcileInput<HoldRequest>): Promise<ReconcileResult>;
   releaseHold(closing: Closing<HoldRequest>): Promise<Ending>;
-  restoreSnapshot(input: PassInput<RestoreRequest>): Promise<Pass>;
+  restoreSnapshot(input: ReconcileInput<RestoreRequest>): Promise<ReconcileResult>;
   watch(cluster: ClusterRef, wait: Wait): Promise<void>;
   /** Throws for a bad signature. Returns why the question is out of date, if it is. */
   checkDecision(request: RunRequest, args: DecideArgs): Promise<{ outdated?: string }>;

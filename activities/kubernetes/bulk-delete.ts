@@ -13,7 +13,7 @@ const AT_ONCE = 16;
  * The namespace controller waits five seconds, then deletes one object at a time. Once a namespace
  * is going anyway, its inert contents are deleted side by side. Whatever fails is left to it.
  */
-export async function hurry(
+export async function bulkDelete(
   api: KubeApi,
   contents: Resource[],
   inventory: Inventory,

@@ -7,7 +7,7 @@ import type { Asked } from './approvals.ts';
 import type { Situation } from './situation.ts';
 
 /** One controller's finalizer on one object that must go. */
-export interface Grip {
+export interface PendingFinalizer {
   task: Task;
   object: KubeObject;
   finalizer: string;
@@ -22,7 +22,7 @@ export interface Grip {
 /** An absence that is inferred, not catalogued, gets a moment to be proven wrong. */
 const INFERRED_GRACE_MS = 2000;
 
-export function gripsOf(task: Task, situation: Situation): Grip[] {
+export function pendingFinalizersOf(task: Task, situation: Situation): PendingFinalizer[] {
   if (task.work.type !== 'delete') return [];
   const { object } = task.work;
   const { env, ledger, approvals, clock } = situation;
@@ -30,17 +30,17 @@ export function gripsOf(task: Task, situation: Situation): Grip[] {
   return controllerFinalizers(object).map((finalizer) => {
     const diagnosis = diagnose(env.controllers, object, finalizer);
     const asked = approvals.covering('force-finalizer', { uid: object.uid, finalizer });
-    const grip = { task, object, finalizer, diagnosis, asked };
+    const pending = { task, object, finalizer, diagnosis, asked };
     const missing = diagnosis.status === 'missing';
-    if (!object.deletedAt || task.contents?.length) return { ...grip, overdue: false };
+    if (!object.deletedAt || task.contents?.length) return { ...pending, overdue: false };
 
     // It was stuck when the question was put, and the question is still true of it.
     const stillTrue =
       asked?.question.targets.some(({ uid, waiting }) => uid === object.uid && !waiting) &&
       (asked.question.diagnosis?.status === 'missing') === missing;
-    if (stillTrue || asked?.status.state === 'denied') return { ...grip, overdue: true };
+    if (stillTrue || asked?.status.state === 'denied') return { ...pending, overdue: true };
     // A live controller may only be waiting for what goes before this object.
-    if (!missing && task.after.length > 0) return { ...grip, overdue: false };
+    if (!missing && task.after.length > 0) return { ...pending, overdue: false };
 
     const catalogued = env.controllers.catalogue.entryFor(finalizer, object.kind) !== undefined;
     // Stamps are whole seconds, so a second is added to be sure of the full time.
@@ -52,11 +52,14 @@ export function gripsOf(task: Task, situation: Situation): Grip[] {
     const sinceDeleted = env.inventory.now - Date.parse(object.deletedAt);
     const waitedMs = missing ? sinceDeleted : Math.min(sinceDeleted, clock - ledger.lastForcedAt);
     const remainingMs = allowedMs === 0 ? 0 : Math.max(0, allowedMs - waitedMs);
-    return { ...grip, overdue: remainingMs === 0, remainingMs };
+    return { ...pending, overdue: remainingMs === 0, remainingMs };
   });
 }
 
 /** One finalizer can belong to several controllers, and each of those is a cause of its own. */
-export function causeOf({ finalizer, diagnosis: { controller, status } }: Grip): string {
+export function causeOf({
+  finalizer,
+  diagnosis: { controller, status },
+}: PendingFinalizer): string {
   return `finalizer:${finalizer}:${controller}${status === 'missing' ? ':missing' : ''}`;
 }

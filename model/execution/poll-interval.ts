@@ -8,7 +8,7 @@ const LOOK_SPACING_MS = 15_000;
  * How long one of `waiting` teardowns rests, so that a crowd of any size looks about four times a
  * minute in all. `luck`, from 0 to 1, keeps those that began together from looking together.
  */
-export function restInCrowdMs(waiting: number, luck: number): number {
+export function throttledPollMs(waiting: number, luck: number): number {
   return Math.round(Math.max(0, waiting - FEW_WAITING) * LOOK_SPACING_MS * (0.5 + luck));
 }
 

@@ -9,7 +9,7 @@ import {
   needsBody,
   needsSearchEverywhere,
   typesWanted,
-} from '../../model/planning/evidence.ts';
+} from '../../model/planning/listings.ts';
 import { namespacesStillOurs, resolveScope, type Scope } from '../../model/planning/scope.ts';
 import type { Spec } from '../../model/spec.ts';
 import { hasStatus, type KubeApi } from './api.ts';
@@ -40,7 +40,7 @@ export async function identifyCluster(api: KubeApi): Promise<ClusterIdentity> {
   return { uid: system.uid, createdAt: system.createdAt, server: api.server };
 }
 
-export async function surveyCluster(
+export async function listCluster(
   api: KubeApi,
   spec: Spec,
   policy: Policy,

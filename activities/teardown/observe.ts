@@ -1,44 +1,48 @@
 import { Refused } from '../../model/errors.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
-import type { Sight } from '../../model/execution/observation.ts';
-import type { Findings } from '../../model/execution/receipt.ts';
+import type { Observation } from '../../model/execution/observation.ts';
+import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
 import { cloudScopeOf, uncheckedDisks } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
 import { decideKept } from '../../model/planning/keeping.ts';
-import { plan, type Agenda } from '../../model/planning/planner.ts';
+import { buildPlan, type TaskPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { CloudSurvey } from '../cloud/ports.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { probeWebhooks } from '../kubernetes/clues.ts';
-import { surveyCluster } from '../kubernetes/survey.ts';
-import type { Pins } from './documents.ts';
+import { listCluster } from '../kubernetes/list-cluster.ts';
+import type { PlannedUids } from './documents.ts';
 import { reach, type Reach } from './reach.ts';
 
 /** The cluster and the cloud as they are now, and what is still to do about them. */
-export interface Look extends Sight {
-  pins: Pins;
+export interface ObservedState extends Observation {
+  plannedUids: PlannedUids;
   /** Absent when the cluster is gone or going. */
   api?: KubeApi;
   cloud: CloudSurvey;
-  summary: Findings;
+  summary: ObservedSummary;
 }
 
-export interface LookOptions {
+export interface ObserveOptions {
   ledger: Ledger;
-  pins?: Pins;
+  plannedUids?: PlannedUids;
   assumeGone?: boolean;
   /** Dry runs change nothing, but a plan alone sends no write at all. */
   probe?: boolean;
 }
 
-export async function look(context: Context, spec: Spec, options: LookOptions): Promise<Look> {
+export async function observe(
+  context: ActivityContext,
+  spec: Spec,
+  options: ObserveOptions,
+): Promise<ObservedState> {
   const { config, clouds, signal } = context;
   const { ledger, assumeGone = false } = options;
   // The API has checked these, but anyone who can write to Temporal can start a workflow.
@@ -47,37 +51,48 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
 
   const settings = settingsFor(config, spec.cluster);
   const cloud = await clouds.forCluster(settings);
-  const reached = await reach(context, { spec, settings, cloud, pins: options.pins, assumeGone });
+  const reached = await reach(context, {
+    spec,
+    settings,
+    cloud,
+    plannedUids: options.plannedUids,
+    assumeGone,
+  });
   const live = reached.state === 'live' ? reached : undefined;
   const policy = { config, cluster: settings, server: live?.api.server };
   const nothing = new Inventory([], Date.now());
   const env = live
-    ? await surveyCluster(live.api, spec, policy, options.pins?.scope)
-    : new Environment(spec, options.pins?.scope ?? resolveScope(spec, nothing), nothing, policy);
+    ? await listCluster(live.api, spec, policy, options.plannedUids?.scope)
+    : new Environment(
+        spec,
+        options.plannedUids?.scope ?? resolveScope(spec, nothing),
+        nothing,
+        policy,
+      );
   if (live && options.probe) await probeWebhooks(live.api, env);
   if (settings.cloud ?? settings.dns) requireExposures(env);
 
-  const pins = options.pins ?? {
+  const plannedUids = options.plannedUids ?? {
     scope: env.scope,
     cluster: live?.identity,
     managed: reached.managed,
   };
   const kept = decideKept(env);
   const scope = cloudScopeOf(env, kept, {
-    clusterCreatedAt: pins.cluster?.createdAt,
+    clusterCreatedAt: plannedUids.cluster?.createdAt,
     clusterGone: reached.state === 'confirmed',
     findings: [...ledger.findings.values()],
     volumes: [...ledger.volumes.values()],
   });
   const survey = await cloud.survey(scope, signal);
-  const agenda = plan(env, kept, survey.findings, ledger.deletions);
-  agenda.refusals.push(...(await refusalsForHolds(context, env)));
+  const plan = buildPlan(env, kept, survey.findings, ledger.deletions);
+  plan.refusals.push(...(await refusalsForHolds(context, env)));
   const gone =
     reached.state === 'confirmed' || reached.state === 'assumed' ? reached.state : undefined;
   return {
     env,
-    agenda,
-    pins,
+    plan,
+    plannedUids,
     api: live?.api,
     cloud: survey,
     findings: survey.findings,
@@ -87,27 +102,27 @@ export async function look(context: Context, spec: Spec, options: LookOptions): 
     summary: {
       cluster: {
         name: clusterLabel(spec.cluster),
-        uid: pins.cluster?.uid,
-        server: pins.managed?.server ?? pins.cluster?.server,
-        cloudId: pins.managed?.cloudId,
+        uid: plannedUids.cluster?.uid,
+        server: plannedUids.managed?.server ?? plannedUids.cluster?.server,
+        cloudId: plannedUids.managed?.cloudId,
         gone,
       },
-      kept: [...agenda.kept, ...keptEarlier(ledger, agenda)],
-      strangers: env.strangers,
+      kept: [...plan.kept, ...keptEarlier(ledger, plan)],
+      recreated: env.recreated,
       notChecked: [
-        ...agenda.notChecked,
-        ...ledger.caveats.union(new Set(agenda.caveats)),
+        ...plan.notChecked,
+        ...ledger.caveats.union(new Set(plan.caveats)),
         ...survey.notChecked,
         ...uncheckedDisks(env, scope.volumes),
-        ...blindSpots(reached, spec, pins),
+        ...blindSpots(reached, spec, plannedUids),
       ],
-      refusals: agenda.refusals,
+      refusals: plan.refusals,
     },
   };
 }
 
 /** What stays outside the environment drops out of sight once the thing that tied it to us is gone. */
-function keptEarlier(ledger: Ledger, { kept, tasks }: Agenda): Explained[] {
+function keptEarlier(ledger: Ledger, { kept, tasks }: TaskPlan): Explained[] {
   const current = new Set([...kept, ...tasks.map(({ target }) => target)].map(({ uid }) => uid));
   return [...ledger.spared.values()].filter(
     ({ uid }) => !current.has(uid) && !ledger.gone.has(uid),
@@ -124,12 +139,12 @@ function requireExposures({ inventory }: Environment): void {
     );
 }
 
-function blindSpots({ state }: Reach, spec: Spec, pins: Pins): string[] {
+function blindSpots({ state }: Reach, spec: Spec, plannedUids: PlannedUids): string[] {
   return [
     ...(state === 'assumed'
       ? ["The cluster's objects: it does not answer, and an approver said that it is gone."]
       : []),
-    ...(spec.selector && !pins.cluster
+    ...(spec.selector && !plannedUids.cluster
       ? [
           'The namespaces that the selector matched: the cluster was gone before they could be listed.',
         ]

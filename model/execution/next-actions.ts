@@ -6,8 +6,8 @@ import type { Need, Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
-import { causeOf, type Grip } from './grips.ts';
-import { awaitedBy, retryOf, stuckDependency, whyHopeless } from './patience.ts';
+import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
+import { awaitedBy, retryOf, stuckDependency, whyHopeless } from './retry-policy.ts';
 import { Precedence } from './precedence.ts';
 import type { Situation } from './situation.ts';
 
@@ -25,11 +25,11 @@ export interface Standing {
   note?: string;
 }
 
-export interface Move {
+export interface NextActions {
   actions: Action[];
   asks: Ask[];
   standings: Map<Task, Standing>;
-  grips: Grip[];
+  pendingFinalizers: PendingFinalizer[];
   /** Objects whose going would let something else move. */
   watch: KubeObject[];
   /** The next deadline. */
@@ -39,8 +39,8 @@ export interface Move {
 /** Long enough for a restarting webhook or API server to come back without anyone being asked. */
 const PATIENCE_MS = 5000;
 
-export function nextMove(situation: Situation): Move {
-  return new Deliberation(situation).move;
+export function nextActions(situation: Situation): NextActions {
+  return new ActionChooser(situation).next;
 }
 
 export function targetOf({ target, work, needs }: Task): ApprovalTarget {
@@ -48,12 +48,12 @@ export function targetOf({ target, work, needs }: Task): ApprovalTarget {
   return { ...identify(target), finalizer: needs?.finalizer, change };
 }
 
-class Deliberation {
-  readonly move: Move = {
+class ActionChooser {
+  readonly next: NextActions = {
     actions: [],
     asks: [],
     standings: new Map(),
-    grips: [],
+    pendingFinalizers: [],
     watch: [],
     wakeInMs: Infinity,
   };
@@ -64,19 +64,21 @@ class Deliberation {
   #stuck?: KubeObject[];
 
   constructor(situation: Situation) {
-    const { tasks } = situation.agenda;
+    const { tasks } = situation.plan;
     this.#situation = situation;
     this.#precedence = new Precedence(situation);
-    this.move.grips = tasks.flatMap((task) => this.#precedence.gripsOf(task));
+    this.next.pendingFinalizers = tasks.flatMap((task) =>
+      this.#precedence.pendingFinalizersOf(task),
+    );
     this.#gate = tasks.find(
       (task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved',
     );
 
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
     for (const task of new Set(tasks).difference(new Set(held)))
-      this.move.standings.set(task, this.#considerNew(task));
+      this.next.standings.set(task, this.#considerNew(task));
     this.#askToForce();
-    for (const task of held) this.move.standings.set(task, this.#considerHeld(task));
+    for (const task of held) this.next.standings.set(task, this.#considerHeld(task));
     for (const task of held) this.#pauseIfBehindStuck(task);
     for (const { need, tasks: together } of this.#asking.values()) {
       const leaks = new Set(together.flatMap(({ needs }) => needs?.leaks ?? []));
@@ -84,7 +86,7 @@ class Deliberation {
       const targets = new Map(
         together.map(targetOf).map((target) => [`${target.uid} ${target.change}`, target]),
       );
-      this.move.asks.push({
+      this.next.asks.push({
         kind,
         cause,
         reason,
@@ -117,7 +119,9 @@ class Deliberation {
 
   #ask(task: Task, need: Need): Standing {
     const { ledger, clock } = this.#situation;
-    const earlyMs = need.patient ? (ledger.noticed.get(task.id) ?? clock) + PATIENCE_MS - clock : 0;
+    const earlyMs = need.transient
+      ? (ledger.noticed.get(task.id) ?? clock) + PATIENCE_MS - clock
+      : 0;
     if (earlyMs > 0) return this.#wait(`${describe(task.target)} to recover`, earlyMs);
     const key = `${need.kind} ${need.cause}`;
     const group = this.#asking.get(key) ?? { need, tasks: [] };
@@ -132,29 +136,31 @@ class Deliberation {
       action.task,
       this.#situation,
     );
-    if (inMs === 0) this.move.actions.push(action);
+    if (inMs === 0) this.next.actions.push(action);
     if (hopeless) return { state: 'blocked', note };
     return this.#wait(`${describe(action.task.target)}${note ? `: ${note}` : ''}`, inMs);
   }
 
   #wait(note: string, wakeInMs = Infinity, object?: KubeObject): Standing {
-    if (wakeInMs > 0) this.move.wakeInMs = Math.min(this.move.wakeInMs, wakeInMs);
-    if (object) this.move.watch.push(object);
+    if (wakeInMs > 0) this.next.wakeInMs = Math.min(this.next.wakeInMs, wakeInMs);
+    if (object) this.next.watch.push(object);
     return { state: 'running', note };
   }
 
   /** Raises one question for each cause, once every object that it holds is ready for it. */
   #askToForce(): void {
-    const open = this.move.grips.filter(({ asked }) => !asked || asked.status.state === 'pending');
-    for (const grips of Map.groupBy(open, causeOf).values()) {
-      const [first, ...rest] = grips.filter(({ overdue }) => overdue);
+    const open = this.next.pendingFinalizers.filter(
+      ({ asked }) => !asked || asked.status.state === 'pending',
+    );
+    for (const pendingFinalizers of Map.groupBy(open, causeOf).values()) {
+      const [first, ...rest] = pendingFinalizers.filter(({ overdue }) => overdue);
       if (!first) continue;
-      const others = grips.filter(({ overdue }) => !overdue);
+      const others = pendingFinalizers.filter(({ overdue }) => !overdue);
       const unready = [first, ...rest].some(({ task }) => !this.#isCloudSettled(task));
       const joiningSoon = others.some(
         ({ task, object, remainingMs }) =>
           remainingMs !== undefined ||
-          (!object.deletedAt && this.move.standings.get(task)?.state === 'running'),
+          (!object.deletedAt && this.next.standings.get(task)?.state === 'running'),
       );
       if (unready || (joiningSoon && !first.asked)) continue;
       const followers = others.filter(
@@ -163,7 +169,7 @@ class Deliberation {
           !this.#precedence.hasCloudWork(task) &&
           (!task.needs || object.deletedAt),
       );
-      this.move.asks.push(forceQuestion([first, ...rest], followers, this.#situation));
+      this.next.asks.push(forceQuestion([first, ...rest], followers, this.#situation));
     }
   }
 
@@ -171,8 +177,10 @@ class Deliberation {
     if (task.work.type !== 'delete') return { state: 'running' };
     const { object } = task.work;
     const { inventory } = this.#situation.env;
-    const grips = task.contents?.length ? [] : this.#precedence.gripsOf(task);
-    if (grips.length === 0) {
+    const pendingFinalizers = task.contents?.length
+      ? []
+      : this.#precedence.pendingFinalizersOf(task);
+    if (pendingFinalizers.length === 0) {
       const note = whyHopeless(task, object, this.#situation);
       return note ? { state: 'blocked', note } : this.#wait(awaitedBy(object), Infinity, object);
     }
@@ -181,15 +189,15 @@ class Deliberation {
         'Its namespace was removed without it, so it cannot be changed. Create the namespace again, then tear it down.';
       return { state: 'blocked', note };
     }
-    const standings = grips.map((grip) => this.#considerGrip(grip));
+    const standings = pendingFinalizers.map((pending) => this.#considerFinalizer(pending));
     const worst = (['running', 'awaiting-approval', 'blocked'] as const).flatMap(
       (state) => standings.find((standing) => standing.state === state) ?? [],
     );
     return worst[0] ?? { state: 'pending', note: standings[0]?.note };
   }
 
-  #considerGrip(grip: Grip): Standing {
-    const { task, object, finalizer, diagnosis, asked, overdue, remainingMs } = grip;
+  #considerFinalizer(pending: PendingFinalizer): Standing {
+    const { task, object, finalizer, diagnosis, asked, overdue, remainingMs } = pending;
     if (asked?.status.state === 'denied') {
       return {
         state: 'blocked',
@@ -209,7 +217,7 @@ class Deliberation {
     if (!this.#isCloudSettled(task))
       return { state: 'pending', note: 'Its cloud resources go first.' };
     if (asked?.status.state !== 'approved') {
-      const raised = this.move.asks.some(({ cause }) => cause === causeOf(grip));
+      const raised = this.next.asks.some(({ cause }) => cause === causeOf(pending));
       return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
     }
     const blocker = this.#precedence.obstacleToForcing(task);
@@ -224,8 +232,9 @@ class Deliberation {
 
   /** A namespace or claim that only waits for something stuck is not itself making progress. */
   #pauseIfBehindStuck(task: Task): void {
-    const { standings } = this.move;
-    const passive = task.contents?.length || this.#precedence.gripsOf(task).length === 0;
+    const { standings } = this.next;
+    const passive =
+      task.contents?.length || this.#precedence.pendingFinalizersOf(task).length === 0;
     if (standings.get(task)?.state !== 'running' || !passive) return;
     const stuck = (this.#stuck ??= [...standings].flatMap(([other, { state }]) =>
       other.work.type !== 'cloud' && (state === 'awaiting-approval' || state === 'blocked')
@@ -249,7 +258,7 @@ class Deliberation {
   #isCloudSettled(owner: Task): boolean {
     return this.#precedence.isCloudSettled(
       owner,
-      (task) => this.move.standings.get(task)?.state === 'blocked',
+      (task) => this.next.standings.get(task)?.state === 'blocked',
     );
   }
 }

@@ -6,8 +6,8 @@ import {
   manifest,
   namespace,
 } from '../../../infra/lab/manifests.ts';
-import { nextMove } from '../../../model/execution/next-move.ts';
-import { observe } from '../../../model/execution/observation.ts';
+import { nextActions } from '../../../model/execution/next-actions.ts';
+import { journalChanges } from '../../../model/execution/observation.ts';
 import { verdict } from '../../../model/execution/verdict.ts';
 import { ago, answered, NOW, situationOf } from '../../support/planning.ts';
 
@@ -23,13 +23,13 @@ const web = ingress('pr-1/web', 'web.example.com', {
   finalizers: [ALB],
   deletionTimestamp: ago(0),
 });
-const moveFor = (manifests, options?) =>
-  nextMove(situationOf([namespace('pr-1'), ...manifests], options));
+const actionsFor = (manifests, options?) =>
+  nextActions(situationOf([namespace('pr-1'), ...manifests], options));
 const ids = ({ actions }) => actions.map(({ id }) => id);
 
 const finding = (kind, after = []) => ({
   resource: { system: 'aws', kind, name: kind, uid: kind },
-  fate: 'delete',
+  decision: 'delete',
   reason: 'Tagged.',
   owners: [{ kind: 'Ingress', namespace: 'pr-1', name: 'web' }],
   after: after.map((uid) => ({ uid, reason: 'First.' })),
@@ -43,35 +43,35 @@ const attempts = (kind, outcome, ...secondsAgo) =>
   }));
 
 test('a controller that may be alive gets its whole timeout, and no more', () => {
-  expect(moveFor([held('a', 300)])).toMatchObject({ asks: [], actions: [], wakeInMs: 1000 });
-  expect(moveFor([held('a', 301)])).toMatchObject({
+  expect(actionsFor([held('a', 300)])).toMatchObject({ asks: [], actions: [], wakeInMs: 1000 });
+  expect(actionsFor([held('a', 301)])).toMatchObject({
     asks: [{ kind: 'force-finalizer' }],
     actions: [],
   });
 });
 
 test('objects that were deleted a moment apart still share one question', () => {
-  expect(moveFor([held('a', 301), held('b', 300)]).asks).toEqual([]);
-  expect(moveFor([held('a', 302), held('b', 301)]).asks).toMatchObject([
+  expect(actionsFor([held('a', 301), held('b', 300)]).asks).toEqual([]);
+  expect(actionsFor([held('a', 302), held('b', 301)]).asks).toMatchObject([
     { targets: [{ name: 'a' }, { name: 'b' }] },
   ]);
 });
 
 test('an approval covers the UID that it named, and not a replacement', () => {
-  const asked = [answered(moveFor([held('a', 400)]).asks[0], 'approved')];
+  const asked = [answered(actionsFor([held('a', 400)]).asks[0], 'approved')];
 
-  expect(ids(moveFor([held('a', 400)], { asked }))).toEqual([`force:ConfigMap/a:${DEAD}`]);
-  expect(moveFor([held('a', 400, { uid: 'newer' })], { asked })).toMatchObject({
+  expect(ids(actionsFor([held('a', 400)], { asked }))).toEqual([`force:ConfigMap/a:${DEAD}`]);
+  expect(actionsFor([held('a', 400, { uid: 'newer' })], { asked })).toMatchObject({
     actions: [],
     asks: [{ targets: [{ uid: 'newer' }] }],
   });
 });
 
 test('a missing controller that was approved for, and has come back, gets its chance first', () => {
-  const asked = [answered(moveFor([web]).asks[0], 'approved')];
+  const asked = [answered(actionsFor([web]).asks[0], 'approved')];
 
   expect(
-    moveFor([web, deployment('kube-system/aws-load-balancer-controller')], { asked }).actions,
+    actionsFor([web, deployment('kube-system/aws-load-balancer-controller')], { asked }).actions,
   ).toEqual([]);
 });
 
@@ -79,9 +79,9 @@ test("cloud work is left to a controller that may be alive, and done in a missin
   const findings = [finding('DnsRecord'), finding('LoadBalancer', ['DnsRecord'])];
 
   expect(
-    moveFor([web, deployment('kube-system/aws-load-balancer-controller')], { findings }).actions,
+    actionsFor([web, deployment('kube-system/aws-load-balancer-controller')], { findings }).actions,
   ).toEqual([]);
-  expect(moveFor([web], { findings })).toMatchObject({
+  expect(actionsFor([web], { findings })).toMatchObject({
     actions: [{ id: 'delete:DnsRecord' }],
     asks: [],
   });
@@ -95,8 +95,8 @@ test('a record that is published again is not fought over, and its ownership rec
   ];
   const journal = attempts('DnsRecord', 'done', 60);
 
-  expect(ids(moveFor([web], { findings, journal }))).toEqual(['delete:LoadBalancer']);
-  expect(ids(moveFor([], { findings: findings.slice(0, 2), journal }))).toContain(
+  expect(ids(actionsFor([web], { findings, journal }))).toEqual(['delete:LoadBalancer']);
+  expect(ids(actionsFor([], { findings: findings.slice(0, 2), journal }))).toContain(
     'delete:DnsRecord',
   );
 });
@@ -104,7 +104,7 @@ test('a record that is published again is not fought over, and its ownership rec
 test('what the cloud will not let go of is listed as a leak in the question', () => {
   const journal = attempts('LoadBalancer', 'rejected', 60, 40, 20);
 
-  const [ask] = moveFor([web], {
+  const [ask] = actionsFor([web], {
     findings: [finding('LoadBalancer')],
     journal,
     cluster: { cloud: {}, dns: {} },
@@ -120,8 +120,8 @@ test("a missing controller's finalizers are all raised together, whatever their 
       metadata: { finalizers: ['elbv2.k8s.aws/resources'], deletionTimestamp },
     });
 
-  expect(ids(moveFor([web, binding()]))).toEqual(['delete:TargetGroupBinding/web']);
-  expect(moveFor([web, binding(ago(0))]).asks).toHaveLength(2);
+  expect(ids(actionsFor([web, binding()]))).toEqual(['delete:TargetGroupBinding/web']);
+  expect(actionsFor([web, binding(ago(0))]).asks).toHaveLength(2);
 });
 
 test('only an approved pair of UID and finalizer is ever forced, and it is never completed with anything left', async () => {
@@ -151,7 +151,7 @@ test('only an approved pair of UID and finalizer is ever forced, and it is never
       );
       const situation = situationOf([namespace('pr-1'), ...objects], { asked });
 
-      const move = nextMove(situation);
+      const move = nextActions(situation);
 
       const allowed = drafts.flatMap(({ state, seconds }, n) =>
         state === 'approved' && seconds ? `force:ConfigMap/o${n}:${DEAD}` : [],
@@ -171,10 +171,10 @@ test('an approval does not cover the same deletion once it has come to cost more
       needs: { kind: 'delete-unproven', cause, reason: cause, leaks: [] },
     },
   ];
-  const asked = [answered(moveFor([], { findings: costing('a disk') }).asks[0], 'approved')];
+  const asked = [answered(actionsFor([], { findings: costing('a disk') }).asks[0], 'approved')];
 
-  expect(ids(moveFor([], { findings: costing('a disk'), asked }))).toContain('delete:Cluster');
-  const later = moveFor([], { findings: costing('a disk and a database'), asked });
+  expect(ids(actionsFor([], { findings: costing('a disk'), asked }))).toContain('delete:Cluster');
+  const later = actionsFor([], { findings: costing('a disk and a database'), asked });
   expect([ids(later).includes('delete:Cluster'), later.asks.length]).toEqual([false, 1]);
 });
 
@@ -182,7 +182,7 @@ test("an Ingress is not deleted while a person is asked about someone else's nam
   const needs = { kind: 'delete-unproven', cause: 'dangling', reason: '', leaks: [], gate: true };
   const live = ingress('pr-1/web', 'web.example.com', { finalizers: [ALB] });
 
-  expect(moveFor([live], { findings: [{ ...finding('LoadBalancer'), needs }] })).toMatchObject({
+  expect(actionsFor([live], { findings: [{ ...finding('LoadBalancer'), needs }] })).toMatchObject({
     actions: [],
     asks: [{ cause: 'dangling' }],
   });
@@ -190,9 +190,9 @@ test("an Ingress is not deleted while a person is asked about someone else's nam
 
 test('a record that was only pointed elsewhere is kept, and is not reported as deleted', () => {
   const { resource } = finding('DnsRecord');
-  const { env, agenda, ledger } = situationOf([], { journal: [{ at: NOW, seen: [resource] }] });
+  const { env, plan, ledger } = situationOf([], { journal: [{ at: NOW, seen: [resource] }] });
   const seeing = (listed) =>
-    observe({ env, agenda, findings: [], volumes: [], assumed: false, listed }, ledger, NOW);
+    journalChanges({ env, plan, findings: [], volumes: [], assumed: false, listed }, ledger, NOW);
 
   expect(seeing([resource.uid])).toMatchObject({ gone: [], spared: [resource] });
   expect(seeing([])).toMatchObject({ gone: [resource.uid], spared: [] });

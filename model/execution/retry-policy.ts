@@ -31,7 +31,7 @@ export function retryOf(history: ActHistory | undefined, task: Task, situation: 
   if (last.outcome === 'final') return { inMs: Infinity, note, hopeless: true };
 
   const slow = task.phase === 'cluster' || task.phase === 'leftovers' || last.outcome === 'unknown';
-  const patienceMs =
+  const timeoutMs =
     last.outcome === 'rejected'
       ? Math.min(REJECTION_MS, env.finalizerTimeoutMs)
       : slow
@@ -41,7 +41,7 @@ export function retryOf(history: ActHistory | undefined, task: Task, situation: 
   return {
     inMs: last.outcome === 'stale' && attempts < 3 ? 0 : Math.max(0, lastAt + pauseMs - clock),
     note,
-    hopeless: attempts >= 3 && lastAt - firstAt > patienceMs,
+    hopeless: attempts >= 3 && lastAt - firstAt > timeoutMs,
   };
 }
 

@@ -1,10 +1,10 @@
 import { Context as Activity } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
-import { restInCrowdMs } from '../../model/execution/pace.ts';
+import { throttledPollMs } from '../../model/execution/poll-interval.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
-import type { Pass } from '../../workflows/pass.ts';
-import type { Context } from '../dependencies.ts';
+import type { ReconcileResult } from '../../workflows/activities.ts';
+import type { ActivityContext } from '../dependencies.ts';
 
 const COUNT_TIMEOUT_MS = 5000;
 
@@ -20,14 +20,16 @@ const crowds = new LRUCache<string, number, Client>({
 });
 
 /** The more teardowns wait for a person, the longer each rests. A decision still acts at once. */
-export function resting<Input>(run: (context: Context, input: Input) => Promise<Pass>) {
-  return async (context: Context, input: Input): Promise<Pass> => {
+export function withPollThrottle<Input>(
+  run: (context: ActivityContext, input: Input) => Promise<ReconcileResult>,
+) {
+  return async (context: ActivityContext, input: Input): Promise<ReconcileResult> => {
     const pass = await run(context, input);
     if (pass.state !== 'awaiting-approval' || !pass.wait) return pass;
     const waiting = await crowds
       .fetch(Activity.current().info.taskQueue, { context: context.temporal })
       .catch(() => 0);
-    const ms = Math.max(pass.wait.ms, restInCrowdMs(waiting ?? 0, Math.random()));
+    const ms = Math.max(pass.wait.ms, throttledPollMs(waiting ?? 0, Math.random()));
     return { ...pass, wait: { ...pass.wait, ms } };
   };
 }

@@ -1,4 +1,4 @@
-export type Mark = 'protect' | 'retain';
+export type Protection = 'protect' | 'retain';
 
 const OFF = new Set(['false', 'no', 'off', '0']);
 
@@ -6,11 +6,14 @@ const OFF = new Set(['false', 'no', 'off', '0']);
  * Whether labels, annotations or tags carry `unwind/protect` or `unwind/retain` (with `-` on
  * Azure). Only a clear "no" switches a mark off: a mistyped "True " must not cost anyone their data.
  */
-export function isMarked(mark: Mark, ...sets: (Record<string, string> | undefined)[]): boolean {
+export function hasProtection(
+  protection: Protection,
+  ...sets: (Record<string, string> | undefined)[]
+): boolean {
   return sets.some((set) =>
     Object.entries(set ?? {}).some(
       ([key, value]) =>
-        [`unwind/${mark}`, `unwind-${mark}`].includes(key.toLowerCase()) &&
+        [`unwind/${protection}`, `unwind-${protection}`].includes(key.toLowerCase()) &&
         !OFF.has(value.trim().toLowerCase()),
     ),
   );

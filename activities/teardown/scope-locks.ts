@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import { clusterLabel } from '../../model/spec.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { doc } from '../archive/archive.ts';
-import type { Context } from '../dependencies.ts';
+import type { ActivityContext } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
-import type { Pins } from './documents.ts';
+import type { PlannedUids } from './documents.ts';
 
 interface Claim {
   what: string;
@@ -17,7 +17,7 @@ const WHOLE = 'the whole cluster';
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 24);
 const claimDoc = (folder: string, name: string) => doc<Claim>('claim', `${folder}/${name}`);
 
-function claimsOf({ spec }: TeardownRequest, { scope, cluster, managed }: Pins) {
+function claimsOf({ spec }: TeardownRequest, { scope, cluster, managed }: PlannedUids) {
   const parts = [
     ...scope.namespaces.map(({ name }) => `the namespace ${name}`),
     ...scope.objects.map(({ key }) => key.replace(/^[^/]*\/([^/]*)\/\//, '$1 ')),
@@ -31,13 +31,13 @@ function claimsOf({ spec }: TeardownRequest, { scope, cluster, managed }: Pins) 
 }
 
 /** Claims the scope, or says which running teardown already has part of it. */
-export async function claimScope(
-  context: Context,
+export async function lockScope(
+  context: ActivityContext,
   request: TeardownRequest,
-  pins: Pins,
+  plannedUids: PlannedUids,
 ): Promise<string | undefined> {
   const { archive } = context;
-  const { folder, wanted } = claimsOf(request, pins);
+  const { folder, wanted } = claimsOf(request, plannedUids);
   const read = async (prefix: string) => {
     const names = await archive.names(folder, { prefix });
     const claims = await Promise.all(names.map((name) => archive.find(claimDoc(folder, name))));
@@ -73,12 +73,12 @@ export async function claimScope(
   return rivalIn((await read(request.spec.deleteCluster ? '' : digest(WHOLE))).claims);
 }
 
-export async function releaseScope(
-  { archive }: Context,
+export async function unlockScope(
+  { archive }: ActivityContext,
   request: TeardownRequest,
-  pins: Pins,
+  plannedUids: PlannedUids,
 ): Promise<void> {
-  const { folder, wanted } = claimsOf(request, pins);
+  const { folder, wanted } = claimsOf(request, plannedUids);
   for (const what of wanted) {
     for (const name of await archive.names(folder, { prefix: digest(what) })) {
       const claim = claimDoc(folder, name);
