@@ -1,15 +1,9 @@
 import { z } from 'zod';
+import { APPROVAL_KINDS, type ApprovalKind as Kind } from './approval-kinds.ts';
 import { Resource } from './resource.ts';
 
-export const ApprovalKind = z.enum([
-  'force-finalizer',
-  'force-delete',
-  'remove-blocker',
-  'assume-cluster-gone',
-  'lift-protection',
-  'delete-unproven',
-]);
-export type ApprovalKind = z.infer<typeof ApprovalKind>;
+export const ApprovalKind = z.enum(Object.keys(APPROVAL_KINDS) as [Kind, ...Kind[]]);
+export type ApprovalKind = Kind;
 
 export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'void']);
 

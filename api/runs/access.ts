@@ -1,4 +1,5 @@
 // What a principal may do with specs, runs and approvals.
+import { APPROVAL_KINDS } from '../../model/approval-kinds.ts';
 import type { Question } from '../../model/approval.ts';
 import type { Config } from '../../model/config/config.ts';
 import { configuredName } from '../../model/policy.ts';
@@ -66,8 +67,7 @@ export function scopeOfQuestion(
   { kind, targets }: Question,
 ): Scope {
   const { cluster, namespaces } = scopeOf(config, spec);
-  if (!namespaces || kind === 'remove-blocker' || kind === 'assume-cluster-gone')
-    return { cluster };
+  if (!namespaces || APPROVAL_KINDS[kind].scope === 'cluster') return { cluster };
   const all = new Set(namespaces);
   for (const target of targets) {
     const isNamespace = target.kind === 'Namespace' && target.apiVersion === 'v1';

@@ -70,7 +70,7 @@ export interface CloudFinding {
   phase?: 'cluster' | 'leftovers';
   /** It runs only once a person approves. Findings with the same kind and cause share one approval. */
   needs?: {
-    kind: 'lift-protection' | 'delete-unproven';
+    kind: 'lift-protection' | 'delete-unproven' | 'delete-shared';
     cause: string;
     reason: string;
     leaks: string[];

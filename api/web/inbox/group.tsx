@@ -1,5 +1,5 @@
 import { useRef, useState } from 'preact/hooks';
-import type { ApprovalKind } from '../../../model/approval.ts';
+import { APPROVAL_KINDS } from '../../../model/approval-kinds.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { count } from '../../../model/text.ts';
 import type { DecisionBody, Decisions } from '../../schemas.ts';
@@ -7,15 +7,6 @@ import { post } from '../http.ts';
 import { Time } from '../parts.tsx';
 import { Evidence } from './evidence.tsx';
 import { idOf, type Pending } from './grouping.ts';
-
-const QUESTIONS: Record<ApprovalKind, string> = {
-  'force-finalizer': 'Remove a finalizer by force',
-  'force-delete': 'Delete by force',
-  'remove-blocker': 'Remove a blocker outside the environment',
-  'assume-cluster-gone': 'Assume that the cluster is gone',
-  'lift-protection': 'Lift a protection',
-  'delete-unproven': 'Delete without proof of ownership',
-};
 
 /** Few enough that a proxy's time-out does not cut a request short. */
 const AT_ONCE = 50;
@@ -72,7 +63,7 @@ export function Group({
   if (!first) return null;
   return (
     <article class="card approval">
-      <h2>{QUESTIONS[first.kind]}</h2>
+      <h2>{APPROVAL_KINDS[first.kind].title}</h2>
       <p class="facts">
         <code>{first.cause}</code>
         <span>
