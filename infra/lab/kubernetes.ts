@@ -20,6 +20,8 @@ export interface AuditedWrite {
   namespace?: string;
   name?: string;
   code: number;
+  /** The API server only tried it, and stored nothing. */
+  dryRun: boolean;
   body?: unknown;
 }
 
@@ -35,7 +37,7 @@ export interface LabCluster {
   /** A client that signs in with another token, such as a ServiceAccount's. */
   as(token: string): KubeAdmin;
   writeKubeconfig(name: string, token: string, server?: string): string;
-  /** Every write that the user sent, in order, from the API server's audit log. */
+  /** Every write that the user sent, dry runs included, in order, from the API server's audit log. */
   writesBy(user: string): AuditedWrite[];
   stopApiServer(): Promise<void>;
   startApiServer(): Promise<void>;
@@ -188,6 +190,7 @@ function kubeconfigText(server: string, ca: string, token: string): string {
 
 interface AuditEvent {
   verb: string;
+  requestURI: string;
   user: { username: string };
   objectRef?: { resource: string; namespace?: string; name?: string };
   responseStatus?: { code: number };
@@ -198,7 +201,8 @@ function readAudit(path: string): AuditedWrite[] {
   // The last piece is empty, or a line that is still being written.
   const lines = readFileSync(path, 'utf8').split('\n').slice(0, -1);
   return lines.map((line) => {
-    const { verb, user, objectRef, responseStatus, requestObject } = JSON.parse(line) as AuditEvent;
+    const event = JSON.parse(line) as AuditEvent;
+    const { verb, user, objectRef, responseStatus, requestObject } = event;
     return {
       user: user.username,
       verb,
@@ -206,7 +210,15 @@ function readAudit(path: string): AuditedWrite[] {
       namespace: objectRef?.namespace,
       name: objectRef?.name,
       code: responseStatus?.code ?? 0,
+      dryRun: isDryRun(event),
       body: requestObject,
     };
   });
+}
+
+/** A delete that has a body takes its options from there alone, and ignores `?dryRun`. */
+function isDryRun({ verb, requestURI, requestObject }: AuditEvent): boolean {
+  return verb.startsWith('delete') && requestObject
+    ? !!(requestObject as { dryRun?: string[] }).dryRun?.length
+    : new URLSearchParams(requestURI.split('?')[1]).has('dryRun');
 }

@@ -120,7 +120,7 @@ export class World {
     return this.cluster
       .writesBy('unwind')
       .filter((write) => !name || write.namespace === name || write.name === name)
-      .filter(({ body }) => !body?.dryRun && body?.length !== 1)
+      .filter(({ dryRun }) => !dryRun)
       .map(({ verb, resource, name: object }) => `${verb} ${resource}/${object}`);
   }
 
