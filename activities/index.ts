@@ -20,9 +20,9 @@ import { endSweep } from './sweep/end.ts';
 import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
 import { tearDownExpired } from './sweep/tear-down.ts';
-import { advanceTeardown } from './teardown/advance.ts';
-import { planTeardown, preview } from './teardown/plan.ts';
-import { writeReceipt } from './teardown/receipt.ts';
+import { advanceTeardown } from './teardown/steps/reconcile.ts';
+import { planTeardown, preview } from './teardown/steps/plan.ts';
+import { writeReceipt } from './teardown/steps/receipt.ts';
 
 /** Each costs Temporal a write. Two may be lost within the heartbeat time-out. */
 const HEARTBEAT_MS = 4000;

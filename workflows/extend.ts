@@ -1,7 +1,7 @@
 import type { Extension } from '../model/sweep/sweep.ts';
 import type { ExtendRequest } from './contract.ts';
-import { failForCaller } from './failure.ts';
-import { prompt } from './proxies.ts';
+import { failForCaller } from './runtime/failure.ts';
+import { prompt } from './runtime/proxies.ts';
 
 /** Postpones an expiry. It is a workflow because only workers hold credentials. */
 export function extend(request: ExtendRequest): Promise<Extension> {

@@ -8,7 +8,7 @@ import {
 } from '@temporalio/workflow';
 import { deliveryKey, type Delivery } from '../model/notify/notice.ts';
 import type { Announcing } from './activities.ts';
-import { sending } from './proxies.ts';
+import { sending } from './runtime/proxies.ts';
 
 /** Sends one notice to one sink, and again for as long as it calls for a reminder. */
 export async function notify(delivery: Delivery): Promise<void> {

@@ -1,6 +1,6 @@
 import type { PlanRequest } from './contract.ts';
-import { failForCaller } from './failure.ts';
-import { prompt } from './proxies.ts';
+import { failForCaller } from './runtime/failure.ts';
+import { prompt } from './runtime/proxies.ts';
 
 /** Plans without deleting. It is a workflow because only workers hold credentials. */
 export async function plan(request: PlanRequest): Promise<void> {

@@ -1,8 +1,8 @@
 import type { Ending } from '../model/execution/receipt.ts';
 import type { RestoreRequest } from '../model/run.ts';
-import { passes } from './proxies.ts';
-import type { Carried } from './run-record.ts';
-import { Run } from './run.ts';
+import { passes } from './runtime/proxies.ts';
+import type { Carried } from './runtime/status.ts';
+import { Run } from './runtime/run.ts';
 
 /** Recreates what a teardown deleted, from its snapshot. */
 export function restore(request: RestoreRequest, carried?: Carried): Promise<Ending> {

@@ -8,7 +8,7 @@ import {
 import { makeId } from '../model/ids.ts';
 import type { SweepRequest } from '../model/sweep/sweep.ts';
 import { announce } from './notify.ts';
-import { reporting, sweeping } from './proxies.ts';
+import { reporting, sweeping } from './runtime/proxies.ts';
 
 /**
  * Finds what has expired, tears it down a few at a time, and reports. The lists are in the archive,

@@ -1,8 +1,8 @@
 import type { Ending } from '../model/execution/receipt.ts';
 import type { TeardownRequest } from '../model/run.ts';
-import { closing, passes } from './proxies.ts';
-import type { Carried } from './run-record.ts';
-import { Run } from './run.ts';
+import { closing, passes } from './runtime/proxies.ts';
+import type { Carried } from './runtime/status.ts';
+import { Run } from './runtime/run.ts';
 
 /**
  * Pins what the environment is, then repeats one move until a fresh look finds nothing left: look,

@@ -7,7 +7,7 @@ import { cancellationDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
-import { giveUpOn, takeBack } from '../runs/take-back.ts';
+import { giveUpOn, takeBack } from '../runs/undo-edits.ts';
 import { holdingDoc } from './lifted.ts';
 
 /** Nothing else would put the controller back, but its cluster may be gone for good. */

@@ -2,7 +2,7 @@ import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { OPEN_STATES } from '../../model/run-state.ts';
 import type { RunRequest } from '../../model/run.ts';
 import type { Target } from '../../model/sweep/candidate.ts';
-import { specFor } from '../../model/sweep/judge.ts';
+import { specFor } from '../../model/sweep/evaluate.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';

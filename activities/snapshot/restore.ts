@@ -15,7 +15,7 @@ import { list } from '../kubernetes/read.ts';
 import { identifyCluster } from '../kubernetes/list-cluster.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
-import { takeBack } from '../runs/take-back.ts';
+import { takeBack } from '../runs/undo-edits.ts';
 import { plannedUidsDoc } from '../teardown/documents.ts';
 import { readParts, unseal, type SavedObject } from './parts.ts';
 import { recreate, type Entry } from './recreate.ts';

@@ -11,7 +11,7 @@ import {
   patchBetween,
   postponed,
 } from '../../model/sweep/extension.ts';
-import { rulesFor } from '../../model/sweep/judge.ts';
+import { rulesFor } from '../../model/sweep/evaluate.ts';
 import type { Extension } from '../../model/sweep/sweep.ts';
 import { formatTime } from '../../model/sweep/values.ts';
 import type { ExtendRequest } from '../../workflows/contract.ts';
@@ -20,7 +20,7 @@ import type { ActivityContext } from '../dependencies.ts';
 import { METADATA, NAMESPACES, objectPath } from '../kubernetes/paths.ts';
 import { patchObject } from '../kubernetes/write.ts';
 import { connect } from '../runs/connect.ts';
-import { sight, sightingOf } from './sight.ts';
+import { sight, sightingOf } from './expiry-candidates.ts';
 
 const ATTEMPTS = 5;
 

@@ -5,14 +5,14 @@ import { messageOf } from '../../model/errors.ts';
 import { makeId } from '../../model/ids.ts';
 import { named, type Candidate, type Sighting } from '../../model/sweep/candidate.ts';
 import { janitorOf, newSweep, summarise } from '../../model/sweep/report.ts';
-import { sortOut, type Sorted } from '../../model/sweep/sort-out.ts';
+import { sortOut, type Sorted } from '../../model/sweep/classify.ts';
 import type { SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import type { Announcing } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { runningTeardown } from '../runs/open.ts';
 import { findingsDoc, newestSweeps, sweepDoc, type Findings } from './documents.ts';
-import { sightAllIn, sightAllOn } from './sight.ts';
+import { sightAllIn, sightAllOn } from './expiry-candidates.ts';
 import { warnOfExpiries } from './warn.ts';
 
 const SWEEPS_RECALLED = 30;

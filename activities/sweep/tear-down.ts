@@ -5,7 +5,7 @@ import { milliseconds } from '../../model/duration.ts';
 import type { RunState } from '../../model/run-state.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { named } from '../../model/sweep/candidate.ts';
-import { specFor } from '../../model/sweep/judge.ts';
+import { specFor } from '../../model/sweep/evaluate.ts';
 import { janitorOf, summarise } from '../../model/sweep/report.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { startOptions } from '../../workflows/start.ts';

@@ -2,8 +2,8 @@ import * as fc from 'fast-check';
 import { Config } from '../../../model/config/config.ts';
 import { expiryOf } from '../../../model/sweep/expiry.ts';
 import { currentDeadline, marksUntil, postponed } from '../../../model/sweep/extension.ts';
-import { judge, whySpared } from '../../../model/sweep/judge.ts';
-import { sortOut } from '../../../model/sweep/sort-out.ts';
+import { judge, whySpared } from '../../../model/sweep/evaluate.ts';
+import { sortOut } from '../../../model/sweep/classify.ts';
 import { parseExpires, parseTtl } from '../../../model/sweep/values.ts';
 
 const DAY = 86_400_000;

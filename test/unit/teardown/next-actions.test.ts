@@ -8,7 +8,7 @@ import {
 } from '../../../infra/lab/manifests.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
-import { verdict } from '../../../model/execution/verdict.ts';
+import { verdict } from '../../../model/execution/outcome.ts';
 import { ago, answered, NOW, situationOf } from '../../support/planning.ts';
 
 const DEAD = 'example.com/cleanup';

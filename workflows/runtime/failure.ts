@@ -1,5 +1,5 @@
 import { ActivityFailure, ApplicationFailure } from '@temporalio/workflow';
-import { PLAN_ERRORS } from './contract.ts';
+import { PLAN_ERRORS } from '../contract.ts';
 
 /** Fails the workflow with an activity's own message, for the request that waits on it. */
 export function failForCaller(error: unknown): never {

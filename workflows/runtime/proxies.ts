@@ -1,5 +1,5 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
-import type { Activities } from './activities.ts';
+import type { Activities } from '../activities.ts';
 
 /** A killed worker's work is taken up after the heartbeat time-out. */
 const alive = { startToCloseTimeout: '2h', heartbeatTimeout: '15s' } as const;

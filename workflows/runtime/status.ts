@@ -1,11 +1,11 @@
 import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
-import type { ApprovalStatus } from '../model/approval.ts';
-import type { Ending } from '../model/execution/receipt.ts';
-import type { Note } from '../model/execution/report.ts';
-import type { RunState } from '../model/run-state.ts';
-import type { RunEvent, RunStatus } from '../model/run.ts';
-import { SEARCH_ATTRIBUTES } from './contract.ts';
-import type { ReconcileResult } from './activities.ts';
+import type { ApprovalStatus } from '../../model/approval.ts';
+import type { Ending } from '../../model/execution/receipt.ts';
+import type { Note } from '../../model/execution/report.ts';
+import type { RunState } from '../../model/run-state.ts';
+import type { RunEvent, RunStatus } from '../../model/run.ts';
+import { SEARCH_ATTRIBUTES } from '../contract.ts';
+import type { ReconcileResult } from '../activities.ts';
 
 /** What a run hands to itself when it continues as new. */
 export interface Carried {

@@ -1,22 +1,31 @@
-import { milliseconds } from '../../model/duration.ts';
-import { messageOf } from '../../model/errors.ts';
-import { journalChanges } from '../../model/execution/observation.ts';
-import { buildReceipt, type Ending, type ObservedSummary } from '../../model/execution/receipt.ts';
-import { describe, isManagedCluster } from '../../model/resource.ts';
-import type { TeardownRequest } from '../../model/run.ts';
-import { clusterLabel } from '../../model/spec.ts';
-import { listOf } from '../../model/text.ts';
-import type { Closing } from '../../workflows/activities.ts';
-import { cancellationDoc, receiptDoc, snapshotIndexDoc, stepsDoc } from '../archive/documents.ts';
-import type { ActivityContext } from '../dependencies.ts';
-import { connect } from '../runs/connect.ts';
-import { Journal } from '../runs/journal.ts';
-import { readQuestions } from '../runs/questions.ts';
-import { giveUpOn, takeBack, type TakenBack } from '../runs/take-back.ts';
-import { renewSnapshot } from '../snapshot/expiry.ts';
-import { unlockScope } from './scope-locks.ts';
-import { summaryDoc, plannedUidsDoc, type PlannedUids } from './documents.ts';
-import { observe } from './observe.ts';
+import { milliseconds } from '../../../model/duration.ts';
+import { messageOf } from '../../../model/errors.ts';
+import { journalChanges } from '../../../model/execution/observation.ts';
+import {
+  buildReceipt,
+  type Ending,
+  type ObservedSummary,
+} from '../../../model/execution/receipt.ts';
+import { describe, isManagedCluster } from '../../../model/resource.ts';
+import type { TeardownRequest } from '../../../model/run.ts';
+import { clusterLabel } from '../../../model/spec.ts';
+import { listOf } from '../../../model/text.ts';
+import type { Closing } from '../../../workflows/activities.ts';
+import {
+  cancellationDoc,
+  receiptDoc,
+  snapshotIndexDoc,
+  stepsDoc,
+} from '../../archive/documents.ts';
+import type { ActivityContext } from '../../dependencies.ts';
+import { connect } from '../../runs/connect.ts';
+import { Journal } from '../../runs/journal.ts';
+import { readQuestions } from '../../runs/questions.ts';
+import { giveUpOn, takeBack, type TakenBack } from '../../runs/undo-edits.ts';
+import { renewSnapshot } from '../../snapshot/expiry.ts';
+import { unlockScope } from '../scope-locks.ts';
+import { summaryDoc, plannedUidsDoc, type PlannedUids } from '../documents.ts';
+import { observe } from '../observe.ts';
 
 /** A teardown's last act, however it ended: undo what was temporary, and say truly what happened. */
 export async function writeReceipt(

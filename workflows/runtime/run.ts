@@ -12,13 +12,13 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { pollMs } from '../model/execution/poll-interval.ts';
-import type { Ending } from '../model/execution/receipt.ts';
-import type { RunEvent, RunRequest, RunStatus } from '../model/run.ts';
-import { shorten } from '../model/text.ts';
-import { EVENTS_QUERY, LOOK_UPDATE, STATUS_QUERY } from './contract.ts';
+import { pollMs } from '../../model/execution/poll-interval.ts';
+import type { Ending } from '../../model/execution/receipt.ts';
+import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
+import { shorten } from '../../model/text.ts';
+import { EVENTS_QUERY, LOOK_UPDATE, STATUS_QUERY } from '../contract.ts';
 import { acceptDecisions } from './decisions.ts';
-import { announce } from './notify.ts';
+import { announce } from '../notify.ts';
 import {
   CANCELLED,
   type Closing,
@@ -26,9 +26,9 @@ import {
   type ReconcileInput,
   type TroubleDetails,
   type Wait,
-} from './activities.ts';
+} from '../activities.ts';
 import { closing, waits } from './proxies.ts';
-import { RunRecord, type Carried } from './run-record.ts';
+import { RunRecord, type Carried } from './status.ts';
 
 const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
 const eventsQuery = defineQuery<RunEvent[] | null, [number, string?]>(EVENTS_QUERY);

@@ -2,7 +2,7 @@ import type { Config } from '../config/config.ts';
 import { hasProtection } from '../protection.ts';
 import { clusterLabel } from '../spec.ts';
 import { named, type Candidate, type Sighting } from './candidate.ts';
-import { judge } from './judge.ts';
+import { judge } from './evaluate.ts';
 import type { Skipped } from './sweep.ts';
 
 export interface Sorted {

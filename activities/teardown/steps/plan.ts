@@ -1,22 +1,22 @@
-import { Refused } from '../../model/errors.ts';
-import { holdToPlan, listedIn } from '../../model/execution/difference.ts';
-import { Ledger } from '../../model/execution/ledger.ts';
-import { journalChanges } from '../../model/execution/observation.ts';
-import type { Plan, Refusal } from '../../model/plan.ts';
-import { toSteps } from '../../model/planning/graph.ts';
-import { identify } from '../../model/resource.ts';
-import type { TeardownRequest } from '../../model/run.ts';
-import { sameScope, type Spec } from '../../model/spec.ts';
-import { count } from '../../model/text.ts';
-import type { PlanRequest } from '../../workflows/contract.ts';
-import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
-import { planDoc, requestDoc } from '../archive/documents.ts';
-import type { ActivityContext } from '../dependencies.ts';
-import { requireStillExpired } from '../sweep/recheck.ts';
-import { lockScope } from './scope-locks.ts';
-import { summaryDoc, listedDoc, plannedUidsDoc } from './documents.ts';
-import { guarded, stop } from './guarded.ts';
-import { observe, type ObservedState } from './observe.ts';
+import { Refused } from '../../../model/errors.ts';
+import { holdToPlan, listedIn } from '../../../model/execution/difference.ts';
+import { Ledger } from '../../../model/execution/ledger.ts';
+import { journalChanges } from '../../../model/execution/observation.ts';
+import type { Plan, Refusal } from '../../../model/plan.ts';
+import { toSteps } from '../../../model/planning/graph.ts';
+import { identify } from '../../../model/resource.ts';
+import type { TeardownRequest } from '../../../model/run.ts';
+import { sameScope, type Spec } from '../../../model/spec.ts';
+import { count } from '../../../model/text.ts';
+import type { PlanRequest } from '../../../workflows/contract.ts';
+import type { ReconcileResult, ReconcileInput } from '../../../workflows/activities.ts';
+import { planDoc, requestDoc } from '../../archive/documents.ts';
+import type { ActivityContext } from '../../dependencies.ts';
+import { requireStillExpired } from '../still-expired.ts';
+import { lockScope } from '../scope-locks.ts';
+import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
+import { guarded, stop } from '../reconcile-context.ts';
+import { observe, type ObservedState } from '../observe.ts';
 
 /** Plans and stores the plan. It changes nothing in the cluster or the cloud. */
 export async function preview(context: ActivityContext, { id, spec }: PlanRequest): Promise<void> {

@@ -1,23 +1,23 @@
-import { milliseconds } from '../../model/duration.ts';
-import { summarise } from '../../model/execution/approvals.ts';
-import { holdToPlan } from '../../model/execution/difference.ts';
-import { nextActions, type NextActions } from '../../model/execution/next-actions.ts';
-import { journalChanges } from '../../model/execution/observation.ts';
-import { actNotes, phaseProgress, stepProgress } from '../../model/execution/report.ts';
-import type { Situation } from '../../model/execution/situation.ts';
-import { verdict } from '../../model/execution/verdict.ts';
-import type { TeardownRequest } from '../../model/run.ts';
-import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
-import { stepsDoc } from '../archive/documents.ts';
-import type { ActivityContext } from '../dependencies.ts';
-import { perform } from '../runs/perform.ts';
-import { raise } from '../runs/questions.ts';
-import { takeSnapshot } from '../snapshot/take.ts';
-import { requireStillExpired } from '../sweep/recheck.ts';
-import { summaryDoc, listedDoc, plannedUidsDoc } from './documents.ts';
-import { guarded, stop, type ReconcileContext } from './guarded.ts';
-import { observe, type ObservedState } from './observe.ts';
-import { writeFor } from './writes.ts';
+import { milliseconds } from '../../../model/duration.ts';
+import { summarise } from '../../../model/execution/approvals.ts';
+import { holdToPlan } from '../../../model/execution/difference.ts';
+import { nextActions, type NextActions } from '../../../model/execution/next-actions.ts';
+import { journalChanges } from '../../../model/execution/observation.ts';
+import { actNotes, phaseProgress, stepProgress } from '../../../model/execution/report.ts';
+import type { Situation } from '../../../model/execution/situation.ts';
+import { verdict } from '../../../model/execution/outcome.ts';
+import type { TeardownRequest } from '../../../model/run.ts';
+import type { ReconcileResult, ReconcileInput } from '../../../workflows/activities.ts';
+import { stepsDoc } from '../../archive/documents.ts';
+import type { ActivityContext } from '../../dependencies.ts';
+import { perform } from '../../runs/perform.ts';
+import { raise } from '../../runs/questions.ts';
+import { takeSnapshot } from '../../snapshot/take.ts';
+import { requireStillExpired } from '../still-expired.ts';
+import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
+import { guarded, stop, type ReconcileContext } from '../reconcile-context.ts';
+import { observe, type ObservedState } from '../observe.ts';
+import { writeFor } from '../execute.ts';
 
 /** One move of a teardown. It trusts nothing from the last one, so it may run twice or die anywhere. */
 export function advanceTeardown(

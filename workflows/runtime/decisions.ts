@@ -5,11 +5,11 @@ import {
   defineUpdate,
   setHandler,
 } from '@temporalio/workflow';
-import type { ApprovalStatus } from '../model/approval.ts';
-import type { RunRequest } from '../model/run.ts';
-import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from './contract.ts';
+import type { ApprovalStatus } from '../../model/approval.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../contract.ts';
 import { prompt } from './proxies.ts';
-import type { RunRecord } from './run-record.ts';
+import type { RunRecord } from './status.ts';
 
 const decide = defineUpdate<ApprovalStatus, [DecideArgs]>(DECIDE_UPDATE);
 const STATES = { approve: 'approved', deny: 'denied' } as const;

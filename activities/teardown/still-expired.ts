@@ -1,10 +1,10 @@
 import { Refused } from '../../model/errors.ts';
 import type { TeardownRequest } from '../../model/run.ts';
-import { whySpared } from '../../model/sweep/judge.ts';
+import { whySpared } from '../../model/sweep/evaluate.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { Journal } from '../runs/journal.ts';
-import type { PlannedUids } from '../teardown/documents.ts';
-import { sight } from './sight.ts';
+import type { PlannedUids } from './documents.ts';
+import { sight } from '../sweep/expiry-candidates.ts';
 
 /**
  * Refuses a sweep's teardown that has deleted nothing yet, unless a fresh read shows that the very
