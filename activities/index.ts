@@ -21,7 +21,8 @@ import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
 import { tearDownExpired } from './sweep/tear-down.ts';
 import { advanceTeardown } from './teardown/steps/reconcile.ts';
-import { planTeardown, preview } from './teardown/steps/plan.ts';
+import { preview } from './teardown/preview.ts';
+import { planTeardown } from './teardown/steps/plan.ts';
 import { writeReceipt } from './teardown/steps/receipt.ts';
 
 /** Each costs Temporal a write. Two may be lost within the heartbeat time-out. */

@@ -23,7 +23,6 @@ import type { ActivityContext } from '../dependencies.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { get } from '../kubernetes/read.ts';
 import { Reader } from '../kubernetes/reader.ts';
-import { patchObject } from '../kubernetes/write.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { perform, type Write } from '../runs/perform.ts';
@@ -159,7 +158,7 @@ async function carryOut(
         target: identify(entry.object),
         ...described,
       };
-      return { act, send: (signal) => patchObject(api, entry.object, patch, signal) };
+      return { act, request: { type: 'patch', api, object: entry.object, patch } };
     });
     return send(writes, `Stopping ${listOf(plan.workloads.map(describe))}`);
   }
@@ -182,16 +181,15 @@ async function carryOut(
       undo: { type: 'finalizer', finalizer },
     },
     // Only on the object as it was read: on one that is being deleted by now, this would be forcing.
-    send: (signal) =>
-      patchObject(
-        api,
-        object,
-        [
-          { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
-          ...withoutFinalizers(object, [finalizer]),
-        ],
-        signal,
-      ),
+    request: {
+      type: 'patch',
+      api,
+      object,
+      patch: [
+        { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
+        ...withoutFinalizers(object, [finalizer]),
+      ],
+    },
   }));
   return send(writes, `Lifting ${count(lifts.length, 'finalizer')}`);
 }

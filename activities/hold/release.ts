@@ -7,7 +7,7 @@ import { cancellationDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
-import { giveUpOn, takeBack } from '../runs/undo-edits.ts';
+import { giveUpOn, undoEdits } from '../runs/undo-edits.ts';
 import { holdingDoc } from './lifted.ts';
 
 /** Nothing else would put the controller back, but its cluster may be gone for good. */
@@ -27,7 +27,7 @@ export async function releaseHold(
   if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
 
   const results = await connect(context, request.spec.cluster)
-    .then((api) => takeBack(api, journal, acts))
+    .then((api) => undoEdits(api, journal, acts))
     .catch((error: unknown) => giveUpOn(acts, journal, error, status, PATIENCE_MS));
   await archive.store.delete(holdingDoc(request.id).key);
   const lifted = results.filter(({ act }) => act.type === 'force');

@@ -7,7 +7,7 @@ import { clusterLabel, Spec, type ClusterRef } from '../../model/spec.ts';
 import { listOf, matchesPattern } from '../../model/text.ts';
 import { orphansDoc, planDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
-import { preview } from '../teardown/steps/plan.ts';
+import { preview } from '../teardown/preview.ts';
 
 /** Plans the removal of each cluster's orphans, and reports those plans. It changes nothing. */
 export async function findOrphans(context: ActivityContext, request: OrphanRequest): Promise<void> {

@@ -2,14 +2,14 @@ import pLimit from 'p-limit';
 import { messageOf, Refused } from '../../model/errors.ts';
 import type { Act, ActResult } from '../../model/execution/ledger.ts';
 import { cancellationDoc } from '../archive/documents.ts';
-import type { Outcome } from '../cloud/ports.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { KubeError } from '../kubernetes/api.ts';
 import type { Journal } from './journal.ts';
+import { send, type WriteRequest } from './send.ts';
 
 export interface Write {
   act: Act;
-  send(signal: AbortSignal): Promise<Outcome | 'stale'>;
+  request: WriteRequest;
 }
 
 const BATCH = 200;
@@ -36,7 +36,7 @@ export async function perform(
       const { id } = write.act;
       if (signal.aborted) return { id, outcome: 'stale' };
       try {
-        const outcome = await write.send(signal);
+        const outcome = await send(write.request, signal);
         return typeof outcome === 'string'
           ? { id, outcome }
           : { id, outcome: 'waiting', message: outcome.waiting, memo: outcome.memo };

@@ -5,17 +5,21 @@ import { discover } from '../kubernetes/discovery.ts';
 import { undoAct } from '../kubernetes/undo.ts';
 import type { Journal } from './journal.ts';
 
-export interface TakenBack {
+export interface UndoResult {
   act: Act;
   outcome: 'undone' | 'gone' | 'rejected';
   message?: string;
 }
 
 /** Undoes edits, last first and each only once. A refusal is reported; a passing fault is thrown. */
-export async function takeBack(api: KubeApi, journal: Journal, acts: Act[]): Promise<TakenBack[]> {
+export async function undoEdits(
+  api: KubeApi,
+  journal: Journal,
+  acts: Act[],
+): Promise<UndoResult[]> {
   const discovery = await discover(api);
-  const hindrances: KubeError[] = [];
-  const results: TakenBack[] = [];
+  const transientErrors: KubeError[] = [];
+  const results: UndoResult[] = [];
   for (const act of acts.toReversed()) {
     if (journal.ledger.undone.has(act.id)) {
       results.push({ act, outcome: 'undone' });
@@ -26,7 +30,7 @@ export async function takeBack(api: KubeApi, journal: Journal, acts: Act[]): Pro
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       // A later undo may be what ends it, by starting the controller behind a webhook.
-      if (![400, 403, 422].includes(error.status)) hindrances.push(error);
+      if (![400, 403, 422].includes(error.status)) transientErrors.push(error);
       results.push({ act, outcome: 'rejected', message: messageOf(error) });
     }
   }
@@ -34,7 +38,7 @@ export async function takeBack(api: KubeApi, journal: Journal, acts: Act[]): Pro
     .filter(({ act, outcome }) => outcome === 'undone' && !journal.ledger.undone.has(act.id))
     .map(({ act }) => act.id);
   if (undone.length > 0) await journal.append({ undone });
-  if (hindrances[0]) throw hindrances[0];
+  if (transientErrors[0]) throw transientErrors[0];
   return results;
 }
 
@@ -45,7 +49,7 @@ export function giveUpOn(
   error: unknown,
   { endedAt = '' }: { endedAt?: string },
   timeoutMs: number,
-): TakenBack[] {
+): UndoResult[] {
   if (!(Date.now() - Date.parse(endedAt) >= timeoutMs)) throw error;
   return acts.map((act) =>
     ledger.undone.has(act.id)

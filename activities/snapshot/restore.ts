@@ -15,7 +15,7 @@ import { list } from '../kubernetes/read.ts';
 import { identifyCluster } from '../kubernetes/list-cluster.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
-import { takeBack } from '../runs/undo-edits.ts';
+import { undoEdits } from '../runs/undo-edits.ts';
 import { plannedUidsDoc } from '../teardown/documents.ts';
 import { readParts, unseal, type SavedObject } from './parts.ts';
 import { recreate, type Entry } from './recreate.ts';
@@ -74,7 +74,7 @@ export async function restoreSnapshot(
     .applied('edit')
     .map(({ act }) => act)
     .filter(({ undo }) => undo);
-  for (const { act, outcome, message } of await takeBack(api, journal, edits)) {
+  for (const { act, outcome, message } of await undoEdits(api, journal, edits)) {
     if (outcome === 'rejected')
       report.failed.push(explained(act.target, `"${act.change}" could not be undone: ${message}`));
   }

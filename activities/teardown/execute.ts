@@ -1,30 +1,42 @@
+import type { ActResult } from '../../model/execution/ledger.ts';
 import type { Action } from '../../model/execution/next-actions.ts';
-import { field, type KubeObject } from '../../model/kubernetes/object.ts';
-import type { PatchOp } from '../../model/kubernetes/patch.ts';
+import { actNotes, type Note } from '../../model/execution/report.ts';
 import { identify } from '../../model/resource.ts';
-import { bulkDelete } from '../kubernetes/bulk-delete.ts';
-import { get } from '../kubernetes/read.ts';
-import {
-  deleteObject,
-  patchObject,
-  releaseChildren,
-  removeFinalizer,
-} from '../kubernetes/write.ts';
-import type { Write } from '../runs/perform.ts';
+import type { ActivityContext } from '../dependencies.ts';
+import { perform, type Write } from '../runs/perform.ts';
+import { takeSnapshot } from '../snapshot/take.ts';
 import type { ObservedState } from './observe.ts';
+import type { TeardownState } from './state.ts';
+import { requireStillExpired } from './still-expired.ts';
 
-/** Turns an action into its record and its request. */
-export function writeFor(
+/** Extends the snapshot, then journals and sends the actions. `seen` must be this activity's own listing. */
+export async function execute(
+  context: ActivityContext,
+  { request, journal }: TeardownState,
+  seen: ObservedState,
+  actions: Action[],
+): Promise<{ results: ActResult[]; notes: Note[] }> {
+  if (actions.length === 0) return { notes: [], results: [] };
+  const saved = await takeSnapshot(context, request.id, journal, seen);
+  await requireStillExpired(context, request, journal, seen.plannedUids);
+  const writes = actions.map((action) => writeFor(action, seen));
+  const results = await perform(context, request.id, journal, writes);
+  const acts = writes.map(({ act }) => act);
+  return { results, notes: [...saved, ...actNotes(acts, results)] };
+}
+
+/** Turns an action into its journal record and its request. */
+function writeFor(
   { id, task, finalizer, approvalId }: Action,
   { api, cloud, env }: ObservedState,
 ): Write {
-  const { work } = task;
+  const { work, contents = [] } = task;
   const act = { id, target: identify(task.target), approvalId };
   if (work.type === 'cloud') {
     const edits = work.finding.decision === 'edit';
     return {
       act: { ...act, type: edits ? 'edit' : 'delete', change: edits ? task.reason : undefined },
-      send: (signal) => cloud.carryOut(work.finding, signal),
+      request: { type: 'cloud', cloud, finding: work.finding },
     };
   }
   if (!api) throw new Error(`${id} needs a cluster, and there is none`);
@@ -32,44 +44,20 @@ export function writeFor(
   if (finalizer) {
     return {
       act: { ...act, type: 'force', finalizer },
-      send: (signal) => removeFinalizer(api, object, finalizer, signal),
+      request: { type: 'remove-finalizer', api, object, finalizer },
     };
   }
-  if (work.type === 'force-delete') {
-    return {
-      act: { ...act, type: 'force' },
-      send: (signal) => deleteObject(api, object, { force: true, signal }),
-    };
-  }
+  if (work.type === 'force-delete')
+    return { act: { ...act, type: 'force' }, request: { ...work, api } };
   if (work.type === 'edit') {
     const { patch, ...described } = work.edit;
     return {
       act: { ...act, type: 'edit', ...described },
-      send: (signal) => patchObject(api, object, patch, signal),
+      request: { type: 'patch', api, object, patch },
     };
   }
   return {
     act: { ...act, type: 'delete' },
-    async send(signal) {
-      const { first, orphan } = work;
-      const children = orphan ? env.inventory.childrenOf(object) : [];
-      if ((await releaseChildren(api, object, children, signal)) === 'stale') return 'stale';
-      if (!first) {
-        const written = await deleteObject(api, object, { orphan, signal });
-        if (written === 'done') await bulkDelete(api, task.contents ?? [], env.inventory, signal);
-        return written;
-      }
-      if ((await patchObject(api, object, first, signal)) === 'stale') return 'stale';
-      const edited = await get(api, object, true);
-      // Whoever changed it back meanwhile would have the cascade go the other way.
-      if (edited?.uid !== object.uid || !holds(edited, first)) return 'stale';
-      return deleteObject(api, edited, { orphan });
-    },
+    request: { ...work, api, contents, inventory: env.inventory },
   };
-}
-
-function holds(object: KubeObject, patch: PatchOp[]): boolean {
-  return patch.every(
-    (op) => op.op === 'remove' || field(object, op.path.slice(1).replaceAll('/', '.')) === op.value,
-  );
 }

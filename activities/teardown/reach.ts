@@ -16,7 +16,7 @@ export type Reach = { managed?: PlannedUids['managed'] } & (
 );
 
 /** The API server does not answer, and no provider can say whether the cluster still exists. */
-export class NobodyCanTell extends Error {}
+export class ClusterStateUnknown extends Error {}
 
 export interface ReachOptions {
   spec: Spec;
@@ -85,7 +85,7 @@ export async function reach(
     const provider = doubt
       ? `Its provider cannot tell: ${doubt}`
       : 'It is not a managed cluster, so no provider can say whether it exists.';
-    throw new NobodyCanTell(`${error.message}. ${provider}`);
+    throw new ClusterStateUnknown(`${error.message}. ${provider}`);
   }
 }
 

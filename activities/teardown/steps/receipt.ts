@@ -1,4 +1,3 @@
-import { milliseconds } from '../../../model/duration.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
 import {
@@ -6,10 +5,8 @@ import {
   type Ending,
   type ObservedSummary,
 } from '../../../model/execution/receipt.ts';
-import { describe, isManagedCluster } from '../../../model/resource.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import { clusterLabel } from '../../../model/spec.ts';
-import { listOf } from '../../../model/text.ts';
 import type { Closing } from '../../../workflows/activities.ts';
 import {
   cancellationDoc,
@@ -18,16 +15,15 @@ import {
   stepsDoc,
 } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
-import { connect } from '../../runs/connect.ts';
 import { Journal } from '../../runs/journal.ts';
 import { readQuestions } from '../../runs/questions.ts';
-import { giveUpOn, takeBack, type TakenBack } from '../../runs/undo-edits.ts';
 import { renewSnapshot } from '../../snapshot/expiry.ts';
 import { unlockScope } from '../scope-locks.ts';
 import { summaryDoc, plannedUidsDoc, type PlannedUids } from '../documents.ts';
 import { observe } from '../observe.ts';
+import { undoTemporaryEdits } from '../temporary-edits.ts';
 
-/** A teardown's last act, however it ended: undo what was temporary, and say truly what happened. */
+/** A teardown's last step, however it ended: undo what was temporary, and say truly what happened. */
 export async function writeReceipt(
   context: ActivityContext,
   { request, status }: Closing<TeardownRequest>,
@@ -50,21 +46,21 @@ export async function writeReceipt(
     refusals: [],
   };
   if (findings.refusals.length === 0) findings.refusals = status.refusals;
-  // Otherwise the pass that ended it has just looked.
+  // Otherwise the step that ended it has just listed everything.
   const interrupted =
     status.state === 'cancelled' || status.state === 'failed' || status.refusals.length > 0;
   if (plannedUids && interrupted && journal.ledger.applied().length > 0) {
     findings.notChecked.push(...(await observeOnceMore(context, request, journal, plannedUids)));
   }
   const endedAt = status.endedAt ?? new Date().toISOString();
-  const { undone, standing } = await undoTemporaryEdits(context, request, journal, endedAt);
+  const { undone, notUndone } = await undoTemporaryEdits(context, request, journal, endedAt);
 
   const cancelledBy = status.state === 'cancelled' ? cancellation?.by : undefined;
   const message = cancelledBy ? `It was cancelled by ${cancelledBy}.` : status.message;
-  const ending: Ending = standing
+  const ending: Ending = notUndone
     ? {
         state: status.state === 'completed' ? 'incomplete' : status.state,
-        message: `${message} A temporary change to ${standing} could not be undone.`,
+        message: `${message} A temporary change to ${notUndone} could not be undone.`,
       }
     : { state: status.state, message };
   const sources = { request, ending, endedAt, cancelledBy, findings, approvals, undone };
@@ -92,44 +88,4 @@ async function observeOnceMore(
   } catch (error) {
     return [`What became of the last deletions: ${messageOf(error)}`];
   }
-}
-
-/** A shared webhook must not stay open for the sake of one lost request. */
-const UNDO_PATIENCE_MS = 5 * 60_000;
-
-/** Gives a sentence on each temporary edit, by its id, and names any that still stand. */
-async function undoTemporaryEdits(
-  context: ActivityContext,
-  { spec }: TeardownRequest,
-  journal: Journal,
-  endedAt: string,
-) {
-  const acts = journal.ledger
-    .applied('edit')
-    .map(({ act }) => act)
-    .filter(({ temporary }) => temporary);
-  let results: TakenBack[] = [];
-  try {
-    const clusterStays =
-      acts.length > 0 &&
-      !journal.ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
-    if (clusterStays) results = await takeBack(await connect(context, spec.cluster), journal, acts);
-  } catch (error) {
-    const timeoutMs = Math.min(UNDO_PATIENCE_MS, milliseconds(context.config.giveUpAfter));
-    results = giveUpOn(acts, journal, error, { endedAt }, timeoutMs);
-  }
-  const sentence = ({ outcome, message }: TakenBack) =>
-    ({
-      undone: 'This was undone at the end.',
-      gone: 'The object has gone or changed since.',
-      rejected: `This could not be undone (${message}); a restore tries again.`,
-    })[outcome];
-  return {
-    undone: new Map(results.map((result) => [result.act.id, sentence(result)])),
-    standing: listOf(
-      results
-        .filter(({ outcome }) => outcome === 'rejected')
-        .map(({ act }) => describe(act.target)),
-    ),
-  };
 }

@@ -1,0 +1,22 @@
+import type { Plan, Refusal } from '../../model/plan.ts';
+import { toSteps } from '../../model/planning/graph.ts';
+import type { Spec } from '../../model/spec.ts';
+import type { ObservedState } from './observe.ts';
+
+/** The plan as the archive stores it and the API shows it. */
+export function toPlan(
+  id: string,
+  spec: Spec,
+  seen: ObservedState | undefined,
+  refusals: Refusal[],
+): Plan {
+  return {
+    id,
+    createdAt: new Date().toISOString(),
+    spec,
+    steps: toSteps(seen?.plan.tasks ?? []),
+    kept: seen?.summary.kept ?? [],
+    refusals,
+    notChecked: seen?.summary.notChecked ?? [],
+  };
+}
