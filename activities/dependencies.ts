@@ -2,7 +2,7 @@ import type { Client } from '@temporalio/client';
 import type { Config } from '../model/config/config.ts';
 import type { Archive } from './archive/archive.ts';
 import type { Signer } from './archive/signer.ts';
-import type { Clouds } from './cloud/clouds.ts';
+import type { Clouds } from './providers/clouds.ts';
 import type { Clusters } from './kubernetes/access.ts';
 
 /** What a worker gives its activities. Paths in `config` are absolute. */

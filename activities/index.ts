@@ -3,7 +3,7 @@ import { milliseconds } from '../model/duration.ts';
 import { BadInput, messageOf } from '../model/errors.ts';
 import { PLAN_ERRORS } from '../workflows/contract.ts';
 import type { Activities, TroubleDetails } from '../workflows/activities.ts';
-import { createClouds } from './cloud/clouds.ts';
+import { createClouds } from './providers/clouds.ts';
 import type { ActivityContext, Dependencies } from './dependencies.ts';
 import { advanceHold } from './hold/hold.ts';
 import { releaseHold } from './hold/release.ts';

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import type { ArchiveOptions } from '../../model/config/operations.ts';
 import { BadInput } from '../../model/errors.ts';
-import { azureCredential } from '../azure/credential.ts';
+import { azureCredential } from '../providers/azure/credential.ts';
 import { pageSize, type Bucket } from './bucket-store.ts';
 
 const CALL_TIMEOUT_MS = 90_000;

@@ -3,7 +3,7 @@ import type { ClusterSettings } from '../../model/config/clusters.ts';
 import type { Account, Config } from '../../model/config/config.ts';
 import { failed, ok, unchecked, type Check } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Clouds } from '../cloud/clouds.ts';
+import type { Clouds } from '../providers/clouds.ts';
 import { Examination } from './examination.ts';
 
 const PROVIDERS = {

@@ -1,6 +1,6 @@
 import type { Config } from '../../model/config/config.ts';
 import type { Check } from '../../model/doctor.ts';
-import { createClouds } from '../cloud/clouds.ts';
+import { createClouds } from '../providers/clouds.ts';
 import { examineArchive } from './archive.ts';
 import { examineAccount, examineCloud } from './cloud.ts';
 import { Examination } from './examination.ts';

@@ -1,7 +1,7 @@
 import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { judgeRight, KUBERNETES_RIGHTS, ok, warning } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Clouds } from '../cloud/clouds.ts';
+import type { Clouds } from '../providers/clouds.ts';
 import { Clusters } from '../kubernetes/access.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { discover } from '../kubernetes/discovery.ts';

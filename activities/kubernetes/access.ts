@@ -7,7 +7,7 @@ import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { BadInput, messageOf } from '../../model/errors.ts';
 import { decodeText } from '../../model/input/decode.ts';
 import { listOf } from '../../model/text.ts';
-import type { ManagedCluster } from '../cloud/ports.ts';
+import type { ManagedCluster } from '../providers/provider.ts';
 import { KubeApi, type Credentials } from './api.ts';
 
 /** Shorter than any provider's token, and than the rotation of a client certificate. */

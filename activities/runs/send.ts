@@ -4,7 +4,7 @@ import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { field, type KubeObject } from '../../model/kubernetes/object.ts';
 import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import type { Resource } from '../../model/resource.ts';
-import type { CloudSurvey, Outcome } from '../cloud/ports.ts';
+import type { CloudSurvey, Outcome } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { bulkDelete } from '../kubernetes/bulk-delete.ts';
 import { get } from '../kubernetes/read.ts';

@@ -6,7 +6,7 @@ import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained } from '../../model/resource.ts';
 import { listOf } from '../../model/text.ts';
-import type { DnsProvider } from '../cloud/ports.ts';
+import type { DnsProvider } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
 

@@ -12,7 +12,7 @@ import { resolveScope } from '../../model/planning/scope.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
-import type { CloudSurvey } from '../cloud/ports.ts';
+import type { CloudSurvey } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';

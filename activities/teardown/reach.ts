@@ -3,7 +3,7 @@ import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { CannotTell, messageOf, Refused } from '../../model/errors.ts';
 import { hasProtection } from '../../model/protection.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
-import type { Cloud, ManagedClusterStatus } from '../cloud/ports.ts';
+import type { Cloud, ManagedClusterStatus } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { hasStatus, Unreachable, type KubeApi } from '../kubernetes/api.ts';
 import { identifyCluster, type ClusterIdentity } from '../kubernetes/list-cluster.ts';

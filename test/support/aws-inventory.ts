@@ -8,8 +8,8 @@ import {
   type SecurityGroup,
   type Tags,
   type TargetGroup,
-} from '../../model/cloud/aws/inventory.ts';
-import { judgeAws } from '../../model/cloud/aws/judge.ts';
+} from '../../activities/providers/aws/ownership/inventory.ts';
+import { judgeAws } from '../../activities/providers/aws/ownership/judge.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
 
 export const OWNED = { 'kubernetes.io/cluster/dev': 'owned' };

@@ -1,6 +1,6 @@
 // Drives a cloud as a teardown does: survey, carry out what may go, and look again.
-import { createClouds } from '../../activities/cloud/clouds.ts';
-import type { Cloud } from '../../activities/cloud/ports.ts';
+import { createClouds } from '../../activities/providers/clouds.ts';
+import type { Cloud } from '../../activities/providers/provider.ts';
 import type { LabAws, LabSite } from '../../infra/lab/aws/index.ts';
 import type { CloudFinding, CloudScope, Exposure } from '../../model/cloud/findings.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';

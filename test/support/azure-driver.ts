@@ -1,7 +1,7 @@
 // Drives the Azure provider as the workflow does: a new provider and survey for every round, and
 // nothing kept between rounds but the findings, as JSON.
-import { azureProvider } from '../../activities/azure/index.ts';
-import type { CloudProvider } from '../../activities/cloud/ports.ts';
+import { azureProvider } from '../../activities/providers/azure/index.ts';
+import type { CloudProvider } from '../../activities/providers/provider.ts';
 import { startAzure, type LabAks, type LabAzure } from '../../infra/lab/azure/index.ts';
 import { eventually, GaveUp } from '../../infra/lab/process.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';

@@ -2,11 +2,11 @@
 import { createOperations } from '../../infra/lab/azure/operations.ts';
 import { createSeeds } from '../../infra/lab/azure/seeds.ts';
 import { createStore } from '../../infra/lab/azure/store.ts';
-import { balancerFindings } from '../../model/cloud/azure/load-balancers.ts';
-import { diskFindings } from '../../model/cloud/azure/disks.ts';
-import { underLocks } from '../../model/cloud/azure/locks.ts';
-import { ipFindings } from '../../model/cloud/azure/public-ips.ts';
-import type { Site } from '../../model/cloud/azure/site.ts';
+import { balancerFindings } from '../../activities/providers/azure/ownership/load-balancers.ts';
+import { diskFindings } from '../../activities/providers/azure/ownership/disks.ts';
+import { underLocks } from '../../activities/providers/azure/ownership/locks.ts';
+import { ipFindings } from '../../activities/providers/azure/ownership/public-ips.ts';
+import type { Site } from '../../activities/providers/azure/ownership/scope.ts';
 import type { CloudScope } from '../../model/cloud/findings.ts';
 import { scopeOf } from './azure-scope.ts';
 

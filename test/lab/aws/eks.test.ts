@@ -1,4 +1,4 @@
-import { createClouds } from '../../../activities/cloud/clouds.ts';
+import { createClouds } from '../../../activities/providers/clouds.ts';
 import { isTokenFor } from '../../../infra/lab/aws/authenticator.ts';
 import { seeded, startAws, type LabAws, type LabSite } from '../../../infra/lab/aws/index.ts';
 import { startCluster } from '../../../infra/lab/kubernetes.ts';

@@ -1,4 +1,4 @@
-import { createClouds } from '../../../activities/cloud/clouds.ts';
+import { createClouds } from '../../../activities/providers/clouds.ts';
 import { seeded, startAws, type LabAws } from '../../../infra/lab/aws/index.ts';
 import { labClients } from '../../../infra/lab/aws/clients.ts';
 import { createZone } from '../../../infra/lab/aws/zone.ts';

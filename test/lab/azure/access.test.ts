@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
-import { azureAccount, azureProvider } from '../../../activities/azure/index.ts';
+import { azureAccount, azureProvider } from '../../../activities/providers/azure/index.ts';
 import { LAB_ENTRA_TOKEN } from '../../../infra/lab/azure/index.ts';
 import { projectRoot, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 import { labEnv } from '../../../infra/lab/unwind.ts';

@@ -1,4 +1,4 @@
-import { azureDns } from '../../../activities/azure/index.ts';
+import { azureDns } from '../../../activities/providers/azure/index.ts';
 import type { LabAzure } from '../../../infra/lab/azure/index.ts';
 import { Refused } from '../../../model/errors.ts';
 import { azureTest, signal } from '../../support/azure-driver.ts';

@@ -1,4 +1,4 @@
-import { createClouds } from '../../../activities/cloud/clouds.ts';
+import { createClouds } from '../../../activities/providers/clouds.ts';
 import type { LabAks, LabAzure } from '../../../infra/lab/azure/index.ts';
 import { ClusterSettings } from '../../../model/config/clusters.ts';
 import { azureTest, teardown } from '../../support/azure-driver.ts';

@@ -1,6 +1,6 @@
 import { openArchive } from '../../../activities/archive/open.ts';
 import { Signer } from '../../../activities/archive/signer.ts';
-import { createClouds } from '../../../activities/cloud/clouds.ts';
+import { createClouds } from '../../../activities/providers/clouds.ts';
 import { Clusters } from '../../../activities/kubernetes/access.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
 import { advanceTeardown } from '../../../activities/teardown/steps/reconcile.ts';

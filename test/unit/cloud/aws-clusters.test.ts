@@ -1,4 +1,4 @@
-import type { EksCluster, Tags } from '../../../model/cloud/aws/inventory.ts';
+import type { EksCluster, Tags } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import {
   decisions,

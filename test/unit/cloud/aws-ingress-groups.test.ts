@@ -1,4 +1,4 @@
-import type { Route } from '../../../model/cloud/aws/inventory.ts';
+import type { Route } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { Exposure } from '../../../model/cloud/findings.ts';
 import {
   balancer,

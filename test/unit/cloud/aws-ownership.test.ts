@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { balancerNameFor } from '../../../model/cloud/aws/claims.ts';
+import { balancerNameFor } from '../../../activities/providers/aws/ownership/tags.ts';
 import {
   balancer,
   decisions,

@@ -1,4 +1,4 @@
-import type { Balancer } from '../../../model/cloud/aws/inventory.ts';
+import type { Balancer } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
 import { decisions, firstOf, item, judge, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published, record } from '../../support/dns-records.ts';

@@ -1,8 +1,8 @@
 import { createCipheriv } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
-import { joinCloud } from '../../../activities/cloud/composite.ts';
-import type { DnsProvider } from '../../../activities/cloud/ports.ts';
+import { joinCloud } from '../../../activities/providers/composite.ts';
+import type { DnsProvider } from '../../../activities/providers/provider.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { DnsSettings } from '../../../model/config/dns.ts';
 import { decisions } from '../../support/aws-inventory.ts';

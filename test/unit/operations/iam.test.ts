@@ -67,7 +67,9 @@ test('the Azure roles can read every type that the code lists', () => {
   const actions = ['teardown', 'clusters'].flatMap(
     (name) => JSON.parse(read(`infra/azure/${name}.json`)).Actions,
   );
-  const azure = globSync('activities/azure/**/*.ts', { cwd: projectRoot }).map(read).join();
+  const azure = globSync('activities/providers/azure/**/*.ts', { cwd: projectRoot })
+    .map(read)
+    .join();
   const types = unique(azure.match(/Microsoft\.\w+\/\w+/g));
   expect(types).toContain('Microsoft.Compute/disks');
   const needed = types.map((type) => `${type}/${type.endsWith('/tags') ? 'write' : 'read'}`);

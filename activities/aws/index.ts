@@ -1,4 +1,0 @@
-export { awsAccount } from './account.ts';
-export { connectAws } from './connection.ts';
-export { awsProvider } from './provider.ts';
-export { route53 } from './route53.ts';

@@ -1,0 +1,122 @@
+import { EC2 } from '@aws-sdk/client-ec2';
+import { EKS } from '@aws-sdk/client-eks';
+import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { Route53 } from '@aws-sdk/client-route-53';
+import { STS } from '@aws-sdk/client-sts';
+import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import pLimit from 'p-limit';
+import type { AwsAccount } from '../../../model/config/aws.ts';
+import { messageOf, Refused } from '../../../model/errors.ts';
+import { sharedUntilAborted } from '../../shared-reading.ts';
+
+const REQUESTS_AT_ONCE = 8;
+
+export type Aws = ReturnType<typeof connectAws>;
+
+/** One account's clients, with the signal of the work that they are doing. */
+export interface Session {
+  aws: Aws;
+  options: { abortSignal: AbortSignal };
+}
+
+export function connectAws(name: string, account: AwsAccount) {
+  const { region, endpoint, roleArn, accountId } = account;
+  const transport = {
+    region,
+    endpoint,
+    // The SDK backs off with jitter on throttling, 5xx replies and broken connections.
+    maxAttempts: 8,
+    requestHandler: {
+      connectionTimeout: 10_000,
+      requestTimeout: 30_000,
+      socketTimeout: 30_000,
+      throwOnRequestTimeout: true,
+    },
+  };
+  const chain = fromNodeProviderChain({ clientConfig: { region } });
+  const sts = new STS({
+    ...transport,
+    credentials: roleArn
+      ? fromTemporaryCredentials({
+          masterCredentials: chain,
+          params: { RoleArn: roleArn, RoleSessionName: 'unwind' },
+          clientConfig: transport,
+        })
+      : chain,
+  });
+  // Every client signs with the same cached credentials, which are the ones that get verified.
+  const config = { ...transport, credentials: sts.config.credentials };
+  const clients = {
+    sts,
+    ec2: new EC2(config),
+    eks: new EKS(config),
+    elb: new ElasticLoadBalancing(config),
+    elbv2: new ElasticLoadBalancingV2(config),
+    route53: new Route53(config),
+  };
+  const limit = pLimit(REQUESTS_AT_ONCE);
+  for (const { middlewareStack } of Object.values(clients) as STS[]) {
+    // This step is inside the retry loop, so a request that is backing off holds no place.
+    middlewareStack.add((next) => (args) => limit(() => next(args)), {
+      step: 'deserialize',
+      priority: 'high',
+    });
+    middlewareStack.add(
+      (next, { commandName = '' }) =>
+        (args) =>
+          next(args).catch((error: unknown) => {
+            throw inContext(error, `${commandName.replace(/Command$/, '')} in the account ${name}`);
+          }),
+      { step: 'initialize' },
+    );
+  }
+
+  let verifiedKey: string | undefined;
+  const aws = {
+    name,
+    account,
+    ...clients,
+    /** Throws Refused unless the credentials are the configured account's. */
+    async verify(abortSignal: AbortSignal): Promise<void> {
+      const { accessKeyId } = await sts.config.credentials();
+      const caller = await sts.getCallerIdentity({}, { abortSignal });
+      if (caller.Account !== accountId) {
+        throw new Refused(
+          `The credentials for the account ${name} belong to ${caller.Account}, but its accountId is ${accountId}`,
+        );
+      }
+      verifiedKey = accessKeyId;
+    },
+    async ensureVerified(abortSignal: AbortSignal): Promise<void> {
+      abortSignal.throwIfAborted();
+      const { accessKeyId } = await sts.config.credentials();
+      if (accessKeyId !== verifiedKey) await aws.verify(abortSignal);
+    },
+  };
+  return aws;
+}
+
+/** The only way to a session, so that no call is made with another account's credentials. */
+export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<Session> {
+  await aws.ensureVerified(abortSignal);
+  return { aws, options: { abortSignal } };
+}
+
+/** For a listing that is the same whichever teardown wants it. */
+export function sharedListing<T>(
+  { aws, options }: Session,
+  key: string,
+  read: (session: Session) => Promise<T>,
+): Promise<T> {
+  return sharedUntilAborted(aws, key, options.abortSignal, (abortSignal) =>
+    read({ aws, options: { abortSignal } }),
+  );
+}
+
+/** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */
+function inContext(error: unknown, call: string): Error {
+  const { name = 'Error', Code } = error as { name?: string; Code?: string };
+  const message = `AWS ${call} failed (${name}): ${messageOf(error)}`;
+  return Object.assign(new Error(message, { cause: error }), { name, Code });
+}

@@ -1,0 +1,92 @@
+import { hasProtection } from '../../../../model/protection.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
+import { outlivesCluster } from './tags.ts';
+import { uidOf, type Context, type Item, type Tags } from './inventory.ts';
+
+/** A finding without its resource. */
+export type Verdict = Pick<CloudFinding, 'decision' | 'reason'> &
+  Partial<Omit<CloudFinding, 'resource'>>;
+
+export const keep = (reason: string): Verdict => ({ decision: 'keep', reason });
+
+export function finding(kind: string, item: Item, verdict: Verdict, at: Context): CloudFinding {
+  const { name, id: cloudId, createdAt } = item;
+  const resource = { system: 'aws' as const, kind, name, uid: uidOf(item), cloudId };
+  return {
+    owners: [],
+    after: [],
+    createdAt,
+    ...verdict,
+    resource: { ...resource, account: at.account },
+  };
+}
+
+export function after(first: CloudFinding[], reason: string): CloudFinding['after'] {
+  return first.map(({ resource }) => ({ uid: resource.uid, reason }));
+}
+
+export const isToBeDeleted = (found: Verdict | undefined) => found?.decision === 'delete';
+
+export function marked(tags: Tags): Verdict | undefined {
+  if (hasProtection('protect', tags))
+    return { decision: 'refuse', reason: 'It is tagged unwind/protect.' };
+  return hasProtection('retain', tags)
+    ? { ...keep('It is tagged unwind/retain.'), retained: true }
+    : undefined;
+}
+
+/** Clocks differ, and a cluster takes longer than this to replace. */
+const CLEARLY_OLDER_MS = 10 * 60_000;
+
+/**
+ * Why a resource whose tags name the environment is not its own. `inUse` says that a live object
+ * of this cluster points at it, so that its age says nothing.
+ */
+export function disowned(item: Item, at: Context, inUse = false): Verdict | undefined {
+  const { vpcId, clusterName, scope } = at;
+  if (vpcId && item.vpcId && item.vpcId !== vpcId) {
+    return keep(`It is in ${item.vpcId}, and the cluster is in ${vpcId}.`);
+  }
+  const age = Date.parse(scope.clusterCreatedAt ?? '') - Date.parse(item.createdAt ?? '');
+  if (age > CLEARLY_OLDER_MS && !inUse) {
+    return keep(`It is older than the cluster, so it belongs to an earlier ${clusterName}.`);
+  }
+  const earlier = stillKeptForUser(scope, uidOf(item));
+  if (earlier) return keptForUser(earlier.reason);
+  const shared = outlivesCluster(item.tags, clusterName);
+  return shared ? keep(shared) : undefined;
+}
+
+/** The last word on a verdict. A mark counts only on what would otherwise be deleted. */
+export function unlessSpared(verdict: Verdict, item: Item, at: Context, inUse = false): Verdict {
+  const spared = isToBeDeleted(verdict) && (disowned(item, at, inUse) ?? marked(item.tags));
+  return spared ? { ...spared, owners: verdict.owners ?? [] } : verdict;
+}
+
+/** The step that switches deletion protection off. It has no `cloudId`, as nothing is deleted. */
+export function liftProtection(target: CloudFinding): CloudFinding {
+  const { kind, name, uid } = target.resource;
+  return {
+    resource: { ...target.resource, uid: uid + PROTECTION, cloudId: undefined },
+    decision: 'edit',
+    reason: 'Its deletion protection must be switched off first.',
+    owners: target.owners,
+    after: [],
+    phase: target.phase,
+    beforeOwners: true,
+    needs: {
+      kind: 'lift-protection',
+      cause: uid,
+      reason: `${kind} ${name} has deletion protection. Approving switches that off, and it is then deleted.`,
+      leaks: [],
+    },
+  };
+}
+
+const PROTECTION = '#deletion-protection';
+
+/** The uid of the resource that a finding acts on. */
+export function subjectOf({ resource: { uid } }: CloudFinding): string {
+  return uid.endsWith(PROTECTION) ? uid.slice(0, -PROTECTION.length) : uid;
+}

@@ -1,0 +1,68 @@
+// Turns a controller's claim into a verdict, by looking at what has become of the owner.
+import { describe, type Named } from '../../../../model/resource.ts';
+import type { CloudScope, Exposure } from '../../../../model/cloud/findings.ts';
+import {
+  coversNamespace,
+  exposureOf,
+  goes,
+  keptForUser,
+  named,
+  stays,
+} from '../../../../model/cloud/scope.ts';
+import { unproven } from '../../../../model/cloud/unproven.ts';
+import type { Claim } from './tags.ts';
+import type { Verdict } from './decision.ts';
+
+/** Undefined when the owner is a neighbour's. */
+export function ownerStanding(claim: Claim, scope: CloudScope): Verdict | undefined {
+  const { owner } = claim;
+  if (!owner) return scope.wholeCluster && !claim.group ? toDelete(claim, [], scope) : undefined;
+  const exposure = exposureOf(scope, owner);
+  if (exposure?.decision !== 'goes' && !coversNamespace(scope, owner.namespace)) return undefined;
+  if (exposure?.decision === 'stays')
+    return keptForUser(`It belongs to ${describe(owner)}, which stays.`);
+  const gone = exposure ? '' : ` ${describe(owner)} no longer exists.`;
+  return toDelete(claim, [owner], scope, gone);
+}
+
+export function toDelete(claim: Claim, owners: Named[], scope: CloudScope, more = ''): Verdict {
+  const needs =
+    claim.unconfirmed && !scope.wholeCluster
+      ? unproven(
+          'eks-auto-mode',
+          'These carry EKS Auto Mode tags that seem to name this environment, but AWS does not document what the values mean.',
+        )
+      : undefined;
+  const reason = `It is tagged ${claim.evidence}.${more}`;
+  return { decision: 'delete', reason, owners: owners.map(named), needs };
+}
+
+export function groupMembers(group: string, scope: CloudScope): Exposure[] {
+  const finalizers = [`group.ingress.k8s.aws/${group}`, `group.ingress.eks.amazonaws.com/${group}`];
+  return scope.exposures.filter(
+    (exposure) =>
+      exposure.kind === 'Ingress' &&
+      (exposure.finalizers.some((finalizer) => finalizers.includes(finalizer)) ||
+        exposure.annotations['alb.ingress.kubernetes.io/group.name'] === group),
+  );
+}
+
+/**
+ * The verdict on one member's target group in an IngressGroup. Its tag gives the namespace exactly,
+ * but `web-api-svc` may be Ingress `web` or `web-api`, so any reading that stays keeps it.
+ */
+export function memberStanding(claim: Claim, scope: CloudScope): Verdict | undefined {
+  const [, namespace, rest] = /^([^/]+)\/(.+)$/.exec(claim.resourceTag ?? '') ?? [];
+  if (!namespace || !rest) {
+    const anyStays = groupMembers(claim.group ?? '', scope).some(stays);
+    return scope.wholeCluster && !anyStays ? toDelete(claim, [], scope) : undefined;
+  }
+  if (!coversNamespace(scope, namespace)) return undefined;
+  const readings = scope.exposures.filter(
+    (it) => it.kind === 'Ingress' && it.namespace === namespace && rest.startsWith(`${it.name}-`),
+  );
+  const user = readings.find(stays);
+  if (user) return keptForUser(`Its tags fit ${describe(user)}, which stays.`);
+  const more = ` Its resource tag is ${claim.resourceTag}.`;
+  return toDelete(claim, readings.filter(goes), scope, more);
+}

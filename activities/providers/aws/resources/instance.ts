@@ -1,0 +1,48 @@
+import { paginateDescribeInstances } from '@aws-sdk/client-ec2';
+import type { Instance } from '../ownership/inventory.ts';
+import { Refused } from '../../../../model/errors.ts';
+import type { Session } from '../connection.ts';
+import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
+import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+
+export const instances: ResourceType = {
+  kind: 'Instance',
+
+  async find(look) {
+    const { scope, clusterName } = look.at;
+    if (!scope.wholeCluster) return {};
+    const key = `kubernetes.io/cluster/${clusterName}`;
+    return { instances: await readInstances(look, 'tag-key', [key]) };
+  },
+
+  async carryOut(finding, attempt) {
+    const before = surveyed(attempt.inventory.instances, finding);
+    const [now] = await readInstances(attempt, 'instance-id', [before.id]);
+    return ifUnchanged(before, now, async ({ id, state }) => {
+      if (state === 'terminated') return 'done';
+      if (state === 'shutting-down') return { waiting: 'It is shutting down.' };
+      const call = attempt.aws.ec2.terminateInstances({ InstanceIds: [id] }, attempt.options);
+      if (await deleteUnlessBusy(call, ['InvalidInstanceID.NotFound'], ['OperationNotPermitted'])) {
+        return 'done';
+      }
+      throw new Refused(`The instance ${id} has termination protection`);
+    });
+  },
+};
+
+export async function readInstances({ aws, options }: Session, filter: string, values: string[]) {
+  const listed = await collectFiltered(
+    filter,
+    values,
+    (input) => paginateDescribeInstances({ client: aws.ec2 }, input, options),
+    (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
+  );
+  return listed.map(({ InstanceId: id = '', ...it }): Instance => ({
+    id,
+    name: id,
+    state: it.State?.Name ?? 'unknown',
+    tags: tagsFrom(it.Tags),
+    vpcId: it.VpcId,
+    createdAt: it.LaunchTime?.toISOString(),
+  }));
+}

@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util';
+import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { needsDetail } from '../ownership/balancers.ts';
+import type { Balancer } from '../ownership/inventory.ts';
+import { sharedListing, type Session } from '../connection.ts';
+import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
+import { collect, unless } from '../replies.ts';
+import { CHANGED, ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { readRoutes } from './listener-rule.ts';
+
+const PROTECTION = 'deletion_protection.enabled';
+
+/** Application and network load balancers. Their listeners go with them. */
+export const loadBalancers: ResourceType = {
+  kind: 'LoadBalancer',
+
+  async find(look) {
+    const balancers = await Promise.all(
+      (await sharedListing(look, 'balancers', readBalancers)).map(async (it) =>
+        needsDetail(it.tags, look.at) ? withDetail(look, it) : it,
+      ),
+    );
+    return { balancers: balancers.filter((it) => it !== undefined) };
+  },
+
+  async carryOut(finding, attempt) {
+    const { aws, options } = attempt;
+    const before = surveyed(attempt.inventory.balancers, finding);
+    const LoadBalancerArn = before.id;
+    const [listed] = (await unless(ELB_NOT_FOUND, readBalancers(attempt, [before.id]))) ?? [];
+    return ifUnchanged(before, listed && (await withDetail(attempt, listed)), async (now) => {
+      // A member may have joined the group since.
+      const known = (route: unknown) => before.routes.some((it) => isDeepStrictEqual(it, route));
+      if (!now.routes.every(known)) return CHANGED;
+      if (finding.decision === 'edit') {
+        const Attributes = [{ Key: PROTECTION, Value: 'false' }];
+        await aws.elbv2.modifyLoadBalancerAttributes({ LoadBalancerArn, Attributes }, options);
+        return 'done';
+      }
+      if (now.deletionProtection) return { waiting: 'Its deletion protection is on.' };
+      await unless(ELB_NOT_FOUND, aws.elbv2.deleteLoadBalancer({ LoadBalancerArn }, options));
+      return 'done';
+    });
+  },
+};
+
+export async function readBalancers(session: Session, arns?: string[]): Promise<Balancer[]> {
+  const { aws, options } = session;
+  const input = { LoadBalancerArns: arns };
+  const pages = paginateDescribeLoadBalancers({ client: aws.elbv2 }, input, options);
+  const balancers = (await collect(pages, (page) => page.LoadBalancers)).map((it) => ({
+    kind: 'LoadBalancer' as const,
+    id: it.LoadBalancerArn ?? '',
+    name: it.LoadBalancerName ?? '',
+    vpcId: it.VpcId,
+    createdAt: it.CreatedTime?.toISOString(),
+    addresses: it.DNSName ? [it.DNSName.toLowerCase()] : [],
+    securityGroups: it.SecurityGroups ?? [],
+    deletionProtection: false,
+    routes: [],
+  }));
+  return withTags(session, balancers);
+}
+
+async function withDetail(session: Session, balancer: Balancer): Promise<Balancer | undefined> {
+  const { aws, options } = session;
+  const detail = await unless(
+    ['LoadBalancerNotFound'],
+    Promise.all([
+      aws.elbv2.describeLoadBalancerAttributes({ LoadBalancerArn: balancer.id }, options),
+      readRoutes(session, balancer.id),
+    ]),
+  );
+  if (!detail) return undefined;
+  const [{ Attributes = [] }, routes] = detail;
+  const protection = Attributes.find(({ Key }) => Key === PROTECTION)?.Value;
+  return { ...balancer, routes, deletionProtection: protection?.toLowerCase() === 'true' };
+}

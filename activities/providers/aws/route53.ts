@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import { paginateListHostedZones, type ResourceRecordSet } from '@aws-sdk/client-route-53';
+import type { DnsRecord } from '../../../model/cloud/findings.ts';
+import type { DnsSettings } from '../../../model/config/dns.ts';
+import { messageOf } from '../../../model/errors.ts';
+import type { DnsProvider } from '../provider.ts';
+import { openSession, sharedListing, type Aws, type Session } from './connection.ts';
+import { collect, hasCode } from './replies.ts';
+import { CHANGED } from './resource-type.ts';
+import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
+
+const REJECTED = ['InvalidChangeBatch', 'InvalidInput'];
+
+export function route53(aws: Aws, settings: DnsSettings): DnsProvider {
+  return {
+    async list(signal) {
+      const key = `records of ${settings.zones.join(' ')}`;
+      return sharedListing(await openSession(aws, signal), key, async (session) => {
+        const zones = await findZones(session, settings.zones);
+        return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
+      });
+    },
+
+    async remove(records, signal) {
+      const session = await openSession(aws, signal);
+      const [first] = records;
+      if (!first) return 'done';
+      try {
+        await change(session, 'DELETE', zoneOf(first), records);
+        return 'done';
+      } catch (error) {
+        if (!hasCode(error, ...REJECTED)) throw error;
+        // "Already gone" and "changed" share one error code, so the zone has to tell them apart.
+        const now = byUid(await listRecords(session, zoneOf(first)));
+        const left = records.filter(({ resource }) => now.has(resource.uid));
+        if (left.some((it) => !isDeepStrictEqual(now.get(it.resource.uid)?.raw, it.raw))) {
+          return CHANGED;
+        }
+        if (left.length === records.length) throw error;
+        if (left.length > 0) await change(session, 'DELETE', zoneOf(first), left);
+        return 'done';
+      }
+    },
+
+    async create(record, signal) {
+      const session = await openSession(aws, signal);
+      const exists = async () =>
+        (await listRecords(session, zoneOf(record))).some(
+          ({ name, type, setIdentifier }) =>
+            name === record.name &&
+            (type === record.type
+              ? setIdentifier === record.setIdentifier
+              : [type, record.type].includes('CNAME')),
+        );
+      if (await exists()) return 'exists';
+      try {
+        await change(session, 'CREATE', zoneOf(record), [record]);
+        return 'created';
+      } catch (cause) {
+        if (hasCode(cause, ...REJECTED) && (await exists())) return 'exists';
+        throw new Error(`Could not create ${record.resource.name}: ${messageOf(cause)}`, { cause });
+      }
+    },
+  };
+}
+
+const byUid = (records: DnsRecord[]) => new Map(records.map((it) => [it.resource.uid, it]));
+
+function zoneOf({ zone, zoneId, resource }: DnsRecord): Zone {
+  if (!zoneId) throw new Error(`${resource.name} is not a Route 53 record`);
+  return { id: zoneId, name: zone };
+}
+
+async function findZones({ aws, options }: Session, wanted: string[]): Promise<Zone[]> {
+  const pages = paginateListHostedZones({ client: aws.route53 }, {}, options);
+  const zones = (await collect(pages, (page) => page.HostedZones)).map(
+    ({ Id = '', Name = '' }) => ({
+      id: Id.replace('/hostedzone/', ''),
+      name: hostFrom(Name),
+    }),
+  );
+  const found = wanted.flatMap((entry) => {
+    const matches = zones.filter(({ id, name }) => id === entry || name === hostFrom(entry));
+    if (matches.length > 0) return matches;
+    throw new Error(`dns.zones: the account ${aws.name} has no hosted zone ${entry}`);
+  });
+  return [...new Set(found)];
+}
+
+async function listRecords({ aws, options }: Session, zone: Zone): Promise<DnsRecord[]> {
+  const records: DnsRecord[] = [];
+  let start = {};
+  for (;;) {
+    const page = await aws.route53.listResourceRecordSets(
+      { HostedZoneId: zone.id, ...start },
+      options,
+    );
+    records.push(...(page.ResourceRecordSets ?? []).map((set) => recordFrom(set, zone, aws.name)));
+    if (!page.IsTruncated) return [...byUid(records).values()];
+    start = {
+      StartRecordName: page.NextRecordName,
+      StartRecordType: page.NextRecordType,
+      StartRecordIdentifier: page.NextRecordIdentifier,
+    };
+  }
+}
+
+/** A delete must repeat the current values, which makes it conditional. */
+async function change(
+  { aws, options }: Session,
+  Action: 'CREATE' | 'DELETE',
+  zone: Zone,
+  records: DnsRecord[],
+): Promise<void> {
+  const Changes = records.map(({ raw }) => ({
+    Action,
+    ResourceRecordSet: raw as ResourceRecordSet,
+  }));
+  await aws.route53.changeResourceRecordSets(
+    { HostedZoneId: zone.id, ChangeBatch: { Changes } },
+    options,
+  );
+}

@@ -1,0 +1,59 @@
+import { underLocks } from './ownership/locks.ts';
+import { replacement, stamped } from './ownership/replacement.ts';
+import type { CloudFinding, CloudScope } from '../../../model/cloud/findings.ts';
+import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { CloudSettings } from '../../../model/config/clusters.ts';
+import { Refused } from '../../../model/errors.ts';
+import { describe } from '../../../model/resource.ts';
+import type { CloudProvider, ManagedCluster } from '../provider.ts';
+import { armFor, type Arm } from './arm.ts';
+import { KINDS } from './registry.ts';
+import { aksKubeconfig } from './kubeconfig.ts';
+import { aksName, listLocks, takeLook } from './listing.ts';
+import { aksStatus } from './managed-cluster.ts';
+
+export function azureProvider(
+  accountName: string,
+  account: AzureAccount,
+  settings: CloudSettings,
+): CloudProvider {
+  const armWith = (signal: AbortSignal) => armFor(accountName, account, signal);
+  const managed: ManagedCluster = {
+    status: async (signal) => aksStatus(armWith(signal), aksName(settings)),
+    kubeconfig: async (signal) => aksKubeconfig(armWith(signal), aksName(settings)),
+  };
+  return {
+    managed: settings.managed === 'aks' ? managed : undefined,
+    async survey(scope, surveySignal) {
+      const { look, findings } = await findAll(armWith(surveySignal), settings, scope);
+      return {
+        findings,
+        async carryOut({ resource }, signal) {
+          const finding = findings.find((one) => one.resource.uid === resource.uid);
+          const kind = KINDS.find(({ names }) => names.includes(resource.kind));
+          if (finding?.decision !== 'delete' || !kind) {
+            throw new Refused(`${describe(resource)} is not to be deleted`);
+          }
+          const arm = armWith(signal);
+          const remembered = [...scope.remembered, ...findings];
+          const lookAgain = () => findAll(arm, settings, { ...scope, remembered });
+          return kind.remove(finding, { arm, look, lookAgain });
+        },
+      };
+    },
+  };
+}
+
+async function findAll(arm: Arm, settings: CloudSettings, scope: CloudScope) {
+  const look = await takeLook(arm, settings, scope);
+  const { site, cluster } = look;
+  const replaced = replacement(site, cluster);
+  if (replaced) return { look, findings: [replaced] };
+
+  let found: CloudFinding[] = [];
+  for (const kind of KINDS) found = await kind.find(look, found);
+  const toDelete = found.filter(({ decision }) => decision === 'delete');
+  const ids = toDelete.map(({ resource, memo }) => memo?.balancer ?? resource.cloudId);
+  const locks = toDelete.length > 0 ? await listLocks(arm, ids) : [];
+  return { look, findings: found.map((one) => underLocks(stamped(site, one, cluster), locks)) };
+}

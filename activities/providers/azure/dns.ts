@@ -1,0 +1,94 @@
+import { isWithin, nameIn, type ArmResource } from './ownership/arm.ts';
+import { hostName, toDnsRecord, type RecordSet } from './ownership/record-sets.ts';
+import type { DnsRecord } from '../../../model/cloud/findings.ts';
+import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { DnsSettings } from '../../../model/config/dns.ts';
+import { BadInput, Refused } from '../../../model/errors.ts';
+import type { DnsProvider, Outcome } from '../provider.ts';
+import { API, armFor, type Arm } from './arm.ts';
+import { isNotFound, isStale, outcomeOf } from './errors.ts';
+
+export function azureDns(
+  accountName: string,
+  account: AzureAccount,
+  settings: DnsSettings,
+): DnsProvider {
+  const armWith = (signal: AbortSignal) => armFor(accountName, account, signal);
+  return {
+    async list(signal) {
+      const arm = armWith(signal);
+      const lists = (await findZones(arm, settings)).map(async (zone) => {
+        const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns);
+        return sets.map((set) => toDnsRecord(accountName, zone.name, set));
+      });
+      return (await Promise.all(lists)).flat();
+    },
+
+    async remove(records, signal) {
+      const arm = armWith(signal);
+      const zones = await findZones(arm, settings);
+      const targets = records.map((record) => ({ record, ...setOf(record, zones) }));
+      // Azure has no batch. All are checked before any goes, and the proof of ownership goes last.
+      const current = await Promise.all(targets.map(({ id }) => arm.get<RecordSet>(id, API.dns)));
+      const changed = targets.find(({ etag }, at) => current[at] && current[at].etag !== etag);
+      if (changed) return hasChanged(changed.record);
+      const last = ({ resource }: DnsRecord) => Number(resource.kind === 'DnsOwnershipRecord');
+      const left = targets.filter((_, at) => current[at]);
+      for (const { record, id, etag } of left.toSorted((a, b) => last(a.record) - last(b.record))) {
+        try {
+          await arm.send('delete', arm.url(id, API.dns), { headers: { 'if-match': etag } });
+        } catch (error) {
+          if (isNotFound(error)) continue;
+          if (!isStale(error)) return outcomeOf(error);
+          if (await arm.get(id, API.dns)) return hasChanged(record);
+        }
+      }
+      return 'done';
+    },
+
+    async create(record, signal) {
+      const arm = armWith(signal);
+      const { id, properties: stored } = setOf(record, await findZones(arm, settings));
+      const { fqdn: _fqdn, provisioningState: _state, ...properties } = stored;
+      try {
+        const write = { body: { properties }, headers: { 'if-none-match': '*' } };
+        await arm.send('put', arm.url(id, API.dns), write);
+        return 'created';
+      } catch (error) {
+        if (isStale(error)) return 'exists';
+        throw error;
+      }
+    },
+  };
+}
+
+function hasChanged({ resource }: DnsRecord): Outcome {
+  return { waiting: `${resource.name} changed after it was read, and will be judged again.` };
+}
+
+/** A record can come from the archive, so it is checked to be in a configured zone. */
+function setOf({ raw, resource }: DnsRecord, zones: ArmResource[]): RecordSet {
+  const set = raw as Partial<RecordSet> | undefined;
+  const { id = '', etag, properties, type = '', name } = set ?? {};
+  if (
+    !etag ||
+    !properties ||
+    !name ||
+    !zones.some((zone) => isWithin(id, `${zone.id}/${nameIn(type)}`))
+  ) {
+    throw new Refused(`${resource.name} is not a record set of a configured Azure DNS zone`);
+  }
+  return { id, etag, properties, type, name };
+}
+
+async function findZones(arm: Arm, { zones, resourceGroup }: DnsSettings): Promise<ArmResource[]> {
+  await arm.verify();
+  const scope = resourceGroup ? arm.group(resourceGroup) : arm.subscription;
+  const all = await arm.list<ArmResource>(`${scope}/providers/Microsoft.Network/dnszones`, API.dns);
+  return [...new Set(zones.map(hostName))].map((name) => {
+    const [zone, twin] = all.filter((one) => hostName(one.name) === name);
+    if (!zone) throw new BadInput(`There is no public DNS zone ${name} in ${scope}`);
+    if (twin) throw new BadInput(`Several DNS zones are named ${name}: set dns.resourceGroup`);
+    return zone;
+  });
+}

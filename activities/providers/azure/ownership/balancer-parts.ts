@@ -1,0 +1,48 @@
+// Reading and editing a load balancer. An edit copies every field that it does not know.
+import { nameIn, same, uidOf, type BalancerPart, type LoadBalancer } from './arm.ts';
+import { prefixIn } from './services.ts';
+import type { Site } from './scope.ts';
+
+/** The names that the cloud provider gives to this cluster's balancers. */
+export function isClusters(site: Site, { name }: LoadBalancer): boolean {
+  const base = site.aks ? 'kubernetes' : site.clusterName;
+  return same(name, base) || same(name, `${base}-internal`);
+}
+
+export function frontendUid(balancer: LoadBalancer, frontendId: string): string {
+  return `${uidOf(balancer)}/frontends/${nameIn(frontendId).toLowerCase()}`;
+}
+
+export function rulesUid(balancer: LoadBalancer, prefix: string): string {
+  return `${uidOf(balancer)}/rules/${prefix}`;
+}
+
+/** Every rule, of any sort, that refers to the frontend. */
+export function usersOf({ properties }: LoadBalancer, frontend: BalancerPart): BalancerPart[] {
+  const { loadBalancingRules, outboundRules, inboundNatRules, inboundNatPools } = properties;
+  return [loadBalancingRules, outboundRules, inboundNatRules, inboundNatPools]
+    .flatMap((rules) => rules ?? [])
+    .filter(({ properties: rule }) =>
+      [rule?.frontendIPConfiguration, ...(rule?.frontendIPConfigurations ?? [])].some((one) =>
+        same(one?.id, frontend.id),
+      ),
+    );
+}
+
+/** One Service's rules, and those of its probes that no other rule uses. */
+export function partsOf({ properties }: LoadBalancer, prefix: string) {
+  const own = ({ name }: BalancerPart) => prefixIn(name) === prefix;
+  const all = properties.loadBalancingRules ?? [];
+  const borrowed = (probe: BalancerPart) =>
+    all.some((rule) => !own(rule) && same(rule.properties?.probe?.id, probe.id));
+  const probes = (properties.probes ?? []).filter((probe) => own(probe) && !borrowed(probe));
+  return { rules: all.filter(own), probes };
+}
+
+export function without(balancer: LoadBalancer, parts: BalancerPart[]): LoadBalancer {
+  const properties = { ...balancer.properties };
+  for (const list of ['frontendIPConfigurations', 'loadBalancingRules', 'probes'] as const) {
+    properties[list] &&= properties[list].filter((part) => !parts.includes(part));
+  }
+  return { ...balancer, properties };
+}

@@ -1,0 +1,131 @@
+import { describe } from '../../../../model/resource.ts';
+import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
+import { isWithin, nameIn, same, tag, uidOf, type Disk } from './arm.ts';
+import {
+  covers,
+  earlier,
+  groupGoes,
+  inGroup,
+  keep,
+  markVerdict,
+  resourceOf,
+  type Site,
+  type Verdict,
+} from './scope.ts';
+
+const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
+
+type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners'>>;
+
+/** What holds the disk: a machine, or an export or upload that is under way. */
+export function diskHolder({ managedBy, managedByExtended, properties }: Disk): string | undefined {
+  const { diskState = 'Unattached' } = properties;
+  const idle = ['Unattached', 'ReadyToUpload'].includes(diskState);
+  return managedBy || managedByExtended?.[0] || (idle ? undefined : `its state, ${diskState}`);
+}
+
+export function diskFindings(site: Site, disks: Disk[]): CloudFinding[] {
+  return disks.flatMap((disk): CloudFinding[] => {
+    const judged = byVolume(site, disk) ?? byMemory(site, disk) ?? byTags(site, disk);
+    if (!judged || judged === 'neighbour') return [];
+    const finding: CloudFinding = {
+      resource: resourceOf(site, 'Disk', disk),
+      owners: [],
+      after: [],
+      createdAt: disk.properties.timeCreated,
+      ...judged,
+    };
+    if (finding.decision !== 'delete') return [finding];
+    const marked = markVerdict(disk);
+    if (marked) return [{ ...finding, ...marked, needs: undefined }];
+    // A node that never lets go must not hold up the deletion of its own cluster.
+    const later = groupGoes(site) && diskHolder(disk);
+    return [later ? { ...finding, owners: [], phase: 'leftovers' } : finding];
+  });
+}
+
+const claimNamespace = (disk: Disk) => tag(disk, 'kubernetes.io-created-for-pvc-namespace');
+const named = ({ name }: Pick<Volume, 'name'>) => ({ kind: 'PersistentVolume', name });
+
+function unproven(site: Site, reason: string): Judged {
+  const needs: CloudFinding['needs'] = {
+    kind: 'delete-unproven',
+    cause: `azure-disks:${site.account}/${site.clusterName}`,
+    reason:
+      'Nothing proves that these disks were meant to go with their claims. Their data is lost.',
+    leaks: [],
+  };
+  return { decision: 'delete', reason, needs };
+}
+
+function byVolume(site: Site, disk: Disk): Judged | 'neighbour' | undefined {
+  const volumes = site.scope.volumes.filter(({ handle }) => same(handle, disk.id));
+  const [first] = volumes;
+  if (!first) return undefined;
+  const staying = volumes.find((one) => one.decision === 'stays' || one.reclaimPolicy !== 'Delete');
+  if (staying) {
+    const ours = volumes.some(
+      ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
+    );
+    if (!ours) return 'neighbour';
+    const reason = `${describe(named(staying))} keeps it (reclaim policy ${staying.reclaimPolicy}).`;
+    return { ...keep(reason), memo: { volume: staying.name, volumeDecision: 'stays' } };
+  }
+  const replaced = earlier(site, 'Disk').some(
+    ({ resource }) => same(resource.cloudId, disk.id) && resource.uid !== uidOf(disk),
+  );
+  if (replaced) return keep('It was made after planning, under the name of a disk that was to go.');
+
+  const owners = volumes.map(named);
+  const madeFor = claimNamespace(disk);
+  if (madeFor && !covers(site, madeFor) && madeFor !== first.claim?.namespace) {
+    const reason = `${describe(named(first))} refers to it, but it was made for namespace ${madeFor}.`;
+    return { ...unproven(site, reason), owners };
+  }
+  return proven(first.name, owners);
+}
+
+function proven(volume: string, owners: CloudFinding['owners']): Judged {
+  const reason = `It is the disk of PersistentVolume ${volume}, whose reclaim policy is Delete.`;
+  return { decision: 'delete', reason, owners, memo: { volume, volumeDecision: 'goes' } };
+}
+
+function byMemory(site: Site, disk: Disk): Judged | undefined {
+  const memo = earlier(site, 'Disk').findLast(({ resource }) => resource.uid === uidOf(disk))?.memo;
+  if (!memo?.volume) return undefined;
+  if (memo.volumeDecision === 'goes') return proven(memo.volume, [named({ name: memo.volume })]);
+  return { ...keep(`PersistentVolume ${memo.volume} was set to keep it.`), memo };
+}
+
+/** The driver's tags name a claim, but neither a cluster nor a reclaim policy. */
+function byTags(site: Site, disk: Disk): Judged | undefined {
+  const namespace = claimNamespace(disk);
+  const byDriver = tag(disk, 'k8s-azure-created-by') === 'kubernetes-azure-dd';
+  if (!byDriver || !namespace || !covers(site, namespace) || !inGroup(site, disk.id)) {
+    return undefined;
+  }
+  const holder = diskHolder(disk);
+  if (holder) return keep(`No PersistentVolume refers to it, but it is held by ${holder}.`);
+  const { clusterCreatedAt = '' } = site.scope;
+  if (Date.parse(disk.properties.timeCreated ?? '') < Date.parse(clusterCreatedAt)) {
+    return keep('It is older than the cluster, so another cluster made it.');
+  }
+  const claim = `${namespace}/${tag(disk, 'kubernetes.io-created-for-pvc-name') ?? '?'}`;
+  return unproven(
+    site,
+    `It was made for claim ${claim}. No PersistentVolume refers to it, so its reclaim policy is unknown.`,
+  );
+}
+
+/** Disks that should go, but lie in a subscription that the account does not cover. */
+export function unreachableDisks(site: Site, subscription: string): CloudFinding[] {
+  return site.scope.volumes
+    .filter(({ decision, handle }) => decision === 'goes' && DISK_ID.test(handle))
+    .filter(({ handle }) => !isWithin(handle, subscription))
+    .map(({ handle }) => ({
+      resource: resourceOf(site, 'Disk', { id: handle, name: nameIn(handle) }),
+      ...keep('It is in another subscription, so it was neither checked nor deleted.'),
+      owners: [],
+      after: [],
+    }));
+}

@@ -1,0 +1,115 @@
+import { hasProtection } from '../../../../model/protection.ts';
+import { describe } from '../../../../model/resource.ts';
+import { listOf } from '../../../../model/text.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
+import { isWithin, same, uidOf, type LoadBalancer, type PublicIp } from './arm.ts';
+import { frontendUid, isClusters } from './balancer-parts.ts';
+import {
+  addressesOf,
+  clusterTag,
+  goingServices,
+  prefixInIpName,
+  prefixOf,
+  serviceGoes,
+  services,
+  serviceTag,
+  taggedServices,
+  usesIp,
+} from './services.ts';
+import {
+  covers,
+  earlier,
+  groupGoes,
+  inGroup,
+  keep,
+  markVerdict,
+  resourceOf,
+  type Site,
+  type Verdict,
+} from './scope.ts';
+
+export interface Network {
+  ips: PublicIp[];
+  balancers: LoadBalancer[];
+}
+
+export function holderOf({ properties }: PublicIp): string | undefined {
+  return properties.ipConfiguration?.id ?? properties.natGateway?.id;
+}
+
+/** Another cluster can have a Service of the same name, so the service tag alone is no proof. */
+function madeByCluster(site: Site, ip: PublicIp, balancers: LoadBalancer[]): boolean {
+  const holder = holderOf(ip) ?? '';
+  const names = site.aks ? ['kubernetes', site.clusterName] : [site.clusterName];
+  const named = names.some((name) => same(name, clusterTag(ip)));
+  return (
+    goingServices(site).has(prefixInIpName(ip.name) ?? '') ||
+    (named && inGroup(site, ip.id)) ||
+    (named && balancers.some((one) => isClusters(site, one) && isWithin(holder, one.id))) ||
+    earlier(site, 'PublicIP').some(
+      ({ resource, memo }) => resource.uid === uidOf(ip) && memo?.services,
+    )
+  );
+}
+
+/** Whose the IP is, whatever it is attached to. Nothing for a neighbour's. */
+export function ipVerdict(site: Site, ip: PublicIp, { balancers }: Network): Verdict | undefined {
+  const owners = taggedServices(ip);
+  if (owners.length === 0 || !madeByCluster(site, ip, balancers)) {
+    if (!services(site, 'goes').some((one) => usesIp(site, one, ip))) return undefined;
+    return keep('No tag shows that this cluster made it, so it belongs to whoever supplied it.');
+  }
+  const others = owners.filter((one) => !serviceGoes(site, one));
+  const covered = owners.some(({ namespace }) => covers(site, namespace));
+  if (others.length === owners.length && !covered) return undefined;
+
+  const users = site.scope.exposures.filter(
+    (one) =>
+      one.decision === 'stays' &&
+      (usesIp(site, one, ip) || prefixOf(one.uid) === prefixInIpName(ip.name)),
+  );
+  const staying = [...new Set([...others, ...users].map(describe))];
+  if (staying.length > 0) return keptForUser(`It is still used by ${listOf(staying)}.`);
+  const before = stillKeptForUser(site.scope, uidOf(ip));
+  if (before) return keptForUser(before.reason);
+  const reason = `Its service tag names only ${listOf(owners.map(describe))}.`;
+  return markVerdict(ip) ?? { decision: 'delete', reason };
+}
+
+/** `frontends` are this look's findings on the load balancers. */
+export function ipFindings(site: Site, network: Network, frontends: CloudFinding[]) {
+  return network.ips.flatMap((ip): CloudFinding[] => {
+    const verdict = ipVerdict(site, ip, network);
+    if (!verdict) return [];
+    const ours = madeByCluster(site, ip, network.balancers);
+    const finding: CloudFinding = {
+      ...verdict,
+      resource: resourceOf(site, 'PublicIP', ip),
+      owners: ours ? taggedServices(ip) : [],
+      after: [],
+      addresses: addressesOf(ip),
+      createdAt: ip.createdTime,
+      keepsDns: ours && hasProtection('retain', ip.tags),
+      memo: { keptForUser: '', ...verdict.memo, services: ours ? serviceTag(ip) : '' },
+    };
+    const holder = holderOf(ip);
+    if (verdict.decision !== 'delete' || !holder) return [finding];
+
+    const balancer = network.balancers.find(({ id }) => isWithin(holder, id));
+    const parts = balancer?.properties.frontendIPConfigurations;
+    const uid = balancer && frontendUid(balancer, holder);
+    const frontend = frontends.find(({ resource }) => resource.uid === uid);
+    if (uid && frontend?.decision === 'delete') {
+      const reason = 'Azure does not delete an IP that a frontend uses.';
+      return [{ ...finding, after: [{ uid, reason }] }];
+    }
+    // The frontend has been taken off the balancer, and the IP does not show that yet.
+    if (balancer && !parts?.some(({ id }) => same(id, holder))) return [finding];
+    const nodeGroup = site.group ?? earlier(site, 'ResourceGroup')[0]?.resource.cloudId;
+    if (groupGoes(site) && nodeGroup && isWithin(holder, nodeGroup)) {
+      return [{ ...finding, owners: [], phase: 'leftovers' }];
+    }
+    return [{ ...finding, ...keep(`It is attached to ${holder}, which stays.`) }];
+  });
+}

@@ -1,0 +1,33 @@
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { recall } from '../../../../model/cloud/scope.ts';
+import type { AksCluster } from './group-contents.ts';
+import { refuse, type Site } from './scope.ts';
+import { clusterResource } from './whole-cluster.ts';
+
+/** In the memo of a finding that was made when there was no cluster. */
+const NO_CLUSTER = 'gone';
+
+/**
+ * A cluster made again under the same name gets a node resource group of the same name too. Once
+ * that has happened, nothing that a look finds is this teardown's.
+ */
+export function replacement(site: Site, cluster?: AksCluster): CloudFinding | undefined {
+  if (!cluster) return undefined;
+  const resource = clusterResource(site, cluster);
+  const replaced = site.scope.remembered.some(
+    ({ resource: { system, kind, uid }, memo }) =>
+      system === 'azure' &&
+      ((kind === 'Cluster' && uid !== resource.uid) ||
+        (memo?.cluster ?? cluster.identity) !== cluster.identity),
+  );
+  if (!replaced) return undefined;
+  const reason = 'This is another cluster, made under the same name after planning.';
+  return { resource, ...refuse(reason), owners: [], after: [] };
+}
+
+/** Notes which cluster a finding was made under, and carries forward a deletion under way. */
+export function stamped(site: Site, finding: CloudFinding, cluster?: AksCluster): CloudFinding {
+  const before = recall(site.scope, finding.resource.uid);
+  const under = site.aks && { cluster: cluster?.identity ?? NO_CLUSTER };
+  return { ...finding, memo: { ...before?.memo, ...finding.memo, ...under } };
+}

@@ -1,0 +1,51 @@
+import { same, uidOf, type ArmResource } from './ownership/arm.ts';
+import { markVerdict } from './ownership/scope.ts';
+import type { CloudFinding } from '../../../model/cloud/findings.ts';
+import type { Outcome } from '../provider.ts';
+import type { Arm } from './arm.ts';
+import type { Look } from './listing.ts';
+import { begin, follow, removing } from './operations.ts';
+
+export interface Attempt {
+  arm: Arm;
+  look: Look;
+  /** A whole new survey of the same scope. */
+  lookAgain(): Promise<{ look: Look; findings: CloudFinding[] }>;
+}
+
+/** One type of Azure resource. */
+export interface Kind {
+  /** The `resource.kind` of the findings that it removes. */
+  names: string[];
+  /** Adds to, or revises, what the kinds before it in the registry found. */
+  find(look: Look, found: CloudFinding[]): Promise<CloudFinding[]>;
+  remove(finding: CloudFinding, attempt: Attempt): Promise<Outcome>;
+}
+
+export const CHANGED = { waiting: 'It changed after it was looked at, and will be judged again.' };
+
+/** These deletes take no precondition, so the resource is read and checked just before. */
+export async function deleteChecked<T extends ArmResource>(
+  arm: Arm,
+  finding: CloudFinding,
+  version: string,
+  obstacle: (current: T) => Outcome | undefined,
+): Promise<Outcome> {
+  const { cloudId = '', uid } = finding.resource;
+  const read = async () => {
+    const current = await arm.get<T>(cloudId, version);
+    return current && uidOf(current) === uid ? current : undefined;
+  };
+  const deleting = (current: T) => same(current.properties?.provisioningState, 'Deleting');
+  if (finding.memo?.operation) {
+    return follow(arm, finding, async () => {
+      const current = await read();
+      return !current ? 'gone' : deleting(current) ? 'changing' : 'there';
+    });
+  }
+  const current = await read();
+  if (!current) return 'done';
+  if (deleting(current)) return { waiting: removing(finding) };
+  if (markVerdict(current)) return CHANGED;
+  return obstacle(current) ?? begin(finding, () => arm.send('delete', arm.url(cloudId, version)));
+}

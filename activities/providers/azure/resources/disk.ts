@@ -1,0 +1,34 @@
+import type { Disk } from '../ownership/arm.ts';
+import { diskFindings, diskHolder, unreachableDisks } from '../ownership/disks.ts';
+import { covers, earlier } from '../ownership/scope.ts';
+import { API } from '../arm.ts';
+import type { Look } from '../listing.ts';
+import { deleteChecked, type Kind } from '../resource-type.ts';
+
+/** A storage class can put disks in any group, so the environment's are also read by their ids. */
+export function readDisks(look: Look): Promise<Disk[]> {
+  const { site } = look;
+  const volumes = site.scope.volumes.filter(
+    ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
+  );
+  return look.all<Disk>('Microsoft.Compute/disks', API.disks, {
+    ids: [
+      ...volumes.map(({ handle }) => handle),
+      ...earlier(site, 'Disk').map(({ resource }) => resource.cloudId),
+    ],
+  });
+}
+
+export const disk: Kind = {
+  names: ['Disk'],
+  find: async (look, found) => [
+    ...found,
+    ...diskFindings(look.site, await readDisks(look)),
+    ...unreachableDisks(look.site, look.arm.subscription),
+  ],
+  remove: (finding, { arm }) =>
+    deleteChecked<Disk>(arm, finding, API.disks, (current) => {
+      const holder = diskHolder(current);
+      return holder ? { waiting: `It is still held by ${holder}.` } : undefined;
+    }),
+};

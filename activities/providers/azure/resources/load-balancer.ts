@@ -1,0 +1,69 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
+import { frontendUid, partsOf, usersOf, without } from '../ownership/balancer-parts.ts';
+import { balancerFindings } from '../ownership/load-balancers.ts';
+import { markVerdict } from '../ownership/scope.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import type { Outcome } from '../../provider.ts';
+import { API, type Arm } from '../arm.ts';
+import { begin, follow } from '../operations.ts';
+import { CHANGED, type Kind } from '../resource-type.ts';
+import { readNetwork } from './public-ip.ts';
+
+/** Edits of one balancer would only spoil each other's ETags, so this process takes them in turn. */
+const turns = new Map<string, LimitFunction>();
+
+export const loadBalancerParts: Kind = {
+  names: ['LoadBalancerRules', 'LoadBalancerFrontend'],
+  find: async (look, found) => [...found, ...balancerFindings(look.site, await readNetwork(look))],
+  async remove(finding, { arm }) {
+    const id = finding.memo?.balancer ?? '';
+    const turn = turns.get(id) ?? pLimit(1);
+    turns.set(id, turn);
+    try {
+      return await turn(() => takeOff(arm, id, finding));
+    } finally {
+      if (turn.activeCount + turn.pendingCount === 0) turns.delete(id);
+    }
+  },
+};
+
+/** What is left of the finding on the balancer as it is now. */
+function partsLeft({ resource, memo }: CloudFinding, balancer: LoadBalancer): BalancerPart[] {
+  if (!resource.uid.startsWith(`${uidOf(balancer)}/`)) return [];
+  if (resource.kind === 'LoadBalancerRules') {
+    const { rules, probes } = partsOf(balancer, memo?.prefix ?? '');
+    return [...rules, ...probes];
+  }
+  const frontends = balancer.properties.frontendIPConfigurations ?? [];
+  return frontends.filter(({ id }) => frontendUid(balancer, id) === resource.uid);
+}
+
+async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<Outcome> {
+  const read = () => arm.get<LoadBalancer>(id, API.network);
+  const busy = ({ properties }: LoadBalancer) =>
+    ['Updating', 'Deleting'].includes(properties.provisioningState ?? '');
+  if (finding.memo?.operation) {
+    return follow(arm, finding, async () => {
+      const balancer = await read();
+      if (!balancer || partsLeft(finding, balancer).length === 0) return 'gone';
+      return busy(balancer) ? 'changing' : 'there';
+    });
+  }
+
+  const balancer = await read();
+  const parts = balancer ? partsLeft(finding, balancer) : [];
+  if (!balancer || parts.length === 0) return 'done';
+  // A second write would cancel the first, which may be the controller's, for another Service.
+  if (busy(balancer)) return { waiting: `Load balancer ${balancer.name} is being updated.` };
+  const edited = without(balancer, parts);
+  const [user] = parts.flatMap((part) => usersOf(edited, part));
+  if (user) return { waiting: `Rule ${user.name} still uses it.` };
+  if (markVerdict(balancer) || edited.properties.frontendIPConfigurations?.length === 0)
+    return CHANGED;
+  if (!balancer.etag)
+    throw new Error(`Azure gave no ETag for ${id}, so it cannot be edited safely`);
+
+  const write = { body: edited, headers: { 'if-match': balancer.etag } };
+  return begin(finding, () => arm.send('put', arm.url(id, API.network), write));
+}

@@ -1,0 +1,35 @@
+import type { LoadBalancer, PublicIp } from '../ownership/arm.ts';
+import { holderOf, ipFindings, type Network } from '../ownership/public-ips.ts';
+import { IP_GROUP_ANNOTATION, services, serviceTag } from '../ownership/services.ts';
+import { earlier } from '../ownership/scope.ts';
+import { API } from '../arm.ts';
+import type { Look } from '../listing.ts';
+import { CHANGED, deleteChecked, type Kind } from '../resource-type.ts';
+
+/** The cluster's balancers, and its IPs in whichever group an annotation put them. */
+export async function readNetwork(look: Look): Promise<Network> {
+  const { site } = look;
+  const balancers = await look.all<LoadBalancer>('Microsoft.Network/loadBalancers', API.network);
+  const frontends = balancers.flatMap((one) => one.properties.frontendIPConfigurations ?? []);
+  const ips = await look.all<PublicIp>('Microsoft.Network/publicIPAddresses', API.network, {
+    groups: services(site, 'goes').flatMap(
+      ({ annotations }) => annotations[IP_GROUP_ANNOTATION]?.trim() ?? [],
+    ),
+    ids: [
+      ...frontends.map((one) => one.properties?.publicIPAddress?.id),
+      ...earlier(site, 'PublicIP').map(({ resource }) => resource.cloudId),
+    ],
+  });
+  return { balancers, ips };
+}
+
+export const publicIp: Kind = {
+  names: ['PublicIP'],
+  find: async (look, found) => [...found, ...ipFindings(look.site, await readNetwork(look), found)],
+  remove: (finding, { arm }) =>
+    deleteChecked<PublicIp>(arm, finding, API.network, (ip) => {
+      if (serviceTag(ip) !== finding.memo?.services) return CHANGED;
+      const holder = holderOf(ip);
+      return holder ? { waiting: `It is still attached to ${holder}.` } : undefined;
+    }),
+};
