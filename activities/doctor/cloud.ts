@@ -55,18 +55,20 @@ export async function examineAccount(
   return exam.checks;
 }
 
+/** Returns whether the cluster has cloud or DNS settings, and all that they name can be listed. */
 export async function examineCloud(
   exam: Examination,
   settings: ClusterSettings,
   { accounts }: Config,
   clouds: Clouds,
-): Promise<void> {
+): Promise<boolean> {
   const { cloud, dns } = settings;
+  const passed: boolean[] = [];
   const grant = (account: string) =>
     `Grant ${PROVIDERS[accounts[account]?.provider ?? 'aws'].policy}`;
   if (cloud) {
     const fix = `${grant(cloud.account)}, and check the cluster's cloud settings.`;
-    await exam.check('cloud survey', fix, async (signal) => {
+    const listed = await exam.check('cloud survey', fix, async (signal) => {
       const site = await clouds.forCluster({ ...settings, dns: undefined });
       const status = await site.managed?.status(signal);
       if (status?.state === 'gone') {
@@ -79,12 +81,16 @@ export async function examineCloud(
       await site.survey({ namespaces: 'all', wholeCluster: cloud.allowDelete, ...nothing }, signal);
       return ok(`What ${cloud.clusterName} has in the account ${cloud.account} can be listed.`);
     });
+    passed.push(listed);
   }
   if (dns) {
-    await exam.check('DNS', `${grant(dns.account)}, and check dns.zones.`, async (signal) => {
+    const fix = `${grant(dns.account)}, and check dns.zones.`;
+    const listed = await exam.check('DNS', fix, async (signal) => {
       const site = await clouds.forCluster({ ...settings, cloud: undefined });
       const records = (await site.dns?.list(signal)) ?? [];
       return ok(`${count(records.length, 'record set')} in ${listOf(dns.zones)}.`);
     });
+    passed.push(listed);
   }
+  return passed.length > 0 && passed.every(Boolean);
 }

@@ -5,6 +5,7 @@ import { examineArchive } from './archive.ts';
 import { examineAccount, examineCloud } from './cloud.ts';
 import { Examination } from './examination.ts';
 import { examineKubernetes } from './kubernetes.ts';
+import { examineNearMatches } from './near-matches.ts';
 
 /** The archive, each account and each cluster, through the clients that a worker uses. */
 export async function examineSystems(config: Config): Promise<Check[]> {
@@ -14,8 +15,13 @@ export async function examineSystems(config: Config): Promise<Check[]> {
     ...Object.entries(config.accounts).map(([name, one]) => examineAccount(name, one, clouds)),
     ...Object.entries(config.clusters).map(async ([name, settings]) => {
       const exam = new Examination(`cluster ${name}`);
-      await examineKubernetes(exam, settings, clouds);
-      await examineCloud(exam, settings, config, clouds);
+      const connect = await examineKubernetes(exam, settings, clouds);
+      const listable = await examineCloud(exam, settings, config, clouds);
+      if (connect && listable) {
+        await exam.check('ownership tags', 'Run this again.', async (signal) =>
+          examineNearMatches(await connect(signal), await clouds.forCluster(settings), signal),
+        );
+      }
       return exam.checks;
     }),
   ]);

@@ -11,6 +11,7 @@ import type { Examination } from './examination.ts';
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const NO_REVIEW = 'Let this identity create selfsubjectaccessreviews, as system:basic-user does.';
 
+/** Returns how to connect to the cluster, if that works. */
 export async function examineKubernetes(
   exam: Examination,
   settings: ClusterSettings,
@@ -21,9 +22,12 @@ export async function examineKubernetes(
     ? "Run this in a worker's pod, with its ServiceAccount token mounted."
     : `Check ${ownAccess ? 'kubeconfig and context' : "cloud.clusterName and the identity's access to the cluster"}, and that the API server can be reached from here.`;
   let api: KubeApi | undefined;
-  await exam.check('connection', fix, async (signal) => {
+  const connect = async (signal: AbortSignal) => {
     const cluster = ownAccess ? undefined : (await clouds.forCluster(settings)).managed;
-    api = await new Clusters().connect(settings, signal, cluster && { cluster, identity: '' });
+    return new Clusters().connect(settings, signal, cluster && { cluster, identity: '' });
+  };
+  const connected = await exam.check('connection', fix, async (signal) => {
+    api = await connect(signal);
     const { server, uid } = await identifyCluster(api).catch(async (error: unknown) => {
       // An identity with no rights at all is still told which it lacks.
       if (api) await allowed(api, 'get', '', 'namespaces').catch(() => (api = undefined));
@@ -32,6 +36,7 @@ export async function examineKubernetes(
     return ok(`${server}, whose kube-system is ${uid}.`);
   });
   if (api) await examineRights(exam, api);
+  return connected ? connect : undefined;
 }
 
 async function examineRights(exam: Examination, api: KubeApi): Promise<void> {

@@ -30,12 +30,13 @@ export function joinCloud(
         throw error;
       });
       const found = cloud?.findings ?? [];
-      const { findings, batches } = dns
+      const { findings, batches, listing } = dns
         ? judgeDns(records, found, scope, dns.settings, decrypt)
-        : { findings: found, batches: undefined };
+        : { findings: found, batches: undefined, listing: undefined };
       return {
         findings,
         listed: [...(cloud?.listed ?? []), ...records.map(({ resource }) => resource.uid)],
+        listings: [...(cloud?.listings ?? []), ...(listing ? [listing] : [])],
         notChecked,
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async carryOut({ resource }, attempt) {

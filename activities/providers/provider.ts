@@ -1,6 +1,7 @@
 // What a cloud must offer. Every method throws when it cannot tell, as unknown is not gone, and
 // throws Refused when the credentials turn out to be another account's.
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
+import type { CloudListing } from '../../model/cloud/near-matches.ts';
 
 /**
  * `waiting` says why the service cannot let go yet; the next look tries again, and finds `memo` on
@@ -12,6 +13,8 @@ export interface Survey {
   findings: CloudFinding[];
   /** The uids of what was listed, with a finding or not. Losing its finding does not make a thing gone. */
   listed?: string[];
+  /** All that was listed, whoever's it is, for the search for near matches. */
+  listings: CloudListing[];
   /**
    * Makes one attempt at a finding of this survey whose fate is `delete` or `edit`. It reads again
    * first where the API has no precondition, may be repeated, and never sleeps on a slow release.

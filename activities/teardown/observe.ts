@@ -1,12 +1,19 @@
+import {
+  CLOUD_USER_TYPES,
+  findNearMatches,
+  toCloudUser,
+  type NearMatch,
+} from '../../model/cloud/near-matches.ts';
 import { Refused } from '../../model/errors.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import type { Observation } from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
+import { toVolume } from '../../model/kubernetes/volumes.ts';
 import { cloudScopeOf, uncheckedDisks } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
-import { decideKept } from '../../model/planning/keeping.ts';
+import { decideKept, type Kept } from '../../model/planning/keeping.ts';
 import { buildPlan, type TaskPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
@@ -87,6 +94,8 @@ export async function observe(
   const survey = await cloud.survey(scope, signal);
   const plan = buildPlan(env, kept, survey.findings, ledger.deletions);
   plan.refusals.push(...(await refusalsForHolds(context, env)));
+  plan.nearMatches = nearMatchesOf(env, kept, survey, ledger);
+  plan.caveats.push(...plan.nearMatches.map(({ message }) => message));
   const gone =
     reached.state === 'confirmed' || reached.state === 'assumed' ? reached.state : undefined;
   return {
@@ -119,6 +128,29 @@ export async function observe(
       refusals: plan.refusals,
     },
   };
+}
+
+function nearMatchesOf(
+  env: Environment,
+  kept: Kept,
+  { listings, findings }: CloudSurvey,
+  ledger: Ledger,
+): NearMatch[] {
+  if (listings.length === 0) return [];
+  const objects = env.inventory.ofType(...CLOUD_USER_TYPES);
+  const going = objects.filter(
+    (object) =>
+      env.has(object) && !kept.has(object) && toVolume(object, true)?.decision !== 'stays',
+  );
+  const uids = new Set(going.map(({ uid }) => uid));
+  const search = {
+    users: objects.map(toCloudUser),
+    inScope: ({ uid }: { uid: string }) => uids.has(uid),
+    // Later, an object may be absent because it was deleted, along with what told it from another's.
+    namespaces: ledger.seen.size === 0 && !env.spec.deleteCluster ? [...env.names] : [],
+    findings: [...ledger.findings.values(), ...findings],
+  };
+  return listings.flatMap((listing) => findNearMatches(listing, search));
 }
 
 /** What stays outside the environment drops out of sight once the thing that tied it to us is gone. */

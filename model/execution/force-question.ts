@@ -29,7 +29,11 @@ export function forceQuestion(
       situation.ledger.gone.has(uid) || situation.ledger.acts.get(`delete:${uid}`)?.successes,
   );
   const left = findings.filter((finding) => !removed.includes(finding));
-  const surveyed = isSurveyed(first, situation.env, findings);
+  const uids = new Set(pendingFinalizers.map(({ object }) => object.uid));
+  const nearMatches = (situation.plan.nearMatches ?? [])
+    .filter(({ ownerUid = '' }) => uids.has(ownerUid))
+    .map(({ message }) => message);
+  const surveyed = nearMatches.length === 0 && isSurveyed(first, situation.env, findings);
   const sentences = [
     diagnosis.summary,
     diagnosis.status !== 'missing' &&
@@ -37,6 +41,8 @@ export function forceQuestion(
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
     removed.length > 0 && removedSentence(removed, pendingFinalizers.length),
     surveyed && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
+    nearMatches.length > 0 &&
+      `The config may be wrong, so the cloud may not be clean. ${nearMatches[0]}`,
   ];
   return {
     kind: 'force-finalizer',
@@ -51,6 +57,7 @@ export function forceQuestion(
     })),
     leaks: [
       ...left.map(({ resource }) => `${describe(resource)} could not be removed.`),
+      ...nearMatches,
       ...new Set(pendingFinalizers.flatMap((pending) => leaksOf(pending, situation.env, surveyed))),
     ],
   };

@@ -1,4 +1,5 @@
 import type { CloudFinding } from '../cloud/findings.ts';
+import type { NearMatch } from '../cloud/near-matches.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import { explained, type Explained } from '../resource.ts';
@@ -26,6 +27,8 @@ export interface TaskPlan {
   refusals: Refusal[];
   notChecked: string[];
   caveats: string[];
+  /** Evidence that the cloud was listed under the wrong cluster name, owner id or region. */
+  nearMatches?: NearMatch[];
 }
 
 /** The whole of planning: a pure function from what was seen to the graph. */

@@ -1,3 +1,4 @@
+import { awsListing } from './ownership/listing.ts';
 import { emptyInventory, uidOf, type Inventory } from './ownership/inventory.ts';
 import { judgeAws } from './ownership/judge.ts';
 import type { CloudScope } from '../../../model/cloud/findings.ts';
@@ -29,6 +30,7 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
       const findings = judgeAws(inventory, at);
       return {
         findings,
+        listings: [awsListing(inventory, at, aws.account)],
         listed: [
           inventory.balancers,
           inventory.classicBalancers,

@@ -1,3 +1,6 @@
+import { azureListing } from './ownership/listing.ts';
+import { readDisks } from './resources/disk.ts';
+import { readNetwork } from './resources/public-ip.ts';
 import { underLocks } from './ownership/locks.ts';
 import { replacement, stamped } from './ownership/replacement.ts';
 import type { CloudFinding, CloudScope } from '../../../model/cloud/findings.ts';
@@ -26,8 +29,10 @@ export function azureProvider(
     managed: settings.managed === 'aks' ? managed : undefined,
     async survey(scope, surveySignal) {
       const { look, findings } = await findAll(armWith(surveySignal), settings, scope);
+      const [network, disks] = await Promise.all([readNetwork(look), readDisks(look)]);
       return {
         findings,
+        listings: [azureListing(look.site, look.arm.subscription, network, disks)],
         async carryOut({ resource }, signal) {
           const finding = findings.find((one) => one.resource.uid === resource.uid);
           const kind = KINDS.find(({ names }) => names.includes(resource.kind));

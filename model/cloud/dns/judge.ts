@@ -1,9 +1,11 @@
 // Joins a cloud's findings with the records of any DNS service.
 import type { DnsSettings } from '../../config/dns.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
+import type { CloudListing } from '../near-matches.ts';
 import { exposureOf, recall } from '../scope.ts';
 import { holdBalancers, orderBalancers } from './balancers.ts';
 import { sourceOf, type Labels } from './labels.ts';
+import { dnsListing } from './listing.ts';
 import { ruleOnOwnership } from './ownership-records.ts';
 import { ruleOnRecord, type DnsContext } from './records.ts';
 import { readRegistry, type RegistryOptions } from './registry.ts';
@@ -13,6 +15,7 @@ export interface DnsJudgement {
   findings: CloudFinding[];
   /** For each DNS finding that is deleted, by uid: its record, then what goes in the same batch. */
   batches: Map<string, DnsRecord[]>;
+  listing?: CloudListing;
 }
 
 export function judgeDns(
@@ -63,7 +66,7 @@ export function judgeDns(
     const [only, ...others] = subjects;
     if (only && others.length === 0) batches.get(only.resource.uid)?.push(ownership.record);
   }
-  return { findings, batches };
+  return { findings, batches, listing: dnsListing(entries, settings.ownerId) };
 }
 
 function contextFor(cloud: CloudFinding[], scope: CloudScope, ownerId: string): DnsContext {

@@ -1,0 +1,63 @@
+// An account's inventory, in the form in which near matches are sought.
+import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
+import { claimOf, clustersNamed, ownerFrom } from './tags.ts';
+import { uidOf, type Context, type Inventory, type Item } from './inventory.ts';
+import { CLAIM_NAMESPACE_TAG, VOLUME_NAME_TAGS } from './volumes.ts';
+
+const REGION = String.raw`[a-z]{2,4}(?:-[a-z]+)+-\d+`;
+/** Network load balancers have the region after `elb`, and the others have it before. */
+const BALANCER_HOST = new RegExp(
+  String.raw`\.(?:(${REGION})\.elb|elb\.(${REGION}))\.amazonaws\.com(?:\.cn)?$`,
+);
+const ZONE = new RegExp(`^(?:aws://)?(${REGION})[a-z0-9-]*(?:/vol-[0-9a-f]+)?$`);
+const VOLUME_ID = /^vol-[0-9a-f]+$/;
+
+export function awsListing(
+  inventory: Inventory,
+  { account, clusterName }: Context,
+  { accountId, region }: { accountId: string; region: string },
+): CloudListing {
+  const listed = (kind: string, item: Item): ListedResource => {
+    const names = clustersNamed(item.tags);
+    const taggedFor = names.includes(clusterName) ? clusterName : names[0];
+    const owner = claimOf(item.tags, taggedFor ?? '')?.owner;
+    const resource = { system: 'aws' as const, kind, name: item.name, uid: uidOf(item), account };
+    return { resource, taggedFor, madeFor: owner ? [owner] : [], addresses: [] };
+  };
+  const resources = [
+    ...[...inventory.balancers, ...inventory.classicBalancers].map((balancer) => ({
+      ...listed(balancer.kind, balancer),
+      addresses: balancer.addresses,
+      ownerUid: /^a([0-9a-f]{31})$/.exec(balancer.name)?.[1],
+    })),
+    ...inventory.targetGroups.map((group) => listed('TargetGroup', group)),
+    ...inventory.securityGroups.map((group) => listed('SecurityGroup', group)),
+    ...inventory.volumes.map((disk) => {
+      const { [CLAIM_NAMESPACE_TAG]: namespace, 'kubernetes.io/created-for/pvc/name': name } =
+        disk.tags;
+      const claim = ownerFrom('PersistentVolumeClaim', `${namespace ?? ''}/${name ?? ''}`);
+      const volumeName = VOLUME_NAME_TAGS.map((key) => disk.tags[key]).find(Boolean) ?? '';
+      return {
+        ...listed('Volume', disk),
+        madeFor: claim ? [claim] : [],
+        addresses: [disk.id],
+        ownerUid: /^pvc-([0-9a-f-]{36})$/.exec(volumeName)?.[1]?.replaceAll('-', ''),
+      };
+    }),
+  ];
+  return {
+    setting: 'cloud.clusterName',
+    configured: clusterName,
+    resources,
+    place: {
+      name: `the account ${account} (${accountId}, ${region})`,
+      confirmed: !!inventory.cluster || resources.some((it) => it.taggedFor === clusterName),
+      wouldList: (address) => BALANCER_HOST.test(address) || VOLUME_ID.test(address),
+      elsewhere(text) {
+        const [, before, after] = BALANCER_HOST.exec(text) ?? ZONE.exec(text) ?? [];
+        const named = before ?? after;
+        return named && named !== region ? `the region ${named}` : undefined;
+      },
+    },
+  };
+}

@@ -1,0 +1,73 @@
+// A cluster's resource group, in the form in which near matches are sought.
+import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
+import { groupIn, isWithin, same, type Disk } from './arm.ts';
+import { frontendUid, isClusters } from './balancer-parts.ts';
+import type { Network } from './public-ips.ts';
+import { addressesOf, clusterTag, prefixIn, prefixInIpName, taggedServices } from './services.ts';
+import { resourceOf, type Site } from './scope.ts';
+
+const SUBSCRIPTION = /^\/subscriptions\/([^/]+)\//i;
+
+export function azureListing(
+  site: Site,
+  subscription: string,
+  { ips, balancers }: Network,
+  disks: Disk[],
+): CloudListing {
+  const { clusterName } = site;
+  const isOurName = (name?: string) =>
+    same(name, clusterName) || (site.aks && same(name, 'kubernetes'));
+  const resources: ListedResource[] = [
+    ...ips.map((ip) => ({
+      resource: resourceOf(site, 'PublicIP', ip),
+      taggedFor: isOurName(clusterTag(ip)) ? clusterName : clusterTag(ip),
+      madeFor: taggedServices(ip),
+      addresses: addressesOf(ip),
+      ownerUid: prefixInIpName(ip.name)?.slice(1),
+    })),
+    // A balancer has no tag for its cluster, but is named after it.
+    ...balancers.flatMap((balancer) =>
+      (balancer.properties.frontendIPConfigurations ?? []).flatMap(({ id, name, properties }) =>
+        properties?.privateIPAddress
+          ? {
+              resource: {
+                ...resourceOf(site, 'LoadBalancerFrontend', {
+                  id,
+                  name: `${balancer.name}/${name}`,
+                }),
+                uid: frontendUid(balancer, id),
+              },
+              taggedFor: isClusters(site, balancer)
+                ? clusterName
+                : balancer.name.replace(/-internal$/i, ''),
+              madeFor: [],
+              addresses: [properties.privateIPAddress],
+              ownerUid: prefixIn(name)?.slice(1),
+            }
+          : [],
+      ),
+    ),
+    // A disk's tags name no cluster.
+    ...disks.map((disk) => ({
+      resource: resourceOf(site, 'Disk', disk),
+      madeFor: [],
+      addresses: [disk.id],
+    })),
+  ];
+  const group = groupIn(site.group ?? '');
+  return {
+    setting: 'cloud.clusterName',
+    configured: clusterName,
+    resources,
+    place: {
+      name: `${group ? `the resource group ${group} of ` : ''}the account ${site.account}`,
+      // Every AKS cluster tags its IPs alike, so tags do not show that this is the right group.
+      confirmed: false,
+      wouldList: (address, kind) => kind === 'Service' && /^[\d.]+$|:/.test(address),
+      elsewhere(handle) {
+        const named = SUBSCRIPTION.exec(handle)?.[1];
+        return named && !isWithin(handle, subscription) ? `the subscription ${named}` : undefined;
+      },
+    },
+  };
+}

@@ -1,0 +1,87 @@
+// What approvals, receipts and `doctor` say must be so in the cluster and the cloud.
+import { startAws } from '../../../infra/lab/aws/index.ts';
+import { ingress } from '../../../infra/lab/manifests.ts';
+import { useWorld } from '../../support/world.ts';
+
+const ALB = 'ingress.k8s.aws/resources';
+let aws, site;
+const world = useWorld(async () => {
+  aws = await startAws();
+  site = await aws.site('preview');
+  const { cloud, dns } = site.settings;
+  const config = ({ kubeconfig, context }) => ({
+    accounts: { dev: aws.account, west: { ...aws.account, region: 'us-west-2' } },
+    clusters: {
+      'wrong-name': { kubeconfig, context, cloud: { ...cloud, clusterName: 'preview-eks' } },
+      'wrong-region': { kubeconfig, context, cloud: { ...cloud, account: 'west' } },
+      'wrong-owner': { kubeconfig, context, dns: { ...dns, ownerId: 'preview-eks' } },
+    },
+  });
+  return { settings: site.settings, config };
+});
+afterAll(() => aws.stop());
+
+async function exposed(name, finalizers = [ALB]) {
+  await world.environment(name);
+  const cloud = await site.ingress(name, 'web');
+  const object = await world.admin.create(ingress(`${name}/web`, cloud.hosts[0], { finalizers }));
+  const status = { loadBalancer: { ingress: [{ hostname: cloud.dnsName }] } };
+  await world.admin.patch(object, { status }, 'status');
+  return cloud;
+}
+
+test.concurrent.each([
+  ['wrong-name', /LoadBalancer k8s-\S+ .*"preview", but cloud.clusterName is "preview-eks"/],
+  ['wrong-region', /load balancer k8s-\S+ .*in the region us-east-1, but .*us-west-2/],
+  ['wrong-owner', /DnsRecord web\.wrong-owner.*"preview", but dns.ownerId is "preview-eks"/],
+])('%s: the plan, approval and receipt name the mismatch, and nothing goes', async (name, text) => {
+  const cloud = await exposed(name);
+  const named = expect.stringMatching(text);
+  expect((await world.plan(name, { cluster: name })).notChecked).toContainEqual(named);
+
+  const id = await world.begin(name, { cluster: name });
+  const [approval] = await world.asked(id);
+  expect(approval.reason).toMatch(text);
+  expect(approval.reason).not.toContain('cloud is clean');
+  expect(approval.leaks).toContainEqual(named);
+  await world.decide(id, approval);
+
+  await world.expectGone(await world.ended(id));
+  const { leaks, notChecked } = await world.requester.receipt(id);
+  expect(leaks).toContainEqual(named);
+  expect(notChecked.filter((note) => text.test(note))).toHaveLength(1);
+  expect(await cloud.existing()).toEqual(cloud.all);
+});
+
+test.concurrent("another cluster's Ingress of the same name raises no alarm", async () => {
+  await exposed('twin');
+  const theirs = await (await aws.site('staging')).ingress('twin', 'web');
+
+  const id = await world.begin('twin');
+  const [approval] = await world.asked(id);
+  expect(approval.reason).toContain('cloud is clean');
+  await world.decide(id, approval);
+
+  await world.expectGone(await world.ended(id));
+  expect(await world.requester.receipt(id)).toMatchObject({ leaks: [], notChecked: [] });
+  expect(await theirs.existing()).toEqual(theirs.all);
+});
+
+test.concurrent('doctor warns of a wrong cluster name, region or owner id', async () => {
+  await exposed('a-live-one');
+  const { stdout } = await world.server.cli([
+    'doctor',
+    '--config',
+    world.server.configFile,
+    '-o',
+    'json',
+  ]);
+  const checks = JSON.parse(stdout).checks.filter(({ check }) => check === 'ownership tags');
+  const warning = (text) => ({ status: 'warning', detail: expect.stringMatching(text) });
+  expect(Object.fromEntries(checks.map((check) => [check.subject, check]))).toMatchObject({
+    'cluster preview': { status: 'ok' },
+    'cluster wrong-name': warning(/a-live-one\/web.*cloud.clusterName/),
+    'cluster wrong-region': warning(/a-live-one\/web.*us-west-2/),
+    'cluster wrong-owner': warning(/a-live-one\/web.*dns.ownerId/),
+  });
+});
