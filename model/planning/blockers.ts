@@ -12,8 +12,8 @@ import { describe } from '../resource.ts';
 import { formatDuration } from '../duration.ts';
 import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
-import { backendsOf } from './hosted.ts';
-import { isAbandoned } from './outside-users.ts';
+import { backendsOf } from './evidence/hosted.ts';
+import { isAbandoned } from './evidence/class-users.ts';
 import { deletion, edition, type Edit, type Need } from './task.ts';
 
 export const NAME_LABEL = 'kubernetes.io/metadata.name';

@@ -16,8 +16,8 @@ import { claimRefOf, claimsOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
-import { backendsOf } from './hosted.ts';
-import { isClass } from './outside-users.ts';
+import { backendsOf } from './evidence/hosted.ts';
+import { isClass } from './evidence/class-users.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
 /** Whatever an operator does, it needs these to do it. */

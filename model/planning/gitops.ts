@@ -13,7 +13,7 @@ import { referencesAmong } from '../kubernetes/references.ts';
 import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
-import { isOutside, sparedBy } from './cascade.ts';
+import { isOutside, sparedBy } from './manager-reach.ts';
 import type { Draft } from './draft.ts';
 import { controllerHosts } from './finalizer-order.ts';
 import { involvedManagers, type Involvement } from './involvement.ts';

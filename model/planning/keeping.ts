@@ -10,7 +10,7 @@ import { describe } from '../resource.ts';
 import { namedNamespaces } from '../spec.ts';
 import { listOf } from '../text.ts';
 import type { Environment } from './environment.ts';
-import { usersOf } from './outside-users.ts';
+import { usersOf } from './evidence/class-users.ts';
 
 /** The environment's objects that stay, each with the reason. */
 export type Kept = Map<KubeObject, string>;

@@ -20,9 +20,9 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import type { Environment } from './environment.ts';
 import { involvedManagers } from './involvement.ts';
-import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './hosted.ts';
+import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
 import { markOn } from './keeping.ts';
-import { typesThatUse } from './outside-users.ts';
+import { typesThatUse } from './evidence/class-users.ts';
 
 const ALWAYS_IN_FULL = new Set([
   ...WORKLOAD_TYPES,

@@ -6,7 +6,7 @@ import { describe, identify, type Resource } from '../resource.ts';
 import { listOf } from '../text.ts';
 import { criticalAs } from './critical.ts';
 import type { Environment } from './environment.ts';
-import { hostedForOthers } from './hosted.ts';
+import { hostedForOthers } from './evidence/hosted.ts';
 import { isRetained, type Kept } from './keeping.ts';
 
 export function refuse(target: Resource, reason: string): Refusal {

@@ -6,7 +6,7 @@ import { claimRefOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import { hasProvisionerInside } from './finalizer-order.ts';
-import { usersOf } from './outside-users.ts';
+import { usersOf } from './evidence/class-users.ts';
 
 export function planRemoval(draft: Draft): void {
   const { env } = draft;

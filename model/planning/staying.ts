@@ -4,7 +4,7 @@ import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import { helmReleaseOf } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
-import { backedByEnvironment } from './hosted.ts';
+import { backedByEnvironment } from './evidence/hosted.ts';
 
 export function noteWhatStays(draft: Draft): void {
   const { env } = draft;

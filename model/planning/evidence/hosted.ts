@@ -3,20 +3,20 @@ import {
   controllerFinalizers,
   hasControllerFinalizer,
   runsEntry,
-} from '../controllers/finalizers.ts';
+} from '../../controllers/finalizers.ts';
 import {
   API_SERVICE,
   INGRESS_CLASS,
   isCustom,
   STORAGE_CLASS,
   WEBHOOK_TYPES,
-} from '../kubernetes/kinds.ts';
-import { field, helmReleaseOf, textAt, type KubeObject } from '../kubernetes/object.ts';
-import { allowsUpdate, isHeldBy, namesKind } from '../kubernetes/rbac.ts';
-import { webhooksOf, type ServiceRef } from '../kubernetes/webhooks.ts';
-import { accountOf, podSpecOf } from '../kubernetes/workloads.ts';
-import type { Environment } from './environment.ts';
-import { isAbandoned, usersOf, usersOfWebhook } from './outside-users.ts';
+} from '../../kubernetes/kinds.ts';
+import { field, helmReleaseOf, textAt, type KubeObject } from '../../kubernetes/object.ts';
+import { allowsUpdate, isHeldBy, namesKind } from '../../kubernetes/rbac.ts';
+import { webhooksOf, type ServiceRef } from '../../kubernetes/webhooks.ts';
+import { accountOf, podSpecOf } from '../../kubernetes/workloads.ts';
+import type { Environment } from '../environment.ts';
+import { isAbandoned, usersOf, usersOfWebhook } from './class-users.ts';
 
 export interface Hosted {
   /** The environment's workload or Service. */

@@ -1,5 +1,5 @@
 // Who, outside the environment, still uses one of its cluster-scoped objects.
-import { BINDING_TYPES } from '../kubernetes/exposures.ts';
+import { BINDING_TYPES } from '../../kubernetes/exposures.ts';
 import {
   API_SERVICE,
   CLUSTER_ROLE,
@@ -13,20 +13,20 @@ import {
   WEBHOOK_TYPES,
   WORKLOAD_TYPES,
   type ApiKind,
-} from '../kubernetes/kinds.ts';
-import { field, textAt, type KubeObject } from '../kubernetes/object.ts';
-import { referencesAmong } from '../kubernetes/references.ts';
-import { claimRefOf } from '../kubernetes/volumes.ts';
+} from '../../kubernetes/kinds.ts';
+import { field, textAt, type KubeObject } from '../../kubernetes/object.ts';
+import { referencesAmong } from '../../kubernetes/references.ts';
+import { claimRefOf } from '../../kubernetes/volumes.ts';
 import {
   coversKind,
   intercepts,
   webhooksOf,
   type ServiceRef,
   type Webhook,
-} from '../kubernetes/webhooks.ts';
-import { podLabelsOf, serversIn } from '../kubernetes/workloads.ts';
-import { matchesSelector } from '../selector.ts';
-import type { Environment } from './environment.ts';
+} from '../../kubernetes/webhooks.ts';
+import { podLabelsOf, serversIn } from '../../kubernetes/workloads.ts';
+import { matchesSelector } from '../../selector.ts';
+import type { Environment } from '../environment.ts';
 
 const GATEWAY_CLASS = 'GatewayClass.gateway.networking.k8s.io';
 const inPods = (name: string) => ({
