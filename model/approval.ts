@@ -10,10 +10,22 @@ export const ApprovalState = z.enum(['pending', 'approved', 'denied', 'void']);
 /** Who holds a finalizer, and why it has not let go. */
 export const Diagnosis = z.object({
   controller: z.string().describe('"unknown" when no evidence names one'),
-  status: z.enum(['missing', 'unhealthy', 'no-permission', 'failing', 'alive', 'unknown']),
+  status: z.enum([
+    'missing',
+    'unhealthy',
+    'no-permission',
+    'failing',
+    'paused',
+    'alive',
+    'unknown',
+  ]),
   summary: z.string(),
   evidence: z.array(z.string()),
-  lastError: z.string().optional().describe("Quoted from the object's events or conditions"),
+  lastError: z
+    .string()
+    .optional()
+    .describe("Quoted from the object's events or conditions, or from a dry run"),
+  paused: z.string().optional().describe('What pauses the object, or may, and how to resume it'),
 });
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
@@ -21,6 +33,7 @@ export const ApprovalTarget = Resource.extend({
   finalizer: z.string().optional(),
   change: z.string().optional().describe('The exact change, where it is not a deletion'),
   lastError: z.string().optional(),
+  paused: z.string().optional().describe('What pauses it, or may, and how to resume it'),
   waiting: z
     .boolean()
     .optional()

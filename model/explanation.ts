@@ -6,12 +6,12 @@ import { leaksOf } from './execution/force-question.ts';
 import { causeOf, pendingFinalizersOf } from './execution/pending-finalizers.ts';
 import { Ledger } from './execution/ledger.ts';
 import { targetOf } from './execution/next-actions.ts';
-import { awaitedBy } from './execution/retry-policy.ts';
-import { conditionsOf, listAt } from './kubernetes/object.ts';
+import { awaitedBy, namespaceTroubles } from './execution/wait-causes.ts';
+import { listAt } from './kubernetes/object.ts';
 import { readWebhookError } from './kubernetes/webhooks.ts';
 import type { Environment } from './planning/environment.ts';
 import { buildPlan } from './planning/planner.ts';
-import { identify } from './resource.ts';
+import { identify, type Resource } from './resource.ts';
 
 export interface Cause {
   /** The approval that a teardown would ask for, if the cause did not pass by itself. */
@@ -22,6 +22,14 @@ export interface Cause {
   diagnosis?: Diagnosis;
 }
 
+export interface Rejection {
+  target: Resource;
+  operation: 'DELETE' | 'UPDATE';
+  /** The finalizer that the update would remove. */
+  finalizer?: string;
+  message: string;
+}
+
 export interface Explanation {
   namespace: string;
   terminatingSince?: string;
@@ -29,21 +37,21 @@ export interface Explanation {
   causes: Cause[];
   /** What only waits for one of the causes, or for Kubernetes, and clears by itself. */
   waiting: string[];
+  /** The writes that its deletion needs, and that the API server rejected as dry runs. */
+  rejections: Rejection[];
   /** What the namespace controller last said. */
   conditions: string[];
   notChecked: string[];
 }
 
-/** For an environment of one namespace, which exists. */
-export function explain(env: Environment): Explanation {
+/** For an environment of one namespace, which exists. `forbidden` answered a dry run. */
+export function explain(env: Environment, forbidden?: string): Explanation {
   const { inventory } = env;
   const [namespace] = env.namespaces;
-  const troubles = (namespace ? conditionsOf(namespace) : []).filter(
-    ({ status }) => status === 'True',
-  );
-  const conditions = troubles.flatMap(({ message }) => message ?? []);
-  // Nothing may be sent, not even a dry run, so a dead webhook is known by the errors of others.
-  for (const message of [...conditions, ...inventory.warnings.values()]) {
+  const conditions = namespace ? namespaceTroubles(namespace) : [];
+  // With read-only credentials, a dead webhook is known only by the errors of others.
+  const warnings = [...inventory.warnings.values()].map(({ message }) => message);
+  for (const message of [...conditions, ...warnings]) {
     const reply = readWebhookError(message);
     if (reply) inventory.webhookReplies.push({ ...reply, message, uid: namespace?.uid ?? '' });
   }
@@ -59,23 +67,29 @@ export function explain(env: Environment): Explanation {
   };
   const pendingFinalizers = plan.tasks
     .flatMap((task) => pendingFinalizersOf(task, situation))
-    .filter(({ object, diagnosis }) => object.deletedAt ?? diagnosis.status !== 'alive');
-  const held = [...Map.groupBy(pendingFinalizers, causeOf).values()].flatMap((group): Cause[] => {
-    const { diagnosis } = group.find((pending) => pending.diagnosis.lastError) ?? group[0] ?? {};
-    const targets = group.map((pending) => ({
-      ...identify(pending.object),
-      finalizer: pending.finalizer,
-      lastError: pending.diagnosis.lastError,
-    }));
-    const leaks = [...new Set(group.flatMap((pending) => leaksOf(pending, env)))];
-    return diagnosis
-      ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
-      : [];
-  });
-  const needy = plan.tasks.filter(
+    .filter(
+      ({ object, diagnosis }) =>
+        object.deletedAt ?? diagnosis.paused ?? diagnosis.status !== 'alive',
+    );
+  const finalizers = [...Map.groupBy(pendingFinalizers, causeOf).values()].flatMap(
+    (group): Cause[] => {
+      const { diagnosis } = group.find((pending) => pending.diagnosis.lastError) ?? group[0] ?? {};
+      const targets = group.map((pending) => ({
+        ...identify(pending.object),
+        finalizer: pending.finalizer,
+        lastError: pending.diagnosis.lastError,
+        paused: pending.diagnosis.paused,
+      }));
+      const leaks = [...new Set(group.flatMap((pending) => leaksOf(pending, env)))];
+      return diagnosis
+        ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
+        : [];
+    },
+  );
+  const needingApproval = plan.tasks.filter(
     ({ needs }) => needs && (!namespace?.deletedAt || !needs.cause.startsWith('manager:')),
   );
-  const blockers = [...Map.groupBy(needy, ({ needs }) => needs?.cause).values()].flatMap(
+  const blockers = [...Map.groupBy(needingApproval, ({ needs }) => needs?.cause).values()].flatMap(
     (tasks): Cause[] => {
       const [first] = tasks;
       return first?.needs
@@ -96,19 +110,32 @@ export function explain(env: Environment): Explanation {
   return {
     namespace: namespace?.name ?? env.spec.name,
     terminatingSince: namespace?.deletedAt,
-    causes: [...blockers, ...held],
+    causes: [...blockers, ...finalizers],
     waiting: [
       ...plan.toDelete
         .filter(
           (object) => object.deletedAt && object !== namespace && !hasControllerFinalizer(object),
         )
-        .map(awaitedBy),
+        .map((object) => awaitedBy(object, env)),
       ...foreign.map(
         (name) => `the owner of ${name} to remove it from the namespace's spec.finalizers`,
       ),
     ],
+    rejections: inventory.dryRuns
+      .filter(({ outcome }) => outcome === 'rejected')
+      .map(({ object, operation, finalizer, message }) => ({
+        target: identify(object),
+        operation,
+        finalizer,
+        message,
+      })),
     conditions,
     notChecked: [
+      ...(forbidden
+        ? [
+            `Whether a webhook or a policy rejects a write, because these credentials may not send dry runs: ${forbidden}`,
+          ]
+        : []),
       ...plan.notChecked,
       ...inventory.gaps
         .filter(({ cause }) => cause === 'forbidden')

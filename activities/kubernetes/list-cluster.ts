@@ -13,7 +13,7 @@ import {
 import { namespacesStillOurs, resolveScope, type Scope } from '../../model/planning/scope.ts';
 import type { Spec } from '../../model/spec.ts';
 import { hasStatus, type KubeApi } from './api.ts';
-import { readClues } from './clues.ts';
+import { readControllerEvidence } from './controller-evidence.ts';
 import { NAMESPACES } from './paths.ts';
 import { get, list, TooMany } from './read.ts';
 import { Reader } from './reader.ts';
@@ -65,7 +65,7 @@ export async function listCluster(
   const view = () => new Environment(spec, scope, inventory, policy);
   await readBodies(reader, view().members.filter(needsBody));
   await readSurroundings(reader, view);
-  await readClues(reader, view());
+  await readControllerEvidence(reader, view());
   if (!spec.deleteCluster) await confirmNamespaces(reader, names);
   inventory.now = api.now;
   return view();

@@ -5,6 +5,7 @@ import { identify } from '../../model/resource.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { perform, type Write } from '../runs/perform.ts';
 import { takeSnapshot } from '../snapshot/take.ts';
+import { requireDeletable } from './deletion-check.ts';
 import type { ObservedState } from './observe.ts';
 import type { TeardownState } from './state.ts';
 import { requireStillExpired } from './still-expired.ts';
@@ -12,13 +13,15 @@ import { requireStillExpired } from './still-expired.ts';
 /** Extends the snapshot, then journals and sends the actions. `seen` must be this activity's own listing. */
 export async function execute(
   context: ActivityContext,
-  { request, journal }: TeardownState,
+  teardown: TeardownState,
   seen: ObservedState,
   actions: Action[],
 ): Promise<{ results: ActResult[]; notes: Note[] }> {
   if (actions.length === 0) return { notes: [], results: [] };
+  const { request, journal } = teardown;
   const saved = await takeSnapshot(context, request.id, journal, seen);
   await requireStillExpired(context, request, journal, seen.plannedUids);
+  await requireDeletable(teardown, seen);
   const writes = actions.map((action) => writeFor(action, seen));
   const results = await perform(context, request.id, journal, writes);
   const acts = writes.map(({ act }) => act);

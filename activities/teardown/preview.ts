@@ -5,6 +5,7 @@ import { identify } from '../../model/resource.ts';
 import type { PlanRequest } from '../../workflows/contract.ts';
 import { planDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { previewDeletions } from './deletion-check.ts';
 import { listedDoc, plannedUidsDoc } from './documents.ts';
 import { observe } from './observe.ts';
 import { toPlan } from './public-plan.ts';
@@ -14,9 +15,11 @@ export async function preview(context: ActivityContext, { id, spec }: PlanReques
   const { archive } = context;
   try {
     const seen = await observe(context, spec, { ledger: new Ledger() });
+    const { refusals, notChecked } = await previewDeletions(seen);
+    seen.summary.notChecked.push(...notChecked);
     await archive.write(plannedUidsDoc(id), seen.plannedUids);
     await archive.write(listedDoc(id), listedIn(seen.plan).map(identify));
-    await archive.write(planDoc(id), toPlan(id, spec, seen, seen.plan.refusals));
+    await archive.write(planDoc(id), toPlan(id, spec, seen, [...seen.plan.refusals, ...refusals]));
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     await archive.write(planDoc(id), toPlan(id, spec, undefined, [{ reason: error.message }]));

@@ -1,7 +1,9 @@
 import { Clusters } from '../../activities/kubernetes/access.ts';
+import { probeNamespace, probeWebhooks } from '../../activities/kubernetes/clues.ts';
 import { listCluster } from '../../activities/kubernetes/list-cluster.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
 import { BadInput } from '../../model/errors.ts';
+import { describeRejection } from '../../model/execution/wait-causes.ts';
 import { explain, type Explanation } from '../../model/explanation.ts';
 import { NamespaceName } from '../../model/fields.ts';
 import { Spec } from '../../model/spec.ts';
@@ -35,22 +37,31 @@ export async function why(name: string, options: WhyOptions): Promise<void> {
   });
   if (env.members.length === 0)
     throw new BadInput(`namespace: there is no namespace ${name} in the context ${context}`);
-  show(options, explain(env), (explanation) => draw(explanation, context));
+  const forbidden = (await Promise.all([probeWebhooks(api, env), probeNamespace(api, env)])).find(
+    Boolean,
+  );
+  show(options, explain(env, forbidden), (explanation) => draw(explanation, context));
 }
 
 function draw(
-  { namespace, terminatingSince, causes, waiting, conditions, notChecked }: Explanation,
+  { namespace, terminatingSince, causes, waiting, rejections, conditions, notChecked }: Explanation,
   context: string,
 ): string[] {
   const headline = terminatingSince
     ? `Namespace ${namespace} has been Terminating since ${terminatingSince}.`
-    : `Namespace ${namespace} is not being deleted.${causes.length > 0 ? ' A deletion could stick on these:' : ''}`;
+    : `Namespace ${namespace} is not being deleted.${causes.length + rejections.length > 0 ? ' A deletion could stick on these:' : ''}`;
   const more = waiting.length > MOST_WAITING ? [`${waiting.length - MOST_WAITING} more`] : [];
+  const rejected = rejections
+    .slice(0, MOST_WAITING)
+    .map(({ target, ...write }) => describeRejection({ object: target, ...write }));
   const next = `To finish it, with approval for anything forced: unwind down ${namespace} --context ${shellWord(context)}`;
   return [
     paint('bold', headline),
     ...causes.flatMap(drawCause),
-    ...(causes.length === 0 ? prose('Nothing that could be listed is in the way.') : []),
+    ...(causes.length + waiting.length + rejections.length === 0
+      ? prose('Nothing that could be listed is in the way.')
+      : []),
+    ...section('Rejected by the API server', bullets(rejected)),
     ...section('Waiting for', bullets([...waiting.slice(0, MOST_WAITING), ...more])),
     ...section('Kubernetes says', bullets(conditions)),
     ...section('Not checked', bullets(notChecked)),

@@ -34,7 +34,12 @@ function drawFacts({ reason, targets, diagnosis, leaks }: Cause): string[] {
   return [
     ...field(
       'Targets',
-      firstFew(targets, (target) => target, drawTarget, MOST_TARGETS),
+      firstFew(
+        targets,
+        (target) => target,
+        (target) => drawTarget(target, reason),
+        MOST_TARGETS,
+      ),
     ),
     ...field('Reason', wrapped(reason)),
     ...field('Diagnosis', diagnosis ? drawDiagnosis(diagnosis, reason) : []),
@@ -50,10 +55,11 @@ function field(name: string, [first, ...rest]: string[]): string[] {
   return indent([paint('dim', name.padEnd(LABEL_WIDTH)) + first, ...indent(rest, LABEL_WIDTH)]);
 }
 
-function drawTarget(target: ApprovalTarget): string[] {
-  const { finalizer, change, lastError, waiting } = target;
+function drawTarget(target: ApprovalTarget, reason: string): string[] {
+  const { finalizer, change, lastError, paused, waiting } = target;
   const details = [
     change,
+    paused && !reason.includes(paused) && paused,
     waiting && 'Not stuck yet: forced only if it sticks in its turn.',
     lastError && `Last error: "${lastError}"`,
   ];

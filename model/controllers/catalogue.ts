@@ -4,8 +4,10 @@ import type { ControllerEntry } from '../config/teardown.ts';
 export interface CatalogueEntry extends ControllerEntry {
   /** The finalizer only waits for the object's users, so the object goes after the others. */
   guard?: boolean;
-  /** What it leaks are cloud resources that a survey of the account finds. */
+  /** What it leaks are cloud resources that a listing of the account finds. */
   surveyed?: boolean;
+  /** It is also sought by its RBAC, and finding no workload of its name does not make it missing. */
+  namesVary?: boolean;
 }
 
 const loadBalancerController = {
@@ -46,6 +48,13 @@ const flux = (name: string, kinds: string[], leaks: string[]): CatalogueEntry =>
   kinds,
   leases: [`${name}-leader-election`],
   leaks,
+});
+
+const operator = (name: string, finalizers: string[], leaks: string[]): CatalogueEntry => ({
+  name,
+  finalizers,
+  leaks,
+  namesVary: true,
 });
 
 /** The first entry that fits is the one. Entries that share a name are one controller. */
@@ -260,4 +269,59 @@ export const CATALOGUE: CatalogueEntry[] = [
     leases: ['9c4404e7.operatorframework.io', 'catalogd-operator-lock'],
     leaks: ['its caches, and the objects that it installed'],
   },
+  operator(
+    'capi-controller-manager',
+    [
+      'cluster.cluster.x-k8s.io',
+      'machine.cluster.x-k8s.io',
+      'machinepool.cluster.x-k8s.io',
+      'cluster.x-k8s.io/machine*',
+    ],
+    ["the workload cluster's machines and infrastructure that it had yet to delete"],
+  ),
+  operator(
+    'capi-controller-manager',
+    ['*.topology.cluster.x-k8s.io', 'addons.cluster.x-k8s.io'],
+    ['the templates or ClusterResourceSetBindings that only it used'],
+  ),
+  operator(
+    'capi-kubeadm-control-plane-controller-manager',
+    ['kubeadm.controlplane.cluster.x-k8s.io'],
+    ["the control plane's machines"],
+  ),
+  operator(
+    'cnrm-controller-manager',
+    ['cnrm.cloud.google.com/finalizer'],
+    ['the Google Cloud resource, unless its deletion policy is abandon'],
+  ),
+  operator('cnrm-deletiondefender', ['cnrm.cloud.google.com/deletion-defender'], []),
+  operator(
+    'configconnector-operator',
+    ['configconnector.cnrm.cloud.google.com/finalizer'],
+    ["Config Connector's controllers and their RBAC"],
+  ),
+  operator(
+    'azureserviceoperator-controller-manager',
+    ['serviceoperator.azure.com/finalizer'],
+    ['the Azure resource, unless its reconcile policy is skip or detach-on-delete'],
+  ),
+  operator('hnc-controller-manager', ['hnc.x-k8s.io'], ['the subnamespace and all that it holds']),
+  operator('hnc-controller-manager', ['hnc.x-k8s.io/hasSubnamespace'], ['its subnamespaces']),
+  operator(
+    'capsule-controller-manager',
+    ['controller.projectcapsule.dev/finalize', 'capsule.clastix.io/resources'],
+    ["what it created or copied into the tenant's namespaces"],
+  ),
+  operator(
+    'vcluster',
+    ['vcluster.loft.sh/snapshot-controller', 'vcluster.loft.sh/restore-controller'],
+    ['whatever an unfinished snapshot or restore has created'],
+  ),
+  // The Postgres primary removes these, and the operator does once the Cluster is going.
+  operator(
+    'cloudnative-pg',
+    ['cnpg.io/delete*'],
+    ['the object in Postgres, if its reclaim policy is delete and the Cluster stays'],
+  ),
+  operator('cloudnative-pg', ['cnpg.io/cleanupPlugin'], []),
 ];

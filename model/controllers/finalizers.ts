@@ -2,25 +2,11 @@ import type { ControllerEntry } from '../config/teardown.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { aliasesOf } from '../kubernetes/workloads.ts';
 import { matchesPattern } from '../text.ts';
+import { builtInFinalizer } from './built-in-finalizers.ts';
 import { CATALOGUE, type CatalogueEntry } from './catalogue.ts';
 
-/** Kubernetes' own finalizers only wait for something else, so none of them is ever forced. */
-export const BUILT_IN_FINALIZERS: Record<string, string> = {
-  foregroundDeletion: 'the objects that it owns',
-  orphan: 'the garbage collector to release the objects that it owns',
-  kubernetes: "Kubernetes' own cleanup",
-  'kubernetes.io/pvc-protection': 'the pods that mount it',
-  'kubernetes.io/pv-protection': 'its claim',
-  'kubernetes.io/pv-controller': 'its disk to be deleted',
-  'kubernetes.io/vac-protection': 'the volumes that use it',
-  'batch.kubernetes.io/job-tracking': 'its Job to count it',
-  'resource.kubernetes.io/delete-protection': 'the pods that use it',
-  'customresourcecleanup.apiextensions.k8s.io': 'its custom resources',
-  'networking.k8s.io/service-cidr-finalizer': 'the addresses in its range',
-};
-
 export function controllerFinalizers(object: KubeObject): string[] {
-  return object.finalizers.filter((finalizer) => !Object.hasOwn(BUILT_IN_FINALIZERS, finalizer));
+  return object.finalizers.filter((finalizer) => !builtInFinalizer(finalizer));
 }
 
 export function hasControllerFinalizer(object: KubeObject): boolean {

@@ -76,23 +76,24 @@ export class Controllers {
       grants.some((grant) => isHeldBy(grant, accountOf(workload)));
     const granted = forKind.filter((grant) => reaches(grant, object));
 
-    const clueFor = (workload: KubeObject): string | undefined => {
+    const evidenceFor = (workload: KubeObject): string | undefined => {
       const permitted = holds(allowing, workload);
       // Another environment's copy of the same operator serves only its own namespace.
       if (!permitted && workload.namespace !== object.namespace && holds(forKind, workload))
         return undefined;
-      if (entry) return runsEntry(workload, entry) ? `runs ${entry.name}` : undefined;
+      if (entry && runsEntry(workload, entry)) return `runs ${entry.name}`;
+      if (entry && !entry.namesVary) return undefined;
       const aliases = aliasesOf(workload);
       if (manager && aliases.includes(manager)) return 'has the name of the manager that added it';
       if (holds(granted, workload)) return `has RBAC for ${object.plural}.${object.group}`;
       const named = aliases.some((alias) => isNamedFor(alias, object, finalizer));
       return named && (permitted || finalizer) ? 'is named for it' : undefined;
     };
-    const clues = this.servers.flatMap((workload) => {
-      const clue = clueFor(workload);
-      return clue ? [{ workload, clue }] : [];
+    const candidates = this.servers.flatMap((workload) => {
+      const evidence = evidenceFor(workload);
+      return evidence ? [{ workload, evidence }] : [];
     });
-    const workloads = clues.map(({ workload }) => workload);
+    const workloads = candidates.map(({ workload }) => workload);
     const idleGrants = granted.filter(
       (grant) => !this.servers.some((server) => isHeldBy(grant, accountOf(server))),
     );
@@ -111,14 +112,14 @@ export class Controllers {
       evidence: [
         ...(entry ? [`The catalogue gives ${finalizer} to ${entry.name}.`] : []),
         ...(manager ? [`managedFields show that "${manager}" added the finalizer.`] : []),
-        ...clues.map(({ workload, clue }) => `${describe(workload)} ${clue}.`),
+        ...candidates.map(({ workload, evidence }) => `${describe(workload)} ${evidence}.`),
       ],
     };
   }
 
   #leases(entry: CatalogueEntry | undefined, names: (string | undefined)[]): Identity['leases'] {
     const isIts = (lease: KubeObject) =>
-      entry
+      entry && !entry.namesVary
         ? entry.leases?.some((pattern) => matchesPattern(lease.name, pattern))
         : [lease.name, textAt(lease, 'spec.holderIdentity')].some((text) =>
             names.some((name) => name && name !== 'default' && text?.startsWith(name)),

@@ -53,6 +53,7 @@ export function forceQuestion(
       ...identify(pending.object),
       finalizer,
       lastError: pending.diagnosis.lastError,
+      paused: pending.diagnosis.paused,
       waiting: followers.includes(pending) || undefined,
     })),
     leaks: [

@@ -7,9 +7,10 @@ import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
 import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
-import { awaitedBy, retryOf, stuckDependency, whyHopeless } from './retry-policy.ts';
+import { retryOf } from './retry-policy.ts';
 import { Precedence } from './precedence.ts';
 import type { Situation } from './situation.ts';
+import { awaitedBy, stuckDependency, whyHopeless } from './wait-causes.ts';
 
 /** A write to make now. With `finalizer`, it removes that entry instead of doing the task. */
 export interface Action {
@@ -165,7 +166,7 @@ class ActionChooser {
       if (unready || (joiningSoon && !first.asked)) continue;
       const followers = others.filter(
         ({ task, diagnosis, object }) =>
-          !['alive', 'failing'].includes(diagnosis.status) &&
+          !['alive', 'failing', 'paused'].includes(diagnosis.status) &&
           !this.#precedence.hasCloudWork(task) &&
           (!task.needs || object.deletedAt),
       );
@@ -181,8 +182,10 @@ class ActionChooser {
       ? []
       : this.#precedence.pendingFinalizersOf(task);
     if (pendingFinalizers.length === 0) {
-      const note = whyHopeless(task, object, this.#situation);
-      return note ? { state: 'blocked', note } : this.#wait(awaitedBy(object), Infinity, object);
+      const note = whyHopeless(object, this.#situation);
+      return note
+        ? { state: 'blocked', note }
+        : this.#wait(awaitedBy(object, this.#situation.env), Infinity, object);
     }
     if (object.namespace && !inventory.find('Namespace', undefined, object.namespace)) {
       const note =

@@ -42,7 +42,8 @@ export function pendingFinalizersOf(task: Task, situation: Situation): PendingFi
     // A live controller may only be waiting for what goes before this object.
     if (!missing && task.after.length > 0) return { ...pending, overdue: false };
 
-    const catalogued = env.controllers.catalogue.entryFor(finalizer, object.kind) !== undefined;
+    const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
+    const catalogued = !!entry && !entry.namesVary;
     // Stamps are whole seconds, so a second is added to be sure of the full time.
     const allowedMs = missing
       ? catalogued
@@ -61,5 +62,6 @@ export function causeOf({
   finalizer,
   diagnosis: { controller, status },
 }: PendingFinalizer): string {
-  return `finalizer:${finalizer}:${controller}${status === 'missing' ? ':missing' : ''}`;
+  const state = status === 'missing' || status === 'paused' ? `:${status}` : '';
+  return `finalizer:${finalizer}:${controller}${state}`;
 }

@@ -1,3 +1,4 @@
+import type { DryRunResult } from './dry-runs.ts';
 import { groupOf, typeOf, type ApiKind } from './kinds.ts';
 import type { KubeObject } from './object.ts';
 
@@ -30,8 +31,10 @@ export class Inventory {
   /** Whether every namespace was searched for what depends on the environment. */
   searchedEverywhere = false;
   /** The latest Warning event of each blocked object, by UID. */
-  readonly warnings = new Map<string, string>();
+  readonly warnings = new Map<string, { message: string; at: number }>();
   readonly webhookReplies: WebhookReply[] = [];
+  /** The answers to dry runs of the writes that are overdue. */
+  readonly dryRuns: DryRunResult[] = [];
 
   readonly #byUid = new Map<string, KubeObject>();
   #index?: {

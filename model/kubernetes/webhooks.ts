@@ -8,22 +8,28 @@ export interface ServiceRef {
   name: string;
 }
 
-interface WebhookRule {
+export interface AdmissionRule {
   operations?: string[];
   apiGroups?: string[];
   resources?: string[];
+  /** Only a policy's rules have these. */
+  resourceNames?: string[];
   scope?: string;
 }
 
-export interface Webhook {
+/** Which requests a webhook or a policy applies to. */
+export interface RequestFilter {
+  rules?: AdmissionRule[];
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+}
+
+export interface Webhook extends RequestFilter {
   configuration: KubeObject;
   index: number;
   name: string;
   failurePolicy?: string;
   clientConfig: { service?: ServiceRef; url?: string };
-  rules?: WebhookRule[];
-  namespaceSelector?: LabelSelector;
-  objectSelector?: LabelSelector;
   matchConditions?: unknown[];
 }
 
@@ -43,7 +49,7 @@ export function failClosedWebhooks(inventory: Inventory): Webhook[] {
     .filter(({ failurePolicy }) => failurePolicy !== 'Ignore');
 }
 
-export function coversKind(webhook: Webhook, kind: ApiKind, operation?: string): boolean {
+export function coversKind(webhook: RequestFilter, kind: ApiKind, operation?: string): boolean {
   const has = (list: string[] = [], ...wanted: string[]) =>
     list.some((item) => item === '*' || wanted.includes(item));
   return (
@@ -60,7 +66,7 @@ export function coversKind(webhook: Webhook, kind: ApiKind, operation?: string):
 
 /** Whether the API server would call it about this object, leaving `matchConditions` aside. */
 export function intercepts(
-  webhook: Webhook,
+  webhook: RequestFilter,
   object: KubeObject,
   inventory: Inventory,
   operation?: string,

@@ -1,6 +1,7 @@
 // What planning needs to know about the rest of the cluster. Each answer can raise new questions.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { HELM_RELEASE, MANAGER_TYPES } from '../gitops/managers.ts';
+import { ADMISSION_POLICY_TYPES } from '../kubernetes/admission-policies.ts';
 import { EXPOSURE_TYPES } from '../kubernetes/exposures.ts';
 import {
   API_SERVICE,
@@ -27,6 +28,7 @@ import { typesThatUse } from './evidence/class-users.ts';
 const ALWAYS_IN_FULL = new Set([
   ...WORKLOAD_TYPES,
   ...WEBHOOK_TYPES,
+  ...ADMISSION_POLICY_TYPES,
   ...EXPOSURE_TYPES,
   API_SERVICE,
   'Namespace',

@@ -3,6 +3,7 @@ import type { NearMatch } from '../cloud/near-matches.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import { explained, type Explained } from '../resource.ts';
+import { outlastGovernedObjects } from './admission-policies.ts';
 import { planBrokenApis, planDeadWebhooks, planStuckPods } from './blockers.ts';
 import { planCloud } from './cloud.ts';
 import { Draft } from './draft.ts';
@@ -47,6 +48,7 @@ export function buildPlan(
   planVolumes(draft);
   planCloud(draft, findings);
   planRemoval(draft);
+  outlastGovernedObjects(draft);
   planBrokenApis(draft);
   const toDelete = objectsToDelete(draft);
   planDeadWebhooks(draft, toDelete);

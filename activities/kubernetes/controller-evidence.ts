@@ -1,0 +1,52 @@
+// The further reads that a diagnosis of a controller's finalizer needs.
+import {
+  controllerFinalizers,
+  hasControllerFinalizer,
+} from '../../model/controllers/finalizers.ts';
+import type { KubeObject } from '../../model/kubernetes/object.ts';
+import { pauseParentsOf } from '../../model/operators/pauses.ts';
+import type { Environment } from '../../model/planning/environment.ts';
+import type { Reader } from './reader.ts';
+import { readWarningEvents } from './warning-events.ts';
+
+export async function readControllerEvidence(reader: Reader, env: Environment): Promise<void> {
+  const finalized = env.members.filter(hasControllerFinalizer);
+  await Promise.all([
+    readWarningEvents(reader, env),
+    readPodsOfIdleAccounts(reader, env, finalized),
+    readPauseParents(reader, finalized),
+  ]);
+}
+
+/** Before an account is called idle: it could run as a bare pod, or under a kind nobody knows. */
+async function readPodsOfIdleAccounts(
+  reader: Reader,
+  env: Environment,
+  finalized: KubeObject[],
+): Promise<void> {
+  const idle = finalized.flatMap((object) =>
+    controllerFinalizers(object).flatMap(
+      (finalizer) => env.controllers.identify(object, finalizer).idleGrants,
+    ),
+  );
+  const pods = reader.inventory.kinds.filter(({ type }) => type === 'Pod');
+  await Promise.all(
+    [...new Set(idle.map(({ account }) => account))].map(async (account) => {
+      const [namespace, name] = account.split('/');
+      if (namespace === '*') return;
+      const fieldSelector = name === '*' ? undefined : `spec.serviceAccountName=${name}`;
+      await reader.read(pods, false, () => ({ namespace, fieldSelector, full: true }));
+    }),
+  );
+}
+
+async function readPauseParents(reader: Reader, finalized: KubeObject[]): Promise<void> {
+  const parents = new Set(finalized.flatMap((object) => pauseParentsOf(object, reader.inventory)));
+  await Promise.all(
+    [...parents]
+      .filter(({ body }) => !body)
+      .map((parent) =>
+        reader.read([parent], false, () => ({ namespace: parent.namespace, full: true })),
+      ),
+  );
+}
