@@ -26,6 +26,7 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import { probeWebhooks } from '../kubernetes/clues.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import type { PlannedUids } from './documents.ts';
+import { findOtherPublishers } from './other-publishers.ts';
 import { reach, type Reach } from './reach.ts';
 
 /** The cluster and the cloud as they are now, and what is still to do about them. */
@@ -91,9 +92,24 @@ export async function observe(
     findings: [...ledger.findings.values()],
     volumes: [...ledger.volumes.values()],
   });
-  const survey = await cloud.survey(scope, signal);
+  let survey = await cloud.survey(scope, signal);
+  const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
+  const others =
+    live &&
+    (await findOtherPublishers(
+      live.api,
+      survey,
+      ({ uid, namespace = '' }) =>
+        keptUids.has(uid) || !(env.hasUid(uid) || env.names.has(namespace) || spec.deleteCluster),
+    ));
+  if (others?.exposures.length)
+    survey = await cloud.survey(
+      { ...scope, exposures: [...scope.exposures, ...others.exposures] },
+      signal,
+    );
   const plan = buildPlan(env, kept, survey.findings, ledger.deletions);
   plan.refusals.push(...(await refusalsForHolds(context, env)));
+  plan.caveats.push(...(others?.notChecked ?? []));
   plan.nearMatches = nearMatchesOf(env, kept, survey, ledger);
   plan.caveats.push(...plan.nearMatches.map(({ message }) => message));
   const gone =

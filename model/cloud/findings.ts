@@ -1,4 +1,5 @@
 // What planning tells the cloud rules, and what they answer.
+import type { DnsPublication } from '../kubernetes/exposures.ts';
 import type { Named, Resource } from '../resource.ts';
 
 /** A Kubernetes object that can own, or use, a load balancer, a target group or a DNS name. */
@@ -19,6 +20,7 @@ export interface Exposure {
   addresses: string[];
   /** A TargetGroupBinding's. */
   targetGroupArn?: string;
+  dns?: DnsPublication;
 }
 
 /** A PersistentVolume as last seen. It is remembered after it is gone, as no tag holds its policy. */

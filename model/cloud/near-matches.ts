@@ -116,7 +116,7 @@ export function findNearMatches(listing: CloudListing, search: NearMatchSearch):
     const owner = listed.madeFor.find(({ namespace = '' }) =>
       search.namespaces.includes(namespace),
     );
-    const absent = owner && !search.users.some((user) => isSame(user, owner));
+    const absent = owner && !search.users.some((user) => isSameObject(user, owner));
     return absent && listed.taggedFor !== undefined && !confirmed()
       ? [mismatch(listed, `is tagged for ${describe(owner)}`, listing)]
       : [];
@@ -210,7 +210,8 @@ function mismatch(listed: ListedResource, tie: string, listing: CloudListing): N
   return { setting, message };
 }
 
-function isSame(a: Named, b: Named): boolean {
+/** external-dns writes kinds in lower case. */
+export function isSameObject(a: Named, b: Named): boolean {
   return (
     a.name === b.name &&
     a.namespace === b.namespace &&
@@ -219,7 +220,7 @@ function isSame(a: Named, b: Named): boolean {
 }
 
 function isMadeFor({ madeFor }: ListedResource, user: CloudUser): boolean {
-  return madeFor.some((owner) => isSame(owner, user));
+  return madeFor.some((owner) => isSameObject(owner, user));
 }
 
 function hasUidOf({ ownerUid }: ListedResource, { uid }: CloudUser): boolean {

@@ -7,7 +7,7 @@ import type { TeardownRequest } from '../run.ts';
 import type { Asked } from './approvals.ts';
 import type { Ledger } from './ledger.ts';
 
-/** What the latest look found that the journal does not hold. */
+/** What the latest listing found that the journal does not hold. */
 export interface ObservedSummary {
   cluster: Receipt['cluster'];
   kept: Explained[];
@@ -38,9 +38,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
   const { request, ending, endedAt, cancelledBy, ledger, findings, approvals } = sources;
   const askedOf = (id?: string) => approvals.find(({ status }) => status.id === id);
   const applied = ledger.applied();
-  const ours = new Set(
-    applied.filter(({ act }) => act.type !== 'edit').map(({ act }) => act.target.uid),
-  );
+  const ours = removedByUnwind(ledger);
   const used = [...new Set(applied.map(({ act }) => act.approvalId))].flatMap(
     (id) => askedOf(id) ?? [],
   );
@@ -79,6 +77,20 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
   };
 }
 
+/** The targets of Unwind's own deletions, and whatever went in the same request. */
+function removedByUnwind(ledger: Ledger): Set<string> {
+  const targets = new Set(
+    ledger.applied().flatMap(({ act }) => (act.type === 'edit' ? [] : act.target.uid)),
+  );
+  const along = [...ledger.findings.values()].flatMap(({ resource, contents = [], after }) => {
+    if (targets.has(resource.uid)) return contents;
+    // An ownership record goes in one batch with its record, unless it describes several.
+    const [only, ...others] = resource.kind === 'DnsOwnershipRecord' ? after : [];
+    return only && others.length === 0 && targets.has(only.uid) ? [resource] : [];
+  });
+  return new Set([...targets, ...along.map(({ uid }) => uid)]);
+}
+
 function leftBehind({ ledger, findings, steps, ending }: ReceiptSources): Explained[] {
   const kept = new Set(findings.kept.map(({ uid }) => uid));
   const stuck = new Map(
@@ -88,6 +100,7 @@ function leftBehind({ ledger, findings, steps, ending }: ReceiptSources): Explai
       )
       .map(({ target, note }) => [target.uid, note]),
   );
+  for (const { target, reason } of findings.refusals) if (target) stuck.set(target.uid, reason);
   const fallback = `The teardown ended as ${ending.state} before it was seen to be gone.`;
   const left = [...ledger.seen.values()].filter(
     ({ uid }) => !ledger.gone.has(uid) && !kept.has(uid),

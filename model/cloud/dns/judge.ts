@@ -2,11 +2,12 @@
 import type { DnsSettings } from '../../config/dns.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
 import type { CloudListing } from '../near-matches.ts';
-import { exposureOf, recall } from '../scope.ts';
+import { recall } from '../scope.ts';
 import { holdBalancers, orderBalancers } from './balancers.ts';
 import { sourceOf, type Labels } from './labels.ts';
 import { dnsListing } from './listing.ts';
 import { ruleOnOwnership } from './ownership-records.ts';
+import { publisherOf } from './publishers.ts';
 import { ruleOnRecord, type DnsContext } from './records.ts';
 import { readRegistry, type RegistryOptions } from './registry.ts';
 
@@ -90,7 +91,7 @@ function corroborates(record: DnsRecord, labels: Labels, scope: CloudScope): boo
     owners.some(({ namespace, name }) => namespace === source.namespace && name === source.name);
   const earlier = recall(scope, record.resource.uid);
   return (
-    exposureOf(scope, source)?.hostnames.includes(record.name) === true ||
+    publisherOf(scope, source)?.hostnames.includes(record.name) === true ||
     (earlier?.decision === 'delete' && !earlier.needs && madeFor(earlier))
   );
 }

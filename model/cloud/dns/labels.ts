@@ -33,10 +33,18 @@ const EXPOSURE_KINDS = new Map([
   ),
 ]);
 
-/** The object that a record was published for. `listed` says that it would be among the exposures. */
-export function sourceOf({ resource }: Labels): (Named & { listed: boolean }) | undefined {
+export interface Source extends Named {
+  /** The kind as the ownership record spells it, in lower case. */
+  label: string;
+  /** The label can mean only one kind, so an object that is not among the exposures has gone. */
+  listed: boolean;
+}
+
+/** The object that a record was published for. */
+export function sourceOf({ resource }: Labels): Source | undefined {
   const [kind, namespace, name, ...rest] = resource?.split('/') ?? [];
   if (!kind || !namespace || !name || rest.length > 0) return undefined;
-  const known = EXPOSURE_KINDS.get(kind.toLowerCase());
-  return { kind: known ?? kind, namespace, name, listed: known !== undefined };
+  const label = kind.toLowerCase();
+  const known = EXPOSURE_KINDS.get(label);
+  return { kind: known ?? kind, namespace, name, label, listed: known !== undefined };
 }

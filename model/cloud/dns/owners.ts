@@ -1,13 +1,14 @@
 // Whose a record is, going by its ownership record.
 import { describe, type Named } from '../../resource.ts';
-import type { CloudScope } from '../findings.ts';
-import { coversNamespace, exposureOf, named, seeksOrphans } from '../scope.ts';
+import type { CloudScope, Exposure } from '../findings.ts';
+import { coversNamespace, named, seeksOrphans } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { sourceOf, type Labels } from './labels.ts';
+import { publisherOf } from './publishers.ts';
 
-export type Tenure =
+export type RecordOwner =
   /** Published by this cluster for something in scope that goes or has gone. */
-  | { is: 'ours'; who: string; owners: Named[] }
+  | { is: 'ours'; who: string; owners: Named[]; publisher?: Exposure }
   /** Published by this cluster for an object that stays. */
   | { is: 'alive'; who: string; inScope: boolean }
   /** Published by this cluster for a neighbour that no longer exists. */
@@ -17,7 +18,7 @@ export type Tenure =
   /** Someone else's, who may or may not be there. */
   | { is: 'foreign'; who: string };
 
-export function tenureOf(labels: Labels, ownerId: string, scope: CloudScope): Tenure {
+export function ownerOf(labels: Labels, ownerId: string, scope: CloudScope): RecordOwner {
   const instance = `the external-dns owner ${labels.ownerId || '(none)'}`;
   if (labels.ownerId !== ownerId) return { is: 'foreign', who: instance };
   const source = sourceOf(labels);
@@ -27,14 +28,14 @@ export function tenureOf(labels: Labels, ownerId: string, scope: CloudScope): Te
   }
   const who = describe(source);
   const inScope = coversNamespace(scope, source.namespace);
+  const publisher = publisherOf(scope, source);
+  if (publisher?.decision === 'stays') return { is: 'alive', who, inScope };
+  if (publisher) return { is: 'ours', who, owners: [named(publisher)], publisher };
   if (!source.listed) {
     return inScope && !seeksOrphans(scope)
       ? { is: 'ours', who, owners: [] }
       : { is: 'foreign', who };
   }
-  const exposure = exposureOf(scope, source);
-  if (exposure?.decision === 'stays') return { is: 'alive', who, inScope };
-  if (exposure) return { is: 'ours', who, owners: [named(source)] };
   if (inScope)
     return { is: 'ours', who: `${who}, which no longer exists`, owners: [named(source)] };
   // With no exposures at all the cluster cannot be seen, and its absence there proves nothing.

@@ -1,6 +1,6 @@
 import type { CloudFinding } from '../findings.ts';
 import { exposureOf, recall } from '../scope.ts';
-import { sharedOwnerDoubt, tenureOf } from './owners.ts';
+import { sharedOwnerDoubt, ownerOf } from './owners.ts';
 import type { DnsContext } from './records.ts';
 import type { Ownership } from './registry.ts';
 
@@ -10,17 +10,17 @@ export function ruleOnOwnership(
   subjects: (CloudFinding | undefined)[],
   at: DnsContext,
 ): CloudFinding | undefined {
-  const tenure = tenureOf(labels, at.ownerId, at.scope);
+  const owner = ownerOf(labels, at.ownerId, at.scope);
   const going = subjects.filter((it): it is CloudFinding => it?.decision === 'delete');
   const earlier = recall(at.scope, record.resource.uid);
   const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;
   const follows = going.length > 0 || provenEarlier;
-  if (tenure.is !== 'ours' && !(follows && ['unlabelled', 'abandoned'].includes(tenure.is))) {
+  if (owner.is !== 'ours' && !(follows && ['unlabelled', 'abandoned'].includes(owner.is))) {
     return undefined;
   }
   const base = {
     resource: { ...record.resource, kind: 'DnsOwnershipRecord' },
-    owners: tenure.is === 'ours' ? tenure.owners : [],
+    owners: owner.is === 'ours' ? owner.owners : [],
     after: [],
   };
   if (going.length < subjects.length) {
@@ -37,7 +37,7 @@ export function ruleOnOwnership(
   return {
     ...base,
     decision: 'delete',
-    reason: `It marks ${going[0]?.resource.name ?? 'a record that is gone'} as published for ${tenure.who}.`,
+    reason: `It marks ${going[0]?.resource.name ?? 'a record that is gone'} as published for ${owner.who}.`,
     after: going.map(({ resource }) => ({ uid: resource.uid, reason: 'It goes with its record' })),
     needs: follows || live ? undefined : sharedOwnerDoubt(at.ownerId),
   };

@@ -1,9 +1,10 @@
-// The verdict on one record.
+// The decision on one record.
 import { describe } from '../../resource.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
 import { answersAt, goes, keptForUser, recall, stays, stillKeptForUser } from '../scope.ts';
 import { unproven } from '../unproven.ts';
-import { sharedOwnerDoubt, tenureOf } from './owners.ts';
+import { sharedOwnerDoubt, ownerOf } from './owners.ts';
+import { asksFor, evidenceOfOtherCluster, isAddressRecord } from './publishers.ts';
 import type { Entry } from './registry.ts';
 
 export interface DnsContext {
@@ -17,7 +18,7 @@ export interface DnsContext {
 
 export interface Ruling {
   finding: CloudFinding;
-  /** The doomed balancers that the record points at. */
+  /** The balancers that the record points at, and that are to be deleted. */
   targets: CloudFinding[];
   /** What a record that stays means for them: they stay too, or a person is asked. */
   holds?: 'keep' | 'ask';
@@ -28,9 +29,9 @@ const AMBIGUOUS = unproven(
   'The ownership records of these DNS records name this environment, but may be meant for other names.',
 );
 
-function targetsOf({ type, values }: DnsRecord, { balancers }: DnsContext): CloudFinding[] {
-  if (!['A', 'AAAA', 'CNAME'].includes(type)) return [];
-  return balancers.filter(({ addresses }) => answersAt(addresses, values));
+function targetsOf(record: DnsRecord, { balancers }: DnsContext): CloudFinding[] {
+  if (!isAddressRecord(record)) return [];
+  return balancers.filter(({ addresses }) => answersAt(addresses, record.values));
 }
 
 export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
@@ -38,19 +39,19 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
   const { scope } = at;
   const pointsAt = targetsOf(record, at);
   const targets = pointsAt.filter(({ decision }) => decision === 'delete');
-  const asking = scope.exposures.filter(({ hostnames }) => hostnames.includes(record.name));
+  const asking = scope.exposures.filter((exposure) => asksFor(exposure, record));
   const [leaving, rival] = [asking.filter(goes), asking.find(stays)];
-  const tenure = ownerships[0] && tenureOf(ownerships[0].labels, at.ownerId, scope);
+  const owner = ownerships[0] && ownerOf(ownerships[0].labels, at.ownerId, scope);
   const earlier = recall(scope, record.resource.uid);
   const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;
   const tied = leaving.length > 0 || targets.length > 0 || provenEarlier;
-  const rule = (verdict: Partial<CloudFinding> & { reason: string }, holds?: Ruling['holds']) => ({
+  const rule = (decided: Partial<CloudFinding> & { reason: string }, holds?: Ruling['holds']) => ({
     finding: {
       resource: record.resource,
       decision: 'keep' as const,
       owners: [],
       after: [],
-      ...verdict,
+      ...decided,
     },
     targets,
     holds,
@@ -58,32 +59,35 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
   const lifts = targets.flatMap((target) => target.after).filter(({ uid }) => at.lifts.has(uid));
   const wanted = rival && keptForUser(`${describe(rival)} stays, and asks for this name.`);
 
-  if (tenure?.is === 'ours' || (tenure?.is === 'unlabelled' && tied)) {
+  if (owner?.is === 'ours' || (owner?.is === 'unlabelled' && tied)) {
     if (wanted) return rule(wanted);
     const before = stillKeptForUser(scope, record.resource.uid);
     if (before) return rule(keptForUser(before.reason));
     const kept = pointsAt.find(({ keepsDns }) => keepsDns);
     if (kept) return rule({ reason: `It points at ${describe(kept.resource)}, which stays.` });
-    const doubt = tied ? undefined : sharedOwnerDoubt(at.ownerId);
+    const publishers = owner.is === 'ours' && owner.publisher ? [owner.publisher] : leaving;
+    const objection = evidenceOfOtherCluster(record, publishers, pointsAt, scope);
+    if (objection && 'reason' in objection) return rule(objection);
+    const doubt = objection?.needs ?? (tied ? undefined : sharedOwnerDoubt(at.ownerId));
     return rule({
       decision: 'delete',
-      reason: `Its ownership record says that this cluster published it, for ${tenure.who}.`,
-      owners: tenure.is === 'ours' ? tenure.owners : [],
+      reason: `Its ownership record says that this cluster published it, for ${owner.who}.`,
+      owners: owner.is === 'ours' ? owner.owners : [],
       after: lifts,
       needs: entry.ambiguous ? AMBIGUOUS : doubt,
     });
   }
-  if (tenure?.is === 'alive') {
-    const reason = `It belongs to ${tenure.who}, which stays.`;
-    return tied || tenure.inScope ? rule(keptForUser(reason), 'keep') : undefined;
+  if (owner?.is === 'alive') {
+    const reason = `It belongs to ${owner.who}, which stays.`;
+    return tied || owner.inScope ? rule(keptForUser(reason), 'keep') : undefined;
   }
   if (!tied) return undefined;
   if (wanted) return rule(wanted, 'ask');
-  if (tenure?.is === 'foreign') return rule({ reason: `It belongs to ${tenure.who}.` }, 'ask');
+  if (owner?.is === 'foreign') return rule({ reason: `It belongs to ${owner.who}.` }, 'ask');
 
   const [target] = targets;
   if (!target) {
-    const whose = tenure ? `it was published for ${tenure.who}` : 'it has no ownership record';
+    const whose = owner ? `it was published for ${owner.who}` : 'it has no ownership record';
     return rule({ reason: `The environment asks for this name, but ${whose}.` });
   }
   const toDelete = describe(target.resource);

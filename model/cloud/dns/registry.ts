@@ -40,7 +40,7 @@ export function readRegistry(records: DnsRecord[], options: RegistryOptions) {
     const [value = ''] = record.type === 'TXT' ? record.values : [];
     const labels = value && (parseLabels(value) ?? parseLabels(options.decrypt?.(value) ?? ''));
     if (labels) ownerships.set(key(record, record.name), { record, labels });
-    else if (!isZoneFurniture(record)) data.push(record);
+    else if (!isZoneDefinition(record)) data.push(record);
   }
 
   const links = data.flatMap((record) =>
@@ -69,6 +69,6 @@ export function readRegistry(records: DnsRecord[], options: RegistryOptions) {
   return { entries, ownerships: [...ownerships.values()] };
 }
 
-function isZoneFurniture({ type, name, zone }: DnsRecord): boolean {
+function isZoneDefinition({ type, name, zone }: DnsRecord): boolean {
   return type === 'SOA' || (type === 'NS' && name === zone);
 }

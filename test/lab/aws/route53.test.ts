@@ -5,7 +5,7 @@ import { createZone } from '../../../infra/lab/aws/zone.ts';
 import { ClusterSettings } from '../../../model/config/clusters.ts';
 import { STS } from '@aws-sdk/client-sts';
 import { cloudOf, runRounds, signal, surveyFor } from '../../support/aws-rounds.ts';
-import { scopeOf } from '../../support/exposures.ts';
+import { exposure, scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;
 beforeAll(async () => {
@@ -35,7 +35,10 @@ test('wildcards, weighted sets and several spellings go, across pages, each name
   const [ours, theirs] = [await publish('pr-1'), await publish('pr-12')];
   for (let i = 0; i < 20; i++) await zone.record(`filler-${i}.${zone.name}`, 'A', '192.0.2.1');
 
-  const { remembered } = await runRounds(await cloudOf(aws, site), pr1);
+  const { remembered } = await runRounds(await cloudOf(aws, site), {
+    ...pr1,
+    exposures: [exposure('stays', 'Service nginx/controller', { addresses: ['lb.test'] })],
+  });
 
   const ids = remembered.map(({ resource }) => resource.cloudId);
   expect(new Set(ids)).toEqual(new Set(ours.things.map(({ id }) => id)));

@@ -1,6 +1,6 @@
 // What approvals, receipts and `doctor` say must be so in the cluster and the cloud.
-import { startAws } from '../../../infra/lab/aws/index.ts';
-import { ingress } from '../../../infra/lab/manifests.ts';
+import { seeded, startAws } from '../../../infra/lab/aws/index.ts';
+import { defineKind, ingress, manifest, podSpec } from '../../../infra/lab/manifests.ts';
 import { useWorld } from '../../support/world.ts';
 
 const ALB = 'ingress.k8s.aws/resources';
@@ -85,3 +85,70 @@ test.concurrent('doctor warns of a wrong cluster name, region or owner id', asyn
     'cluster wrong-owner': warning(/a-live-one\/web.*dns.ownerId/),
   });
 });
+
+test.concurrent(
+  'a name stays if a Traefik route, a pod or an unknown kind also publishes it',
+  async () => {
+    await world.environment('rivals');
+    const [route, page] = await Promise.all([
+      defineKind(world.admin, 'IngressRoute', 'traefik.io'),
+      defineKind(world.admin, 'Page', 'example.com'),
+    ]);
+    const host = (name) => `${name}.rivals.${site.zone.name}`;
+    const spec = { routes: [{ match: `Host(\`${host('route')}\`)` }] };
+    const annotations = { 'external-dns.alpha.kubernetes.io/hostname': host('pod') };
+    await world.admin.create(
+      route('rivals/web', { spec }),
+      route('rivals2/web', { spec }),
+      page('rivals2/web', { spec: { domain: host('page') } }),
+      manifest('v1', 'Pod', 'rivals2/web', { metadata: { annotations }, spec: podSpec() }),
+    );
+    const publish = (name, kind) => site.zone.publish(host(name), 'lb.test', `${kind}/rivals/web`);
+    const shared = seeded(
+      [
+        ...(await publish('route', 'ingressroute')),
+        ...(await publish('pod', 'service')),
+        ...(await publish('page', 'page')),
+      ],
+      {},
+    );
+    const own = seeded(await publish('own', 'page'), {});
+
+    const run = await world.run('rivals');
+
+    await world.expectGone(run);
+    expect([await shared.existing(), await own.existing()]).toEqual([shared.all, []]);
+    const { kept, deleted } = await world.requester.receipt(run.id);
+    expect(
+      kept
+        .filter(({ kind }) => kind === 'DnsRecord')
+        .map(({ reason }) => reason)
+        .sort(),
+    ).toEqual(
+      ['IngressRoute', 'Page', 'Pod'].map(
+        (kind) => `${kind} rivals2/web stays, and asks for this name.`,
+      ),
+    );
+    expect(deleted.filter(({ system }) => system === 'aws')).toMatchObject([
+      { kind: 'DnsRecord', by: 'unwind' },
+      { kind: 'DnsOwnershipRecord', by: 'unwind' },
+    ]);
+  },
+);
+
+test.concurrent(
+  "another cluster's weighted record stays, though its owner id and Ingress match",
+  async () => {
+    const { dnsName } = await exposed('blue', []);
+    const host = `both.${site.zone.name}`;
+    const annotations = { 'external-dns.alpha.kubernetes.io/set-identifier': 'blue' };
+    await world.admin.create(ingress('blue/both', host, { annotations }));
+    const publish = async (setIdentifier, target) =>
+      seeded(await site.zone.publish(host, target, 'ingress/blue/both', { setIdentifier }), {});
+    const [blue, green] = [await publish('blue', dnsName), await publish('green', 'green.test')];
+
+    await world.expectGone(await world.run('blue'));
+
+    expect([await blue.existing(), await green.existing()]).toEqual([[], green.all]);
+  },
+);

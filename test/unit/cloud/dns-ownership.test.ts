@@ -66,7 +66,8 @@ test('set identifiers and zones of one name are kept apart', () => {
     ...weighted('green', 'ingress/pr-12/web'),
     twin,
   ];
-  expect(decisionsOf(records, pr1)).toEqual({
+  const exposures = [exposure('stays', 'Service nginx/controller', { addresses: ['x'] })];
+  expect(decisionsOf(records, { ...pr1, exposures })).toEqual({
     'app.ex.com A blue': 'delete',
     'a-app.ex.com TXT blue': 'delete',
   });

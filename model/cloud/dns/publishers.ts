@@ -1,0 +1,76 @@
+// Which objects would publish a record. Two clusters can share an owner id and an object's name, so
+// a record's set identifier and targets must agree with its object too.
+import { describe } from '../../resource.ts';
+import { listOf } from '../../text.ts';
+import type { CloudFinding, CloudScope, DnsRecord, Exposure } from '../findings.ts';
+import { answersAt, recall } from '../scope.ts';
+import { unproven } from '../unproven.ts';
+import type { Source } from './labels.ts';
+
+/** The object that an ownership record names. */
+export function publisherOf({ exposures }: CloudScope, source: Source): Exposure | undefined {
+  return exposures.find(
+    ({ kind, namespace, name, dns }) =>
+      name === source.name &&
+      namespace === source.namespace &&
+      (dns ? dns.label === source.label : kind === source.kind),
+  );
+}
+
+/** An object with another set identifier publishes a record of its own under the same name. */
+export function asksFor({ hostnames, dns }: Exposure, record: DnsRecord): boolean {
+  const parent = record.name.replace(/^(_[^.]+\._[^.]+|[^.]+)\./, '');
+  const named = hostnames.includes(record.name) || (dns?.subdomains && hostnames.includes(parent));
+  return !!named && hasSetIdentifier(dns?.setIdentifiers ?? [], record) !== false;
+}
+
+function hasSetIdentifier(wanted: string[], { setIdentifier }: DnsRecord): boolean | undefined {
+  return setIdentifier && wanted.length > 0 ? wanted.includes(setIdentifier) : undefined;
+}
+
+export const isAddressRecord = ({ type }: DnsRecord) => ['A', 'AAAA', 'CNAME'].includes(type);
+
+const SHARED_OWNER_ID = unproven(
+  'shared-owner-id',
+  'The ownership records of these DNS records name this environment, but their set identifiers or targets do not show that this cluster published them. Another cluster may use the same owner id.',
+);
+
+/** The record stays, or a person is asked. */
+type Objection = Pick<CloudFinding, 'reason' | 'memo'> | Pick<CloudFinding, 'needs'>;
+
+/**
+ * Why a record that its ownership record gives to the environment may be another cluster's.
+ * `publishers` are the live objects that it could be for, and `balancers` this cluster's that it points at.
+ */
+export function evidenceOfOtherCluster(
+  record: DnsRecord,
+  publishers: Exposure[],
+  balancers: CloudFinding[],
+  scope: CloudScope,
+): Objection | undefined {
+  const { setIdentifier, values } = record;
+  const pointsHere =
+    balancers.some(({ decision, owners }) => decision === 'delete' || owners.length > 0) ||
+    scope.exposures.some(({ addresses, dns }) => answersAt(dns?.targets ?? addresses, values));
+  const [publisher] = publishers;
+  if (!publisher) {
+    const earlier = recall(scope, record.resource.uid);
+    if (earlier?.memo?.otherSet) return { reason: earlier.reason, memo: earlier.memo };
+    if (earlier?.needs?.cause === SHARED_OWNER_ID.cause) return { needs: SHARED_OWNER_ID };
+    const proven = pointsHere || earlier?.decision === 'delete';
+    return setIdentifier && !proven ? { needs: SHARED_OWNER_ID } : undefined;
+  }
+
+  const wanted = publishers.flatMap(({ dns }) => dns?.setIdentifiers ?? []);
+  const sameSet = hasSetIdentifier(wanted, record);
+  if (pointsHere) return sameSet === false ? { needs: SHARED_OWNER_ID } : undefined;
+  if (setIdentifier && !sameSet) {
+    const asked = wanted.length > 0 ? listOf(wanted.map((id) => `"${id}"`)) : 'none';
+    return {
+      reason: `It has the set identifier "${setIdentifier}" and points at ${listOf(values)}, but ${describe(publisher)} asks for ${asked}. Another cluster with the same owner id may publish it.`,
+      memo: { otherSet: 'true' },
+    };
+  }
+  const knowsTargets = publishers.every(({ dns }) => dns?.targets.length);
+  return knowsTargets && isAddressRecord(record) ? { needs: SHARED_OWNER_ID } : undefined;
+}
