@@ -37,9 +37,10 @@ export async function perform(
       if (signal.aborted) return { id, outcome: 'stale' };
       try {
         const outcome = await send(write.request, signal);
-        return typeof outcome === 'string'
-          ? { id, outcome }
-          : { id, outcome: 'waiting', message: outcome.waiting, memo: outcome.memo };
+        if (typeof outcome === 'string') return { id, outcome };
+        return 'waiting' in outcome
+          ? { id, outcome: 'waiting', message: outcome.waiting, memo: outcome.memo }
+          : { id, outcome: 'done', ...outcome };
       } catch (error) {
         return { id, outcome: outcomeOf(error), message: messageOf(error) };
       }

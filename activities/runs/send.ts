@@ -6,7 +6,8 @@ import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { CloudSurvey, Outcome } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
-import { bulkDelete } from '../kubernetes/bulk-delete.ts';
+import { bulkDelete, type BulkResult } from '../kubernetes/bulk-delete.ts';
+import { hasNewProtection } from '../kubernetes/new-protection.ts';
 import { get } from '../kubernetes/read.ts';
 import {
   deleteObject,
@@ -37,7 +38,10 @@ export type WriteRequest =
   | (OnObject & { type: 'remove-finalizer'; finalizer: string })
   | { type: 'cloud'; cloud: CloudSurvey; finding: CloudFinding };
 
-export function send(request: WriteRequest, signal: AbortSignal): Promise<Outcome | 'stale'> {
+export function send(
+  request: WriteRequest,
+  signal: AbortSignal,
+): Promise<Outcome | 'stale' | BulkResult> {
   switch (request.type) {
     case 'delete':
       return sendDelete(request, signal);
@@ -55,13 +59,14 @@ export function send(request: WriteRequest, signal: AbortSignal): Promise<Outcom
 async function sendDelete(
   { api, object, inventory, contents, orphan, first }: DeleteRequest,
   signal: AbortSignal,
-): Promise<Written> {
+): Promise<Written | BulkResult> {
+  const inside = contents.flatMap(({ uid }) => inventory.get(uid) ?? []);
+  if (!object.deletedAt && (await hasNewProtection(api, inside, inventory))) return 'stale';
   const children = orphan ? inventory.childrenOf(object) : [];
   if ((await releaseChildren(api, object, children, signal)) === 'stale') return 'stale';
   if (!first) {
     const written = await deleteObject(api, object, { orphan, signal });
-    if (written === 'done') await bulkDelete(api, contents, inventory, signal);
-    return written;
+    return (written === 'done' && (await bulkDelete(api, inside, signal))) || written;
   }
   if ((await patchObject(api, object, first, signal)) === 'stale') return 'stale';
   const edited = await get(api, object, true);

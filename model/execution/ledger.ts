@@ -24,6 +24,10 @@ export interface ActResult {
   outcome: 'done' | 'stale' | 'waiting' | 'rejected' | 'final' | 'unknown';
   message?: string;
   memo?: Record<string, string>;
+  /** The UIDs of a namespace's objects that Unwind deleted itself, after the namespace. */
+  removed?: string[];
+  /** Those that were marked to be kept too late. */
+  retained?: Explained[];
 }
 
 /** The journal is append-only, so an activity that runs twice cannot undo what the other wrote. */
@@ -71,6 +75,7 @@ export class Ledger {
   readonly gone = new Set<string>();
   readonly saved = new Set<string>();
   readonly spared = new Map<string, Explained>();
+  readonly removedInBulk = new Set<string>();
   readonly caveats = new Set<string>();
   readonly undone = new Set<string>();
   readonly findings = new Map<string, CloudFinding>();
@@ -139,6 +144,8 @@ export class Ledger {
     const history = this.acts.get(result.id);
     if (!history) return;
     history.last = result;
+    for (const uid of result.removed ?? []) this.removedInBulk.add(uid);
+    for (const resource of result.retained ?? []) this.spared.set(resource.uid, resource);
     const finding = this.findings.get(history.act.target.uid);
     if (finding && result.memo) this.#remember(finding, result.memo);
     if (['stale', 'rejected', 'final'].includes(result.outcome)) history.misses++;

@@ -88,7 +88,7 @@ function removedByUnwind(ledger: Ledger): Set<string> {
     const [only, ...others] = resource.kind === 'DnsOwnershipRecord' ? after : [];
     return only && others.length === 0 && targets.has(only.uid) ? [resource] : [];
   });
-  return new Set([...targets, ...along.map(({ uid }) => uid)]);
+  return new Set([...targets, ...ledger.removedInBulk, ...along.map(({ uid }) => uid)]);
 }
 
 function leftBehind({ ledger, findings, steps, ending }: ReceiptSources): Explained[] {
