@@ -2,7 +2,7 @@ import { ApplicationFailure, CancelledFailure, Context as Activity } from '@temp
 import { milliseconds } from '../model/duration.ts';
 import { BadInput, messageOf } from '../model/errors.ts';
 import { PLAN_ERRORS } from '../workflows/contract.ts';
-import type { Activities, TroubleDetails } from '../workflows/activities.ts';
+import type { Activities, NamedSteps, RetryDetails } from '../workflows/activities.ts';
 import { createClouds } from './providers/clouds.ts';
 import type { ActivityContext, Dependencies } from './dependencies.ts';
 import { advanceHold } from './hold/hold.ts';
@@ -11,7 +11,6 @@ import { Clusters } from './kubernetes/access.ts';
 import { deliver } from './notify/deliver.ts';
 import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
 import { findOrphans } from './orphans/find.ts';
-import { withPollThrottle } from './runs/poll-throttle.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
@@ -20,8 +19,9 @@ import { endSweep } from './sweep/end.ts';
 import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
 import { tearDownExpired } from './sweep/tear-down.ts';
-import { advanceTeardown } from './teardown/steps/reconcile.ts';
 import { preview } from './teardown/preview.ts';
+import { NAMED_STEPS } from './teardown/steps/index.ts';
+import { runStep } from './teardown/steps/reconcile.ts';
 import { planTeardown } from './teardown/steps/plan.ts';
 import { writeReceipt } from './teardown/steps/receipt.ts';
 
@@ -35,7 +35,7 @@ export function createActivities(dependencies: Dependencies): Activities {
     clouds: createClouds(config.accounts),
     clusters: new Clusters(),
   };
-  const trouble: TroubleDetails = { giveUpMs: milliseconds(config.giveUpAfter) };
+  const retry: RetryDetails = { giveUpMs: milliseconds(config.giveUpAfter) };
 
   /** Heartbeats while it runs, which is also how a cancellation reaches it. */
   const activity =
@@ -59,18 +59,23 @@ export function createActivities(dependencies: Dependencies): Activities {
           message: messageOf(error),
           type,
           nonRetryable,
-          details: [trouble],
+          details: [retry],
         });
       } finally {
         clearInterval(heartbeats);
       }
     };
 
+  const namedSteps = Object.fromEntries(
+    NAMED_STEPS.map(([name, step]) => [name, activity(announcingApprovals(step))]),
+  ) as NamedSteps;
+
   return {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
-    planTeardown: activity(announcingApprovals(withPollThrottle(planTeardown))),
-    advanceTeardown: activity(announcingApprovals(withPollThrottle(advanceTeardown))),
+    planTeardown: activity(announcingApprovals(planTeardown)),
+    ...namedSteps,
+    advanceTeardown: activity(announcingApprovals(runStep)),
     writeReceipt: activity(writeReceipt),
     advanceHold: activity(announcingApprovals(advanceHold)),
     releaseHold: activity(releaseHold),

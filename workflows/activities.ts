@@ -2,6 +2,8 @@
 import type { ApprovalStatus } from '../model/approval.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { Note } from '../model/execution/report.ts';
+import type { NextSteps, StepName } from '../model/execution/step-names.ts';
+import type { Wait } from '../model/execution/wait.ts';
 import type { Delivery } from '../model/notify/notice.ts';
 import type { OrphanRequest } from '../model/orphans.ts';
 import type { Refusal } from '../model/plan.ts';
@@ -25,22 +27,12 @@ export interface ReconcileInput<Request = RunRequest> {
   approvals: ApprovalStatus[];
 }
 
-export interface Watched {
-  apiVersion: string;
-  plural: string;
-  namespace?: string;
-  name: string;
-  uid: string;
-  /** How many controllers' finalizers it has to lose one of; 0 to wait until it is gone. */
-  finalizers: number;
-}
-
-export interface Wait {
-  ms: number;
-  /** Ends the wait early. Without it, the wait is a timer and holds no worker. */
-  watch?: Watched[];
-  /** Once all have gone, time for anything that recreates them to show itself. */
-  settleMs?: number;
+export interface PlanInput extends ReconcileInput<TeardownRequest> {
+  /**
+   * Asks for the first step's name. 0.1.0's workflow never asks, so whichever worker plans for it,
+   * its history names no step and replays as calls of `advanceTeardown`.
+   */
+  namedSteps?: true;
 }
 
 /** Activities know the sinks, so they say what to send. With no sink, nothing is started. */
@@ -48,8 +40,8 @@ export interface Announcing {
   deliveries?: Delivery[];
 }
 
-/** The result of one look and whatever was done about it. With no `wait` or `ending`, its stage is over. */
-export interface ReconcileResult extends Announcing {
+/** What a step observed and did. */
+export interface ReconcileResult extends Announcing, Partial<NextSteps> {
   message: string;
   state?: Exclude<RunState, Ending['state']>;
   progress?: PhaseProgress[];
@@ -67,7 +59,7 @@ export const CANCELLED = {
 } satisfies ReconcileResult;
 
 /** In the details of an activity's failure: how long the workflow should keep trying. */
-export interface TroubleDetails {
+export interface RetryDetails {
   giveUpMs: number;
 }
 
@@ -84,16 +76,21 @@ export interface Postponement {
   until: number;
 }
 
-export interface Activities {
+type TeardownStep = (input: ReconcileInput<TeardownRequest>) => Promise<ReconcileResult>;
+export type NamedSteps = Record<StepName, TeardownStep>;
+
+export interface Activities extends NamedSteps {
   preview(request: PlanRequest): Promise<void>;
   findOrphans(request: OrphanRequest): Promise<void>;
-  planTeardown(input: ReconcileInput<TeardownRequest>): Promise<ReconcileResult>;
-  advanceTeardown(input: ReconcileInput<TeardownRequest>): Promise<ReconcileResult>;
+  planTeardown(input: PlanInput): Promise<ReconcileResult>;
+  /** Every named step in one, for teardowns that 0.1.0 planned. */
+  advanceTeardown: TeardownStep;
   writeReceipt(closing: Closing<TeardownRequest>): Promise<Ending>;
   advanceHold(input: ReconcileInput<HoldRequest>): Promise<ReconcileResult>;
   releaseHold(closing: Closing<HoldRequest>): Promise<Ending>;
   restoreSnapshot(input: ReconcileInput<RestoreRequest>): Promise<ReconcileResult>;
-  watch(cluster: ClusterRef, wait: Wait): Promise<void>;
+  /** True if every watched object has gone or lost a finalizer. */
+  watch(cluster: ClusterRef, wait: Wait): Promise<boolean>;
   /** Throws for a bad signature. Returns why the question is out of date, if it is. */
   checkDecision(request: RunRequest, args: DecideArgs): Promise<{ outdated?: string }>;
   recordResult(

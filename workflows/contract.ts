@@ -36,8 +36,8 @@ export const STATUS_QUERY = 'status';
 /** Takes a `seq` and a run's id. Gives the events after it, or null if this is another run. */
 export const EVENTS_QUERY = 'events';
 
-/** Cuts a wait short, and returns once the run has looked again. */
-export const LOOK_UPDATE = 'look';
+/** Cuts a wait short, and returns once the run has listed everything again. */
+export const RECONCILE_UPDATE = 'look';
 
 /**
  * Returns the approval as it then stands; repeating a decision changes nothing. Otherwise it fails

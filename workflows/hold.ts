@@ -1,13 +1,16 @@
 import type { Ending } from '../model/execution/receipt.ts';
 import type { HoldRequest } from '../model/run.ts';
-import { closing, passes } from './runtime/proxies.ts';
-import type { Carried } from './runtime/status.ts';
+import { step } from './runtime/proxies.ts';
 import { Run } from './runtime/run.ts';
+import type { Carried } from './runtime/status.ts';
 
 /** Stops a controller and lifts its finalizers. Whatever ends the hold, exactly that is undone. */
-export function hold(request: HoldRequest, carried?: Carried): Promise<Ending> {
-  return new Run(request, carried).perform(
-    [(input) => passes('Ask, stop the controller, lift its finalizers').advanceHold(input)],
-    (ended) => closing.releaseHold(ended),
-  );
+export async function hold(request: HoldRequest, carried?: Carried): Promise<Ending> {
+  const run = new Run(request, carried);
+  const activities = step('Ask for approval, stop the controller, and lift its finalizers');
+  while (!run.ending) {
+    await run.wait(await run.attempt(activities.advanceHold(run.input)));
+    await run.continueAsNewIfLong();
+  }
+  return run.finish('releaseHold');
 }

@@ -1,20 +1,88 @@
 import type { Ending } from '../model/execution/receipt.ts';
+import type { NextStep, NextSteps } from '../model/execution/step-names.ts';
 import type { TeardownRequest } from '../model/run.ts';
-import { closing, passes } from './runtime/proxies.ts';
-import type { Carried } from './runtime/status.ts';
+import type { ReconcileInput, ReconcileResult } from './activities.ts';
+import { step } from './runtime/proxies.ts';
 import { Run } from './runtime/run.ts';
+import type { Carried } from './runtime/status.ts';
 
-/**
- * Pins what the environment is, then repeats one move until a fresh look finds nothing left: look,
- * plan, snapshot what is new, delete what is ready, ask about what is stuck. A receipt is written
- * however it ends.
- */
-export function teardown(request: TeardownRequest, carried?: Carried): Promise<Ending> {
-  return new Run(request, carried).perform(
-    [
-      (input) => passes('Take inventory and plan').planTeardown(input),
-      (input) => passes('Look again, and delete what is ready').advanceTeardown(input),
-    ],
-    (ended) => closing.writeReceipt(ended),
-  );
+const [PLANNING, DELETING] = [0, 1];
+
+/** Removes an environment: plan, named steps and their approvals, a final check, and a receipt. */
+export async function teardown(request: TeardownRequest, carried?: Carried): Promise<Ending> {
+  const run = new Run(request, carried);
+  const position = run.carried;
+
+  // Record what the environment is, and refuse it if need be. Nothing is changed yet.
+  // This repeats only after a failure, or while the cluster does not answer.
+  while (!run.ending && position.stage === PLANNING) {
+    const plan = await run.attempt(
+      step('Take inventory and plan').planTeardown({ ...run.input, namedSteps: true }),
+    );
+    await run.wait(plan);
+    if (!plan.wait) position.stage = DELETING;
+    position.next = plan.next;
+    await run.continueAsNewIfLong();
+  }
+
+  // Each step's result names the next, until verifyGone finds nothing left or nothing can move.
+  while (!run.ending) {
+    const result = await run.attempt(callStep(position.next, run.input));
+    // For controllers, for a retry, or for a person to decide. A decision ends any wait at once.
+    const released = await run.wait(result);
+    // A step that failed names none, and is tried again.
+    position.next = chooseNext(result, released, run.input) ?? position.next;
+    await run.continueAsNewIfLong();
+  }
+
+  // However it ended, undo what was temporary, and record what was deleted and what was kept.
+  return run.finish('writeReceipt');
+}
+
+/** In their usual order. Each lists afresh, extends the snapshot, and writes only what its name says. */
+function callStep(
+  next: NextStep | undefined,
+  input: ReconcileInput<TeardownRequest>,
+): Promise<ReconcileResult> {
+  // A teardown that 0.1.0 planned has no named steps. One activity makes all of its writes.
+  if (!next) return step('List again, and delete what is ready').advanceTeardown(input);
+
+  const activities = step(next.summary);
+  switch (next.name) {
+    // A dead webhook, or a pod on a dead node, would make every later step fail or hang.
+    case 'removeBlockers':
+      return activities.removeBlockers(input);
+    // Argo CD and Flux would put back whatever is deleted.
+    case 'stopGitOps':
+      return activities.stopGitOps(input);
+    // These go while their controllers are still running to finalize them.
+    case 'deleteFinalizedObjects':
+      return activities.deleteFinalizedObjects(input);
+    // Load balancers, disks and DNS records that no controller has removed.
+    case 'deleteCloudResources':
+      return activities.deleteCloudResources(input);
+    // Only the finalizers that a person has approved, and only after their cloud resources.
+    case 'forceFinalizers':
+      return activities.forceFinalizers(input);
+    case 'deleteNamespaces':
+      return activities.deleteNamespaces(input);
+    // Whatever no namespace takes with it, such as cluster roles, volumes and CRDs.
+    case 'deleteObjects':
+      return activities.deleteObjects(input);
+    case 'deleteCluster':
+      return activities.deleteCluster(input);
+    // The only step that can end a teardown as completed.
+    case 'verifyGone':
+      return activities.verifyGone(input);
+  }
+}
+
+function chooseNext(
+  { next, ifStillThere, ifApproved }: Partial<NextSteps>,
+  released: boolean,
+  { approvals }: ReconcileInput,
+): NextStep | undefined {
+  const approved = approvals.find(({ id, state }) => state === 'approved' && ifApproved?.[id]);
+  if (approved) return ifApproved?.[approved.id];
+  return released ? next : (ifStillThere ?? next);
 }

@@ -4,7 +4,7 @@ import { milliseconds } from '../../model/duration.ts';
 import { Refused } from '../../model/errors.ts';
 import { decisionNote, type Approvals, type Ask } from '../../model/execution/approvals.ts';
 import type { ActResult } from '../../model/execution/ledger.ts';
-import { pollMs } from '../../model/execution/poll-interval.ts';
+import { waitMs } from '../../model/execution/poll-interval.ts';
 import { planHold, type HoldPlan } from '../../model/hold.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { RBAC_TYPES, SERVER_TYPES, WEBHOOK_TYPES } from '../../model/kubernetes/kinds.ts';
@@ -56,7 +56,11 @@ export async function advanceHold(
   if (held) {
     const lifted = count(journal.ledger.applied('force').length, 'finalizer');
     const message = `${spec.controller} is stopped and ${lifted} lifted, until ${new Date(deadline).toISOString()} or a release`;
-    return { state: 'held', message, wait: { ms: deadline - Date.now() } };
+    return {
+      state: 'held',
+      message,
+      wait: { ms: waitMs({ cause: 'hold-deadline', deadlineMs: deadline - Date.now() }) },
+    };
   }
   try {
     const api = await connect(context, spec.cluster);
@@ -71,7 +75,9 @@ export async function advanceHold(
       state: 'awaiting-approval',
       message: `Waiting for a person to approve the hold on ${spec.controller}`,
       asked: open ? [] : await raise(context, id, [question(input.request, plan)], approvals),
-      wait: { ms: pollMs(Date.now() - Date.parse(requestedAt), 60_000, 3_600_000) },
+      wait: {
+        ms: waitMs({ cause: 'hold-approval', stalledMs: Date.now() - Date.parse(requestedAt) }),
+      },
     };
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
@@ -143,7 +149,11 @@ async function carryOut(
     const failure = results.find((result) => result.outcome === 'rejected' || tries(result) > 10);
     if (failure)
       throw new Refused(`A change failed: ${failure.message ?? 'something keeps undoing it.'}`);
-    return { message, notes: [{ type: 'step', message }], wait: { ms: 200 } };
+    return {
+      message,
+      notes: [{ type: 'step', message }],
+      wait: { ms: waitMs({ cause: 'hold-write' }) },
+    };
   };
 
   const unapproved = plan.edits.find((entry) => !approvalFor(editTarget(entry)));
@@ -163,13 +173,15 @@ async function carryOut(
     return send(writes, `Stopping ${listOf(plan.workloads.map(describe))}`);
   }
   const pod = await lingeringPod(api, inventory, plan);
-  const wait = { ms: pollMs(Date.now() - journal.ledger.lastProgressAt, 1000, 60_000) };
+  const wait = {
+    ms: waitMs({ cause: 'hold-pods', stalledMs: Date.now() - journal.ledger.lastProgressAt }),
+  };
   if (pod) return { message: `Waiting for ${describe(pod)} to stop`, wait };
 
   const lifts = plan.lifts.filter((lift) => approvalFor(liftTarget(lift)));
   if (lifts.length === 0) {
     await journal.append({ noticed: [HELD] });
-    return { message: 'Holding', wait: { ms: 0 } };
+    return { message: 'Holding', wait: { ms: waitMs({ cause: 'nothing' }) } };
   }
   await context.archive.write(holdingDoc(id), true);
   const writes = lifts.map(({ object, finalizer }): Write => ({

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Manifest } from '../../model/kubernetes/object.ts';
-import type { Watched } from '../../workflows/activities.ts';
+import type { Watched } from '../../model/execution/wait.ts';
 import type { KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST } from './paths.ts';
 import { pages } from './read.ts';

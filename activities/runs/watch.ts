@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterRef } from '../../model/spec.ts';
-import type { Wait } from '../../workflows/activities.ts';
+import type { Wait } from '../../model/execution/wait.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { watchUntilReleased } from '../kubernetes/watch.ts';
 import { connect } from './connect.ts';
@@ -9,8 +9,9 @@ export async function watch(
   context: ActivityContext,
   cluster: ClusterRef,
   { ms, watch: objects = [], settleMs }: Wait,
-): Promise<void> {
+): Promise<boolean> {
   const { signal } = context;
   const released = await watchUntilReleased(await connect(context, cluster), objects, ms, signal);
   if (released && settleMs) await sleep(settleMs, undefined, { signal });
+  return released;
 }

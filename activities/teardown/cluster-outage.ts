@@ -1,10 +1,11 @@
 // What a teardown does while its cluster does not answer and no provider can say that it is gone.
 import { milliseconds } from '../../model/duration.ts';
 import { CLUSTER_GONE_CAUSE, decisionNote } from '../../model/execution/approvals.ts';
-import { pollMs } from '../../model/execution/poll-interval.ts';
+import { waitMs } from '../../model/execution/poll-interval.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import type { ReconcileResult } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { pollThrottle } from '../runs/poll-throttle.ts';
 import { raise } from '../runs/questions.ts';
 import type { TeardownState } from './state.ts';
 
@@ -39,11 +40,12 @@ export async function waitForCluster(
     return { ending: 'incomplete', message: `${why} ${decisionNote(asked)}` };
   if (!asked && earlyMs > 0) {
     const waiting = approvals.all.some(({ status }) => status.state === 'pending');
+    const reason = { cause: 'cluster-outage', stalledMs: silentMs, deadlineMs: earlyMs } as const;
     return {
       state: waiting ? 'awaiting-approval' : 'running',
       message: `Waiting for the cluster. ${why}`,
       notes: [{ type: 'problem', message: why }],
-      wait: { ms: Math.min(earlyMs, pollMs(silentMs, 1000, 30_000)) },
+      wait: { ms: waitMs(reason, waiting ? await pollThrottle(context) : undefined) },
     };
   }
   const name = clusterLabel(request.spec.cluster);
@@ -60,6 +62,6 @@ export async function waitForCluster(
     state: 'awaiting-approval',
     message: `Waiting for a person to say whether the cluster is gone. ${why}`,
     asked: asked ? [] : await raise(context, request.id, [ask], approvals),
-    wait: { ms: pollMs(silentMs) },
+    wait: { ms: waitMs({ cause: 'approval', stalledMs: silentMs }, await pollThrottle(context)) },
   };
 }

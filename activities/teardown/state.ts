@@ -1,4 +1,7 @@
+import { milliseconds } from '../../model/duration.ts';
 import type { Approvals } from '../../model/execution/approvals.ts';
+import type { Observation } from '../../model/execution/observation.ts';
+import type { Situation } from '../../model/execution/situation.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import type { ReconcileInput } from '../../workflows/activities.ts';
 import { cancellationDoc } from '../archive/documents.ts';
@@ -25,4 +28,19 @@ export async function loadTeardown(
   // The API writes this before it tells Temporal, and may not have lived to do that.
   const cancelled = !!(await context.archive.find(cancellationDoc(request.id)));
   return { request, journal, approvals, cancelled };
+}
+
+export function situationOf(
+  { config }: ActivityContext,
+  { journal: { ledger }, approvals }: TeardownState,
+  { env, plan }: Observation,
+): Situation {
+  return {
+    env,
+    plan,
+    ledger,
+    approvals,
+    clock: Date.now(),
+    giveUpMs: milliseconds(config.giveUpAfter),
+  };
 }

@@ -4,7 +4,7 @@ import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { sameSpec } from '../../model/spec.ts';
-import { LOOK_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
+import { RECONCILE_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
@@ -48,7 +48,7 @@ async function joinRun<R extends RunRequest>(context: ApiContext, request: R): P
   const view = await viewOf(context, request);
   if (view.state !== 'awaiting-approval') return view;
   const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
-  return within(context, LOOK_TIMEOUT_MS, () => handle.executeUpdate(LOOK_UPDATE)).then(
+  return within(context, LOOK_TIMEOUT_MS, () => handle.executeUpdate(RECONCILE_UPDATE)).then(
     () => viewOf(context, request),
     () => view,
   );

@@ -1,18 +1,54 @@
-// How often a run that waits looks again.
+// The one place that decides how long a run waits before it tries or lists again.
 
-/** This many may wait for a person before any of them looks less often. */
-const FEW_WAITING = 20;
-const LOOK_SPACING_MS = 15_000;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
 
-/**
- * How long one of `waiting` teardowns rests, so that a crowd of any size looks about four times a
- * minute in all. `luck`, from 0 to 1, keeps those that began together from looking together.
- */
-export function throttledPollMs(waiting: number, luck: number): number {
-  return Math.round(Math.max(0, waiting - FEW_WAITING) * LOOK_SPACING_MS * (0.5 + luck));
+/** The shortest and the longest wait, by what is waited for. */
+const LIMITS_MS = {
+  /** The last writes need no time to take effect, or another step has work that is ready. */
+  nothing: [0, 0],
+  objects: [2 * SECOND, 30 * SECOND],
+  /** The namespace controller takes five seconds to begin, so an earlier listing would show nothing. */
+  namespaces: [10 * SECOND, 30 * SECOND],
+  'failed-write': [500, 500],
+  approval: [2 * SECOND, HOUR],
+  'cluster-outage': [SECOND, 30 * SECOND],
+  'failed-step': [500, MINUTE],
+  'failed-step-during-approval': [500, HOUR],
+  'failed-finish': [500, 15 * MINUTE],
+  'hold-approval': [MINUTE, HOUR],
+  'hold-write': [200, 200],
+  'hold-pods': [SECOND, MINUTE],
+  'hold-deadline': [Infinity, Infinity],
+} as const;
+
+export interface WaitReason {
+  cause: keyof typeof LIMITS_MS;
+  /** How long nothing has changed. The longer that is, the less often it is worth listing. */
+  stalledMs?: number;
+  /** The time until something falls due, such as a finalizer's timeout or a retry. */
+  deadlineMs?: number;
 }
 
-/** The longer nothing has changed, the less often it is worth looking. */
-export function pollMs(stalledMs: number, leastMs = 2000, mostMs = 3_600_000): number {
-  return Math.round(Math.min(mostMs, Math.max(leastMs, stalledMs / 2)));
+export interface PollThrottle {
+  /** How many runs wait for approval, this one included. */
+  waitingRuns: number;
+  /** From 0 to 1. It keeps runs that began together from polling together. */
+  random: number;
+}
+
+/** This many runs may wait for approval before any of them polls less often. */
+const UNTHROTTLED_RUNS = 20;
+/** Any number of waiting runs then poll about four times a minute in all. */
+const POLL_SPACING_MS = 15 * SECOND;
+
+export function waitMs(
+  { cause, stalledMs = 0, deadlineMs = Infinity }: WaitReason,
+  { waitingRuns, random }: PollThrottle = { waitingRuns: 0, random: 0 },
+): number {
+  const [least, most] = LIMITS_MS[cause];
+  const backoff = Math.min(deadlineMs, most, Math.max(least, stalledMs / 2));
+  const throttled = Math.max(0, waitingRuns - UNTHROTTLED_RUNS) * POLL_SPACING_MS * (0.5 + random);
+  return Math.ceil(Math.max(backoff, throttled));
 }

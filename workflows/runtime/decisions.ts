@@ -8,6 +8,7 @@ import {
 import type { ApprovalStatus } from '../../model/approval.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../contract.ts';
+import { asSummary } from './markdown.ts';
 import { prompt } from './proxies.ts';
 import type { RunRecord } from './status.ts';
 
@@ -43,17 +44,18 @@ export function acceptDecisions(
 
   const handle = async (args: DecideArgs) => {
     if (find(args).state !== 'pending') return find(args);
+    const { decision, by, reason } = args.decision;
+    const summary = asSummary(`Check the decision of ${by} to ${decision} ${find(args).summary}`);
     const { outdated } = await CancellationScope.nonCancellable(() =>
-      prompt.checkDecision(request, args),
+      prompt.checkDecision.executeWithOptions({ summary }, [request, args]),
     ).catch(explain);
     if (outdated) {
       record.void(args.approvalId, outdated);
       onChange();
     }
-    // Another decision, or a pass, may have settled it during the check.
+    // Another decision, or a step, may have settled it during the check.
     const approval = find(args);
     if (approval.state !== 'pending') return approval;
-    const { decision, by, reason } = args.decision;
     Object.assign(approval, { state: STATES[decision], decision: args.decision });
     record.note({
       type: 'approval',

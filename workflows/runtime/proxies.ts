@@ -1,32 +1,28 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities.ts';
+import { asSummary } from './markdown.ts';
 
 /** A killed worker's work is taken up after the heartbeat time-out. */
 const alive = { startToCloseTimeout: '2h', heartbeatTimeout: '15s' } as const;
 
-/**
- * The run's own loop does the retrying, so that each failure is shown as what it is waiting for.
- * A cancelled pass is waited for, so that the receipt covers its last writes.
- */
-export function passes(summary: string): Activities {
-  const cancellationType = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED;
+/** The run retries these itself: see retries.ts. */
+function once(summary: string, cancellationType?: ActivityCancellationType): Activities {
   return proxyActivities<Activities>({
     ...alive,
-    summary,
+    summary: asSummary(summary),
     cancellationType,
     retry: { maximumAttempts: 1 },
   });
 }
 
-export function waits(summary: string): Activities {
-  const cancellationType = ActivityCancellationType.TRY_CANCEL;
-  return proxyActivities<Activities>({
-    ...alive,
-    summary,
-    cancellationType,
-    retry: { maximumAttempts: 1 },
-  });
-}
+/** A cancelled step is waited for, so that the receipt covers its last writes. */
+export const step = (summary: string) =>
+  once(summary, ActivityCancellationType.WAIT_CANCELLATION_COMPLETED);
+
+export const watching = (summary: string) => once(summary, ActivityCancellationType.TRY_CANCEL);
+
+/** A run does not end until these are done. */
+export const closing = (summary: string) => once(summary);
 
 /** Someone is waiting for the answer. */
 export const prompt = proxyActivities<Activities>({
@@ -34,9 +30,6 @@ export const prompt = proxyActivities<Activities>({
   scheduleToCloseTimeout: '3m',
   retry: { maximumAttempts: 3, initialInterval: '300ms' },
 });
-
-/** A run does not end until these are done. It does the retrying itself, as for `passes`. */
-export const closing = proxyActivities<Activities>({ ...alive, retry: { maximumAttempts: 1 } });
 
 /** A sweep does not end until its report is stored. */
 export const reporting = proxyActivities<Activities>({

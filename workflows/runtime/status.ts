@@ -2,16 +2,21 @@ import { setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow'
 import type { ApprovalStatus } from '../../model/approval.ts';
 import type { Ending } from '../../model/execution/receipt.ts';
 import type { Note } from '../../model/execution/report.ts';
+import type { NextStep } from '../../model/execution/step-names.ts';
 import type { RunState } from '../../model/run-state.ts';
 import type { RunEvent, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES } from '../contract.ts';
 import type { ReconcileResult } from '../activities.ts';
+import { escapeMarkdown } from './markdown.ts';
 
 /** What a run hands to itself when it continues as new. */
 export interface Carried {
   status: RunStatus;
   events: RunEvent[];
+  /** For a teardown: 0 until it is planned, then 1. */
   stage: number;
+  next?: NextStep;
+  /** When the steps began to fail. */
   troubleSince?: number;
 }
 
@@ -58,21 +63,21 @@ export class RunRecord {
     events.push({ seq: events.length + 1, at: new Date().toISOString(), type, message });
   }
 
-  /** `overtaken`: a decision came in during the pass, so its word on the state is already old. */
-  apply(pass: ReconcileResult, overtaken: boolean): void {
+  /** `overtaken`: a decision came in during the step, so its word on the state is already old. */
+  apply(result: ReconcileResult, overtaken: boolean): void {
     const { status } = this;
-    for (const note of pass.notes ?? []) this.note(note);
-    for (const { id, reason } of pass.voided ?? []) this.void(id, reason);
-    for (const approval of pass.asked ?? []) {
+    for (const note of result.notes ?? []) this.note(note);
+    for (const { id, reason } of result.voided ?? []) this.void(id, reason);
+    for (const approval of result.asked ?? []) {
       status.approvals.push(approval);
       this.note({
         type: 'approval',
         message: `Approval ${approval.id} is needed (${approval.kind}): ${approval.summary}`,
       });
     }
-    status.progress = pass.progress ?? status.progress;
-    status.refusals = pass.refusals ?? status.refusals;
-    if (!pass.ending && !overtaken) this.show(pass.state ?? 'running', pass.message);
+    status.progress = result.progress ?? status.progress;
+    status.refusals = result.refusals ?? status.refusals;
+    if (!result.ending && !overtaken) this.show(result.state ?? 'running', result.message);
   }
 
   void(id: string, reason: string): void {
@@ -108,9 +113,11 @@ export class RunRecord {
     const { state, message, progress } = this.status;
     setCurrentDetails(
       [
-        `**${state}**: ${asText(message)}`,
+        `**${state}**: ${escapeMarkdown(message)}`,
         this.pending
-          .map(({ id, kind, summary }) => `- Approval \`${id}\` (${kind}): ${asText(summary)}`)
+          .map(
+            ({ id, kind, summary }) => `- Approval \`${id}\` (${kind}): ${escapeMarkdown(summary)}`,
+          )
           .join('\n'),
         progress.map(({ title, done, total }) => `- ${title}: ${done} of ${total}`).join('\n'),
       ]
@@ -125,9 +132,4 @@ export class RunRecord {
       { key: SEARCH_ATTRIBUTES.pendingApprovals, value: this.pending.length },
     ]);
   }
-}
-
-/** The UI renders Markdown, and messages quote whatever a cluster said. */
-function asText(text: string): string {
-  return text.replace(/[\\`*_[\]<>&|~!#]/g, '\\$&').replace(/\s+/g, ' ');
 }

@@ -1,11 +1,13 @@
-import { milliseconds } from '../../../model/duration.ts';
-import { summarise } from '../../../model/execution/approvals.ts';
+// What every named step does: observe, decide, make its own writes, and say what comes next.
+import { Approvals, summarise } from '../../../model/execution/approvals.ts';
 import { holdToPlan } from '../../../model/execution/difference.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
+import { followStep } from '../../../model/execution/next-step.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
+import { decideOutcome } from '../../../model/execution/outcome.ts';
+import { waitMs } from '../../../model/execution/poll-interval.ts';
 import { phaseProgress, stepProgress } from '../../../model/execution/report.ts';
-import type { Situation } from '../../../model/execution/situation.ts';
-import { verdict } from '../../../model/execution/outcome.ts';
+import { stepOf, type StepName } from '../../../model/execution/step-names.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import {
   CANCELLED,
@@ -14,24 +16,29 @@ import {
 } from '../../../workflows/activities.ts';
 import { stepsDoc } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
-import { raise } from '../../runs/questions.ts';
-import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
-import { observe } from '../observe.ts';
+import { pollThrottle } from '../../runs/poll-throttle.ts';
+import { raise, readQuestions } from '../../runs/questions.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
+import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
 import { execute } from '../execute.ts';
+import { observe } from '../observe.ts';
 import { endRefused } from '../refusals.ts';
-import { loadTeardown, type TeardownState } from '../state.ts';
+import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
 import { resultOfError } from './errors.ts';
 
-/** One reconcile of a teardown. It trusts nothing from the last one, so it may run twice or die anywhere. */
-export async function advanceTeardown(
+/**
+ * It trusts nothing from the step before, so it may run twice or die anywhere. With no `step` it is
+ * 0.1.0's `advanceTeardown`, which makes every write that is ready and names no next step.
+ */
+export async function runStep(
   context: ActivityContext,
   input: ReconcileInput<TeardownRequest>,
+  step?: StepName,
 ): Promise<ReconcileResult> {
   const teardown = await loadTeardown(context, input);
   if (teardown.cancelled) return CANCELLED;
   try {
-    return await reconcile(context, teardown);
+    return await reconcile(context, teardown, step);
   } catch (error) {
     return resultOfError(context, teardown, error);
   }
@@ -40,8 +47,9 @@ export async function advanceTeardown(
 async function reconcile(
   context: ActivityContext,
   teardown: TeardownState,
+  step?: StepName,
 ): Promise<ReconcileResult> {
-  const { archive, config } = context;
+  const { archive } = context;
   const { request, journal, approvals } = teardown;
   const { id, spec } = request;
   const { ledger } = journal;
@@ -51,7 +59,7 @@ async function reconcile(
     assumeGone: isAssumedGone(teardown),
     probe: true,
   });
-  const { env, plan } = seen;
+  const { plan } = seen;
   const refusals = [...plan.refusals];
   if (spec.planId)
     refusals.push(...holdToPlan(plan, await archive.read(listedDoc(spec.planId)), spec.planId));
@@ -59,24 +67,38 @@ async function reconcile(
   if (refusals.length > 0) return endRefused(refusals, journal);
   await journal.append(journalChanges(seen, ledger, Date.now()));
 
-  const situation: Situation = {
-    env,
-    plan,
-    ledger,
-    approvals,
-    clock: Date.now(),
-    giveUpMs: milliseconds(config.giveUpAfter),
-  };
+  const situation = situationOf(context, teardown, seen);
   const next = nextActions(situation);
   const steps = stepProgress((await archive.find(stepsDoc(id))) ?? [], plan.tasks, next);
   await archive.write(stepsDoc(id), steps);
   const { fresh, voided, standing } = approvals.reconcile(next.asks);
   const asked = await raise(context, id, fresh, approvals);
-  const { notes, results } = await execute(context, teardown, seen, next.actions);
+
+  const own = next.actions.filter((action) => !step || stepOf(action) === step);
+  const { notes, results } = await execute(context, teardown, seen, own);
 
   const pending = [...standing, ...fresh].map(summarise);
-  const outcome = verdict(situation, next, { results, pending, gone: seen.summary.cluster.gone });
-  if (outcome.wait && outcome.state === 'running' && results.length === 0)
-    notes.push({ type: 'waiting', message: outcome.message });
-  return { ...outcome, progress: phaseProgress(steps), notes, asked, voided };
+  let outcome = decideOutcome(situation, next, {
+    results,
+    pending,
+    gone: seen.summary.cluster.gone,
+  });
+  if (step) {
+    const stillValid = approvals.all.filter(
+      ({ status }) => !voided.some(({ id }) => id === status.id),
+    );
+    const current = new Approvals([...stillValid, ...(await readQuestions(context, id, asked))]);
+    outcome = followStep(step, { ...situation, approvals: current }, next, results, outcome);
+  }
+  const { waitFor, ...result } = outcome;
+  const { state, message } = result;
+  if (state === 'running' && waitFor?.cause !== 'nothing' && results.length === 0)
+    notes.push({ type: 'waiting', message });
+  const throttle = state === 'awaiting-approval' ? await pollThrottle(context) : undefined;
+  const wait = waitFor && {
+    ms: waitMs(waitFor, throttle),
+    watch: waitFor.watch,
+    settleMs: waitFor.settleMs,
+  };
+  return { ...result, wait, progress: phaseProgress(steps), notes, asked, voided };
 }

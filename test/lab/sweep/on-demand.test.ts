@@ -3,7 +3,7 @@ import { Signer } from '../../../activities/archive/signer.ts';
 import { createClouds } from '../../../activities/providers/clouds.ts';
 import { Clusters } from '../../../activities/kubernetes/access.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
-import { advanceTeardown } from '../../../activities/teardown/steps/reconcile.ts';
+import { runStep } from '../../../activities/teardown/steps/reconcile.ts';
 import { planTeardown } from '../../../activities/teardown/steps/plan.ts';
 import { UnwindClient } from '../../../api/client.ts';
 import { configMap, manifest, namespace } from '../../../infra/lab/manifests.ts';
@@ -171,13 +171,13 @@ test('an extension between the plan and the first deletion still saves the envir
   expect((await planTeardown(context, input)).message).toMatch(/^Planned/);
   await world.admin.patch(namespace('last-moment'), { metadata: expires('2999-01-01') });
 
-  expect(await advanceTeardown(context, input)).toMatchObject({
+  expect(await runStep(context, input, 'deleteNamespaces')).toMatchObject({
     ending: 'refused',
     message: expect.stringContaining('extended'),
   });
   const stop = { id: 'stop:sync', type: 'edit', target: { kind: 'Application', name: 'sync' } };
   await (await Journal.open(archive, 'td-1')).append({ acts: [stop] });
-  expect(await advanceTeardown(context, input)).toMatchObject({ ending: 'incomplete' });
+  expect(await runStep(context, input, 'deleteNamespaces')).toMatchObject({ ending: 'incomplete' });
   expect(world.writes('last-moment')).toEqual([]);
 });
 

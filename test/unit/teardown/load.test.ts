@@ -2,7 +2,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { sharedUntilAborted } from '../../../activities/shared-reading.ts';
-import { throttledPollMs } from '../../../model/execution/poll-interval.ts';
+import { waitMs } from '../../../model/execution/poll-interval.ts';
 
 /** A source whose eight places are taken, so that the next readings queue. */
 async function busySource() {
@@ -49,11 +49,12 @@ test('a cancelled asker leaves at once, and the reading stops only with the last
   expect(allLeft.aborted).toBe(true);
 });
 
-test('a few waiting teardowns do not rest, and a crowd looks under five times a minute', async () => {
-  expect(throttledPollMs(20, 1)).toBe(0);
+test('a few waiting teardowns are not throttled, and many poll under five times a minute in all', async () => {
+  const pollMs = (waitingRuns, random) => waitMs({ cause: 'approval' }, { waitingRuns, random });
+  expect(pollMs(20, 1)).toBe(2000);
   await fc.assert(
     fc.property(fc.integer({ min: 101, max: 10_000 }), (waiting) => {
-      expect((waiting * 60_000) / throttledPollMs(waiting, 0.5)).toBeLessThan(5);
+      expect((waiting * 60_000) / pollMs(waiting, 0.5)).toBeLessThan(5);
     }),
     { seed: 1 },
   );

@@ -8,7 +8,7 @@ import {
 } from '../../../infra/lab/manifests.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
-import { verdict } from '../../../model/execution/outcome.ts';
+import { decideOutcome } from '../../../model/execution/outcome.ts';
 import { ago, answered, NOW, situationOf } from '../../support/planning.ts';
 
 const DEAD = 'example.com/cleanup';
@@ -157,7 +157,9 @@ test('only an approved pair of UID and finalizer is ever forced, and it is never
         state === 'approved' && seconds ? `force:ConfigMap/o${n}:${DEAD}` : [],
       );
       expect(ids(move).filter((id) => id.startsWith('force') && !allowed.includes(id))).toEqual([]);
-      expect(verdict(situation, move, { results: [], pending: [] }).ending).not.toBe('completed');
+      expect(decideOutcome(situation, move, { results: [], pending: [] }).ending).not.toBe(
+        'completed',
+      );
     }),
     { seed: 2, numRuns: 500 },
   );
