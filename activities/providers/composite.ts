@@ -1,3 +1,4 @@
+import { checkPresence, recordExists } from './presence.ts';
 import { judgeDns } from '../../model/cloud/dns/judge.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 import { describe } from '../../model/resource.ts';
@@ -22,22 +23,28 @@ export function joinCloud(
       // Once one listing fails, the others must not go on retrying behind the caller's back.
       const failed = new AbortController();
       const reading = AbortSignal.any([signal, failed.signal]);
+      const stopOthers = (error: unknown) => {
+        failed.abort();
+        throw error;
+      };
       const [cloud, records = []] = await Promise.all([
         provider?.survey(scope, reading),
         dns?.provider.list(reading),
-      ]).catch((error: unknown) => {
-        failed.abort();
-        throw error;
-      });
+      ]).catch(stopOthers);
       const found = cloud?.findings ?? [];
       const { findings, batches, listing } = dns
         ? judgeDns(records, found, scope, dns.settings, decrypt)
         : { findings: found, batches: undefined, listing: undefined };
+      const presence = await checkPresence(scope.tracked ?? [], findings, async (resource) =>
+        resource.kind.startsWith('Dns')
+          ? dns && recordExists(resource, records, dns.settings)
+          : cloud?.exists(resource),
+      ).catch(stopOthers);
       return {
         findings,
-        listed: [...(cloud?.listed ?? []), ...records.map(({ resource }) => resource.uid)],
+        ...presence,
         listings: [...(cloud?.listings ?? []), ...(listing ? [listing] : [])],
-        notChecked,
+        notChecked: [...notChecked, ...presence.notChecked],
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async carryOut({ resource }, attempt) {
           const batch = batches?.get(resource.uid);

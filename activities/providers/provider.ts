@@ -1,5 +1,7 @@
 // What a cloud must offer. Every method throws when it cannot tell, as unknown is not gone, and
 // throws Refused when the credentials turn out to be another account's.
+import type { Resource } from '../../model/resource.ts';
+import type { Presence } from './presence.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 import type { CloudListing } from '../../model/cloud/near-matches.ts';
 
@@ -11,8 +13,6 @@ export type Outcome = 'done' | { waiting: string; memo?: Record<string, string> 
 
 export interface Survey {
   findings: CloudFinding[];
-  /** The uids of what was listed, with a finding or not. Losing its finding does not make a thing gone. */
-  listed?: string[];
   /** All that was listed, whoever's it is, for the search for near matches. */
   listings: CloudListing[];
   /**
@@ -51,9 +51,14 @@ export interface ManagedCluster {
   kubeconfig(signal: AbortSignal): Promise<string>;
 }
 
+export interface ProviderSurvey extends Survey {
+  /** Asks for one resource by its id. Undefined when this account cannot tell. */
+  exists(resource: Resource): Promise<boolean | undefined>;
+}
+
 /** One cluster's share of one account. */
 export interface CloudProvider {
-  survey(scope: CloudScope, signal: AbortSignal): Promise<Survey>;
+  survey(scope: CloudScope, signal: AbortSignal): Promise<ProviderSurvey>;
   managed?: ManagedCluster;
 }
 
@@ -94,7 +99,7 @@ export interface Cloud {
   dns?: DnsProvider;
 }
 
-export interface CloudSurvey extends Survey {
+export interface CloudSurvey extends Survey, Presence {
   /** The records behind the DNS findings that are to be deleted, for the snapshot. */
   dnsRecords: DnsRecord[];
   /** Sentences on what was not looked at, such as DNS when none is configured. */

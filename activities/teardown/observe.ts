@@ -6,7 +6,11 @@ import {
 } from '../../model/cloud/near-matches.ts';
 import { Refused } from '../../model/errors.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
-import type { Observation } from '../../model/execution/observation.ts';
+import {
+  noLongerOwned,
+  trackedInCloud,
+  type Observation,
+} from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
@@ -16,6 +20,7 @@ import { Environment } from '../../model/planning/environment.ts';
 import { decideKept, type Kept } from '../../model/planning/keeping.ts';
 import { buildPlan, type TaskPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
+import { unboundClaims } from '../../model/planning/unbound-claims.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
@@ -92,6 +97,8 @@ export async function observe(
     findings: [...ledger.findings.values()],
     volumes: [...ledger.volumes.values()],
   });
+  scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
+  scope.tracked = trackedInCloud(ledger);
   let survey = await cloud.survey(scope, signal);
   const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
   const others =
@@ -121,7 +128,8 @@ export async function observe(
     api: live?.api,
     cloud: survey,
     findings: survey.findings,
-    listed: survey.listed ?? [],
+    alive: survey.alive,
+    absent: survey.absent,
     volumes: scope.volumes,
     assumed: reached.state === 'assumed' || reached.state === 'deleting',
     summary: {
@@ -132,7 +140,11 @@ export async function observe(
         cloudId: plannedUids.managed?.cloudId,
         gone,
       },
-      kept: [...plan.kept, ...keptEarlier(ledger, plan)],
+      kept: [
+        ...plan.kept,
+        ...keptEarlier(ledger, plan).filter(({ uid }) => !survey.absent.has(uid)),
+        ...noLongerOwned(survey, ledger).filter(({ uid }) => !ledger.spared.has(uid)),
+      ],
       recreated: env.recreated,
       notChecked: [
         ...plan.notChecked,

@@ -37,6 +37,17 @@ export interface Volume {
   claim?: { namespace: string; name: string };
 }
 
+/** A claim of the environment that no PersistentVolume is bound to. Its disk may exist already. */
+export interface UnboundClaim {
+  namespace: string;
+  name: string;
+  uid: string;
+  decision: 'goes' | 'stays';
+  /** `lost` had a volume once. `gone` was deleted during this teardown. */
+  state: 'pending' | 'lost' | 'gone';
+  storageClass?: { name: string; reclaimPolicy: string; parameters: Record<string, string> };
+}
+
 export interface CloudScope {
   /**
    * What the cluster's controllers made for these namespaces is in scope, whether or not its owner
@@ -53,6 +64,9 @@ export interface CloudScope {
   volumes: Volume[];
   /** The findings of this teardown's earlier looks, for proof that has since been deleted. */
   remembered: CloudFinding[];
+  unboundClaims?: UnboundClaim[];
+  /** What this teardown has planned or kept, and has not yet seen gone. */
+  tracked?: Resource[];
 }
 
 /** One cloud resource or DNS record that bears on the environment, and what is to become of it. */

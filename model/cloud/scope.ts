@@ -48,3 +48,8 @@ function canonicalHost(host: string): string {
 export function answersAt(addresses: string[] | undefined, hosts: string[]): boolean {
   return hosts.some((host) => addresses?.some((a) => canonicalHost(a) === canonicalHost(host)));
 }
+
+/** The uids of a finding's resource and of all that goes with it. */
+export function uidsIn({ resource, contents = [] }: CloudFinding): string[] {
+  return [resource, ...contents].map(({ uid }) => uid);
+}

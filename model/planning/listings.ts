@@ -23,6 +23,7 @@ import type { Environment } from './environment.ts';
 import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
 import { markOn } from './keeping.ts';
+import { isUnboundClaim } from './unbound-claims.ts';
 import { typesThatUse } from './evidence/class-users.ts';
 
 const ALWAYS_IN_FULL = new Set([
@@ -59,6 +60,7 @@ export function typesWanted(env: Environment): string[] {
   if (held) wanted.push(LEASE);
   if (inventory.gaps.some(({ cause }) => cause === 'conversion')) wanted.push(CRD);
   if (policy.cluster.cloud ?? policy.cluster.dns) wanted.push(...EXPOSURE_TYPES);
+  if (policy.cluster.cloud && members.some(isUnboundClaim)) wanted.push(STORAGE_CLASS);
   if (failClosedWebhooks(inventory).some(({ clientConfig }) => clientConfig.service))
     wanted.push('Service');
   if (env.spec.deleteCluster) return wanted;

@@ -5,7 +5,7 @@ import type { LabAws, LabSite } from '../../infra/lab/aws/index.ts';
 import type { CloudFinding, CloudScope, Exposure } from '../../model/cloud/findings.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
 import type { AwsAccount } from '../../model/config/aws.ts';
-import { exposure } from './exposures.ts';
+import { exposure, scopeOf } from './exposures.ts';
 
 export const signal = new AbortController().signal;
 
@@ -66,4 +66,18 @@ export async function surveyFor(cloud: Cloud, scope: CloudScope, { id }: { id: s
   const finding = survey.findings.find(({ resource }) => resource.cloudId === id);
   if (!finding) throw new Error(`No finding on ${id}`);
   return { finding, attempt: () => survey.carryOut(finding, signal) };
+}
+
+/** Asks by id for all that the findings name, through a scope in which no rule finds them. */
+export async function expectPresence(
+  cloud: Cloud,
+  findings: CloudFinding[],
+  answer: 'alive' | 'absent',
+) {
+  const tracked = findings
+    .filter(({ decision }) => decision === 'delete')
+    .flatMap(({ resource, contents = [] }) => [resource, ...contents]);
+  const survey = await cloud.survey(scopeOf([], { tracked }), signal);
+  expect(tracked).not.toEqual([]);
+  expect([survey.findings, survey[answer]]).toEqual([[], new Set(tracked.map(({ uid }) => uid))]);
 }

@@ -1,5 +1,5 @@
 import { awsListing } from './ownership/listing.ts';
-import { emptyInventory, uidOf, type Inventory } from './ownership/inventory.ts';
+import { emptyInventory, type Inventory } from './ownership/inventory.ts';
 import { judgeAws } from './ownership/judge.ts';
 import type { CloudScope } from '../../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
@@ -31,14 +31,10 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
       return {
         findings,
         listings: [awsListing(inventory, at, aws.account)],
-        listed: [
-          inventory.balancers,
-          inventory.classicBalancers,
-          inventory.targetGroups,
-          inventory.securityGroups,
-        ]
-          .flat()
-          .map(uidOf),
+        async exists(resource) {
+          const type = RESOURCE_TYPES.find(({ kind }) => kind === resource.kind);
+          return resource.account === aws.name ? type?.exists(resource, look) : undefined;
+        },
         async carryOut({ resource }, attemptSignal) {
           const finding = findings.find((it) => it.resource.uid === resource.uid);
           const type = RESOURCE_TYPES.find(({ kind }) => kind === resource.kind);

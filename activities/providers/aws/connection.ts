@@ -5,12 +5,11 @@ import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v
 import { Route53 } from '@aws-sdk/client-route-53';
 import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
-import pLimit from 'p-limit';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { AccountRequests, NoAnswer } from '../requests.ts';
 import type { AwsAccount } from '../../../model/config/aws.ts';
 import { messageOf, Refused } from '../../../model/errors.ts';
 import { sharedUntilAborted } from '../../shared-reading.ts';
-
-const REQUESTS_AT_ONCE = 8;
 
 export type Aws = ReturnType<typeof connectAws>;
 
@@ -20,48 +19,63 @@ export interface Session {
   options: { abortSignal: AbortSignal };
 }
 
+/** It runs inside the SDK's retry loop, so a request that is backing off holds no place. */
+class BoundedHandler extends NodeHttpHandler {
+  readonly #requests: AccountRequests;
+  readonly #service: string;
+
+  constructor(requests: AccountRequests, service: string) {
+    super({ socketTimeout: 60_000 });
+    this.#requests = requests;
+    this.#service = service;
+  }
+
+  override handle(...[request, options]: Parameters<NodeHttpHandler['handle']>) {
+    const caller = options?.abortSignal as AbortSignal | undefined;
+    return this.#requests.send(this.#service, caller, (abortSignal) =>
+      super.handle(request, { ...options, abortSignal }),
+    );
+  }
+}
+
 export function connectAws(name: string, account: AwsAccount) {
   const { region, endpoint, roleArn, accountId } = account;
-  const transport = {
+  const requests = new AccountRequests(name);
+  const transport = (service: string) => ({
     region,
     endpoint,
     // The SDK backs off with jitter on throttling, 5xx replies and broken connections.
     maxAttempts: 8,
-    requestHandler: {
-      connectionTimeout: 10_000,
-      requestTimeout: 30_000,
-      socketTimeout: 30_000,
-      throwOnRequestTimeout: true,
-    },
-  };
-  const chain = fromNodeProviderChain({ clientConfig: { region } });
+    requestHandler: new BoundedHandler(requests, `AWS ${service}`),
+  });
+  const toSts = transport('STS');
+  const chain = fromNodeProviderChain({
+    clientConfig: { region, requestHandler: toSts.requestHandler },
+  });
   const sts = new STS({
-    ...transport,
+    ...toSts,
     credentials: roleArn
       ? fromTemporaryCredentials({
           masterCredentials: chain,
           params: { RoleArn: roleArn, RoleSessionName: 'unwind' },
-          clientConfig: transport,
+          clientConfig: toSts,
         })
       : chain,
   });
   // Every client signs with the same cached credentials, which are the ones that get verified.
-  const config = { ...transport, credentials: sts.config.credentials };
+  const config = (service: string) => ({
+    ...transport(service),
+    credentials: sts.config.credentials,
+  });
   const clients = {
     sts,
-    ec2: new EC2(config),
-    eks: new EKS(config),
-    elb: new ElasticLoadBalancing(config),
-    elbv2: new ElasticLoadBalancingV2(config),
-    route53: new Route53(config),
+    ec2: new EC2(config('EC2')),
+    eks: new EKS(config('EKS')),
+    elb: new ElasticLoadBalancing(config('Elastic Load Balancing')),
+    elbv2: new ElasticLoadBalancingV2(config('Elastic Load Balancing')),
+    route53: new Route53(config('Route 53')),
   };
-  const limit = pLimit(REQUESTS_AT_ONCE);
   for (const { middlewareStack } of Object.values(clients) as STS[]) {
-    // This step is inside the retry loop, so a request that is backing off holds no place.
-    middlewareStack.add((next) => (args) => limit(() => next(args)), {
-      step: 'deserialize',
-      priority: 'high',
-    });
     middlewareStack.add(
       (next, { commandName = '' }) =>
         (args) =>
@@ -116,6 +130,7 @@ export function sharedListing<T>(
 
 /** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */
 function inContext(error: unknown, call: string): Error {
+  if (error instanceof NoAnswer) return error;
   const { name = 'Error', Code } = error as { name?: string; Code?: string };
   const message = `AWS ${call} failed (${name}): ${messageOf(error)}`;
   return Object.assign(new Error(message, { cause: error }), { name, Code });

@@ -1,3 +1,4 @@
+import type { Resource } from '../../../model/resource.ts';
 import { isDeepStrictEqual } from 'node:util';
 import {
   uidOf,
@@ -27,6 +28,8 @@ export interface ResourceType {
   kind: string;
   /** Absent when it is read as part of another type. */
   find?(look: Look): Promise<Partial<Inventory>>;
+  /** Asks AWS for this one resource by its id. A replacement under the same id does not count. */
+  exists(resource: Resource, look: Look): Promise<boolean>;
   carryOut(finding: CloudFinding, attempt: Attempt): Promise<Outcome>;
 }
 

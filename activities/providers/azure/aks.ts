@@ -19,7 +19,7 @@ async function call<T>(arm: Arm, what: string, act: (sdk: Sdk, client: Client) =
   // oxlint-disable-next-line no-restricted-imports -- the SDK's api folder, not ours
   const sdk = await import('@azure/arm-containerservice/api/managedClusters');
   try {
-    return await act(sdk, await connect(arm.account));
+    return await act(sdk, await connect(arm.accountName, arm.account));
   } catch (error) {
     const { statusCode, code, message, details } = error as ErrorDetail & { statusCode?: number };
     if (!statusCode) throw error;

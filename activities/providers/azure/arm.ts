@@ -50,7 +50,7 @@ export function armFor(accountName: string, account: AzureAccount, signal: Abort
     payload: Payload = {},
     abortSignal = signal,
   ): Promise<Reply> {
-    const client = await connect(account);
+    const client = await connect(accountName, account);
     const answer = await client.pathUnchecked(to)[method]({ ...payload, abortSignal });
     const reply: Reply = { ...answer, status: Number(answer.status) };
     if (reply.status < 300) return reply;

@@ -1,3 +1,4 @@
+import { existsInAzure } from './exists.ts';
 import { azureListing } from './ownership/listing.ts';
 import { readDisks } from './resources/disk.ts';
 import { readNetwork } from './resources/public-ip.ts';
@@ -33,6 +34,7 @@ export function azureProvider(
       return {
         findings,
         listings: [azureListing(look.site, look.arm.subscription, network, disks)],
+        exists: (resource) => existsInAzure(resource, look),
         async carryOut({ resource }, signal) {
           const finding = findings.find((one) => one.resource.uid === resource.uid);
           const kind = KINDS.find(({ names }) => names.includes(resource.kind));

@@ -2,7 +2,7 @@ import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { userKubeconfig, type AksName } from './aks.ts';
 import type { Arm } from './arm.ts';
-import { azureCredential } from './credential.ts';
+import { boundedCredential } from './connection.ts';
 
 /** The Entra ID application that every AKS API server accepts tokens for. */
 const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
@@ -18,9 +18,12 @@ export async function aksKubeconfig(arm: Arm, at: AksName): Promise<string> {
   let { user } = users[0];
   if (user.exec ?? user['auth-provider']) {
     // A new credential has an empty cache, so its token is not one that is about to expire.
-    const token = await azureCredential(arm.account).getToken(`${AKS_SERVER_ID}/.default`, {
-      abortSignal: arm.signal,
-    });
+    const token = await boundedCredential(arm.accountName, arm.account).getToken(
+      `${AKS_SERVER_ID}/.default`,
+      {
+        abortSignal: arm.signal,
+      },
+    );
     if (!token) throw new Error(`Entra ID gave no token for AKS cluster ${at.name}`);
     user = { token: token.token };
   }

@@ -1,3 +1,4 @@
+import type { Resource } from '../../../model/resource.ts';
 import { same, uidOf, type ArmResource } from './ownership/arm.ts';
 import { markVerdict } from './ownership/scope.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
@@ -15,14 +16,21 @@ export interface Attempt {
 
 /** One type of Azure resource. */
 export interface Kind {
-  /** The `resource.kind` of the findings that it removes. */
+  /** The `resource.kind` of the findings that it removes, and of their contents. */
   names: string[];
   /** Adds to, or revises, what the kinds before it in the registry found. */
   find(look: Look, found: CloudFinding[]): Promise<CloudFinding[]>;
+  /** Asks Azure for this one resource by its id. A replacement under the same id does not count. */
+  exists(resource: Resource, look: Look): Promise<boolean>;
   remove(finding: CloudFinding, attempt: Attempt): Promise<Outcome>;
 }
 
 export const CHANGED = { waiting: 'It changed after it was looked at, and will be judged again.' };
+
+export async function existsAt(arm: Arm, { cloudId = '', uid }: Resource, version: string) {
+  const current = await arm.get<ArmResource>(cloudId, version);
+  return current !== undefined && uidOf(current) === uid;
+}
 
 /** These deletes take no precondition, so the resource is read and checked just before. */
 export async function deleteChecked<T extends ArmResource>(

@@ -82,11 +82,14 @@ export function compute(
     karpenterInstance: () => instance({ ...owned, 'karpenter.sh/nodepool': 'default' }),
 
     /** An interface that the CNI made for an instance, and never attached. */
-    cniInterface: (instanceId: string) =>
-      networkInterface({
-        'cluster.k8s.amazonaws.com/name': clusterName,
-        'node.k8s.amazonaws.com/instance_id': instanceId,
-      }),
+    cniInterface: (instanceId: string, groups: Thing[] = []) =>
+      networkInterface(
+        {
+          'cluster.k8s.amazonaws.com/name': clusterName,
+          'node.k8s.amazonaws.com/instance_id': instanceId,
+        },
+        groups,
+      ),
 
     async eks({ tags, nodeGroups = [], fargateProfiles = [], ...extra }: EksOptions = {}) {
       const name = clusterName;

@@ -76,12 +76,40 @@ export function controllers(clusterName: string, network: Network, zone: LabZone
         const rule = await network.rule(balancer, dns.hosts[0] ?? 'none.invalid', targetGroup);
         return seeded([rule, targetGroup, ...dns.records], { rule, targetGroup, ...dns });
       }
+      /** What `enable-frontend-nlb` adds: an NLB whose target group holds the ALB. */
+      async function frontendNlb() {
+        const target = await network.targetGroup(
+          fresh(),
+          tags('FrontendNlb-tg-TCP-80'),
+          'TCP',
+          balancer,
+        );
+        const nlb = await network.balancer(fresh(), tags('FrontendNlb'), {
+          type: 'network',
+          target,
+        });
+        return seeded([nlb, target], {});
+      }
       return seeded([balancer, securityGroup], {
         balancer,
         securityGroup,
         dnsName: balancer.dnsName,
         join,
+        frontendNlb,
       });
+    },
+
+    /** A Gateway's ALB, with one rule and target group for the HTTPRoute at `route`. */
+    async gateway(path: string, route: string) {
+      const tags = (resource: string) => stackTags('gateway.k8s.aws.alb', path, resource);
+      const served = route.replace('/', '-');
+      const targetGroup = await network.targetGroup(
+        generatedName(route),
+        tags(`${path}:${served}:HTTPRoute-${served}:80`),
+      );
+      const balancer = await network.balancer(generatedName(path), tags('LoadBalancer'));
+      await network.rule(balancer, `${served}.${zone.name}`, targetGroup);
+      return seeded([balancer, targetGroup], {});
     },
 
     /** The cloud provider's classic balancer or NLB for a Service, with its rule on `nodes`. */
@@ -94,10 +122,19 @@ export function controllers(clusterName: string, network: Network, zone: LabZone
       const part = await (type === 'classic'
         ? network.securityGroup(`k8s-elb-${lbName}`, owned, description)
         : network.targetGroup(generatedName(namespace, name), tags, 'TCP'));
+      const managed = options.managedSecurityGroup
+        ? [
+            await network.securityGroup(
+              generatedName(namespace, name),
+              owned,
+              '[k8s] Managed SecurityGroup for LoadBalancer',
+            ),
+          ]
+        : [];
       const balancer = await (type === 'classic'
         ? network.classicBalancer(lbName, tags, [part, ...(options.groups ?? [])])
-        : network.balancer(lbName, tags, { type: 'network', target: part }));
-      const things = [balancer, part];
+        : network.balancer(lbName, tags, { type: 'network', target: part, groups: managed }));
+      const things = [balancer, part, ...managed];
       if (nodes && type === 'classic') things.push(await network.allow(nodes, nodePort, part));
       if (nodes && type === 'nlb') {
         const label = `kubernetes.io/rule/nlb/client=${lbName}`;
@@ -114,6 +151,13 @@ export function controllers(clusterName: string, network: Network, zone: LabZone
         'elbv2.k8s.aws/resource': 'backend-sg',
       }),
 
+    /** The group that EKS makes for a cluster, and leaves behind if anything still uses it. */
+    clusterSecurityGroup: () =>
+      network.securityGroup(`eks-cluster-sg-${clusterName}-1234567`, {
+        ...owned,
+        'aws:eks:cluster-name': clusterName,
+      }),
+
     nodeSecurityGroup: () => network.securityGroup(generatedName('nodes', clusterName), owned),
   };
 }
@@ -124,4 +168,6 @@ export interface ProviderOptions extends Omit<ExposeOptions, 'deletionProtection
   type: 'classic' | 'nlb';
   nodes?: Thing;
   nodePort?: number;
+  /** `NLBSecurityGroupMode=Managed`. */
+  managedSecurityGroup?: boolean;
 }

@@ -71,9 +71,23 @@ export async function createNetwork({ ec2, elb, elbv2 }: LabClients) {
       });
     },
 
-    async targetGroup(Name: string, tags: Tags = {}, Protocol: 'HTTP' | 'TCP' = 'HTTP') {
-      const input = { Name, VpcId, Protocol, Port: 80, Tags: tagsOrNone(tags) };
+    async targetGroup(
+      Name: string,
+      tags: Tags = {},
+      Protocol: 'HTTP' | 'TCP' = 'HTTP',
+      alb?: Thing,
+    ) {
+      const input = {
+        Name,
+        VpcId,
+        Protocol,
+        Port: 80,
+        Tags: tagsOrNone(tags),
+        TargetType: alb && ('alb' as const),
+      };
       const arn = (await elbv2.createTargetGroup(input)).TargetGroups?.[0]?.TargetGroupArn ?? '';
+      if (alb)
+        await elbv2.registerTargets({ TargetGroupArn: arn, Targets: [{ Id: alb.id, Port: 80 }] });
       const read = () => elbv2.describeTargetGroups({ TargetGroupArns: [arn] });
       return thing('TargetGroup', arn, Name, read);
     },

@@ -26,6 +26,9 @@ async function refuse(call: Call, clients: LabClients): Promise<Reply | undefine
   }
   if (service === 'elbv2' && action === 'DeleteLoadBalancer') {
     const input = { LoadBalancerArn: params.get('LoadBalancerArn') ?? '' };
+    if (await isTarget(input.LoadBalancerArn, clients)) {
+      return refusal(call, 'ResourceInUse', 'It is currently associated with another service');
+    }
     const reply = await clients.elbv2.describeLoadBalancerAttributes(input).catch(() => undefined);
     const protection = reply?.Attributes?.find(({ Key }) => Key === 'deletion_protection.enabled');
     if (protection?.Value !== 'true') return undefined;
@@ -37,6 +40,15 @@ async function refuse(call: Call, clients: LabClients): Promise<Reply | undefine
     return refusal(call, 'DependencyViolation', `resource ${id} has a dependent object`);
   }
   return undefined;
+}
+
+async function isTarget(arn: string, { elbv2 }: LabClients): Promise<boolean> {
+  const { TargetGroups = [] } = await elbv2.describeTargetGroups({});
+  for (const { TargetGroupArn } of TargetGroups.filter(({ TargetType }) => TargetType === 'alb')) {
+    const health = await elbv2.describeTargetHealth({ TargetGroupArn }).catch(() => undefined);
+    if (health?.TargetHealthDescriptions?.some(({ Target }) => Target?.Id === arn)) return true;
+  }
+  return false;
 }
 
 async function balancersOf({ elbv2 }: LabClients) {

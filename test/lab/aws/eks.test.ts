@@ -4,7 +4,7 @@ import { seeded, startAws, type LabAws, type LabSite } from '../../../infra/lab/
 import { startCluster } from '../../../infra/lab/kubernetes.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
-import { cloudOf, isWork, runRounds, signal } from '../../support/aws-rounds.ts';
+import { cloudOf, expectPresence, isWork, runRounds, signal } from '../../support/aws-rounds.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;
@@ -24,7 +24,7 @@ const eksWrites = (name: string) =>
 
 async function fill(site: LabSite) {
   const cluster = await site.eks({ nodeGroups: ['small', 'large'], fargateProfiles: ['a', 'b'] });
-  const backend = await site.backendGroup();
+  const [backend, clusterGroup] = [await site.backendGroup(), await site.clusterSecurityGroup()];
   const web = await site.ingress('shop', 'web', { groups: [backend] });
   const [node, disk] = [await site.karpenterInstance(), await site.volume('shop', 'data', 'pv-1')];
   await aws.clients.ec2.attachVolume({
@@ -46,7 +46,8 @@ async function fill(site: LabSite) {
     backend,
     node,
     disk,
-    await site.cniInterface(node.id),
+    clusterGroup,
+    await site.cniInterface(node.id, [clusterGroup]),
   ];
   return seeded(things, { volume });
 }
@@ -72,7 +73,8 @@ test.each(['strict', 'plain'])(
       aws.inject({ action: 'TerminateInstances', with: 'server-error' }),
     ];
 
-    const { work } = await runRounds(cloud, { ...whole, volumes: [ours.volume] });
+    await expectPresence(cloud, (await cloud.survey(whole, signal)).findings, 'alive');
+    const { work, remembered } = await runRounds(cloud, { ...whole, volumes: [ours.volume] });
 
     for (const fault of faults) fault.remove();
     expect([work, await ours.existing()]).toEqual([[], []]);
@@ -81,6 +83,7 @@ test.each(['strict', 'plain'])(
       bystanders.all,
     ]);
     expect(aws.writes().filter(({ status }) => status !== 200)).toEqual([]);
+    await expectPresence(cloud, remembered, 'absent');
     expect(await cloud.managed?.status(signal)).toMatchObject({
       state: 'gone',
       cloudId: ours.things[0]?.id,

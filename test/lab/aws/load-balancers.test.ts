@@ -2,7 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded, startAws, type LabAws, type Thing } from '../../../infra/lab/aws/index.ts';
 import { Refused } from '../../../model/errors.ts';
-import { cloudOf, runRounds, served, signal, surveyFor } from '../../support/aws-rounds.ts';
+import {
+  cloudOf,
+  expectPresence,
+  runRounds,
+  served,
+  signal,
+  surveyFor,
+} from '../../support/aws-rounds.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;
@@ -272,4 +279,35 @@ test('teardowns that look at once share the listings, and each is judged on its 
   expect(listings.length).toBeLessThan(10);
   expect(JSON.stringify(surveys[0].findings)).toContain(dnsName.toLowerCase());
   expect(surveys.slice(1).flatMap(({ findings }) => findings)).toEqual([]);
+});
+
+test("a frontend NLB and a Service's managed security group go, and every type answers by its id", async () => {
+  const site = await aws.site('by-id');
+  const nodes = await site.nodeSecurityGroup();
+  const shared = await site.ingressGroup('shared');
+  const fill = async (namespace: string) => {
+    const group = await site.ingressGroup(namespace);
+    const service = (type, more = {}) =>
+      site.providerService(namespace, type, { uid: randomUUID(), type, nodes, ...more });
+    const made = [
+      group,
+      await group.join(namespace, 'web'),
+      await group.frontendNlb(),
+      await shared.join(namespace, 'api'),
+      await service('nlb', { managedSecurityGroup: true }),
+      await service('classic'),
+    ];
+    return seeded(
+      made.flatMap(({ things }) => things),
+      {},
+    );
+  };
+  const [ours, theirs] = [await fill('pr-1'), await fill('pr-12')];
+  const [cloud, scope] = [await cloudOf(aws, site), scopeOf(['pr-1'])];
+
+  await expectPresence(cloud, (await cloud.survey(scope, signal)).findings, 'alive');
+  const { remembered, waits } = await runRounds(cloud, scope);
+
+  expect([await ours.existing(), await theirs.existing(), waits]).toEqual([[], theirs.all, []]);
+  await expectPresence(cloud, remembered, 'absent');
 });

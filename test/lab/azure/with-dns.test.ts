@@ -1,8 +1,9 @@
+import { expectPresence } from '../../support/aws-rounds.ts';
 import { createClouds } from '../../../activities/providers/clouds.ts';
 import type { LabAks, LabAzure } from '../../../infra/lab/azure/index.ts';
 import { ClusterSettings } from '../../../model/config/clusters.ts';
-import { azureTest, teardown } from '../../support/azure-driver.ts';
-import { service } from '../../support/azure-scope.ts';
+import { azureTest, signal, teardown } from '../../support/azure-driver.ts';
+import { scopeOf, service } from '../../support/azure-scope.ts';
 
 const [web, neighbour] = [service('pr-1'), service('pr-12')];
 const ZONE = 'preview.example.com';
@@ -46,3 +47,42 @@ azureTest(
     expect(azure.writes()).toEqual([]);
   },
 );
+
+azureTest('every type answers by its id, and an edited record is not gone', async (azure) => {
+  const aks = azure.seed.aks('preview');
+  const zone = azure.seed.zone(ZONE);
+  zone.externalDns('pr-1', aks.service(web).address, 'preview', 'service/pr-1/web');
+  azure.seed.disk(aks.nodeGroup, 'pvc-1', { claim: { namespace: 'pr-1', name: 'data' } });
+  const cloud = await cloudFor(azure, aks);
+  const run = teardown(azure, aks, { exposures: [web] }, cloud);
+  const { findings: ofNamespace } = await run.survey();
+  Object.assign(run.scope, { namespaces: 'all', wholeCluster: true });
+  const findings = [...ofNamespace, ...(await run.survey()).findings];
+
+  zone.record('pr-1', 'A', '198.18.9.9');
+  await expectPresence(cloud, findings, 'alive');
+  run.approve(await run.finish());
+  await run.finish();
+  await expectPresence(cloud, findings, 'absent');
+});
+
+azureTest('a disk that is moved out of the node resource group is not gone', async (azure) => {
+  const aks = azure.seed.aks('preview');
+  const [moved, deleted] = ['moved', 'deleted'].map((name) => azure.seed.disk(aks.nodeGroup, name));
+  const cloud = await cloudFor(azure, aks);
+  const scope = scopeOf({ namespaces: 'all', wholeCluster: true });
+  const { findings: remembered } = await cloud.survey(scope, signal);
+  const tracked = remembered
+    .flatMap(({ contents = [] }) => contents)
+    .filter(({ kind }) => kind === 'Disk');
+
+  azure.seed.resource('safe', 'Microsoft.Compute/disks', 'moved', {
+    properties: azure.get(moved).properties,
+  });
+  azure.seed.disk('safe', 'deleted');
+  for (const id of [moved, deleted]) azure.remove(id);
+
+  const { alive, absent } = await cloud.survey({ ...scope, remembered, tracked }, signal);
+  const among = (uids) => tracked.filter(({ uid }) => uids.has(uid)).map(({ name }) => name);
+  expect([among(alive), among(absent)]).toEqual([['moved'], ['deleted']]);
+});

@@ -83,3 +83,34 @@ test('a disk in another subscription is reported, and not passed over', () => {
   const site = { account: 'az', clusterName: 'preview', aks: true, scope };
   expect(decisions(unreachableDisks(site, '/subscriptions/1'))).toEqual(['keep Disk']);
 });
+
+test.each([
+  ['unwind-retain', { decision: 'keep', retained: true }],
+  ['unwind-protect', { decision: 'refuse' }],
+])('%s counts though a second volume names the disk', (key, expected) => {
+  const { id, judge } = oneDisk('pr-1', { tags: { [key]: 'true' } });
+  const volumes = [volume(id, 'pr-1'), { ...volume(id, 'pr-12'), name: 'clone' }];
+  expect(judge({ volumes })).toMatchObject([{ ...expected, owners: [{ name: 'pvc-1' }] }]);
+});
+
+test("a disk that a neighbour's volume adopts is kept for that volume", () => {
+  const { id, judge } = oneDisk();
+  expect(judge({ remembered: judge(), volumes: [volume(id, 'pr-12')] })).toMatchObject([
+    { decision: 'keep', reason: expect.stringContaining('pr-12/data') },
+  ]);
+});
+
+test.each([
+  ['Delete', 'delete'],
+  ['Retain', 'keep'],
+])(
+  "a pending claim's disk follows its class's policy %s, even after the claim",
+  (reclaimPolicy, expected) => {
+    const { judge } = oneDisk('pr-1', { claim: undefined });
+    const claim = { namespace: 'pr-1', name: 'data', uid: '1', decision: 'goes' };
+    const storageClass = { name: 'ssd', reclaimPolicy };
+    const remembered = judge({ unboundClaims: [{ ...claim, state: 'pending', storageClass }] });
+    const later = judge({ remembered, unboundClaims: [{ ...claim, state: 'gone' }] });
+    expect([verdicts(remembered), verdicts(later)]).toEqual([[expected], [expected]]);
+  },
+);

@@ -42,13 +42,13 @@ describe('volumes', () => {
     expect(decisionWith([pv('stays', 'pr-12')])).toBeUndefined();
   });
 
-  test('with no known policy it needs approval, and with no cluster tag it is not ours', () => {
+  test('with no known policy it needs approval, and with no cluster tag it is only named', () => {
     expect(decisionWith([])).toBe('delete?');
     expect(decisionWith([], disk(csi, ['i-1']))).toBe('keep');
     const { 'kubernetes.io/cluster/dev': _, ...anyCluster } = csi;
-    expect(
-      decisionWith([], disk({ ...anyCluster, 'ebs.csi.aws.com/cluster': 'true' })),
-    ).toBeUndefined();
+    expect(decisionWith([], disk({ ...anyCluster, 'ebs.csi.aws.com/cluster': 'true' }))).toBe(
+      'keep',
+    );
   });
 
   test.each([
@@ -57,6 +57,50 @@ describe('volumes', () => {
   ] as const)('a volume that %s is remembered once the cluster is gone', (decision, expected) => {
     const remembered = judge({ ...whole, volumes: [pv(decision)] }, disk());
     expect(decisions(judge({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
+  });
+
+  test.each([
+    ['unwind/retain', { decision: 'keep', retained: true }],
+    ['unwind/protect', { decision: 'refuse' }],
+  ])('%s counts though a second volume names the disk', (key, expected) => {
+    const volumes = [pv('goes'), pv('stays', 'pr-12')];
+    expect(judge(scopeOf(['pr-1'], { volumes }), disk({ [key]: 'true' }))).toMatchObject([
+      { ...expected, reason: `It is tagged ${key}.`, owners: [{ name: 'pv-pr-1' }] },
+    ]);
+  });
+
+  test("a disk that another cluster made is kept from this cluster's driver too", () => {
+    const foreign = disk({ 'kubernetes.io/cluster/prod': 'owned' });
+    expect(judge(scopeOf(['pr-1'], { volumes: [pv('goes')] }), foreign)).toMatchObject([
+      { decision: 'keep', retained: true, owners: [{ name: 'pv-pr-1' }] },
+    ]);
+  });
+
+  test('a disk that an unclaimed volume kept stays once the cluster is gone', () => {
+    const volumes = [pv('goes'), { ...pv('stays', 'spare'), claim: undefined }];
+    const remembered = judge({ ...whole, volumes }, disk());
+    const later = judge({ ...whole, volumes: [pv('goes')], remembered }, disk());
+    expect(decisions(later)).toEqual({ 'vol-0a': 'keep' });
+  });
+
+  test.each([
+    [{}, 'delete'],
+    [{ storageClass: { name: 'safe', reclaimPolicy: 'Retain' } }, 'keep'],
+    [{ decision: 'stays' }, 'keep'],
+    [{ state: 'lost' }, 'delete?'],
+    [{ state: 'gone' }, 'delete?'],
+    [{ uid: '234' }, undefined],
+  ])("a disk named after an unbound claim's UID, with %j: %s", (more, expected) => {
+    const claim = {
+      namespace: 'pr-1',
+      name: 'data',
+      uid: '1234',
+      decision: 'goes',
+      state: 'pending',
+    };
+    const scope = scopeOf(['pr-1'], { unboundClaims: [{ ...claim, ...more }] });
+    const findings = judge(scope, disk({ CSIVolumeName: 'pvc-1234' }));
+    expect(decisions(findings)['vol-0a']).toBe(expected);
   });
 
   test('an attached disk waits for the end of the cluster', () => {

@@ -193,9 +193,13 @@ test("an Ingress is not deleted while a person is asked about someone else's nam
 test('a record that was only pointed elsewhere is kept, and is not reported as deleted', () => {
   const { resource } = finding('DnsRecord');
   const { env, plan, ledger } = situationOf([], { journal: [{ at: NOW, seen: [resource] }] });
-  const seeing = (listed) =>
-    journalChanges({ env, plan, findings: [], volumes: [], assumed: false, listed }, ledger, NOW);
+  const seeing = (answers) => {
+    const nothing = { findings: [], volumes: [], alive: new Set(), absent: new Set() };
+    return journalChanges({ env, plan, assumed: false, ...nothing, ...answers }, ledger, NOW);
+  };
+  const it = new Set([resource.uid]);
 
-  expect(seeing([resource.uid])).toMatchObject({ gone: [], spared: [resource] });
-  expect(seeing([])).toMatchObject({ gone: [resource.uid], spared: [] });
+  expect(seeing({ alive: it })).toMatchObject({ gone: [], spared: [resource] });
+  expect(seeing({ absent: it })).toMatchObject({ gone: [resource.uid], spared: [] });
+  expect(seeing({})).toBeUndefined();
 });

@@ -1,3 +1,5 @@
+import { backendOf, isFrontend, keptWithFrontend } from './frontend-nlb.ts';
+import { gatewayOf, sharedGatewayApproval } from './gateways.ts';
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding, Exposure } from '../../../../model/cloud/findings.ts';
 import {
@@ -8,7 +10,7 @@ import {
   recall,
   stays,
 } from '../../../../model/cloud/scope.ts';
-import { claimOf, type Claim } from './tags.ts';
+import { balancerNameFor, claimOf, type Claim } from './tags.ts';
 import {
   uidOf,
   type Balancer,
@@ -16,6 +18,7 @@ import {
   type Inventory,
   type Route,
   type Tags,
+  type TargetGroup,
 } from './inventory.ts';
 import { routeStanding } from './listener-rules.ts';
 import { toDelete, groupMembers, ownerStanding } from './owners.ts';
@@ -39,10 +42,37 @@ export function needsDetail(tags: Tags, { clusterName, scope }: Context): boolea
 
 export function judgeBalancers(inventory: Inventory, at: Context): CloudFinding[] {
   const all = [...inventory.balancers, ...inventory.classicBalancers];
-  return all.flatMap((balancer) => judgeBalancer(balancer, inventory, at));
+  const decide = (frontend: boolean, related: (balancer: Balancer) => Related) =>
+    all
+      .filter((it) => isFrontend(it, at) === frontend)
+      .flatMap((it) => judgeBalancer(it, inventory, at, related(it)));
+  // An ALB and its frontend NLB go together or stay together.
+  const albs = decide(false, () => ({}));
+  const nlbs = decide(true, (nlb) => {
+    const alb = backendOf(nlb, inventory, albs, at);
+    const stay = alb && !isToBeDeleted(alb);
+    const reason = `It forwards to load balancer ${alb?.resource.name}, which stays.`;
+    return { involved: alb !== undefined, kept: stay ? keep(reason) : undefined };
+  });
+  if (nlbs.length === 0) return albs;
+  return [
+    ...decide(false, (alb) => ({ kept: keptWithFrontend(alb, inventory, nlbs, at) })),
+    ...nlbs,
+  ];
 }
 
-function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): CloudFinding[] {
+/** What the other balancer of its stack means for a balancer. */
+interface Related {
+  involved?: boolean;
+  kept?: Verdict;
+}
+
+function judgeBalancer(
+  balancer: Balancer,
+  inventory: Inventory,
+  at: Context,
+  related: Related,
+): CloudFinding[] {
   const { scope } = at;
   const { addresses } = balancer;
   const report = (verdict: Verdict) =>
@@ -50,18 +80,26 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
   const claim = claimOf(balancer.tags, at.clusterName);
   const pointing = scope.exposures.filter((it) => answersAt(addresses, it.addresses));
   const users = [...new Set([...pointing, ...groupMembers(claim?.group ?? '', scope)])];
-  const rules = balancer.routes.map((route) => ({
+  const holdsAlb = (arn: string) =>
+    inventory.targetGroups.some((group) => group.id === arn && isFrontend(group, at));
+  const routes = balancer.routes.filter(
+    ({ targetGroups }) => targetGroups.length === 0 || !targetGroups.every(holdsAlb),
+  );
+  const rules = routes.map((route) => ({
     route,
     verdict: routeStanding(route, users, inventory, at),
   }));
 
   const earlier = recall(scope, uidOf(balancer));
-  const involved = earlier !== undefined || rules.some(({ verdict }) => verdict);
+  const involved =
+    related.involved === true || earlier !== undefined || rules.some(({ verdict }) => verdict);
   const standing =
     claim &&
     (claim.group ? groupStanding(claim, users, involved, at) : ownerStanding(claim, scope));
   if (!claim || !standing) {
-    const user = users.find(goes);
+    const madeFor = (it: Exposure) =>
+      it.kind === 'Service' && balancerNameFor(it.uid) === balancer.name;
+    const user = [...users, ...scope.exposures.filter(madeFor)].find(goes);
     const reason = user && `${describe(user)} uses it, but its tags do not name this environment.`;
     return reason ? [report(keep(reason))] : [];
   }
@@ -81,12 +119,15 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
     ];
   }
   const sharer = user ? describe(user) : otherUse(rules, claim, inventory, at);
-  // With no member left, a live controller deletes it, and lifts its protection to do so.
-  const unguarded = !user && balancer.deletionProtection ? { owners, retained: true } : {};
+  // A live controller deletes it with its last owner, and lifts its protection to do so.
+  const unguarded =
+    !user && (balancer.deletionProtection || !claim.group) ? { owners, retained: true } : {};
   const shared =
     mark && !user
       ? { ...mark, owners }
-      : sharer && { ...keep(`It is shared: it also serves ${sharer}.`), ...unguarded };
+      : sharer
+        ? { ...keep(`It is shared: it also serves ${sharer}.`), ...unguarded }
+        : related.kept && { ...related.kept, keepsDns: !claim.group };
   if (shared) {
     const ours = rules.flatMap(({ route: { ruleArn, label, tags }, verdict }) => {
       if (!ruleArn || !verdict) return [];
@@ -96,7 +137,8 @@ function judgeBalancer(balancer: Balancer, inventory: Inventory, at: Context): C
     return [report(shared), ...ours];
   }
 
-  const deletion = report(standing);
+  const needs = sharedGatewayApproval(balancer, inventory, at) ?? standing.needs;
+  const deletion = report({ ...standing, needs });
   if (!balancer.deletionProtection) return [deletion];
   const lift = liftProtection(deletion);
   return [lift, { ...deletion, after: after([lift], 'It has deletion protection') }];
@@ -116,7 +158,14 @@ function otherUse(
   at: Context,
 ): string | undefined {
   const served = new Set(rules.flatMap(({ route }) => route.targetGroups));
-  const target = targetGroups.find((group) => served.has(group.id) && servesOthers(group, at));
+  // A person is asked about the other namespaces that a Gateway's own target groups serve.
+  const ofGateway = (group: TargetGroup) => {
+    const gateway = gatewayOf(group, at);
+    return gateway && claim.owner && describe(gateway) === describe(claim.owner);
+  };
+  const target = targetGroups.find(
+    (group) => served.has(group.id) && !ofGateway(group) && servesOthers(group, at),
+  );
   if (target) return `target group ${target.name}`;
   // Anyone may add to a group's balancer, so there every rule must be shown to be ours.
   const open = claim.group && !at.scope.wholeCluster;

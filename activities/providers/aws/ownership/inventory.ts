@@ -63,6 +63,7 @@ export interface Instance extends Item {
 
 export interface NetworkInterface extends Item {
   status: string;
+  securityGroups?: string[];
   /** The instance that the CNI made it for. Absent when EC2 no longer knows that instance. */
   instance?: Instance;
 }

@@ -1,3 +1,4 @@
+import { orderAfterFrontends } from './frontend-nlb.ts';
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
 import { judgeBalancers } from './balancers.ts';
 import { judgeEks, replacement } from './eks.ts';
@@ -18,16 +19,19 @@ export function judgeAws(inventory: Inventory, context: Context): CloudFinding[]
 
   const balancers = judgeBalancers(inventory, at);
   const network = [
-    ...balancers,
-    ...judgeTargetGroups(inventory, balancers, at),
+    ...orderAfterFrontends(
+      inventory,
+      [...balancers, ...judgeTargetGroups(inventory, balancers, at)],
+      at,
+    ),
     ...judgeSecurityGroups(inventory, balancers, at),
   ];
-  const eks = judgeEks(inventory, at);
-  const clusterStays = eks.length > 0 && !eks.some(isToBeDeleted);
+  const parts = judgeEks(inventory, at);
+  const clusterStays = parts.length > 0 && !parts.some(isToBeDeleted);
   return [
     ...withGroupRules(inventory, network, at),
     ...judgeVolumes(inventory, at),
-    ...eks,
+    ...parts,
     ...judgeNodes(inventory, at),
   ]
     .map((found) => (clusterStays && found.phase ? keptWithCluster(found) : found))

@@ -1,7 +1,8 @@
 // What a cluster's nodes leave behind.
+import { unproven } from '../../../../model/cloud/unproven.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
-import { clusterTag } from './tags.ts';
+import { clusterTag, isClusterSecurityGroup } from './tags.ts';
 import type { Context, Instance, Inventory, NetworkInterface } from './inventory.ts';
 import { finding, keep, unlessSpared, type Verdict } from './decision.ts';
 
@@ -17,7 +18,7 @@ export function judgeNodes(inventory: Inventory, at: Context): CloudFinding[] {
       return verdict ? [finding('Instance', instance, verdict, at)] : [];
     }),
     ...inventory.interfaces.flatMap((eni) => {
-      const verdict = interfaceVerdict(eni, at);
+      const verdict = interfaceVerdict(eni, inventory, at);
       return verdict ? [finding('NetworkInterface', eni, verdict, at)] : [];
     }),
   ];
@@ -34,18 +35,31 @@ function instanceVerdict(instance: Instance, at: Context): Verdict | undefined {
   return unlessSpared({ decision: 'delete', reason, phase: 'leftovers' }, instance, at);
 }
 
-function interfaceVerdict(eni: NetworkInterface, at: Context): Verdict | undefined {
+function interfaceVerdict(
+  eni: NetworkInterface,
+  inventory: Inventory,
+  at: Context,
+): Verdict | undefined {
   const { tags, instance } = eni;
   const instanceId = tags[CNI_INSTANCE_TAG];
   if (!instanceId || eni.status !== 'available') return undefined;
+  const earlier = recall(at.scope, eni.id);
+  const provenEarlier = earlier && !earlier.needs;
   const ours =
     CNI_CLUSTER_TAG in tags
       ? tags[CNI_CLUSTER_TAG] === at.clusterName
-      : (clusterTag(instance?.tags ?? {}, at.clusterName) ?? recall(at.scope, eni.id));
-  if (!ours) return undefined;
+      : (clusterTag(instance?.tags ?? {}, at.clusterName) ?? provenEarlier);
+  const inClusterGroup = inventory.securityGroups.some(
+    (group) =>
+      eni.securityGroups?.includes(group.id) && isClusterSecurityGroup(group, at.clusterName),
+  );
+  if (!ours && (CNI_CLUSTER_TAG in tags || !inClusterGroup)) return undefined;
   if (instance && instance.state !== 'terminated') {
     return keep(`Its instance ${instanceId} is ${instance.state}, and may yet attach it.`);
   }
-  const reason = `The cluster's CNI made it for ${instanceId}, which is terminated.`;
-  return unlessSpared({ decision: 'delete', reason, phase: 'leftovers' }, eni, at);
+  const reason = `The CNI made it for ${instanceId}, which is terminated.`;
+  const doubt =
+    "A CNI left these network interfaces in the cluster's security group, which cannot go before them, but no tag names the cluster.";
+  const needs = ours ? undefined : unproven('cluster-security-group', doubt);
+  return unlessSpared({ decision: 'delete', reason, phase: 'leftovers', needs }, eni, at);
 }

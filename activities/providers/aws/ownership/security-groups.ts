@@ -1,3 +1,4 @@
+import { serviceClaim, unprovenNlbGroup } from './service-security-groups.ts';
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import {
@@ -7,7 +8,7 @@ import {
   recall,
   stays,
 } from '../../../../model/cloud/scope.ts';
-import { claimOf, clusterTag, ownerFrom, type Claim } from './tags.ts';
+import { claimOf, isClusterSecurityGroup, type Claim } from './tags.ts';
 import { uidOf, type Context, type Inventory, type SecurityGroup } from './inventory.ts';
 import { toDelete, groupMembers, ownerStanding } from './owners.ts';
 import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './decision.ts';
@@ -20,13 +21,15 @@ export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[
     const users = balancers.filter(({ securityGroups }) => securityGroups.includes(group.id));
     const going = users.flatMap((it) => found.get(uidOf(it)) ?? []).filter(isToBeDeleted);
     const keeper = users.find((it) => !isToBeDeleted(found.get(uidOf(it))));
-    const claim = claimOf(group.tags, at.clusterName) ?? classicClaim(group, inventory, at);
+    const claim = claimOf(group.tags, at.clusterName) ?? serviceClaim(group, inventory, at);
 
     const standing = claim?.group
       ? groupStanding(group, claim, going, keeper !== undefined, at)
       : claim
         ? ownerStanding(claim, at.scope)
-        : backendStanding(group, going, at);
+        : (backendStanding(group, going, at) ??
+          clusterGroupStanding(group, at) ??
+          (users.length === 0 ? unprovenNlbGroup(group, at) : undefined));
     if (!standing) {
       const reason = 'A load balancer that goes uses it, but no tag says that it was made for it.';
       return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), at)] : [];
@@ -38,20 +41,6 @@ export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[
     const verdict = isToBeDeleted(standing) ? (needed ?? { ...standing, after: first }) : standing;
     return [finding('SecurityGroup', group, unlessSpared(verdict, group, at), at)];
   });
-}
-
-/** The cloud provider tags a classic balancer's group with the cluster alone. */
-function classicClaim(group: SecurityGroup, inventory: Inventory, at: Context): Claim | undefined {
-  const cluster = clusterTag(group.tags, at.clusterName);
-  const balancerName = /^k8s-elb-(.+)$/.exec(group.name)?.[1];
-  if (!cluster || !balancerName) return undefined;
-  const [, described, service = ''] = /(\S+) \((\S+)\)$/.exec(group.description) ?? [];
-  const balancer = inventory.classicBalancers.find(({ name }) => name === balancerName);
-  const owner =
-    (described === balancerName ? ownerFrom('Service', service) : undefined) ??
-    (balancer && claimOf(balancer.tags, at.clusterName)?.owner) ??
-    recall(at.scope, group.id)?.owners[0];
-  return owner && { owner, evidence: `${cluster}, and was made for ${describe(owner)}` };
 }
 
 /** An IngressGroup's security group shares the fate of the group's balancer. */
@@ -84,6 +73,13 @@ function backendStanding({ tags }: SecurityGroup, going: CloudFinding[], at: Con
   }
   const evidence = `elbv2.k8s.aws/cluster=${cluster} and elbv2.k8s.aws/resource=backend-sg`;
   return { ...toDelete({ evidence }, [], at.scope), phase: 'leftovers' as const };
+}
+
+/** EKS deletes it with the cluster, but silently leaves it if anything still uses it. */
+function clusterGroupStanding(group: SecurityGroup, at: Context): Verdict | undefined {
+  if (!at.scope.wholeCluster || !isClusterSecurityGroup(group, at.clusterName)) return undefined;
+  const reason = `EKS made it for the cluster, and tagged it aws:eks:cluster-name=${at.clusterName}.`;
+  return { decision: 'delete', reason, phase: 'leftovers' };
 }
 
 function suppliedByUser(group: SecurityGroup, { scope }: Context): Verdict | undefined {

@@ -1,9 +1,17 @@
+import { backendOf, isFrontend } from './frontend-nlb.ts';
+import { gatewayOf } from './gateways.ts';
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
-import { keptForUser, seeksOrphans, stays } from '../../../../model/cloud/scope.ts';
+import {
+  coversNamespace,
+  recall,
+  keptForUser,
+  seeksOrphans,
+  stays,
+} from '../../../../model/cloud/scope.ts';
 import { claimOf, clustersNamed } from './tags.ts';
 import { uidOf, type Context, type Inventory, type TargetGroup } from './inventory.ts';
-import { memberStanding, ownerStanding } from './owners.ts';
+import { groupMembers, memberStanding, ownerStanding, toDelete } from './owners.ts';
 import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './decision.ts';
 
 /** What a target group's own tags and bindings say, before its load balancer is considered. */
@@ -15,7 +23,11 @@ export function targetGroupStanding(group: TargetGroup, at: Context): Verdict | 
   const binding = bindingsOf(group, at).find(
     (it) => stays(it) && !(seeksOrphans(at.scope) && it.name === group.name),
   );
-  if (binding) return keptForUser(`${describe(binding)} stays, and uses it.`);
+  if (binding) {
+    // A live controller would delete it with its owner. For a Gateway, a person is asked instead.
+    const threatened = { owners: verdict.owners ?? [], retained: !gatewayOf(group, at) };
+    return { ...keptForUser(`${describe(binding)} stays, and uses it.`), ...threatened };
+  }
   return unlessSpared(verdict, group, at);
 }
 
@@ -29,6 +41,24 @@ export function servesOthers(group: TargetGroup, at: Context): boolean {
   const verdict = targetGroupStanding(group, at);
   if (verdict) return verdict.memo?.keptForUser !== undefined;
   return Boolean(claimOf(group.tags, at.clusterName)) || bindingsOf(group, at).some(stays);
+}
+
+/** The target group of an IngressGroup's frontend NLB goes with the group's balancers. */
+function frontendStanding(
+  group: TargetGroup,
+  balancers: (CloudFinding | undefined)[],
+  at: Context,
+) {
+  const { scope } = at;
+  const claim = claimOf(group.tags, at.clusterName);
+  if (!claim?.group || !isFrontend(group, at)) return undefined;
+  const members = groupMembers(claim.group, scope);
+  const ours =
+    [...balancers, recall(scope, group.id)].some(isToBeDeleted) ||
+    members.length > 0 ||
+    coversNamespace(scope, undefined);
+  if (!ours || members.some(stays)) return undefined;
+  return unlessSpared(toDelete(claim, members, scope), group, at);
 }
 
 /** `earlier` holds the findings on load balancers and their rules. */
@@ -49,7 +79,8 @@ export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[],
       else keeper = balancer.name;
     }
 
-    let verdict = targetGroupStanding(group, at);
+    const alb = isFrontend(group, at) ? backendOf(group, inventory, earlier, at) : undefined;
+    let verdict = targetGroupStanding(group, at) ?? frontendStanding(group, [...holders, alb], at);
     if (!verdict && (holders.length > 0 || bindingsOf(group, at).some((it) => !stays(it)))) {
       verdict = keep('The environment uses it, but no tag says that it was made for it.');
     }
@@ -59,6 +90,8 @@ export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[],
         ? { ...keep(`Load balancer ${keeper} stays, and forwards to it.`), owners: verdict.owners }
         : {
             ...verdict,
+            needs:
+              holders.find(({ needs }) => needs?.kind === 'delete-shared')?.needs ?? verdict.needs,
             after: after(holders, 'A target group cannot go while it is forwarded to'),
           };
     }

@@ -1,10 +1,23 @@
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
 import { coversNamespace, goes, recall, stays } from '../../../../model/cloud/scope.ts';
-import { unproven } from '../../../../model/cloud/unproven.ts';
+import {
+  decideByClaimUid,
+  keptForVolume,
+  UNKNOWN_RECLAIM_POLICY,
+  volumeOwner,
+} from '../../../../model/cloud/disks.ts';
 import { clustersNamed } from './tags.ts';
 import type { Context, Disk, Inventory } from './inventory.ts';
-import { finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './decision.ts';
+import {
+  disowned,
+  marked,
+  finding,
+  isToBeDeleted,
+  keep,
+  unlessSpared,
+  type Verdict,
+} from './decision.ts';
 
 export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
 export const VOLUME_NAME_TAGS = ['CSIVolumeName', 'kubernetes.io/created-for/pv/name'];
@@ -17,10 +30,8 @@ export function ebsVolumeId({ handle }: Volume): string | undefined {
 export function judgeVolumes(inventory: Inventory, at: Context): CloudFinding[] {
   return inventory.volumes.flatMap((disk) => {
     const volumes = at.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
-    const standing = volumes.length > 0 ? byVolumes(volumes, at) : byTags(disk, at);
-    if (!standing) return [];
-    const known = volumes.length > 0 || isToBeDeleted(recall(at.scope, disk.id));
-    const verdict = unlessSpared(standing, disk, at, known);
+    const verdict = volumes.length > 0 ? byVolumes(disk, volumes, at) : byTags(disk, at);
+    if (!verdict) return [];
     // With no driver to detach it, only the end of its node frees it.
     const late = isToBeDeleted(verdict) && at.scope.wholeCluster && disk.attachedTo.length > 0;
     const timed: Verdict = late ? { ...verdict, phase: 'leftovers', owners: [] } : verdict;
@@ -28,37 +39,59 @@ export function judgeVolumes(inventory: Inventory, at: Context): CloudFinding[] 
   });
 }
 
-function byVolumes(volumes: Volume[], { scope }: Context): Verdict | undefined {
-  const [going, staying] = [volumes.find(goes), volumes.find(stays)];
-  if (staying) {
-    if (!going && !coversNamespace(scope, staying.claim?.namespace)) return undefined;
-    const { name, reclaimPolicy } = staying;
-    return keep(`PersistentVolume ${name} keeps it (reclaim policy ${reclaimPolicy}).`);
+function byVolumes(disk: Disk, volumes: Volume[], at: Context): Verdict | undefined {
+  const { scope } = at;
+  const staying = volumes.find(stays);
+  const owners = volumes.filter(goes).map(volumeOwner);
+  if (staying && owners.length === 0) {
+    const involved = coversNamespace(scope, staying.claim?.namespace) || recall(scope, disk.id);
+    return involved ? keptForVolume(staying, volumes) : undefined;
   }
-  const owners = volumes.map(({ name }) => ({ kind: 'PersistentVolume', name }));
+  // The driver deletes the disk with any one of its volumes, and reads no tag first.
+  const protection = marked(disk.tags);
+  if (protection) return { ...protection, owners };
+  if (staying) return keptForVolume(staying, volumes);
+  const foreign = disowned(disk, at, true);
+  if (foreign) return { ...foreign, owners, retained: true };
   const reason = `It backs ${owners.map(describe).join(' and ')}, whose reclaim policy is Delete.`;
   return { decision: 'delete', reason, owners };
 }
 
-/** No tag records the reclaim policy, so a retained disk looks just like a leaked one. */
-function byTags({ id, tags, attachedTo }: Disk, { scope, clusterName }: Context) {
-  const earlier = recall(scope, id);
-  if (earlier && !earlier.needs) {
-    const { decision, reason, owners } = earlier;
-    return { decision, reason, owners };
-  }
+function byTags(disk: Disk, at: Context): Verdict | undefined {
+  const { id, tags, attachedTo } = disk;
+  const earlier = recall(at.scope, id);
   const volumeName = VOLUME_NAME_TAGS.map((key) => tags[key]).find(Boolean);
-  if (!volumeName || !clustersNamed(tags).includes(clusterName)) return undefined;
-  if (!coversNamespace(scope, tags[CLAIM_NAMESPACE_TAG])) return undefined;
-  if (attachedTo.length > 0 && !scope.wholeCluster) {
+  const byUid = decideByClaimUid(at.scope, volumeName);
+  if (earlier && !earlier.needs && byUid?.decision !== 'keep') {
+    const { decision, reason, owners } = earlier;
+    const phase = decision === 'delete' ? byUid?.phase : undefined;
+    return unlessSpared({ decision, reason, owners, phase }, disk, at, true);
+  }
+  const verdict = byUid ?? byNamespaceTag(disk, volumeName, at);
+  if (isToBeDeleted(verdict) && attachedTo.length > 0 && !at.scope.wholeCluster) {
     return keep(`It has no PersistentVolume, but ${attachedTo.join(', ')} uses it.`);
   }
-  return {
-    decision: 'delete',
-    reason: `Its tags name the cluster ${clusterName} and PersistentVolume ${volumeName}, which no longer exists.`,
-    needs: unproven(
-      'reclaim-policy-unknown',
-      'Their PersistentVolumes are gone, and no tag records a reclaim policy: these disks may have been retained on purpose. Their data cannot be restored.',
-    ),
-  } satisfies Verdict;
+  return verdict && unlessSpared(verdict, disk, at, isToBeDeleted(byUid ?? earlier));
+}
+
+/** No tag records the reclaim policy, so a retained disk looks just like a leaked one. */
+function byNamespaceTag(
+  { tags }: Disk,
+  volumeName: string | undefined,
+  { scope, clusterName }: Context,
+): Verdict | undefined {
+  const namespace = tags[CLAIM_NAMESPACE_TAG];
+  if (!volumeName || !coversNamespace(scope, namespace)) return undefined;
+  const clusters = clustersNamed(tags);
+  if (clusters.includes(clusterName)) {
+    return {
+      decision: 'delete',
+      reason: `Its tags name the cluster ${clusterName} and PersistentVolume ${volumeName}, which no longer exists.`,
+      needs: UNKNOWN_RECLAIM_POLICY,
+    };
+  }
+  if (clusters.length > 0 || coversNamespace(scope, undefined)) return undefined;
+  return keep(
+    `Its tags name a claim in the namespace ${namespace} but no cluster, so it may be another cluster's.`,
+  );
 }

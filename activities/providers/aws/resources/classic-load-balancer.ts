@@ -14,6 +14,11 @@ export const classicLoadBalancers: ResourceType = {
     classicBalancers: await sharedListing(look, 'classic balancers', readClassicBalancers),
   }),
 
+  async exists({ name, uid }, look) {
+    const found = await unless(NOT_FOUND, readClassicBalancers(look, [name]));
+    return found?.[0]?.uid === uid;
+  },
+
   async carryOut(finding, attempt) {
     const before = surveyed(attempt.inventory.classicBalancers, finding);
     const [now] = (await unless(NOT_FOUND, readClassicBalancers(attempt, [before.name]))) ?? [];

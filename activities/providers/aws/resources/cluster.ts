@@ -14,6 +14,8 @@ export const clusters: ResourceType = {
 
   find: async ({ cluster }) => ({ cluster }),
 
+  exists: async ({ name, uid }, look) => (await readCluster(look, name))?.uid === uid,
+
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
     const name = attempt.at.clusterName;

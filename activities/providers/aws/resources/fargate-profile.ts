@@ -22,6 +22,8 @@ export const fargateProfiles: ResourceType = {
     return { fargateProfiles: found.filter((it) => it !== undefined) };
   },
 
+  exists: async ({ name, uid }, look) => (await read(look, name))?.uid === uid,
+
   carryOut(finding, attempt) {
     const { aws, options, at } = attempt;
     const before = surveyed(attempt.inventory.fargateProfiles, finding);

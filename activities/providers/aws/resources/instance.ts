@@ -15,6 +15,11 @@ export const instances: ResourceType = {
     return { instances: await readInstances(look, 'tag-key', [key]) };
   },
 
+  async exists({ uid }, look) {
+    const found = await readInstances(look, 'instance-id', [uid]);
+    return found.some(({ state }) => state !== 'terminated');
+  },
+
   async carryOut(finding, attempt) {
     const before = surveyed(attempt.inventory.instances, finding);
     const [now] = await readInstances(attempt, 'instance-id', [before.id]);

@@ -14,6 +14,14 @@ import { CHANGED, type ResourceType } from '../resource-type.ts';
 export const listenerRules: ResourceType = {
   kind: 'ListenerRule',
 
+  async exists({ uid }, { aws, options }) {
+    const reply = await unless(
+      ELB_NOT_FOUND,
+      aws.elbv2.describeRules({ RuleArns: [uid] }, options),
+    );
+    return Boolean(reply?.Rules?.length);
+  },
+
   async carryOut({ resource: { uid: RuleArn } }, attempt) {
     const { aws, options, inventory } = attempt;
     const before = inventory.balancers

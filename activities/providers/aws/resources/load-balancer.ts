@@ -4,7 +4,7 @@ import { needsDetail } from '../ownership/balancers.ts';
 import type { Balancer } from '../ownership/inventory.ts';
 import { sharedListing, type Session } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
-import { collect, unless } from '../replies.ts';
+import { collect, deleteUnlessBusy, unless } from '../replies.ts';
 import { CHANGED, ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
 import { readRoutes } from './listener-rule.ts';
 
@@ -23,6 +23,9 @@ export const loadBalancers: ResourceType = {
     return { balancers: balancers.filter((it) => it !== undefined) };
   },
 
+  exists: async ({ uid }, look) =>
+    Boolean((await unless(ELB_NOT_FOUND, readBalancers(look, [uid])))?.length),
+
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
     const before = surveyed(attempt.inventory.balancers, finding);
@@ -38,8 +41,12 @@ export const loadBalancers: ResourceType = {
         return 'done';
       }
       if (now.deletionProtection) return { waiting: 'Its deletion protection is on.' };
-      await unless(ELB_NOT_FOUND, aws.elbv2.deleteLoadBalancer({ LoadBalancerArn }, options));
-      return 'done';
+      const deletion = aws.elbv2.deleteLoadBalancer({ LoadBalancerArn }, options);
+      if (await deleteUnlessBusy(deletion, ELB_NOT_FOUND, ['ResourceInUse'])) return 'done';
+      return {
+        waiting:
+          "Another service still uses it, such as a VPC endpoint service or another load balancer's target group.",
+      };
     });
   },
 };

@@ -22,6 +22,9 @@ export const networkInterfaces: ResourceType = {
     };
   },
 
+  exists: async ({ uid }, look) =>
+    (await readInterfaces(look, 'network-interface-id', [uid])).length > 0,
+
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
     const before = surveyed(attempt.inventory.interfaces, finding);
@@ -49,5 +52,6 @@ export async function readInterfaces({ aws, options }: Session, filter: string, 
     status: it.Status ?? 'unknown',
     tags: tagsFrom(it.TagSet),
     vpcId: it.VpcId,
+    securityGroups: (it.Groups ?? []).flatMap(({ GroupId }) => GroupId ?? []),
   }));
 }

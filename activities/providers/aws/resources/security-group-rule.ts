@@ -8,6 +8,12 @@ import { GROUP_NOT_FOUND, readSecurityGroup } from './security-group.ts';
 export const securityGroupRules: ResourceType = {
   kind: 'SecurityGroupRule',
 
+  async exists({ uid }, look) {
+    const [groupId = ''] = uid.split('_');
+    const group = await readSecurityGroup(look, groupId);
+    return group?.rules.some((rule) => ruleId(groupId, rule) === uid) ?? false;
+  },
+
   async carryOut({ resource }, attempt) {
     const { aws, options, inventory } = attempt;
     const ruleIn = ({ id, rules }: SecurityGroup) =>

@@ -15,6 +15,8 @@ export const securityGroups: ResourceType = {
     securityGroups: await sharedListing(look, 'security groups', readSecurityGroups),
   }),
 
+  exists: async ({ uid }, look) => (await readSecurityGroup(look, uid)) !== undefined,
+
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
     const before = surveyed(attempt.inventory.securityGroups, finding);

@@ -2,7 +2,7 @@ import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balan
 import type { TargetGroup } from '../ownership/inventory.ts';
 import { sharedListing, type Session } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
-import { collect, deleteUnlessBusy } from '../replies.ts';
+import { collect, deleteUnlessBusy, unless } from '../replies.ts';
 import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
 
 export const targetGroups: ResourceType = {
@@ -11,6 +11,11 @@ export const targetGroups: ResourceType = {
   find: async (look) => ({
     targetGroups: await sharedListing(look, 'target groups', readTargetGroups),
   }),
+
+  async exists({ uid }, { aws, options }) {
+    const call = aws.elbv2.describeTargetGroups({ TargetGroupArns: [uid] }, options);
+    return Boolean((await unless(ELB_NOT_FOUND, call))?.TargetGroups?.length);
+  },
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;

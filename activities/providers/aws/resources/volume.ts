@@ -22,12 +22,19 @@ export const volumes: ResourceType = {
     ];
     const lists = await Promise.all([
       readVolumes(look, 'volume-id', ids),
+      readVolumes(
+        look,
+        'tag:CSIVolumeName',
+        (scope.unboundClaims ?? []).map(({ uid }) => `*-${uid}`),
+      ),
       scope.wholeCluster || scope.namespaces === 'all'
         ? readVolumes(look, 'tag-key', VOLUME_NAME_TAGS)
         : readVolumes(look, `tag:${CLAIM_NAMESPACE_TAG}`, scope.namespaces),
     ]);
     return { volumes: [...new Map(lists.flat().map((disk) => [disk.id, disk])).values()] };
   },
+
+  exists: async ({ uid }, look) => (await readVolumes(look, 'volume-id', [uid])).length > 0,
 
   async carryOut(finding, attempt) {
     const before = surveyed(attempt.inventory.volumes, finding);

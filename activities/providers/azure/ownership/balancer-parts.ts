@@ -17,6 +17,24 @@ export function rulesUid(balancer: LoadBalancer, prefix: string): string {
   return `${uidOf(balancer)}/rules/${prefix}`;
 }
 
+/** The uid of each part, as a finding or its contents would give it. */
+export function partUids(balancer: LoadBalancer): string[] {
+  const {
+    frontendIPConfigurations = [],
+    loadBalancingRules = [],
+    probes = [],
+  } = balancer.properties;
+  const prefixes = [...loadBalancingRules, ...probes].flatMap(({ name }) => prefixIn(name) ?? []);
+  const inUse = prefixes.filter(
+    (prefix) => Object.values(partsOf(balancer, prefix)).flat().length > 0,
+  );
+  return [
+    ...frontendIPConfigurations.map(({ id }) => frontendUid(balancer, id)),
+    ...[...loadBalancingRules, ...probes].map(({ id }) => id.toLowerCase()),
+    ...inUse.map((prefix) => rulesUid(balancer, prefix)),
+  ];
+}
+
 /** Every rule, of any sort, that refers to the frontend. */
 export function usersOf({ properties }: LoadBalancer, frontend: BalancerPart): BalancerPart[] {
   const { loadBalancingRules, outboundRules, inboundNatRules, inboundNatPools } = properties;

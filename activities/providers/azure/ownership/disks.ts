@@ -1,5 +1,7 @@
+import { decideByClaimUid, keptForVolume, volumeOwner } from '../../../../model/cloud/disks.ts';
+import { keptForUser, recall, stillKeptForUser } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
-import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { isWithin, nameIn, same, tag, uidOf, type Disk } from './arm.ts';
 import {
   covers,
@@ -15,7 +17,7 @@ import {
 
 const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
 
-type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners'>>;
+type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners' | 'phase'>>;
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
 export function diskHolder({ managedBy, managedByExtended, properties }: Disk): string | undefined {
@@ -26,7 +28,8 @@ export function diskHolder({ managedBy, managedByExtended, properties }: Disk): 
 
 export function diskFindings(site: Site, disks: Disk[]): CloudFinding[] {
   return disks.flatMap((disk): CloudFinding[] => {
-    const judged = byVolume(site, disk) ?? byMemory(site, disk) ?? byTags(site, disk);
+    const judged =
+      byVolume(site, disk) ?? byMemory(site, disk) ?? byClaim(site, disk) ?? byTags(site, disk);
     if (!judged || judged === 'neighbour') return [];
     const finding: CloudFinding = {
       resource: resourceOf(site, 'Disk', disk),
@@ -35,25 +38,26 @@ export function diskFindings(site: Site, disks: Disk[]): CloudFinding[] {
       createdAt: disk.properties.timeCreated,
       ...judged,
     };
-    if (finding.decision !== 'delete') return [finding];
+    // The driver deletes the disk with any one of its volumes, and reads no tag first.
+    if (finding.decision !== 'delete' && finding.owners.length === 0) return [finding];
     const marked = markVerdict(disk);
-    if (marked) return [{ ...finding, ...marked, needs: undefined }];
+    if (marked) return [{ ...finding, ...marked, needs: undefined, phase: undefined }];
     // A node that never lets go must not hold up the deletion of its own cluster.
-    const later = groupGoes(site) && diskHolder(disk);
+    const later = finding.decision === 'delete' && groupGoes(site) && diskHolder(disk);
     return [later ? { ...finding, owners: [], phase: 'leftovers' } : finding];
   });
 }
 
 const claimNamespace = (disk: Disk) => tag(disk, 'kubernetes.io-created-for-pvc-namespace');
-const named = ({ name }: Pick<Volume, 'name'>) => ({ kind: 'PersistentVolume', name });
 
-function unproven(site: Site, reason: string): Judged {
+function unproven(site: Site, reason: string, gate?: boolean): Judged {
   const needs: CloudFinding['needs'] = {
     kind: 'delete-unproven',
     cause: `azure-disks:${site.account}/${site.clusterName}`,
     reason:
       'Nothing proves that these disks were meant to go with their claims. Their data is lost.',
     leaks: [],
+    gate,
   };
   return { decision: 'delete', reason, needs };
 }
@@ -67,20 +71,22 @@ function byVolume(site: Site, disk: Disk): Judged | 'neighbour' | undefined {
     const ours = volumes.some(
       ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
     );
-    if (!ours) return 'neighbour';
-    const reason = `${describe(named(staying))} keeps it (reclaim policy ${staying.reclaimPolicy}).`;
-    return { ...keep(reason), memo: { volume: staying.name, volumeDecision: 'stays' } };
+    if (!ours && !recall(site.scope, uidOf(disk))) return 'neighbour';
+    const kept = keptForVolume(staying, volumes);
+    return { ...kept, memo: { ...kept.memo, volume: staying.name, volumeDecision: 'stays' } };
   }
+  const keptBefore = stillKeptForUser(site.scope, uidOf(disk));
+  if (keptBefore) return keptForUser(keptBefore.reason);
   const replaced = earlier(site, 'Disk').some(
     ({ resource }) => same(resource.cloudId, disk.id) && resource.uid !== uidOf(disk),
   );
   if (replaced) return keep('It was made after planning, under the name of a disk that was to go.');
 
-  const owners = volumes.map(named);
+  const owners = volumes.map(volumeOwner);
   const madeFor = claimNamespace(disk);
   if (madeFor && !covers(site, madeFor) && madeFor !== first.claim?.namespace) {
-    const reason = `${describe(named(first))} refers to it, but it was made for namespace ${madeFor}.`;
-    return { ...unproven(site, reason), owners };
+    const reason = `${describe(volumeOwner(first))} refers to it, but it was made for namespace ${madeFor}.`;
+    return { ...unproven(site, reason, true), owners };
   }
   return proven(first.name, owners);
 }
@@ -93,8 +99,21 @@ function proven(volume: string, owners: CloudFinding['owners']): Judged {
 function byMemory(site: Site, disk: Disk): Judged | undefined {
   const memo = earlier(site, 'Disk').findLast(({ resource }) => resource.uid === uidOf(disk))?.memo;
   if (!memo?.volume) return undefined;
-  if (memo.volumeDecision === 'goes') return proven(memo.volume, [named({ name: memo.volume })]);
+  if (memo.volumeDecision === 'goes')
+    return proven(memo.volume, [volumeOwner({ name: memo.volume })]);
   return { ...keep(`PersistentVolume ${memo.volume} was set to keep it.`), memo };
+}
+
+function byClaim(site: Site, disk: Disk): Judged | undefined {
+  const volumeName = tag(disk, 'kubernetes.io-created-for-pv-name') ?? disk.name;
+  const byUid = decideByClaimUid(site.scope, volumeName);
+  if (byUid?.decision !== 'delete') return byUid;
+  const holder = diskHolder(disk);
+  if (holder) return keep(`No PersistentVolume refers to it, but it is held by ${holder}.`);
+  // Once the claim is gone, only the earlier finding knows its state and its class.
+  const before = recall(site.scope, uidOf(disk));
+  if (!byUid.needs || !before || before.needs) return byUid;
+  return { decision: before.decision, reason: before.reason };
 }
 
 /** The driver's tags name a claim, but neither a cluster nor a reclaim policy. */

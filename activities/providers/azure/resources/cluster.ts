@@ -2,7 +2,7 @@
 import { same, type ArmResource } from '../ownership/arm.ts';
 import { hasOwnListing } from '../ownership/group-contents.ts';
 import { groupGoes, inGroup } from '../ownership/scope.ts';
-import { wholeClusterFindings } from '../ownership/whole-cluster.ts';
+import { clusterResource, wholeClusterFindings } from '../ownership/whole-cluster.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { Refused } from '../../../../model/errors.ts';
 import { deleteCluster, getCluster } from '../aks.ts';
@@ -33,6 +33,13 @@ export const cluster: Kind = {
     const { allowDelete } = look.settings;
     const whole = { cluster: look.cluster, group, contents, ips, locks, allowDelete };
     return wholeClusterFindings(site, whole, found);
+  },
+
+  async exists(resource, { arm, settings, site }) {
+    const { kind, cloudId = '', uid } = resource;
+    if (kind === 'ResourceGroup') return (await arm.get(cloudId, API.resources)) !== undefined;
+    const current = await getCluster(arm, aksName(settings));
+    return current !== undefined && clusterResource(site, current).uid === uid;
   },
 
   async remove(finding, attempt) {

@@ -1,9 +1,9 @@
-import type { Disk } from '../ownership/arm.ts';
+import { tag, type Disk } from '../ownership/arm.ts';
 import { diskFindings, diskHolder, unreachableDisks } from '../ownership/disks.ts';
 import { covers, earlier } from '../ownership/scope.ts';
 import { API } from '../arm.ts';
 import type { Look } from '../listing.ts';
-import { deleteChecked, type Kind } from '../resource-type.ts';
+import { deleteChecked, existsAt, type Kind } from '../resource-type.ts';
 
 /** A storage class can put disks in any group, so the environment's are also read by their ids. */
 export function readDisks(look: Look): Promise<Disk[]> {
@@ -12,6 +12,9 @@ export function readDisks(look: Look): Promise<Disk[]> {
     ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
   );
   return look.all<Disk>('Microsoft.Compute/disks', API.disks, {
+    groups: (site.scope.unboundClaims ?? []).flatMap(
+      ({ storageClass }) => tag({ tags: storageClass?.parameters }, 'resourceGroup') ?? [],
+    ),
     ids: [
       ...volumes.map(({ handle }) => handle),
       ...earlier(site, 'Disk').map(({ resource }) => resource.cloudId),
@@ -26,6 +29,7 @@ export const disk: Kind = {
     ...diskFindings(look.site, await readDisks(look)),
     ...unreachableDisks(look.site, look.arm.subscription),
   ],
+  exists: (resource, { arm }) => existsAt(arm, resource, API.disks),
   remove: (finding, { arm }) =>
     deleteChecked<Disk>(arm, finding, API.disks, (current) => {
       const holder = diskHolder(current);

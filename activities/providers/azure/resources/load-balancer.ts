@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
-import { frontendUid, partsOf, usersOf, without } from '../ownership/balancer-parts.ts';
+import { frontendUid, partsOf, partUids, usersOf, without } from '../ownership/balancer-parts.ts';
 import { balancerFindings } from '../ownership/load-balancers.ts';
 import { markVerdict } from '../ownership/scope.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
@@ -14,8 +14,13 @@ import { readNetwork } from './public-ip.ts';
 const turns = new Map<string, LimitFunction>();
 
 export const loadBalancerParts: Kind = {
-  names: ['LoadBalancerRules', 'LoadBalancerFrontend'],
+  names: ['LoadBalancerRules', 'LoadBalancerFrontend', 'LoadBalancerRule', 'LoadBalancerProbe'],
   find: async (look, found) => [...found, ...balancerFindings(look.site, await readNetwork(look))],
+  async exists({ uid }, { arm }) {
+    const [id = ''] = /^.+?\/loadbalancers\/[^/#]+/.exec(uid) ?? [];
+    const balancer = await arm.get<LoadBalancer>(id, API.network);
+    return balancer !== undefined && partUids(balancer).includes(uid);
+  },
   async remove(finding, { arm }) {
     const id = finding.memo?.balancer ?? '';
     const turn = turns.get(id) ?? pLimit(1);

@@ -4,7 +4,7 @@ import { IP_GROUP_ANNOTATION, services, serviceTag } from '../ownership/services
 import { earlier } from '../ownership/scope.ts';
 import { API } from '../arm.ts';
 import type { Look } from '../listing.ts';
-import { CHANGED, deleteChecked, type Kind } from '../resource-type.ts';
+import { CHANGED, deleteChecked, existsAt, type Kind } from '../resource-type.ts';
 
 /** The cluster's balancers, and its IPs in whichever group an annotation put them. */
 export async function readNetwork(look: Look): Promise<Network> {
@@ -26,6 +26,7 @@ export async function readNetwork(look: Look): Promise<Network> {
 export const publicIp: Kind = {
   names: ['PublicIP'],
   find: async (look, found) => [...found, ...ipFindings(look.site, await readNetwork(look), found)],
+  exists: (resource, { arm }) => existsAt(arm, resource, API.network),
   remove: (finding, { arm }) =>
     deleteChecked<PublicIp>(arm, finding, API.network, (ip) => {
       if (serviceTag(ip) !== finding.memo?.services) return CHANGED;

@@ -1,0 +1,47 @@
+// A Gateway's load balancer carries the routes of any namespace that attaches to it.
+import type { CloudFinding, Exposure } from '../../../../model/cloud/findings.ts';
+import { stays } from '../../../../model/cloud/scope.ts';
+import { describe, type Named } from '../../../../model/resource.ts';
+import { listOf } from '../../../../model/text.ts';
+import type { Balancer, Context, Inventory, TargetGroup } from './inventory.ts';
+import { claimOf } from './tags.ts';
+
+/** The Gateway that the controller made this for. */
+export function gatewayOf({ tags }: Pick<Balancer, 'tags'>, at: Context): Named | undefined {
+  const owner = claimOf(tags, at.clusterName)?.owner;
+  return owner?.kind === 'Gateway' ? owner : undefined;
+}
+
+/** The question to ask, if a route or binding that stays gets its traffic through the balancer. */
+export function sharedGatewayApproval(
+  balancer: Balancer,
+  { targetGroups }: Inventory,
+  at: Context,
+): CloudFinding['needs'] {
+  const gateway = gatewayOf(balancer, at);
+  if (!gateway) return undefined;
+  const served = targetGroups.filter(({ id }) =>
+    balancer.routes.some((route) => route.targetGroups.includes(id)),
+  );
+  const hosts = balancer.routes.flatMap((route) => route.hosts);
+  const asksForHost = ({ kind, hostnames }: Exposure) =>
+    kind.endsWith('Route') && hostnames.some((host) => hosts.includes(host));
+  const users = at.scope.exposures.filter(
+    (it) => stays(it) && (asksForHost(it) || served.some((group) => serves(group, it, at))),
+  );
+  if (users.length === 0) return undefined;
+  return {
+    kind: 'delete-shared',
+    cause: `shared:${describe(gateway)}`,
+    reason: `The load balancer of ${describe(gateway)} also serves ${listOf(users.map(describe))}, outside the environment. Approving deletes it all the same, and that traffic stops.`,
+    leaks: [],
+    gate: true,
+  };
+}
+
+/** The resource tag is `<gateway>:<route namespace>-<route name>:<route kind>-<service>:<port>`. */
+function serves(group: TargetGroup, user: Exposure, at: Context): boolean {
+  const { kind, namespace, name, targetGroupArn } = user;
+  const tag = claimOf(group.tags, at.clusterName)?.resourceTag ?? '';
+  return targetGroupArn === group.id || tag.includes(`:${namespace}-${name}:${kind}-`);
+}

@@ -1,0 +1,76 @@
+// cloud-provider-aws tags a Service's security group with the cluster alone, so the Service has
+// to be read from the group's description or name.
+import { createHash } from 'node:crypto';
+import type { Exposure } from '../../../../model/cloud/findings.ts';
+import { recall } from '../../../../model/cloud/scope.ts';
+import { describe, type Named } from '../../../../model/resource.ts';
+import { keep } from './decision.ts';
+import type { Context, Inventory, SecurityGroup } from './inventory.ts';
+import { claimOf, clusterTag, ownerFrom, type Claim } from './tags.ts';
+
+const NLB_DESCRIPTION = '[k8s] Managed SecurityGroup for LoadBalancer';
+
+export function serviceClaim(
+  group: SecurityGroup,
+  inventory: Inventory,
+  at: Context,
+): Claim | undefined {
+  const cluster = clusterTag(group.tags, at.clusterName);
+  const forNlb = group.description === NLB_DESCRIPTION;
+  if (!cluster || !(forNlb || group.name.startsWith('k8s-elb-'))) return undefined;
+  const owner =
+    (forNlb ? nlbService : classicService)(group, inventory, at) ??
+    recall(at.scope, group.id)?.owners[0];
+  if (owner) return { owner, evidence: `${cluster}, and was made for ${describe(owner)}` };
+  const wholeCluster = forNlb && at.scope.wholeCluster;
+  return wholeCluster ? { evidence: `${cluster}, and was made for a Service's NLB` } : undefined;
+}
+
+/** Names an unused group whose Service and NLB are both gone, and with them all proof. */
+export function unprovenNlbGroup({ name, description, tags }: SecurityGroup, at: Context) {
+  const { namespaces } = at.scope;
+  if (description !== NLB_DESCRIPTION || !clusterTag(tags, at.clusterName)) return undefined;
+  if (namespaces === 'all') return undefined;
+  const namespace = namespaces.find((it) => name.startsWith(`k8s-${shortened(it)}-`));
+  if (!namespace) return undefined;
+  return keep(
+    `Its name fits a Service in ${namespace}, but the Service and its load balancer are gone, and a name proves nothing.`,
+  );
+}
+
+function classicService(group: SecurityGroup, { classicBalancers }: Inventory, at: Context) {
+  const balancerName = group.name.slice('k8s-elb-'.length);
+  const [, described, service = ''] = /(\S+) \((\S+)\)$/.exec(group.description) ?? [];
+  const balancer = classicBalancers.find(({ name }) => name === balancerName);
+  return (
+    (described === balancerName ? ownerFrom('Service', service) : undefined) ??
+    (balancer && claimOf(balancer.tags, at.clusterName)?.owner)
+  );
+}
+
+/** With `NLBSecurityGroupMode=Managed`, the name ends in a hash of the Service's UID. */
+function nlbService(group: SecurityGroup, { balancers }: Inventory, at: Context) {
+  const fits = (owner: Named) =>
+    owner.kind === 'Service' && group.name.startsWith(prefixFor(owner));
+  // The hash covers the controller's --cluster-name, which is `kubernetes` unless it is set.
+  const hashed = at.scope.exposures.find(
+    (it) =>
+      fits(it) &&
+      [at.clusterName, 'kubernetes'].some((name) => group.name === prefixFor(it) + hash(name, it)),
+  );
+  // This is the controller's own test: the cluster owns the group, and the Service's NLB uses it.
+  const attached = balancers
+    .filter(({ securityGroups }) => securityGroups.includes(group.id))
+    .flatMap(({ tags }) => claimOf(tags, at.clusterName)?.owner ?? []);
+  return hashed ?? attached.find(fits);
+}
+
+const shortened = (name = '') => name.replace(/[^a-z0-9]/gi, '').slice(0, 8);
+const prefixFor = ({ namespace, name }: Named) => `k8s-${shortened(namespace)}-${shortened(name)}-`;
+
+function hash(clusterName: string, { name, namespace, uid }: Exposure): string {
+  return createHash('sha256')
+    .update(clusterName + name + namespace + uid)
+    .digest('hex')
+    .slice(0, 10);
+}

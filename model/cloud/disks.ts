@@ -1,0 +1,46 @@
+// The rules for disks that hold in every cloud.
+import { describe } from '../resource.ts';
+import type { CloudFinding, CloudScope, Volume } from './findings.ts';
+import { goes, keptForUser } from './scope.ts';
+import { unproven } from './unproven.ts';
+
+type DiskDecision = Pick<CloudFinding, 'decision' | 'reason'> &
+  Partial<Pick<CloudFinding, 'needs' | 'phase' | 'owners' | 'memo'>>;
+
+export const UNKNOWN_RECLAIM_POLICY = unproven(
+  'reclaim-policy-unknown',
+  'Their PersistentVolumes are gone, and no tag records a reclaim policy: these disks may have been retained on purpose. Their data cannot be restored.',
+);
+
+export const volumeOwner = ({ name }: Pick<Volume, 'name'>) => ({ kind: 'PersistentVolume', name });
+
+/** Keeps the disk for `staying`. Its owners are the other volumes, whose driver would delete it. */
+export function keptForVolume(staying: Volume, volumes: Volume[]): DiskDecision {
+  const { name, reclaimPolicy, claim } = staying;
+  const user = claim ? `, for the claim ${claim.namespace}/${claim.name}` : '';
+  const reason = `PersistentVolume ${name} keeps it (reclaim policy ${reclaimPolicy})${user}.`;
+  return { ...keptForUser(reason), owners: volumes.filter(goes).map(volumeOwner) };
+}
+
+/**
+ * A CSI provisioner makes the disk before its PersistentVolume, and names both
+ * `<prefix>-<claim UID>`. Nobody can choose a UID, so that name proves whose the disk is.
+ */
+export function decideByClaimUid(scope: CloudScope, volumeName = ''): DiskDecision | undefined {
+  const claim = scope.unboundClaims?.find(({ uid }) => volumeName.endsWith(`-${uid}`));
+  if (!claim) return undefined;
+  const { state, storageClass } = claim;
+  const made = `It was made for ${describe({ kind: 'PersistentVolumeClaim', ...claim })}`;
+  if (!goes(claim)) return keptForUser(`${made}, which stays.`);
+  if (storageClass?.reclaimPolicy === 'Retain') {
+    const reason = `${made}, whose StorageClass ${storageClass.name} has the reclaim policy Retain.`;
+    return { decision: 'keep', reason };
+  }
+  return {
+    decision: 'delete',
+    reason: `${made}, whose UID it carries, and it has no PersistentVolume.`,
+    // A provisioner would make the disk again for as long as the claim exists.
+    phase: state === 'gone' ? undefined : 'leftovers',
+    needs: state === 'pending' ? undefined : UNKNOWN_RECLAIM_POLICY,
+  };
+}
