@@ -21,7 +21,8 @@ type Answered = DeletionCheck & DryRunAnswer;
 export async function previewDeletions(
   seen: ObservedState,
 ): Promise<{ refusals: Refusal[]; notChecked: string[] }> {
-  const checks = deletionChecks(seen.env, seen.plan);
+  // What is protected is not sent a delete of any sort.
+  const checks = seen.plan.refusals.length > 0 ? [] : deletionChecks(seen.env, seen.plan);
   const answers = await ask(seen, checks);
   const open = answers.filter(
     ({ outcome }) => !['accepted', 'rejected', 'stale'].includes(outcome),

@@ -1,13 +1,12 @@
 // After a step: whether the teardown is over, and if not, what it waits for.
-import { formatDuration } from '../duration.ts';
 import { describe } from '../resource.ts';
 import { count, listOf, shorten } from '../text.ts';
 import type { ActResult } from './ledger.ts';
 import type { NextActions } from './next-actions.ts';
-import { awaitedBy } from './retry-policy.ts';
 import { waitingMessage } from './report.ts';
 import type { Situation } from './situation.ts';
 import type { NextSteps } from './step-names.ts';
+import { awaitedBy, whyHopeless } from './wait-causes.ts';
 import { toWatch, waitForProgress, type WaitFor } from './wait.ts';
 
 export interface StepEffects {
@@ -29,7 +28,7 @@ export function decideOutcome(
   next: NextActions,
   { results, pending, gone }: StepEffects,
 ): StepOutcome {
-  const { plan, ledger, clock, giveUpMs } = situation;
+  const { plan, ledger, clock } = situation;
   const stalledMs = clock - ledger.lastProgressAt;
   const waiting = waitingMessage(next);
   if (waiting ?? results.some(({ outcome }) => outcome === 'done')) {
@@ -45,15 +44,11 @@ export function decideOutcome(
   }
   const [remaining] = plan.toDelete;
   if (plan.tasks.length === 0 && remaining) {
-    const awaited = awaitedBy(remaining);
-    if (stalledMs > giveUpMs)
-      return {
-        ending: 'incomplete',
-        message: `Nothing has moved for ${formatDuration(giveUpMs)}, waiting for ${awaited}.`,
-      };
+    const hopeless = whyHopeless(remaining, situation);
+    if (hopeless) return { ending: 'incomplete', message: hopeless };
     return {
       state: 'running',
-      message: `Waiting for ${awaited}`,
+      message: `Waiting for ${awaitedBy(remaining, situation.env)}`,
       waitFor: { cause: 'objects', stalledMs, watch: toWatch(plan.toDelete) },
     };
   }

@@ -39,8 +39,12 @@ export function phaseProgress(steps: StepProgress): PhaseProgress[] {
   });
 }
 
-export function waitingMessage({ standings }: NextActions): string | undefined {
-  const [first, ...rest] = [...standings.values()].filter(({ state }) => state === 'running');
+export function waitingMessage({ standings, pendingFinalizers }: NextActions): string | undefined {
+  // A pause does not pass by itself, so it is the wait to show.
+  const paused = pendingFinalizers.filter(({ diagnosis }) => diagnosis.paused);
+  const [first, ...rest] = [...new Set([...paused.map(({ task }) => task), ...standings.keys()])]
+    .flatMap((task) => standings.get(task) ?? [])
+    .filter(({ state }) => state === 'running');
   if (!first) return undefined;
   const more = rest.length > 0 ? ` (and ${count(rest.length, 'other step')})` : '';
   return `Waiting for ${shorten(first.note ?? 'a step', 900)}${more}`;

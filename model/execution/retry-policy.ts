@@ -37,5 +37,3 @@ export function retryOf(history: ActHistory | undefined, task: Task, situation: 
     hopeless: attempts >= 3 && lastAt - firstAt > timeoutMs,
   };
 }
-
-export { describe as awaitedBy } from '../resource.ts';

@@ -1,4 +1,6 @@
 // Whatever keeps the environment's objects from being listed, changed or deleted.
+import { describeRejection } from '../execution/wait-causes.ts';
+import { rejectionOf } from '../kubernetes/dry-runs.ts';
 import { API_SERVICE, CRD, groupOf } from '../kubernetes/kinds.ts';
 import { conditionsOf, field, textAt, type KubeObject } from '../kubernetes/object.ts';
 import {
@@ -194,7 +196,10 @@ export function planStuckPods(draft: Draft): void {
     const holdsDisk = podSpecOf(pod).volumes?.some((volume) => volume.persistentVolumeClaim);
     if (draft.env.spec.deleteCluster && !holdsDisk) continue;
     const node = textAt(pod, 'spec.nodeName') ?? 'unknown';
-    const reason = `The node ${node} has not confirmed, ${formatDuration(finalizerTimeoutMs)} past the grace period, that its pods have stopped. Their claims and namespace wait for them.`;
+    const rejection = rejectionOf(pod, inventory);
+    const reason = rejection
+      ? `The node ${node} cannot confirm that its pod has stopped. ${describeRejection(rejection)}. The same rejection would block a forced deletion.`
+      : `The node ${node} has not confirmed, ${formatDuration(finalizerTimeoutMs)} past the grace period, that its pods have stopped. Their claims and namespace wait for them.`;
     draft.graph.add({
       ...deletion(pod, 'unblock', reason),
       id: `force-delete:${pod.uid}`,

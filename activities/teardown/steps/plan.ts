@@ -5,6 +5,7 @@ import { CANCELLED, type ReconcileResult, type PlanInput } from '../../../workfl
 import { planDoc, requestDoc } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
+import { deniedDeletions } from '../deletion-check.ts';
 import { summaryDoc, plannedUidsDoc } from '../documents.ts';
 import { observe } from '../observe.ts';
 import { toPlan } from '../public-plan.ts';
@@ -49,6 +50,7 @@ async function makePlan(
   await requireStillExpired(context, request, journal, seen.plannedUids);
 
   const refusals = [...seen.plan.refusals, ...(await departuresFromReview(context, spec, seen))];
+  if (refusals.length === 0) refusals.push(...(await deniedDeletions(seen)));
   const rival = refusals.length === 0 && (await lockScope(context, request, seen.plannedUids));
   if (rival) refusals.push({ reason: rival });
   const plan = toPlan(id, spec, seen, refusals);
