@@ -5,7 +5,7 @@ import { hasStatus } from './api.ts';
 import { pages } from './read.ts';
 import type { Reader } from './reader.ts';
 
-interface Event {
+interface WarningEvent {
   involvedObject: { uid?: string };
   message?: string;
   lastTimestamp?: string | null;
@@ -24,11 +24,12 @@ export async function readWarningEvents(reader: Reader, env: Environment): Promi
 }
 
 async function readNamespace({ api, inventory }: Reader, namespace: string): Promise<void> {
-  const events: Event[] = [];
+  const events: WarningEvent[] = [];
   const collection = { apiVersion: 'v1', plural: 'events', namespace };
   const query = { fieldSelector: 'type=Warning' };
   try {
-    for await (const { items } of pages<Event>(api, collection, { query })) events.push(...items);
+    for await (const { items } of pages<WarningEvent>(api, collection, { query }))
+      events.push(...items);
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
   }
@@ -39,7 +40,7 @@ async function readNamespace({ api, inventory }: Reader, namespace: string): Pro
   }
 }
 
-function timeOf({ series, lastTimestamp, eventTime, metadata }: Event): number {
+function timeOf({ series, lastTimestamp, eventTime, metadata }: WarningEvent): number {
   return Date.parse(
     series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp,
   );

@@ -28,7 +28,7 @@ import type { CloudSurvey } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
-import { probeWebhooks } from '../kubernetes/clues.ts';
+import { probeWrites } from '../kubernetes/write-probes.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import type { PlannedUids } from './documents.ts';
 import { findOtherPublishers } from './other-publishers.ts';
@@ -47,7 +47,7 @@ export interface ObserveOptions {
   ledger: Ledger;
   plannedUids?: PlannedUids;
   assumeGone?: boolean;
-  /** Dry runs change nothing, but a plan alone sends no write at all. */
+  /** Also finds dead webhooks and rejected writes, by dry runs. */
   probe?: boolean;
 }
 
@@ -82,7 +82,7 @@ export async function observe(
         nothing,
         policy,
       );
-  if (live && options.probe) await probeWebhooks(live.api, env);
+  if (live && options.probe) await probeWrites(live.api, env);
   if (settings.cloud ?? settings.dns) requireExposures(env);
 
   const plannedUids = options.plannedUids ?? {

@@ -1,5 +1,5 @@
 import { Clusters } from '../../activities/kubernetes/access.ts';
-import { probeNamespace, probeWebhooks } from '../../activities/kubernetes/clues.ts';
+import { probeNamespace, probeWrites } from '../../activities/kubernetes/write-probes.ts';
 import { listCluster } from '../../activities/kubernetes/list-cluster.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
 import { BadInput } from '../../model/errors.ts';
@@ -37,7 +37,7 @@ export async function why(name: string, options: WhyOptions): Promise<void> {
   });
   if (env.members.length === 0)
     throw new BadInput(`namespace: there is no namespace ${name} in the context ${context}`);
-  const forbidden = (await Promise.all([probeWebhooks(api, env), probeNamespace(api, env)])).find(
+  const forbidden = (await Promise.all([probeWrites(api, env), probeNamespace(api, env)])).find(
     Boolean,
   );
   show(options, explain(env, forbidden), (explanation) => draw(explanation, context));

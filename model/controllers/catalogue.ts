@@ -5,7 +5,7 @@ export interface CatalogueEntry extends ControllerEntry {
   /** The finalizer only waits for the object's users, so the object goes after the others. */
   guard?: boolean;
   /** What it leaks are cloud resources that a listing of the account finds. */
-  surveyed?: boolean;
+  listedInCloud?: boolean;
   /** It is also sought by its RBAC, and finding no workload of its name does not make it missing. */
   namesVary?: boolean;
 }
@@ -69,7 +69,7 @@ export const CATALOGUE: CatalogueEntry[] = [
       'gateway.k8s.aws/nlb',
     ],
     leaks: ['its load balancer or listener rules, target groups and security groups'],
-    surveyed: true,
+    listedInCloud: true,
   },
   {
     ...loadBalancerController,
@@ -98,7 +98,7 @@ export const CATALOGUE: CatalogueEntry[] = [
     leases: ['cloud-controller-manager'],
     external: true,
     leaks: ['its load balancer or frontend, with its public IP, target groups and security groups'],
-    surveyed: true,
+    listedInCloud: true,
   },
   {
     name: 'argocd-applicationset-controller',
@@ -173,7 +173,7 @@ export const CATALOGUE: CatalogueEntry[] = [
     ...csiSidecar('csi-provisioner', '*-csi-*'),
     finalizers: ['external-provisioner.volume.kubernetes.io/finalizer'],
     leaks: ['the disk'],
-    surveyed: true,
+    listedInCloud: true,
   },
   {
     ...csiSidecar('csi-provisioner', '*-csi-*'),

@@ -33,14 +33,14 @@ export function forceQuestion(
   const nearMatches = (situation.plan.nearMatches ?? [])
     .filter(({ ownerUid = '' }) => uids.has(ownerUid))
     .map(({ message }) => message);
-  const surveyed = nearMatches.length === 0 && isSurveyed(first, situation.env, findings);
+  const listedInCloud = nearMatches.length === 0 && isListedInCloud(first, situation.env, findings);
   const sentences = [
     diagnosis.summary,
     diagnosis.status !== 'missing' &&
       `It has not removed ${finalizer} in ${formatDuration(situation.env.finalizerTimeoutMs)}.`,
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
     removed.length > 0 && removedSentence(removed, pendingFinalizers.length),
-    surveyed && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
+    listedInCloud && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
     nearMatches.length > 0 &&
       `The config may be wrong, so the cloud may not be clean. ${nearMatches[0]}`,
   ];
@@ -59,7 +59,9 @@ export function forceQuestion(
     leaks: [
       ...left.map(({ resource }) => `${describe(resource)} could not be removed.`),
       ...nearMatches,
-      ...new Set(pendingFinalizers.flatMap((pending) => leaksOf(pending, situation.env, surveyed))),
+      ...new Set(
+        pendingFinalizers.flatMap((pending) => leaksOf(pending, situation.env, listedInCloud)),
+      ),
     ],
   };
 }
@@ -68,7 +70,7 @@ function ownerKey({ kind, namespace, name }: CloudFinding['owners'][number]): st
   return describe({ kind: kind.toLowerCase(), namespace, name });
 }
 
-function isSurveyed(
+function isListedInCloud(
   { object, finalizer }: PendingFinalizer,
   env: Environment,
   findings: CloudFinding[],
@@ -76,13 +78,13 @@ function isSurveyed(
   const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
   // A volume's driver may be one that no survey covers.
   const covered = object.type !== 'PersistentVolume' || findings.length > 0;
-  return !!entry?.surveyed && !!env.policy.cluster.cloud && covered;
+  return !!entry?.listedInCloud && !!env.policy.cluster.cloud && covered;
 }
 
 export function leaksOf(
   { object, finalizer }: Pick<PendingFinalizer, 'object' | 'finalizer'>,
   env: Environment,
-  surveyed = false,
+  listedInCloud = false,
 ): string[] {
   const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
   if (!entry?.leaks) {
@@ -91,11 +93,13 @@ export function leaksOf(
     ];
   }
   const unchecked =
-    entry.surveyed && !env.policy.cluster.cloud
+    entry.listedInCloud && !env.policy.cluster.cloud
       ? ' No cloud account is configured, so this is unknown and was not checked.'
       : '';
   return [
-    ...(surveyed ? [] : entry.leaks.map((leak) => `For each ${object.kind}: ${leak}.${unchecked}`)),
+    ...(listedInCloud
+      ? []
+      : entry.leaks.map((leak) => `For each ${object.kind}: ${leak}.${unchecked}`)),
     ...uncheckedNames(object, env),
   ];
 }

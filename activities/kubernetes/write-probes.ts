@@ -9,7 +9,7 @@ import { dryRun } from './dry-run.ts';
  * Finds out, by dry runs, which webhooks are dead and which overdue writes are rejected, and records
  * that in the inventory. Returns the answer to a dry run that these credentials may not send.
  */
-export async function probeWebhooks(api: KubeApi, env: Environment): Promise<string | undefined> {
+export async function probeWrites(api: KubeApi, env: Environment): Promise<string | undefined> {
   const { inventory } = env;
   const [samples, overdue] = await Promise.all([
     Promise.all(webhookProbes(env).map((write) => dryRun(api, write))),
