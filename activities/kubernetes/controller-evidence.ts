@@ -42,11 +42,14 @@ async function readPodsOfIdleAccounts(
 
 async function readPauseParents(reader: Reader, finalized: KubeObject[]): Promise<void> {
   const parents = new Set(finalized.flatMap((object) => pauseParentsOf(object, reader.inventory)));
-  await Promise.all(
+  const collections = new Map(
     [...parents]
       .filter(({ body }) => !body)
-      .map((parent) =>
-        reader.read([parent], false, () => ({ namespace: parent.namespace, full: true })),
-      ),
+      .map((each) => [`${each.type} ${each.namespace}`, each]),
+  );
+  await Promise.all(
+    [...collections.values()].map((parent) =>
+      reader.read([parent], false, () => ({ namespace: parent.namespace, full: true })),
+    ),
   );
 }

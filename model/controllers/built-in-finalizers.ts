@@ -9,7 +9,8 @@ interface BuiltInFinalizer {
   awaits: string;
   /** The objects that it still waits for, and what to say when there are none. */
   holders?: {
-    find: (object: KubeObject, inventory: Inventory) => KubeObject[];
+    /** Undefined when they cannot be listed. */
+    find: (object: KubeObject, inventory: Inventory) => KubeObject[] | undefined;
     none: string;
     /** Kubernetes itself deletes them. */
     cascades?: boolean;
@@ -20,8 +21,13 @@ const BUILT_IN_FINALIZERS: Record<string, BuiltInFinalizer> = {
   foregroundDeletion: {
     awaits: 'the objects that it owns',
     holders: {
-      find: (owner, inventory) => inventory.childrenOf(owner),
-      none: 'nothing that it owns was found',
+      find: (owner, inventory) =>
+        inventory
+          .childrenOf(owner)
+          .filter(({ owners }) =>
+            owners.some(({ uid, blockOwnerDeletion }) => uid === owner.uid && blockOwnerDeletion),
+          ),
+      none: 'no object that blocks it was found',
       cascades: true,
     },
   },
@@ -34,7 +40,7 @@ const BUILT_IN_FINALIZERS: Record<string, BuiltInFinalizer> = {
   'kubernetes.io/pv-protection': {
     awaits: 'its claim',
     holders: {
-      find: (volume, inventory) => [inventory.get(claimRefOf(volume)?.uid ?? '') ?? []].flat(),
+      find: boundClaim,
       none: 'no claim is bound to it',
     },
   },
@@ -60,8 +66,15 @@ export function builtInFinalizer(name: string): BuiltInFinalizer | undefined {
   return Object.hasOwn(BUILT_IN_FINALIZERS, name) ? BUILT_IN_FINALIZERS[name] : undefined;
 }
 
+function boundClaim(volume: KubeObject, inventory: Inventory): KubeObject[] | undefined {
+  const claim = inventory.get(claimRefOf(volume)?.uid ?? '');
+  if (claim) return [claim];
+  return textAt(volume, 'status.phase') === 'Bound' ? undefined : [];
+}
+
 /** As Kubernetes counts them: a finished pod still holds a claim, and an unscheduled one does not. */
-function podsMounting(claim: KubeObject, inventory: Inventory): KubeObject[] {
+function podsMounting(claim: KubeObject, inventory: Inventory): KubeObject[] | undefined {
+  if (inventory.hides('Pod')) return undefined;
   return inventory
     .ofType('Pod')
     .filter((pod) => pod.namespace === claim.namespace && textAt(pod, 'spec.nodeName'))

@@ -140,10 +140,6 @@ function answerToRemoval(object: KubeObject, finalizer: string, inventory: Inven
   if (!result)
     return { error: inventory.webhookReplies.find(({ uid }) => uid === object.uid)?.message };
   const { outcome, message } = result;
-  if (outcome === 'forbidden')
-    return {
-      note: `These credentials may not remove the finalizer, so cannot force it: "${message}"`,
-    };
   if (outcome !== 'rejected') return { error: outcome === 'dead-webhook' ? message : undefined };
   const note =
     'A dry run of removing the finalizer was rejected, and the same rejection would block forcing it.';

@@ -34,11 +34,18 @@ export function forceQuestion(
     .filter(({ ownerUid = '' }) => uids.has(ownerUid))
     .map(({ message }) => message);
   const listedInCloud = nearMatches.length === 0 && isListedInCloud(first, situation.env, findings);
+  const forbidden = situation.env.inventory.dryRuns.find(
+    (result) =>
+      result.outcome === 'forbidden' &&
+      result.finalizer === finalizer &&
+      uids.has(result.object.uid),
+  );
   const sentences = [
     diagnosis.summary,
     diagnosis.status !== 'missing' &&
       `It has not removed ${finalizer} in ${formatDuration(situation.env.finalizerTimeoutMs)}.`,
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
+    forbidden && `Unwind's credentials may not remove it: "${forbidden.message}".`,
     removed.length > 0 && removedSentence(removed, pendingFinalizers.length),
     listedInCloud && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
     nearMatches.length > 0 &&

@@ -1,7 +1,7 @@
 // Which dry runs would show why the environment's objects cannot go.
 import { builtInFinalizer } from '../controllers/built-in-finalizers.ts';
 import { diagnose } from '../controllers/diagnose.ts';
-import { isInUseByCrossplane, isSafeToSend, type DryRun } from '../kubernetes/dry-runs.ts';
+import { isSafeToSend, type DryRun } from '../kubernetes/dry-runs.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks, intercepts, operationsToRemove } from '../kubernetes/webhooks.ts';
 import type { Environment } from '../planning/environment.ts';
@@ -22,7 +22,7 @@ export function webhookProbes({ inventory, members }: Environment): DryRun[] {
       for (const operation of operationsToRemove(object)) {
         const key = `${webhook.name} ${object.type} ${object.namespace} ${operation} ${!object.deletedAt}`;
         if (samples.has(key) || !intercepts(webhook, object, inventory, operation)) continue;
-        if (operation === 'UPDATE' || !isInUseByCrossplane(object))
+        if (operation === 'UPDATE' || isSafeToSend({ object, operation }, inventory))
           samples.set(key, { object, operation });
       }
     }
@@ -55,7 +55,10 @@ function finalizerRemovals(object: KubeObject, env: Environment): DryRun[] {
   const overdue = isOverdue(object, env);
   const isDue = (finalizer: string) => {
     const builtIn = builtInFinalizer(finalizer);
-    if (builtIn) return overdue && !builtIn.holders?.find(object, env.inventory).length;
+    if (builtIn)
+      return (
+        overdue && (!builtIn.holders || builtIn.holders.find(object, env.inventory)?.length === 0)
+      );
     // Forcing is offered at once for a missing controller.
     return overdue || diagnose(env.controllers, object, finalizer).status === 'missing';
   };

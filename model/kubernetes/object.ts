@@ -1,6 +1,12 @@
 import type { Resource } from '../resource.ts';
 import type { ApiKind } from './kinds.ts';
 
+interface OwnerReference {
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
 /** An object as planning sees it. It lives in memory only: `identify` gives what may be stored. */
 export interface KubeObject extends Resource, ApiKind {
   apiVersion: string;
@@ -10,7 +16,7 @@ export interface KubeObject extends Resource, ApiKind {
   labels: Record<string, string>;
   annotations: Record<string, string>;
   finalizers: string[];
-  owners: { uid: string; controller?: boolean }[];
+  owners: OwnerReference[];
   /** Who wrote it, from managedFields, and which finalizers each of them added. */
   writers: { manager: string; finalizers: string[] }[];
   /** Everything but the metadata, where metadata is not enough. Never a Secret's or ConfigMap's. */
@@ -30,7 +36,7 @@ export interface Manifest {
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
     finalizers?: string[];
-    ownerReferences?: { uid: string; controller?: boolean }[];
+    ownerReferences?: OwnerReference[];
     managedFields?: {
       manager?: string;
       subresource?: string;
@@ -67,7 +73,11 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
     labels: metadata.labels ?? {},
     annotations: withoutCopies(metadata.annotations),
     finalizers: metadata.finalizers ?? [],
-    owners: (metadata.ownerReferences ?? []).map(({ uid, controller }) => ({ uid, controller })),
+    owners: (metadata.ownerReferences ?? []).map(({ uid, controller, blockOwnerDeletion }) => ({
+      uid,
+      controller,
+      blockOwnerDeletion,
+    })),
     writers: (metadata.managedFields ?? [])
       .filter(({ subresource }) => subresource !== 'status')
       .map(({ manager = '', fieldsV1 }) => ({

@@ -126,9 +126,10 @@ function likelySettings(object: KubeObject): Setting[] {
   ];
 }
 
-/** The objects whose settings a rule would read. Their bodies are needed. */
+/** The objects whose settings could pause this one. Their bodies are needed. */
 export function pauseParentsOf(object: KubeObject, inventory: Inventory): KubeObject[] {
-  return RULES.flatMap(({ parent }) => parent?.(object, inventory) ?? []);
+  const owners = object.deletedAt ? inventory.ancestorsOf(object).filter(isCustom) : [];
+  return [...RULES.flatMap(({ parent }) => parent?.(object, inventory) ?? []), ...owners];
 }
 
 /** The pauses that are certain. Failing those, the ones that are possible. */

@@ -1,3 +1,5 @@
+import { KubeError } from '../../../activities/kubernetes/api.ts';
+import { requireDeletable } from '../../../activities/teardown/deletion-check.ts';
 import { admissionPolicy } from '../../../infra/lab/admission-policy.ts';
 import {
   boundVolume,
@@ -9,6 +11,7 @@ import {
   podSpec,
   secret,
 } from '../../../infra/lab/manifests.ts';
+import { Refused } from '../../../model/errors.ts';
 import { deletionChecks, refusalFrom } from '../../../model/execution/deletion-check.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
 import { outcomeOfError } from '../../../model/kubernetes/dry-runs.ts';
@@ -157,6 +160,29 @@ describe('which deletions are tried first', () => {
     expect(
       asked([...SPACES, tenant, ...guard({ allows: 'oldObject.status.size == 0' })], spec),
     ).toEqual(['pr-1']);
+  });
+});
+
+describe('before a batch of writes, where no webhook or policy has a say', () => {
+  const FORBIDDEN = new KubeError(403, 'User "unwind" cannot delete resource "namespaces"');
+  const errorOf = (answer, { approvals = [], seconds = 0 }) => {
+    const requestedAt = new Date(Date.now() - seconds * 1000).toISOString();
+    const seen = { ...situationOf(SPACES), api: { call: () => Promise.reject(answer) } };
+    const teardown = { request: { requestedAt }, approvals: { all: approvals } };
+    return requireDeletable(teardown, seen).catch((error) => error);
+  };
+
+  test('the deletion is tried again only after an approval or a long wait', async () => {
+    expect(await errorOf(FORBIDDEN, {})).toBeUndefined();
+    expect(await errorOf(FORBIDDEN, { approvals: [{}] })).toBeInstanceOf(Refused);
+    expect(await errorOf(FORBIDDEN, { seconds: 90 })).toBeInstanceOf(Refused);
+  });
+
+  test('a passing fault neither refuses nor lets the writes through', async () => {
+    const error = await errorOf(new KubeError(503, 'leader changed'), { seconds: 90 });
+
+    expect(error.message).toContain('leader changed');
+    expect(error).not.toBeInstanceOf(Refused);
   });
 });
 

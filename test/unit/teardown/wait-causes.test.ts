@@ -35,7 +35,9 @@ const pod = (name, metadata = {}, spec = { nodeName: 'node-1' }) =>
     spec: podSpec({ volumes: [{ persistentVolumeClaim: { claimName: 'data' } }], ...spec }),
   });
 const parent = deployment('pr-1/parent', stuck('foregroundDeletion'));
-const child = configMap('pr-1/child', owner(parent));
+const child = configMap('pr-1/child', {
+  ownerReferences: [{ uid: uidOf(parent), blockOwnerDeletion: true }],
+});
 
 describe("Kubernetes' own finalizers", () => {
   const crd = manifest(
@@ -52,7 +54,11 @@ describe("Kubernetes' own finalizers", () => {
     ['the pods that mount it (Pod pr-1/app)', data, [pod('app'), pod('unscheduled', {}, {})]],
     ['though no pod mounts it', data, []],
     ['its claim (PersistentVolumeClaim pr-1/data)', volume, [data]],
-    ['the objects that it owns (ConfigMap pr-1/child)', parent, [child]],
+    [
+      'the objects that it owns (ConfigMap pr-1/child)',
+      parent,
+      [child, configMap('pr-1/loose', owner(parent))],
+    ],
     ['its custom resources (Widget shop/w)', crd, [custom('Widget', 'shop/w')]],
     ['the Job controller to count it', pod('job', stuck('batch.kubernetes.io/job-tracking')), []],
     ['stopping on the node node-1', pod('app', stuck()), []],
@@ -61,6 +67,14 @@ describe("Kubernetes' own finalizers", () => {
     const env = environmentOf([terminating, object, ...others]);
 
     expect(awaitedBy(env.inventory.get(uidOf(object)), env)).toContain(cause);
+  });
+
+  test('pods that cannot be listed are not said to be absent', () => {
+    const env = environmentOf([terminating, data]);
+    env.inventory.gaps.push({ what: 'Pod', cause: 'forbidden' });
+
+    expect(awaitedBy(env.inventory.get('data'), env)).toMatch(/waits for the pods that mount it$/);
+    expect(overdueWrites(env)).toEqual([]);
   });
 
   const tried = (manifests) =>
@@ -105,6 +119,14 @@ describe("Kubernetes' own finalizers", () => {
     expect(hopeless([data], 'forbidden', 20)).toBeUndefined();
     expect(hopeless([data], 'dead-webhook', 20)).toBeUndefined();
   });
+});
+
+test('a force approval says when the credentials could not carry it out', () => {
+  const situation = situationOf([terminating, configMap('pr-1/held', stuck(CLEANUP))]);
+  const [write] = overdueWrites(situation.env);
+  situation.env.inventory.dryRuns.push({ ...write, outcome: 'forbidden', message: 'cannot patch' });
+
+  expect(nextActions(situation).asks[0].reason).toContain('may not remove it: "cannot patch"');
 });
 
 const running = (name, plural) => [
