@@ -85,9 +85,11 @@ export function outlastGovernedObjects(draft: Draft): void {
     for (const parameter of parameters) {
       const removers = stepsThatRemove(parameter, draft);
       if (removers.length === 0) continue;
-      const reason = `${describe(bound.binding)} would deny its removal once the parameter ${describe(parameter)} is gone.`;
+      const reason = `Deleted early, because ${describe(bound.binding)} would deny its removal once the parameter ${describe(parameter)} is gone.`;
+      // A parameter that goes after the namespaces already outlasts what they hold.
+      const late = removers.every(({ phase }) => rank(phase) > rank('namespaces'));
       const governed = governedBy(bound, parameter, draft).flatMap(
-        (object) => stepFor(object, `Deleted early, because ${reason}`, draft) ?? [],
+        (object) => (late ? draft.taskOf(object) : stepFor(object, reason, draft)) ?? [],
       );
       const binding = draft.taskOf(bound.binding);
       // Left until after its parameter, the environment's own binding would deny others meanwhile.

@@ -212,6 +212,43 @@ test.concurrent('a claim that a policy keeps Kubernetes from releasing is named'
   await world.expectBystander('lost');
 });
 
+test.concurrent("a policy that rejects the kubelet's last delete is quoted", async () => {
+  await world.environment('kubelet');
+  const spec = podSpec({ nodeName: 'node-1', terminationGracePeriodSeconds: 1 });
+  const pod = await world.admin.create(manifest('v1', 'Pod', 'kubelet/app', { spec }));
+  await world.admin.delete(pod);
+  const rule = { resources: ['pods', 'configmaps'], operations: ['DELETE'], message: 'frozen' };
+  await world.admin.create(...admissionPolicy('kubelet', { ...rule, namespaces: ['kubelet'] }));
+  await untilGuarded('/api/v1/namespaces/kubelet/configmaps/settings');
+
+  const [approval] = await world.asked(await world.begin('kubelet', QUICK));
+
+  expect(approval).toMatchObject({
+    kind: 'force-delete',
+    reason: expect.stringMatching(/deleting Pod kubelet\/app was rejected.*frozen/),
+  });
+});
+
+test.concurrent(
+  "a namespace's own finalizer survives its dry run, and quotes no error",
+  async () => {
+    await world.environment('own', { finalizers: [DEAD] });
+
+    const id = await world.begin('own', QUICK);
+    const [approval] = await world.asked(id);
+    await eventually('Kubernetes to finish with it', async () => {
+      const { spec } = await world.admin.get(namespace('own'));
+      return !spec.finalizers?.length;
+    });
+
+    const [{ diagnosis }] = (await why('own')).causes;
+    expect([diagnosis.lastError, approval.diagnosis.lastError]).toEqual([undefined, undefined]);
+    expect((await world.admin.get(namespace('own'))).metadata.finalizers).toEqual([DEAD]);
+    await world.decide(id, approval);
+    await world.expectGone(await world.ended(id));
+  },
+);
+
 test.concurrent('an approval says when validation would reject the forcing too', async () => {
   await world.environment('invalid');
   const kind = await defineKind(world.admin, 'Cache', 'invalid.example.com');

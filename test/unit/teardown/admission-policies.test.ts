@@ -105,6 +105,22 @@ test('a governed volume goes after its claim, and before the namespace of the pa
   ).toEqual([['data'], ['pv-pr-1-data'], ['pr-1']]);
 });
 
+test('a cluster-scoped parameter waits for governed cluster-scoped objects, and adds no step', () => {
+  const [rule, binding] = policy({ resources: ['*'], operations: ['DELETE'] });
+  rule.spec.paramKind = { apiVersion: 'example.com/v1', kind: 'Limit' };
+  const shared = [custom('Limit', 'limits', OURS), custom('Tenant', 'acme', OURS)];
+
+  const { plan } = situationOf([...SPACES, data, ...shared, rule, binding], {
+    spec: { selector: 'env=pr-1' },
+  });
+
+  expect(plan.tasks.map(({ target, phase }) => `${phase} ${target.name}`)).toEqual([
+    'namespaces pr-1',
+    'shared acme',
+    'shared limits',
+  ]);
+});
+
 test('a retained claim is not deleted for the sake of a parameter', () => {
   const retained = claim('pr-1/data', { ...data.metadata, labels: { 'unwind/retain': 'true' } });
 
