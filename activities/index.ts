@@ -18,6 +18,7 @@ import { restoreSnapshot } from './snapshot/restore.ts';
 import { endSweep } from './sweep/end.ts';
 import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
+import { waitForFreeSlots } from './sweep/slots.ts';
 import { tearDownExpired } from './sweep/tear-down.ts';
 import { preview } from './teardown/preview.ts';
 import { NAMED_STEPS } from './teardown/steps/index.ts';
@@ -84,6 +85,7 @@ export function createActivities(dependencies: Dependencies): Activities {
     checkDecision: activity(checkDecision),
     recordResult: activity(announcingEnd(recordResult)),
     findExpired: activity(findExpired),
+    waitForFreeSlots: activity(waitForFreeSlots),
     tearDownExpired: activity(tearDownExpired),
     endSweep: activity(endSweep),
     planExtension: activity(planExtension),

@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { clusterLabel } from './cluster-label.ts';
 import { milliseconds } from './duration.ts';
 import { messageOf } from './errors.ts';
 import { Duration, NamespaceName, PlainName } from './fields.ts';
 import { hasEqualityTerm, parseSelector } from './selector.ts';
+
+export { clusterLabel };
 
 const MAX_NAMESPACES = 200;
 
@@ -70,12 +73,6 @@ export const Spec = z
     }
   });
 export type Spec = z.infer<typeof Spec>;
-
-/** One text for a cluster reference: `preview`, or `dev:pr-123` for an account's cluster. */
-export function clusterLabel(cluster: ClusterRef): string {
-  if (typeof cluster === 'string') return cluster;
-  return [cluster.account, cluster.resourceGroup, cluster.name].filter(Boolean).join(':');
-}
 
 /** Whether its scope is set by more than namespaces' names. */
 export function reachesBeyondNames(spec: {

@@ -68,6 +68,20 @@ export interface Closing<Request = RunRequest> {
   status: RunStatus & Ending;
 }
 
+export interface SweptTeardown {
+  request: TeardownRequest;
+  /** `started`: the report does not have it yet. `id-taken`: another run had its workflow id. */
+  state: 'to-start' | 'started' | 'id-taken' | 'running';
+}
+
+/** How far a sweep has got. It is carried over when the sweep continues as new. */
+export interface SweepProgress {
+  /** How many environments of the sweep's list have been given a slot or passed over. */
+  position: number;
+  /** Those that hold a slot. */
+  teardowns: SweptTeardown[];
+}
+
 /** An extension, worked out before it is written so that a repeated write adds nothing. */
 export interface Postponement {
   target: Target;
@@ -99,9 +113,16 @@ export interface Activities extends NamedSteps {
     events: RunEvent[],
   ): Promise<Announcing | undefined>;
   findExpired(request: SweepRequest, workflowId: string): Promise<Announcing>;
+  waitForFreeSlots(sweepId: string, progress: SweepProgress): Promise<SweepProgress>;
+  /** For sweeps that 0.1.0 began. */
   tearDownExpired(sweepId: string, taskQueue: string): Promise<void>;
   /** `failure`: why the sweep could not go on. */
-  endSweep(request: SweepRequest, workflowId: string, failure?: string): Promise<Announcing>;
+  endSweep(
+    request: SweepRequest,
+    workflowId: string,
+    failure?: string,
+    teardowns?: SweptTeardown[],
+  ): Promise<Announcing>;
   planExtension(request: ExtendRequest): Promise<Postponement>;
   applyExtension(postponement: Postponement): Promise<Extension>;
   deliver(delivery: Delivery): Promise<{ remindInMs?: number }>;

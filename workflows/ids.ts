@@ -1,5 +1,5 @@
 import type { RunRequest } from '../model/run.ts';
-import { clusterLabel } from '../model/spec.ts';
+import { clusterLabel } from '../model/cluster-label.ts';
 
 /** One workflow id for each environment, so that Temporal allows one teardown of it at a time. */
 export function workflowIdOf(request: RunRequest): string {

@@ -1,5 +1,5 @@
 import type { RunRequest } from '../model/run.ts';
-import { clusterLabel } from '../model/spec.ts';
+import { clusterLabel } from '../model/cluster-label.ts';
 import { REQUEST_MEMO, SEARCH_ATTRIBUTES } from './contract.ts';
 import { workflowIdOf } from './ids.ts';
 

@@ -1,34 +1,86 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   ActivityFailure,
   CancellationScope,
+  ChildWorkflowCancellationType,
+  continueAsNew,
   isCancellation,
+  ParentClosePolicy,
+  patched,
+  startChild,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
 import { makeId } from '../model/ids.ts';
 import type { SweepRequest } from '../model/sweep/sweep.ts';
+import { count } from '../model/text.ts';
+import type { SweepProgress, SweptTeardown } from './activities.ts';
+import { WORKFLOW_TYPES } from './contract.ts';
 import { announce } from './notify.ts';
+import { isHistoryLong } from './runtime/history.ts';
 import { reporting, sweeping } from './runtime/proxies.ts';
+import { startOptions } from './start.ts';
 
 /**
- * Finds what has expired, tears it down a few at a time, and reports. The lists are in the archive,
- * so the history is the same size for any number of environments.
+ * Finds what has expired, starts a child teardown for each, a few at a time, and reports. The lists
+ * are in the archive, and a long sweep continues as new, so no history grows with their length.
  */
-export async function sweep(request: SweepRequest = scheduled()): Promise<string> {
+export async function sweep(
+  request: SweepRequest = scheduled(),
+  carried?: SweepProgress,
+): Promise<string> {
   const { workflowId, taskQueue } = workflowInfo();
+  const progress = carried ?? { position: 0, teardowns: [] };
   let failure: string | undefined;
   try {
-    await announce(await sweeping.findExpired(request, workflowId));
-    await sweeping.tearDownExpired(request.id, taskQueue);
+    if (!carried)
+      await announce(await sweeping('Find expired environments').findExpired(request, workflowId));
+    if (carried || patched('child-teardowns')) await tearDownAll(request, progress);
+    // A sweep that 0.1.0 began starts its teardowns from one activity.
+    else await sweeping('Tear down what has expired').tearDownExpired(request.id, taskQueue);
   } catch (error) {
     if (isCancellation(error)) failure = 'It was cancelled in Temporal.';
     else if (error instanceof ActivityFailure) failure = error.cause?.message ?? error.message;
     else throw error;
   }
   await CancellationScope.nonCancellable(async () =>
-    announce(await reporting.endSweep(request, workflowId, failure)),
+    announce(await reporting.endSweep(request, workflowId, failure, progress.teardowns)),
   );
   return request.id;
+}
+
+/** Keeps `progress` up to date, so that even a sweep that is cancelled reports all that it started. */
+async function tearDownAll(request: SweepRequest, progress: SweepProgress): Promise<void> {
+  do {
+    if (isHistoryLong()) await continueAsNew<typeof sweep>(request, progress);
+    const { length } = progress.teardowns;
+    const summary =
+      length > 0
+        ? `Wait for a free slot: ${count(length, 'teardown is', 'teardowns are')} running`
+        : 'Choose the first environments to tear down';
+    // An activity waits, and not the children's results: those do not come for a child that waits
+    // for approval, and are lost when the sweep continues as new.
+    Object.assign(progress, await sweeping(summary).waitForFreeSlots(request.id, progress));
+    progress.teardowns = await CancellationScope.nonCancellable(() =>
+      Promise.all(progress.teardowns.map(startIfNew)),
+    );
+  } while (progress.teardowns.length > 0);
+}
+
+/** The child outlives the sweep, however that ends. */
+async function startIfNew(teardown: SweptTeardown): Promise<SweptTeardown> {
+  if (teardown.state !== 'to-start') return teardown;
+  try {
+    await startChild(WORKFLOW_TYPES.teardown, {
+      ...startOptions(teardown.request, workflowInfo().taskQueue),
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      cancellationType: ChildWorkflowCancellationType.ABANDON,
+    });
+    return { ...teardown, state: 'started' };
+  } catch (error) {
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    return { ...teardown, state: 'id-taken' };
+  }
 }
 
 function scheduled(): SweepRequest {

@@ -12,7 +12,7 @@ export type StoredSweep = Sweep & { workflowId: string };
 export const sweepDoc = (id: string) => doc<StoredSweep>('sweep', `${SWEEPS}/${id}`);
 
 /** What a sweep found. It is written once, so a repeated activity starts the same teardowns. */
-export interface Findings {
+export interface SweepList {
   /** `teardownId` is the id that its teardown will have, or, with a `running` state, already has. */
   expired: (Candidate & { teardownId: string; running?: RunState })[];
   skipped: Skipped[];
@@ -22,7 +22,7 @@ export interface Findings {
 }
 
 export const findingsDoc = (id: string) =>
-  doc<Findings>('sweep-findings', `${SWEEPS}/${id}/findings`);
+  doc<SweepList>('sweep-findings', `${SWEEPS}/${id}/findings`);
 
 /** The expiries that this sweep was the first to warn of. */
 export const warningsDoc = (id: string) =>

@@ -1,17 +1,21 @@
 import { newSweep, summarise } from '../../model/sweep/report.ts';
 import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
-import type { Announcing } from '../../workflows/activities.ts';
+import type { Announcing, SweptTeardown } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { deliveriesOf } from '../notify/sinks.ts';
 import { findingsDoc, sweepDoc } from './documents.ts';
+import { recordStarts } from './progress.ts';
 
 export async function endSweep(
-  { archive, config }: ActivityContext,
+  context: ActivityContext,
   request: SweepRequest,
   workflowId: string,
   failure?: string,
+  teardowns: SweptTeardown[] = [],
 ): Promise<Announcing> {
+  const { archive, config } = context;
   const { id, dryRun } = request;
+  await recordStarts(context, id, teardowns);
   const sweep = await archive.writeOnce(sweepDoc(id), { ...newSweep(request), workflowId });
   const excess = (await archive.find(findingsDoc(id)))?.excess;
   const endedAt = sweep.endedAt ?? new Date().toISOString();

@@ -11,7 +11,7 @@ import { shorten } from '../../model/text.ts';
 import type { Announcing } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { runningTeardown } from '../runs/open.ts';
-import { findingsDoc, newestSweeps, sweepDoc, type Findings } from './documents.ts';
+import { findingsDoc, newestSweeps, sweepDoc, type SweepList } from './documents.ts';
 import { sightAllIn, sightAllOn } from './expiry-candidates.ts';
 import { warnOfExpiries } from './warn.ts';
 
@@ -40,7 +40,7 @@ export async function findExpired(
   return request.dryRun ? {} : warnOfExpiries(context, id, findings.expiring);
 }
 
-async function find(context: ActivityContext, { sweepId }: SweepRequest): Promise<Findings> {
+async function find(context: ActivityContext, { sweepId }: SweepRequest): Promise<SweepList> {
   const { maxPerRun } = janitorOf(context.config);
   const sorted = sweepId ? await reviewed(context, sweepId) : await survey(context);
   const expired = await pLimit(8).map(sorted.expired, async (candidate) => {

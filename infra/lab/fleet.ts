@@ -49,6 +49,7 @@ export async function startFleet(config: Record<string, unknown>) {
 
   return {
     url,
+    dataDir: folder,
     temporalAddress: own.temporal.address,
     names: Object.keys(starters) as Name[],
     pid: (name: Name) => programs.get(name)?.pid ?? 0,

@@ -1,6 +1,8 @@
 import type { Config } from '../config/config.ts';
 import type { JanitorSettings } from '../config/janitor.ts';
 import { BadInput } from '../errors.ts';
+import type { RunState } from '../run-state.ts';
+import { clusterLabel, type Spec } from '../spec.ts';
 import { count } from '../text.ts';
 import type { Sweep, SweepRequest } from './sweep.ts';
 
@@ -27,4 +29,38 @@ export function summarise({ expired, skipped, dryRun }: Sweep): string {
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** What a sweep has learnt of the teardown of one environment. */
+export interface TeardownReport {
+  spec: Spec;
+  teardownId: string;
+  state: RunState;
+  /** Why it was refused. */
+  refusal?: string;
+}
+
+/** A refused teardown touched nothing, so its environment counts as skipped. A repeat changes nothing. */
+export function withReports<Stored extends Sweep>(
+  sweep: Stored,
+  reports: TeardownReport[],
+): Stored {
+  const expired = [];
+  const skipped = [...sweep.skipped];
+  for (const entry of sweep.expired) {
+    const { name, cluster, kind } = entry;
+    const report = reports.find(
+      ({ spec }) =>
+        spec.name === name &&
+        clusterLabel(spec.cluster) === cluster &&
+        spec.deleteCluster === (kind === 'cluster'),
+    );
+    if (!report) expired.push(entry);
+    else if (report.refusal === undefined)
+      expired.push({ ...entry, teardownId: report.teardownId, state: report.state });
+    else
+      skipped.push({ name, cluster, kind, reason: report.refusal, teardownId: report.teardownId });
+  }
+  const updated = { ...sweep, expired, skipped };
+  return { ...updated, message: summarise(updated) };
 }

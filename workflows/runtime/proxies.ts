@@ -34,16 +34,19 @@ export const prompt = proxyActivities<Activities>({
 /** A sweep does not end until its report is stored. */
 export const reporting = proxyActivities<Activities>({
   ...alive,
+  summary: 'Store and send the report',
   retry: { maximumInterval: '1m' },
 });
 
 /** A sweep's steps resume from the archive, so a worker's death costs nothing. */
-export const sweeping = proxyActivities<Activities>({
-  ...alive,
-  scheduleToCloseTimeout: '20h',
-  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-  retry: { maximumInterval: '1m' },
-});
+export const sweeping = (summary: string) =>
+  proxyActivities<Activities>({
+    ...alive,
+    summary,
+    scheduleToCloseTimeout: '20h',
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    retry: { maximumInterval: '1m' },
+  });
 
 /** A receiver may be down for a weekend. */
 export const sending = proxyActivities<Activities>({

@@ -1,10 +1,11 @@
 // One story, in order: the schedule fires by itself, and a person is told of what sticks.
-import { Client, Connection, ScheduleNotFoundError } from '@temporalio/client';
+import { ScheduleNotFoundError } from '@temporalio/client';
 import { configMap, namespace } from '../../../infra/lab/manifests.ts';
 import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
 import { Config } from '../../../model/config/config.ts';
 import { scheduleIdOf, syncSchedule } from '../../../worker/schedule.ts';
 import { hasBrowser, useBrowser } from '../../support/browser.ts';
+import { withTemporal } from '../../support/histories.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 import { byName, expires, namesOf, PAST, patiently } from '../../support/sweeps.ts';
 import { DEAD, useWorld } from '../../support/world.ts';
@@ -60,15 +61,6 @@ const world = useWorld(async () => {
 afterAll(() => receiver.stop());
 
 const events = (type, path = HOOK) => receiver.accepted(path).filter((one) => one.type === type);
-
-async function withTemporal(work) {
-  const connection = await Connection.connect({ address: world.server.temporal().address });
-  try {
-    return await work(new Client({ connection }));
-  } finally {
-    await connection.close();
-  }
-}
 
 test('the schedule removes the expired environments and no others', async () => {
   const { data: sweep } = await patiently('a summary', () => events('sweep.ended')[0]);
@@ -129,12 +121,12 @@ test("a stuck one's notification has its link, is repeated, and leads to its app
   );
   expect(ended.data).toMatchObject({ state: 'completed', name: 'a-stuck', cluster: 'preview' });
   const reminders = `notify/approval.needed/${stuckId}/${first.approvalId}/hook`;
-  await withTemporal((temporal) => temporal.workflow.getHandle(reminders).result());
+  await withTemporal(world.server, (temporal) => temporal.workflow.getHandle(reminders).result());
 });
 
 test('after an outage the missed sweep runs, and a receiver that was down gets its news', async () => {
   // A sweep that the outage cut off would go on afterwards, and stand in for the missed one.
-  await withTemporal((temporal) =>
+  await withTemporal(world.server, (temporal) =>
     patiently('a moment between sweeps', async () => {
       const { info } = await temporal.schedule
         .getHandle(scheduleIdOf(world.server.temporal()))
@@ -160,7 +152,7 @@ test('after an outage the missed sweep runs, and a receiver that was down gets i
   expect(attempts.length).toBeGreaterThan(3);
   expect(new Set(attempts.map(({ id }) => id)).size).toBe(3);
   expect(new Set(attempts.map(({ json }) => json.type))).toEqual(new Set(['teardown.ended']));
-  await withTemporal((temporal) =>
+  await withTemporal(world.server, (temporal) =>
     patiently('the missed sweep', async () => {
       const { info } = await temporal.schedule
         .getHandle(scheduleIdOf(world.server.temporal()))
@@ -175,7 +167,7 @@ test('after an outage the missed sweep runs, and a receiver that was down gets i
 test('every webhook is signed, and no URL or secret is in a history or the log', async () => {
   expect(receiver.received.filter(({ path, genuine }) => path !== SLACK && !genuine)).toEqual([]);
   const texts = [world.server.output()];
-  await withTemporal(async (temporal) => {
+  await withTemporal(world.server, async (temporal) => {
     for await (const { workflowId, runId } of temporal.workflow.list()) {
       const history = await temporal.workflow.getHandle(workflowId, runId).fetchHistory();
       for (const event of history.events)
@@ -188,7 +180,7 @@ test('every webhook is signed, and no URL or secret is in a history or the log',
 });
 
 test('the schedule follows the config, however many workers start at once', async () => {
-  await withTemporal(async (temporal) => {
+  await withTemporal(world.server, async (temporal) => {
     const log = { info() {}, warn: (fields) => expect(fields).toBeUndefined() };
     const configOf = (janitor) =>
       Config.parse({

@@ -1,15 +1,25 @@
-// What Temporal's UI shows of a teardown.
+// What Temporal's UI shows of a teardown and of a sweep.
+import { openArchive } from '../../../activities/archive/open.ts';
+import { tearDownExpired } from '../../../activities/sweep/tear-down.ts';
 import { startAws } from '../../../infra/lab/aws/index.ts';
-import { configMap, ingress } from '../../../infra/lab/manifests.ts';
-import { stepsOf } from '../../support/histories.ts';
-import { useWorld } from '../../support/world.ts';
+import { configMap, ingress, namespace } from '../../../infra/lab/manifests.ts';
+import { loadConfig } from '../../../worker/config.ts';
+import { stepsOf, withTemporal } from '../../support/histories.ts';
+import { byName, expires, PAST, patiently } from '../../support/sweeps.ts';
+import { DEAD, useWorld } from '../../support/world.ts';
 
 const ALB = 'ingress.k8s.aws/resources';
 let aws, site;
 const world = useWorld(async () => {
   aws = await startAws();
   site = await aws.site('preview');
-  return { settings: site.settings, config: { accounts: { dev: aws.account } } };
+  const janitor = {
+    schedule: '0 0 0 1 1 * 2099',
+    clusters: ['preview'],
+    concurrency: 1,
+    finalizerTimeout: '1h',
+  };
+  return { settings: site.settings, config: { accounts: { dev: aws.account }, janitor } };
 });
 afterAll(() => aws.stop());
 
@@ -56,3 +66,68 @@ test.concurrent('an ordinary teardown lists three times, however many objects it
   expect(names.slice(0, 3)).toEqual(['planTeardown', 'deleteNamespaces', 'verifyGone']);
   expect(names.slice(3).filter((name) => name !== 'verifyGone')).toEqual([]);
 });
+
+test.concurrent(
+  'a sweep links its children, survives their termination, and is outlived by them',
+  async () => {
+    for (const name of ['a-killed', 'b-slow', 'c-last'])
+      await world.environment(name, expires(PAST));
+    for (const name of ['a-killed', 'b-slow'])
+      await world.admin.create(configMap(`${name}/held`, { finalizers: [DEAD] }));
+    const { id } = await world.approver.startSweep({});
+    const sweepWhen = (what, wanted) =>
+      patiently(what, async () => {
+        const sweep = await world.approver.sweep(id);
+        return wanted(byName(sweep.expired, 'state'), sweep) && sweep;
+      });
+
+    await withTemporal(world.server, async (temporal) => {
+      const parent = temporal.workflow.getHandle(`sweep/${id}`);
+      const child = (name) => temporal.workflow.getHandle(`teardown/preview/${name}`);
+      await sweepWhen('the first child', (states) => states['a-killed']);
+      await child('a-killed').terminate();
+      await sweepWhen('the second child', (states) => states['b-slow']);
+      await parent.cancel();
+      const sweep = await sweepWhen('its end', (_, { state }) => state !== 'running');
+
+      expect(sweep.message).toMatch(/cancelled.*\(1 failed, 1 running, 1 not started\)/);
+      const { events } = await parent.fetchHistory();
+      const linked = events.flatMap(
+        (event) =>
+          event.childWorkflowExecutionStartedEventAttributes?.workflowExecution.workflowId ?? [],
+      );
+      expect(linked).toEqual(['teardown/preview/a-killed', 'teardown/preview/b-slow']);
+      const slowId = byName(sweep.expired, 'teardownId')['b-slow'];
+      expect(await child('b-slow').describe()).toMatchObject({
+        status: { name: 'RUNNING' },
+        parentExecution: { workflowId: `sweep/${id}` },
+        memo: { request: { id: slowId, requestedBy: 'janitor', expired: { sweepId: id } } },
+        searchAttributes: {
+          UnwindId: [slowId],
+          UnwindEnvironment: ['b-slow'],
+          UnwindCluster: ['preview'],
+        },
+      });
+      await world.until(slowId, ({ message }) => message.includes(DEAD));
+      await world.admin.patch(configMap('b-slow/held'), { metadata: { finalizers: null } });
+      expect(await world.admin.intact(namespace('c-last'))).toBe(true);
+
+      // The activity of 0.1.0's sweeps resumes such a list, and starts nothing twice.
+      const { configFile, dataDir } = world.server;
+      const { signal } = new AbortController();
+      const context = {
+        config: loadConfig(configFile),
+        archive: openArchive({ dataDir }),
+        temporal,
+        signal,
+      };
+      await tearDownExpired(context, id, world.server.temporal().taskQueue);
+    });
+
+    const { expired } = await world.approver.sweep(id);
+    expect(expired.map(({ state }) => state)).toEqual(['failed', 'completed', 'completed']);
+    for (const { teardownId } of expired.slice(1))
+      await world.expectGone(await world.ended(teardownId));
+    expect(await world.admin.intact(namespace('a-killed'))).toBe(true);
+  },
+);

@@ -33,49 +33,110 @@ test('every released history replays, the one that waits for approval included',
   expect(outcomes).toContainEqual(['teardown/preview/waiting', undefined]);
 });
 
-test('a long wait continues as new, and keeps its approval, its events and what the UI shows', async () => {
+let env;
+beforeAll(async () => {
   const server = {
     executable: { type: 'existing-path', path: tool('temporal') },
     searchAttributes: Object.values(SEARCH_ATTRIBUTES),
   };
-  const env = await TestWorkflowEnvironment.createLocal({ server });
-  const approval = {
-    id: 'ap-1',
-    kind: 'force-finalizer',
-    state: 'pending',
-    summary: 'a *held* object',
-  };
-  // Stand-ins that make days of polling pass in seconds.
-  let passes = 0;
-  const activities = {
-    planTeardown: async () => ({ message: 'Planned', asked: [approval] }),
-    advanceTeardown: async ({ approvals }) =>
-      approvals[0].state === 'approved'
-        ? { ending: 'completed', message: 'Done' }
-        : {
-            state: 'awaiting-approval',
-            message: 'Waiting',
-            wait: { ms: ++passes < 180 ? 0 : 3_600_000 },
-          },
-    checkDecision: async () => ({}),
-    writeReceipt: async ({ status }) => ({ state: status.state, message: status.message }),
-    recordResult: async () => {},
-  };
-  const worker = await Worker.create({
-    connection: env.nativeConnection,
-    taskQueue: 'long',
-    workflowBundle,
-    activities,
-  });
+  env = await TestWorkflowEnvironment.createLocal({ server });
+});
+afterAll(() => env.teardown());
 
-  await worker
-    .runUntil(async () => {
+const workerOn = (taskQueue, activities) =>
+  Worker.create({ connection: env.nativeConnection, taskQueue, workflowBundle, activities });
+
+test('a sweep that 0.1.0 left in the middle of its teardowns replays', async () => {
+  const { history } = recorded.find(({ workflowId }) => workflowId.startsWith('sweep/'));
+  const middle = history.events.findIndex(
+    (event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'tearDownExpired',
+  );
+
+  expect(middle).toBeGreaterThan(0);
+  await Worker.runReplayHistory(
+    { workflowBundle },
+    { events: history.events.slice(0, middle + 1) },
+  );
+});
+
+test.concurrent(
+  'a long sweep continues as new where it was, and leaves its children running',
+  async () => {
+    const toStart = (name) => ({
+      state: 'to-start',
+      request: { kind: 'teardown', id: `td-${name}`, spec: { name, cluster: 'preview' } },
+    });
+    // Stand-ins for a list of 200, of which the second's workflow id is taken by the first.
+    const starts = { 0: 'first', 1: 'first', 199: 'last' };
+    const calls = { findExpired: 0, states: [], failures: [] };
+    const worker = await workerOn('many', {
+      findExpired: async () => (calls.findExpired++, {}),
+      async waitForFreeSlots(_, { position, teardowns }) {
+        if (starts[position - 1]) calls.states.push(teardowns[0].state);
+        const slot = starts[position] ? toStart(starts[position]) : { state: 'running' };
+        return { position: position + 1, teardowns: position < 200 ? [slot] : [] };
+      },
+      endSweep: async (_, __, failure) => (calls.failures.push(failure ?? 'none'), {}),
+      planTeardown: async () => ({ message: 'Waiting', wait: { ms: 3_600_000 } }),
+    });
+
+    await worker.runUntil(async () => {
+      const options = { workflowId: 'many', taskQueue: 'many', args: [{ id: 'sw-1' }] };
+      const handle = await env.client.workflow.start('sweep', options);
+
+      expect(await handle.result()).toBe('sw-1');
+      expect(calls).toEqual({
+        findExpired: 1,
+        states: ['started', 'id-taken', 'started'],
+        failures: ['none'],
+      });
+      const { runId, historyLength } = await handle.describe();
+      expect(runId).not.toBe(handle.firstExecutionRunId);
+      expect(historyLength).toBeLessThan(1000);
+      for (const name of ['first', 'last']) {
+        const child = await env.client.workflow.getHandle(`teardown/preview/${name}`).describe();
+        expect(child.status.name).toBe('RUNNING');
+      }
+    });
+  },
+);
+
+test.concurrent(
+  'a long wait continues as new, and keeps its step, its approval, its events and what the UI shows',
+  async () => {
+    const approval = {
+      id: 'ap-1',
+      kind: 'force-finalizer',
+      state: 'pending',
+      summary: 'a *held* object',
+    };
+    // Stand-ins that make days of polling pass in seconds.
+    let polls = 0;
+    // Temporal fails a workflow task whose summary has more than 400 bytes.
+    const check = { name: 'deleteFinalizedObjects', summary: '確認 *"'.repeat(100) };
+    const activities = {
+      planTeardown: async () => ({ message: 'Planned', asked: [approval], next: check }),
+      deleteFinalizedObjects: async () => ({
+        state: 'awaiting-approval',
+        message: 'Waiting',
+        wait: { ms: ++polls < 180 ? 0 : 3_600_000 },
+        next: check,
+        ifApproved: { 'ap-1': { name: 'forceFinalizers', summary: 'Force' } },
+      }),
+      forceFinalizers: async () => ({ ending: 'completed', message: 'Done' }),
+      checkDecision: async () => ({}),
+      writeReceipt: async ({ status }) => ({ state: status.state, message: status.message }),
+      recordResult: async () => {},
+    };
+    const worker = await workerOn('long', activities);
+
+    await worker.runUntil(async () => {
       const handle = await env.client.workflow.start('teardown', {
         workflowId: 'long',
         taskQueue: 'long',
         args: [{ id: 'td-1', spec: {} }],
       });
-      await eventually('the polling to slow down', () => passes >= 180);
+      await eventually('the polling to slow down', () => polls >= 180);
       const { runId, typedSearchAttributes } = await handle.describe();
       expect(runId).not.toBe(handle.firstExecutionRunId);
       expect(typedSearchAttributes.get(SEARCH_ATTRIBUTES.state)).toBe('awaiting-approval');
@@ -91,9 +152,9 @@ test('a long wait continues as new, and keeps its approval, its events and what 
       });
 
       expect(await handle.result()).toEqual({ state: 'completed', message: 'Done' });
-    })
-    .finally(() => env.teardown());
-});
+    });
+  },
+);
 
 test('the bundle holds no schema library, which every workflow would set up anew', () => {
   expect(readFileSync(workflowBundle.codePath, 'utf8').includes('node_modules/zod/')).toBe(false);
