@@ -67,7 +67,12 @@ async function replayResults(temporal, address) {
     connection: native,
     taskQueue: 'unwind',
     workflowBundle: { codePath: join(process.env.UNWIND_LAB_DIST, 'workflow-bundle.js') },
-    activities: { planTeardown: next, advanceTeardown: next, watch: next },
+    activities: {
+      planTeardown: next,
+      advanceTeardown: next,
+      watch: next,
+      deliver: async () => ({}),
+    },
   });
   await worker.runUntil(async () => {
     await temporal.workflow.start('teardown', startOptions(request, 'unwind'));
