@@ -116,7 +116,7 @@ test('two blocked steps are each tried after the last change, and then the teard
     tried(id, 'rejected', 90, 60, 30),
   );
   const situation = inPr1([held('a')], { findings: [disk('d')], journal });
-  const wrote = [];
+  const wrote: string[] = [];
 
   let result = { next: { name: 'verifyGone' } };
   // Each listing takes longer than the pause between retries, so both writes are always due.
@@ -151,7 +151,7 @@ test('each write belongs to the step that is named for it', () => {
   });
 });
 
-test('a summary names what is alone of its kind, counts the rest, and stays short', () => {
+test('a summary names what is alone of its kind, counts the rest, and stays short', async () => {
   const of = (system, kind, n) =>
     Array.from({ length: n }, (_, i) => ({ system, kind, name: 'web', uid: `${kind}${i}` }));
 
@@ -161,7 +161,7 @@ test('a summary names what is alone of its kind, counts the rest, and stays shor
   expect(nameOrCount([...of('kubernetes', 'Ingress', 2), ...of('kubernetes', 'Policy', 3)])).toBe(
     '2 Ingresses and 3 Policies',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 300 }), { maxLength: 40 }), (counts) => {
       const resources = counts.flatMap((n, kind) => of('kubernetes', `Kind${kind}`, n));
       expect(nameOrCount(resources).length).toBeLessThan(70);
