@@ -128,7 +128,9 @@ export class UnwindClient {
     try {
       return await send();
     } catch (error) {
-      if (!this.#relocate || !isPassing(error)) throw error;
+      // Sent again, a sweep or an extension would happen twice.
+      const mayHaveHappened = error instanceof Problem && error.extensions.outcome === 'unknown';
+      if (!this.#relocate || !isPassing(error) || mayHaveHappened) throw error;
       this.#endpoint = await this.#relocate();
       return send();
     }

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { isGrpcServiceError, ServiceError } from '@temporalio/client';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { DamagedDocument } from '../activities/archive/damage.ts';
 import { BadInput, Refused } from '../model/errors.ts';
 import { InvalidFields } from '../model/input/check.ts';
 import { BODY_LIMIT } from './body.ts';
@@ -24,6 +25,7 @@ export function toProblem(error: unknown): Problem {
     return new Problem(400, error.message, { errors: error.problems });
   }
   if (error instanceof BadInput) return new Problem(422, error.message);
+  if (error instanceof DamagedDocument) return new Problem(500, error.message);
   if (error instanceof Refused) return new Problem(403, error.message);
   if (error instanceof ServiceError || isGrpcServiceError(error)) {
     return new Problem(503, 'Temporal did not take the call. It is safe to try again.');

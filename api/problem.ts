@@ -11,9 +11,13 @@ export interface ProblemDocument {
   runningId?: string;
   /** Seconds to wait, on a 429. */
   retryAfter?: number;
+  /** `unknown`: the request may have taken effect despite this error. */
+  outcome?: 'unknown';
+  /** With `outcome`, the run or sweep to ask about. */
+  id?: string;
 }
 
-type Extensions = Pick<ProblemDocument, 'errors' | 'runningId' | 'retryAfter'>;
+type Extensions = Pick<ProblemDocument, 'errors' | 'runningId' | 'retryAfter' | 'outcome' | 'id'>;
 
 /** A request that fails with an HTTP status: thrown by routes, and again by the client. */
 export class Problem extends Error {
@@ -25,4 +29,9 @@ export class Problem extends Error {
     this.status = status;
     this.extensions = extensions;
   }
+}
+
+/** Every other error means that the request started nothing. */
+export function outcomeUnknown(detail: string, id?: string, status = 503): Problem {
+  return new Problem(status, detail, { outcome: 'unknown', id });
 }

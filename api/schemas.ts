@@ -93,4 +93,6 @@ export const ProblemSchema = z.object({
   errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
   runningId: z.string().optional().describe('On a 409, the run that is in the way'),
   retryAfter: z.number().optional().describe('On a 429, the seconds to wait'),
+  outcome: z.literal('unknown').optional().describe('Set if the request may have taken effect'),
+  id: z.string().optional().describe('With `outcome`, the run or sweep to ask about'),
 });

@@ -54,8 +54,8 @@ export async function open({ url, token }: Endpoint, call: Call): Promise<Incomi
   if (status < 300) return reply;
   const problem = await readJson<Partial<ProblemDocument> | null>(url, reply).catch(() => null);
   const detail = problem?.detail ?? `${new URL(url).origin} answered ${status} ${statusMessage}.`;
-  const { errors, runningId, retryAfter } = problem ?? {};
-  throw new Problem(status, detail, { errors, runningId, retryAfter });
+  const { errors, runningId, retryAfter, outcome, id } = problem ?? {};
+  throw new Problem(status, detail, { errors, runningId, retryAfter, outcome, id });
 }
 
 export async function readJson<T>(url: string, reply: IncomingMessage): Promise<T> {

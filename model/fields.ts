@@ -24,3 +24,8 @@ export const PlainName = z
     /^[A-Za-z0-9][\w.-]{0,99}$/,
     'must be up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit',
   );
+
+export const Damaged = z
+  .array(z.string())
+  .optional()
+  .describe('A sentence on each of its archive documents that was found to be damaged or missing');

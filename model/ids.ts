@@ -9,6 +9,11 @@ export function makeId(kind: IdKind, nowMs: number, randomHex: string): string {
   return `${idPrefix(kind)}${countdown}${randomHex.slice(0, 8)}`;
 }
 
+/** When the id was made. */
+export function timeOfId(id: string): string {
+  return new Date(LAST_MILLISECOND - Number.parseInt(id.slice(3, 12), 36) || 0).toISOString();
+}
+
 export function idPrefix(kind: IdKind): string {
   return `${PREFIXES[kind]}-`;
 }

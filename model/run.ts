@@ -1,6 +1,7 @@
 // A run is one durable piece of work that a user asked for: a teardown, a hold or a restore.
 import { z } from 'zod';
 import { Approval, type ApprovalStatus } from './approval.ts';
+import { Damaged } from './fields.ts';
 import { PHASES, Refusal } from './plan.ts';
 import { END_STATES, OPEN_STATES, type RunState } from './run-state.ts';
 import { HoldSpec, Spec } from './spec.ts';
@@ -63,6 +64,7 @@ const Run = z.object({
   approvals: z.array(Approval),
   refusals: z.array(Refusal),
   temporalUrl: z.string().optional(),
+  damaged: Damaged,
 });
 
 export const Teardown = Run.extend({ spec: Spec });

@@ -10,8 +10,9 @@ const HOUR_MS = 3_600_000;
 export function startHousekeeping(dependencies: Dependencies, log: Logger): Part {
   const { retention } = dependencies.config.snapshots;
   const tidy = () =>
-    void expireSnapshots(dependencies).catch((err: unknown) =>
-      log.warn({ err }, 'Snapshots could not be expired'),
+    void expireSnapshots(dependencies).then(
+      (damaged) => damaged.forEach((sentence) => log.warn(sentence)),
+      (err: unknown) => log.warn({ err }, 'Snapshots could not be expired'),
     );
   const timer = setInterval(tidy, Math.min(HOUR_MS, Math.max(1000, milliseconds(retention))));
   tidy();

@@ -1,3 +1,8 @@
+import type { z } from 'zod';
+import { parseExactJson } from '../../model/exact-json.ts';
+import { fieldName } from '../../model/input/check.ts';
+import { DamagedDocument, MissingDocument, NewerDocument } from './damage.ts';
+import { SHAPES } from './shapes.ts';
 import type { ListOptions, Store } from './store.ts';
 
 /** Names one stored document and its type. Every document carries its format and version. */
@@ -5,6 +10,8 @@ export interface Doc<T> {
   key: string;
   format: string;
   version: number;
+  /** What the stored data must look like. */
+  shape?: z.ZodType;
   /** For a format whose stored field names differ from the code's. */
   codec?: { toStored(data: T): unknown; fromStored(stored: unknown): T };
   /** Never set: it only ties `T` to the key. */
@@ -20,36 +27,61 @@ interface Envelope<T> {
 /** Typed, versioned JSON documents in a store. `documents.ts` says which there are. */
 export class Archive {
   readonly store: Store;
+  #skipped: Map<string, string> | undefined;
 
   constructor(store: Store) {
     this.store = store;
   }
 
-  async find<T>(doc: Doc<T>): Promise<T | undefined> {
-    const bytes = await this.store.get(doc.key);
-    if (!bytes) return undefined;
-    const { format, version, data } = JSON.parse(bytes.toString()) as Envelope<T>;
-    if (format !== doc.format || version > doc.version) {
-      throw new Error(
-        `${doc.key} in the archive is ${format} version ${version}; this release reads ${doc.format} up to version ${doc.version}`,
-      );
-    }
-    return doc.codec ? doc.codec.fromStored(data) : data;
+  /**
+   * The same archive, for work that must go on whatever is damaged, such as closing a run or listing
+   * many. A damaged document is noted in `damaged` and counts as absent, except to `read`.
+   */
+  skippingDamaged(): Archive {
+    const archive = new Archive(this.store);
+    archive.#skipped = new Map();
+    return archive;
+  }
+
+  /** A sentence on each document that was skipped. */
+  get damaged(): string[] {
+    return [...(this.#skipped?.values() ?? [])];
+  }
+
+  /** Notes the damage if this archive skips damaged documents, and throws otherwise. */
+  skipOrThrow(error: unknown): undefined {
+    if (!this.#skipped || !(error instanceof DamagedDocument)) throw error;
+    this.#skipped.set(error.key, error.message);
+    return undefined;
+  }
+
+  find<T>(doc: Doc<T>): Promise<T | undefined> {
+    return this.#get(doc).catch((error: unknown) => this.skipOrThrow(error));
   }
 
   async read<T>(doc: Doc<T>): Promise<T> {
-    const data = await this.find(doc);
-    if (data === undefined) throw new Error(`${doc.key} is missing from the archive`);
+    const data = await this.#get(doc);
+    if (data === undefined) throw new MissingDocument(doc.key);
     return data;
+  }
+
+  /** For a document that must exist. Undefined only when it was skipped, as damaged or missing. */
+  readOrSkip<T>(doc: Doc<T>): Promise<T | undefined> {
+    return this.read(doc).catch((error: unknown) => this.skipOrThrow(error));
   }
 
   write<T>(doc: Doc<T>, data: T): Promise<void> {
     return this.store.put(doc.key, encode(doc, data));
   }
 
-  /** The first writer wins. Returns what is stored, whoever wrote it. */
+  /** Writes only if there is no such document, and says whether it did. */
+  create<T>(doc: Doc<T>, data: T): Promise<boolean> {
+    return this.store.create(doc.key, encode(doc, data));
+  }
+
+  /** The first writer wins. Returns what is stored, whoever wrote it, or `data` if that was skipped. */
   async writeOnce<T>(doc: Doc<T>, data: T): Promise<T> {
-    return (await this.store.create(doc.key, encode(doc, data))) ? data : this.read(doc);
+    return (await this.create(doc, data)) ? data : ((await this.readOrSkip(doc)) ?? data);
   }
 
   /** The sorted names of a folder's documents, without the folder or `.json`. */
@@ -61,6 +93,33 @@ export class Archive {
     });
     return keys.map((key) => key.slice(folder.length + 1, -'.json'.length));
   }
+
+  async #get<T>(doc: Doc<T>): Promise<T | undefined> {
+    const bytes = await this.store.get(doc.key);
+    return bytes && decode(doc, bytes);
+  }
+}
+
+/** No message quotes the document, which could hold a key or a manifest. */
+function decode<T>(doc: Doc<T>, bytes: Buffer): T {
+  const damaged = (how: string) => new DamagedDocument(doc.key, `is damaged: ${how}`);
+  if (bytes.length === 0) throw damaged('it is empty');
+  let envelope;
+  try {
+    envelope = parseExactJson(bytes.toString()) as Partial<Envelope<T>> | null;
+  } catch {
+    throw damaged('it is truncated, or is not JSON');
+  }
+  const { format, version, data } = envelope ?? {};
+  if (format !== doc.format || typeof version !== 'number' || data === undefined || data === null)
+    throw damaged(`it does not have the format ${doc.format}`);
+  if (version > doc.version) {
+    const problem = `is ${format} version ${version}, and this release reads up to version ${doc.version}`;
+    throw new NewerDocument(doc.key, problem);
+  }
+  const [issue] = doc.shape?.safeParse(data).error?.issues ?? [];
+  if (issue) throw damaged(`its field ${fieldName(['data', ...issue.path])} is missing or invalid`);
+  return doc.codec ? doc.codec.fromStored(data) : data;
 }
 
 function encode<T>({ format, version, codec }: Doc<T>, value: T): Buffer {
@@ -76,5 +135,5 @@ export function renameField<T>(object: unknown, from: string, to: string): T {
 
 /** A first-version document at `<path>.json`. */
 export function doc<T>(format: string, path: string): Doc<T> {
-  return { key: `${path}.json`, format: `unwind/${format}`, version: 1 };
+  return { key: `${path}.json`, format: `unwind/${format}`, version: 1, shape: SHAPES[format] };
 }

@@ -18,8 +18,10 @@ export const orphansDoc = (id: string) => doc<OrphanReport>('orphans', `plans/${
 
 export const stepsDoc = (runId: string) => doc<StepProgress>('steps', `runs/${runId}/steps`);
 
+export const questionsFolder = (runId: string) => `runs/${runId}/questions`;
+
 export const questionDoc = (runId: string, approvalId: string) =>
-  doc<Question>('question', `runs/${runId}/questions/${approvalId}`);
+  doc<Question>('question', `${questionsFolder(runId)}/${approvalId}`);
 
 /** Written before the workflow is cancelled or released. Activities read it before they delete. */
 export const cancellationDoc = (runId: string) =>

@@ -3,6 +3,7 @@ import { describe } from '../../model/resource.ts';
 import type { HoldRequest } from '../../model/run.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Closing } from '../../workflows/activities.ts';
+import { endingWithDamage } from '../archive/damage.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
@@ -16,6 +17,18 @@ const PATIENCE_MS = 7 * 86_400_000;
 /** Puts the finalizers back, then the controller and its webhooks. */
 export async function releaseHold(
   context: ActivityContext,
+  closing: Closing<HoldRequest>,
+): Promise<Ending> {
+  const archive = context.archive.skippingDamaged();
+  const ending = await undoHold({ ...context, archive }, closing);
+  if (archive.damaged.length === 0) return ending;
+  const { state, message } = endingWithDamage(ending, archive.damaged);
+  const advice = `A change that was recorded there has not been undone, so check the replicas, webhooks and finalizers of ${closing.request.spec.controller}.`;
+  return { state, message: `${message} ${advice}` };
+}
+
+async function undoHold(
+  context: ActivityContext,
   { request, status }: Closing<HoldRequest>,
 ): Promise<Ending> {
   const { archive } = context;
@@ -24,7 +37,10 @@ export async function releaseHold(
   const by = (await archive.find(cancellationDoc(request.id)))?.by;
   const why =
     status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
-  if (acts.length === 0) return { state: status.state, message: `${why} Nothing was changed.` };
+  if (acts.length === 0) {
+    const message = archive.damaged.length > 0 ? why : `${why} Nothing was changed.`;
+    return { state: status.state, message };
+  }
 
   const results = await connect(context, request.spec.cluster)
     .then((api) => undoEdits(api, journal, acts))

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../../model/errors.ts';
+import { parseExactJson } from '../../model/exact-json.ts';
 import { shorten } from '../../model/text.ts';
 
 /** The API server answered, with an error. */
@@ -157,7 +158,7 @@ function isReset(error: unknown): boolean {
 
 function parse<T>(body: string, path: string): T {
   try {
-    return JSON.parse(body) as T;
+    return parseExactJson(body) as T;
   } catch {
     // JSON.parse's own message quotes the text, which could be a Secret's.
     throw new Error(`The API server's answer for ${path} is not JSON`);

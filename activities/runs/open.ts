@@ -6,6 +6,7 @@ import { specFor } from '../../model/sweep/evaluate.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
+import { requestInTemporal } from '../archive/requests.ts';
 import type { Dependencies } from '../dependencies.ts';
 
 /** The open run that has this request's workflow id: the request's own, or another. No worker is asked. */
@@ -23,9 +24,12 @@ export async function openRun(temporal: Client, request: RunRequest) {
   }
 }
 
+/** Others ask this about a run, so that run's damaged documents must not stop them. */
 export async function isStillOpen({ archive, temporal }: Dependencies, runId: string) {
+  const readable = archive.skippingDamaged();
+  if (await readable.find(resultDoc(runId))) return false;
   const request =
-    !(await archive.find(resultDoc(runId))) && (await archive.find(requestDoc(runId)));
+    (await readable.find(requestDoc(runId))) ?? (await requestInTemporal(temporal, runId));
   return !!request && (await openRun(temporal, request))?.id === runId;
 }
 

@@ -6,17 +6,18 @@ import { DECISION_ERRORS } from '../../workflows/contract.ts';
 import { questionDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 
-export function readQuestions(
+export async function readQuestions(
   { archive }: ActivityContext,
   runId: string,
   statuses: ApprovalStatus[],
 ): Promise<Asked[]> {
-  return Promise.all(
-    statuses.map(async (status) => ({
-      status,
-      question: await archive.read(questionDoc(runId, status.id)),
-    })),
+  const asked = await Promise.all(
+    statuses.map(async (status) => {
+      const question = await archive.readOrSkip(questionDoc(runId, status.id));
+      return question ? [{ status, question }] : [];
+    }),
   );
+  return asked.flat();
 }
 
 /** Nothing is forced on the workflow's word alone: each approval's signature is checked here. */

@@ -8,6 +8,6 @@ export async function recordResult(
   status: RunStatus,
   events: RunEvent[],
 ): Promise<void> {
-  await archive.writeOnce(requestDoc(request.id), request);
+  await archive.create(requestDoc(request.id), request);
   await archive.write(resultDoc(request.id), { status, events });
 }

@@ -1,5 +1,6 @@
 // A snapshot lasts for the retention, counted from the end of its teardown.
 import { milliseconds } from '../../model/duration.ts';
+import { isLastingDamage } from '../archive/damage.ts';
 import { snapshotIndexDoc } from '../archive/documents.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
@@ -15,11 +16,22 @@ export function renewSnapshot(
   return archive.write(snapshotIndexDoc(teardownId), { takenAt, expiresAt });
 }
 
-/** Removes the snapshots whose time is up. Any number of workers may do this at once. */
-export async function expireSnapshots(dependencies: Dependencies): Promise<void> {
-  const { archive } = dependencies;
-  const isDue = async (id: string) =>
-    Date.parse((await archive.find(snapshotIndexDoc(id)))?.expiresAt ?? '') <= Date.now();
+/**
+ * Removes the snapshots whose time is up. Any number of workers may do this at once. Returns a
+ * sentence on each damaged index, which is written anew so that its snapshot still expires.
+ */
+export async function expireSnapshots(dependencies: Dependencies): Promise<string[]> {
+  const archive = dependencies.archive.skippingDamaged();
+  const isDue = async (id: string) => {
+    try {
+      const index = await dependencies.archive.find(snapshotIndexDoc(id));
+      return Date.parse(index?.expiresAt ?? '') <= Date.now();
+    } catch (error) {
+      archive.skipOrThrow(error);
+      if (isLastingDamage(error)) await renewSnapshot(dependencies, id);
+      return false;
+    }
+  };
   for (const id of await archive.names(INDEXES)) {
     // Read again last, since a teardown renews its snapshot just before it ends.
     if (!(await isDue(id)) || (await isStillOpen(dependencies, id)) || !(await isDue(id))) continue;
@@ -28,4 +40,5 @@ export async function expireSnapshots(dependencies: Dependencies): Promise<void>
     // Last, so that a crash leaves nothing behind unindexed.
     await archive.store.delete(snapshotIndexDoc(id).key);
   }
+  return archive.damaged;
 }

@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import type { DnsRecord } from '../../model/cloud/findings.ts';
+import { parseExactJson } from '../../model/exact-json.ts';
 import type { Manifest } from '../../model/kubernetes/object.ts';
 import type { Resource } from '../../model/resource.ts';
 import { doc, type Archive } from '../archive/archive.ts';
@@ -49,7 +50,7 @@ export function unseal(sealed: string, uid: string, secret: string): Manifest | 
   const decipher = createDecipheriv('aes-256-gcm', keyFor(secret, uid), bytes.subarray(0, NONCE));
   decipher.setAuthTag(bytes.subarray(NONCE, NONCE + TAG));
   try {
-    return JSON.parse(
+    return parseExactJson(
       Buffer.concat([decipher.update(bytes.subarray(NONCE + TAG)), decipher.final()]).toString(),
     ) as Manifest;
   } catch {

@@ -1,4 +1,4 @@
-import { idPrefix } from '../../model/ids.ts';
+import { idPrefix, timeOfId } from '../../model/ids.ts';
 import type { RunState } from '../../model/run-state.ts';
 import type { Candidate } from '../../model/sweep/candidate.ts';
 import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
@@ -37,5 +37,30 @@ export async function newestSweeps(
   options: ListOptions & { limit: number },
 ): Promise<StoredSweep[]> {
   const ids = await archive.names(SWEEPS, { ...options, prefix: idPrefix('sweep') });
-  return Promise.all(ids.map((id) => archive.read(sweepDoc(id))));
+  const sweeps = await Promise.all(ids.map((id) => findStoredSweep(archive, id)));
+  return sweeps.filter((sweep) => sweep !== undefined);
+}
+
+/** A sweep whose document is damaged counts as failed, and its message names the document. */
+export async function findStoredSweep(
+  strict: Archive,
+  id: string,
+): Promise<StoredSweep | undefined> {
+  const archive = strict.skippingDamaged();
+  const sweep = await archive.find(sweepDoc(id));
+  const { damaged } = archive;
+  if (damaged.length === 0) return sweep;
+  return {
+    id,
+    workflowId: `sweep/${id}`,
+    state: 'failed',
+    message: `${damaged.join(' ')} What this sweep did is not known.`,
+    trigger: 'request',
+    dryRun: false,
+    requestedBy: 'unknown',
+    requestedAt: timeOfId(id),
+    expired: [],
+    skipped: [],
+    damaged,
+  };
 }

@@ -13,13 +13,15 @@ export async function endSweep(
   failure?: string,
   teardowns: SweptTeardown[] = [],
 ): Promise<Announcing> {
-  const { archive, config } = context;
+  const { config } = context;
+  const archive = context.archive.skippingDamaged();
   const { id, dryRun } = request;
-  await recordStarts(context, id, teardowns);
+  await recordStarts({ ...context, archive }, id, teardowns);
   const sweep = await archive.writeOnce(sweepDoc(id), { ...newSweep(request), workflowId });
   const excess = (await archive.find(findingsDoc(id)))?.excess;
   const endedAt = sweep.endedAt ?? new Date().toISOString();
-  await archive.write(sweepDoc(id), { ...sweep, ...endingOf(sweep, excess, failure), endedAt });
+  const ending = endingOf(sweep, excess, failure ?? archive.damaged[0]);
+  await archive.write(sweepDoc(id), { ...sweep, ...ending, endedAt });
   return dryRun ? {} : deliveriesOf(config, [{ type: 'sweep.ended', id }]);
 }
 

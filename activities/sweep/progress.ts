@@ -12,7 +12,8 @@ export async function saveReports(
   reports: TeardownReport[],
 ): Promise<void> {
   if (reports.length === 0) return;
-  const before = await archive.read(sweepDoc(sweepId));
+  const before = await archive.readOrSkip(sweepDoc(sweepId));
+  if (!before) return;
   const after = withReports(before, reports);
   if (!isDeepStrictEqual(before, after)) await archive.write(sweepDoc(sweepId), after);
 }
@@ -27,7 +28,7 @@ export async function recordStarts(
     .filter(({ state }) => state === 'started')
     .map(({ request }) => request);
   await Promise.all(
-    requests.map((request) => context.archive.writeOnce(requestDoc(request.id), request)),
+    requests.map((request) => context.archive.create(requestDoc(request.id), request)),
   );
   const reports = requests.map(({ id, spec }) => ({
     spec,

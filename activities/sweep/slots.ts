@@ -62,7 +62,7 @@ async function teardownOf(
   sweepId: string,
   candidate: SweepList['expired'][number],
 ): Promise<SweptTeardown> {
-  const earlier = await archive.find(requestDoc(candidate.teardownId));
+  const earlier = await archive.skippingDamaged().find(requestDoc(candidate.teardownId));
   if (earlier) return { request: earlier as TeardownRequest, state: 'running' };
   const request: TeardownRequest = {
     kind: 'teardown',
@@ -85,7 +85,7 @@ async function checkOn(
   const overdue = Date.now() > Date.parse(requestedAt) + timeoutMs;
   const open = await openRun(temporal, request);
   // Read second: a run stores its result before it closes.
-  const result = (await archive.find(resultDoc(id)))?.status;
+  const result = (await archive.skippingDamaged().find(resultDoc(id)))?.status;
   if (result) {
     const refusal = result.state === 'refused' ? result.message : undefined;
     return { report: { spec, teardownId: id, state: result.state, refusal } };

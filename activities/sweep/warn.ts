@@ -16,7 +16,7 @@ export async function warnOfExpiries(
   if (!announcing.deliveries) return {};
   const warners = await pLimit(16).map(expiring, ({ identity, expiresAt }) => {
     const digest = createHash('sha256').update(`${identity} ${expiresAt}`).digest('hex');
-    return archive.writeOnce(warnedDoc(digest.slice(0, 32)), sweepId);
+    return archive.skippingDamaged().writeOnce(warnedDoc(digest.slice(0, 32)), sweepId);
   });
   const fresh = expiring.filter((_, index) => warners[index] === sweepId);
   if (fresh.length === 0) return {};

@@ -2,22 +2,27 @@
 import { createHash } from 'node:crypto';
 import { clusterLabel } from '../../model/spec.ts';
 import type { TeardownRequest } from '../../model/run.ts';
+import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { doc } from '../archive/archive.ts';
-import type { ActivityContext } from '../dependencies.ts';
+import { requestInMemo } from '../archive/requests.ts';
+import type { Dependencies } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
-import type { PlannedUids } from './documents.ts';
+import { plannedUidsDoc, type PlannedUids } from './documents.ts';
 
-interface Claim {
+interface ScopeLock {
   what: string;
   runId: string;
   name: string;
 }
 
+/** A run that asks for locks, or asks who has them. */
+type Asker = Pick<TeardownRequest, 'id' | 'spec'>;
+
 const WHOLE = 'the whole cluster';
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 24);
-const claimDoc = (folder: string, name: string) => doc<Claim>('claim', `${folder}/${name}`);
+const lockDoc = (folder: string, name: string) => doc<ScopeLock>('claim', `${folder}/${name}`);
 
-function claimsOf({ spec }: TeardownRequest, { scope, cluster, managed }: PlannedUids) {
+function locksFor({ spec }: Asker, { scope, cluster, managed }: PlannedUids) {
   const parts = [
     ...scope.namespaces.map(({ name }) => `the namespace ${name}`),
     ...scope.objects.map(({ key }) => key.replace(/^[^/]*\/([^/]*)\/\//, '$1 ')),
@@ -30,59 +35,94 @@ function claimsOf({ spec }: TeardownRequest, { scope, cluster, managed }: Planne
   };
 }
 
-/** Claims the scope, or says which running teardown already has part of it. */
+/** Locks the scope, or says which running teardown already has part of it. */
 export async function lockScope(
-  context: ActivityContext,
+  context: Dependencies,
   request: TeardownRequest,
   plannedUids: PlannedUids,
 ): Promise<string | undefined> {
-  const { archive } = context;
-  const { folder, wanted } = claimsOf(request, plannedUids);
-  const read = async (prefix: string) => {
-    const names = await archive.names(folder, { prefix });
-    const claims = await Promise.all(names.map((name) => archive.find(claimDoc(folder, name))));
-    return { names, claims: claims.filter((claim) => claim !== undefined) };
-  };
-  const rivalIn = async (claims: Claim[]) => {
-    for (const claim of claims) {
-      if (claim.runId !== request.id && (await isStillOpen(context, claim.runId))) {
-        return `The running teardown ${claim.runId} (${claim.name}) already covers ${claim.what}.`;
-      }
-    }
-    return undefined;
-  };
-
+  const { folder, wanted } = locksFor(request, plannedUids);
   for (const what of wanted) {
-    // A claim whose run has died is never overwritten: the next number is taken, by one writer only.
+    // A lock whose run has died is never overwritten: the next number is taken, by one writer only.
     for (let mine = false; ;) {
-      const { names, claims } = await read(digest(what));
-      const rival = await rivalIn(claims);
-      if (rival) return rival;
-      if (mine || claims.some(({ runId }) => runId === request.id)) break;
+      const { names, locks } = await readLocks(context, request, folder, digest(what));
+      const other = await otherHolder(context, request, locks);
+      if (other) return other;
+      if (mine || locks.some(({ runId }) => runId === request.id)) break;
       const next = 1 + Math.max(0, ...names.map((name) => Number(name.split('-')[1])));
-      const claim = {
-        what,
-        runId: request.id,
-        name: request.spec.name,
-      };
-      mine =
-        (await archive.writeOnce(claimDoc(folder, `${digest(what)}-${next}`), claim)).runId ===
-        request.id;
+      const lock = { what, runId: request.id, name: request.spec.name };
+      mine = await context.archive.create(lockDoc(folder, `${digest(what)}-${next}`), lock);
     }
   }
-  return rivalIn((await read(request.spec.deleteCluster ? '' : digest(WHOLE))).claims);
+  const prefix = request.spec.deleteCluster ? '' : digest(WHOLE);
+  return otherHolder(context, request, (await readLocks(context, request, folder, prefix)).locks);
+}
+
+/** Says which running teardown covers part of the scope, if one does. It takes no lock. */
+export async function findCoveringTeardown(
+  context: Dependencies,
+  request: Asker,
+  plannedUids: PlannedUids,
+): Promise<string | undefined> {
+  const { folder, wanted } = locksFor(request, plannedUids);
+  for (const prefix of request.spec.deleteCluster ? [''] : [...wanted, WHOLE].map(digest)) {
+    const { locks } = await readLocks(context, request, folder, prefix);
+    const other = await otherHolder(context, request, locks);
+    if (other) return other;
+  }
+  return undefined;
 }
 
 export async function unlockScope(
-  { archive }: ActivityContext,
+  context: Dependencies,
   request: TeardownRequest,
   plannedUids: PlannedUids,
 ): Promise<void> {
-  const { folder, wanted } = claimsOf(request, plannedUids);
+  const { folder, wanted } = locksFor(request, plannedUids);
   for (const what of wanted) {
-    for (const name of await archive.names(folder, { prefix: digest(what) })) {
-      const claim = claimDoc(folder, name);
-      if ((await archive.find(claim))?.runId === request.id) await archive.store.delete(claim.key);
+    for (const name of await context.archive.names(folder, { prefix: digest(what) })) {
+      const lock = await readLock(context, request, folder, name);
+      if (lock === 'unowned' || lock?.runId === request.id)
+        await context.archive.store.delete(lockDoc(folder, name).key);
     }
   }
+}
+
+async function otherHolder(context: Dependencies, { id }: Asker, locks: ScopeLock[]) {
+  for (const { runId, name, what } of locks) {
+    if (runId !== id && (await isStillOpen(context, runId)))
+      return `The running teardown ${runId} (${name}) already covers ${what}.`;
+  }
+  return undefined;
+}
+
+async function readLocks(context: Dependencies, asker: Asker, folder: string, prefix: string) {
+  const names = await context.archive.names(folder, { prefix });
+  const locks = await Promise.all(names.map((name) => readLock(context, asker, folder, name)));
+  return { names, locks: locks.filter((lock) => typeof lock === 'object') };
+}
+
+/**
+ * A damaged lock no longer says whose it is, so the running teardowns' scopes are searched for it.
+ * `unowned`: it is damaged, and no teardown but the asker's could hold it.
+ */
+async function readLock(
+  { archive: strict, temporal }: Dependencies,
+  asker: Asker,
+  folder: string,
+  name: string,
+): Promise<ScopeLock | 'unowned' | undefined> {
+  const archive = strict.skippingDamaged();
+  const lock = await archive.find(lockDoc(folder, name));
+  if (archive.damaged.length === 0) return lock;
+  const query = `WorkflowType = '${WORKFLOW_TYPES.teardown}' AND ExecutionStatus = 'Running'`;
+  for await (const execution of temporal.workflow.list({ query })) {
+    const other = requestInMemo(execution);
+    if (other?.kind !== 'teardown' || other.id === asker.id) continue;
+    const plannedUids = await archive.find(plannedUidsDoc(other.id));
+    const theirs = plannedUids && locksFor(other, plannedUids);
+    const what = theirs?.wanted.find((each) => name.startsWith(digest(each)));
+    if (what && theirs?.folder === folder) return { what, runId: other.id, name: other.spec.name };
+  }
+  return 'unowned';
 }

@@ -3,8 +3,9 @@
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { questionDoc } from '../../activities/archive/documents.ts';
+import { requestInMemo } from '../../activities/archive/requests.ts';
 import type { RunStatus } from '../../model/run.ts';
-import { REQUEST_MEMO, STATUS_QUERY, type RunMemo } from '../../workflows/contract.ts';
+import { STATUS_QUERY } from '../../workflows/contract.ts';
 import type { ApiContext } from '../runs/context.ts';
 
 const RECHECK_MS = 10 * 60_000;
@@ -71,6 +72,5 @@ export class Waits {
 }
 
 function requestedAt({ execution, startedAt }: OpenRun): number {
-  const request = (execution.memo as Partial<RunMemo> | undefined)?.[REQUEST_MEMO];
-  return Date.parse(request?.requestedAt ?? '') || startedAt;
+  return Date.parse(requestInMemo(execution)?.requestedAt ?? '') || startedAt;
 }

@@ -26,7 +26,12 @@ export function restoreRoutes(app: App, context: ApiContext): void {
       const teardown = await findVisible(context, principal, params.id, 'teardown');
       const { id: teardownId, spec } = teardown;
       requireScope(principal, 'approver', scopeOf(context.config, spec));
-      const { state, approvals } = await viewOf(context, teardown);
+      const { state, approvals, damaged } = await viewOf(context, teardown);
+      // A damaged result or question could hide an approval that reached anywhere in the cluster.
+      if (damaged) {
+        const { cluster } = scopeOf(context.config, spec);
+        requireScope(principal, 'approver', { cluster });
+      }
       // What was removed by approval may lie outside the environment, and would come back too.
       for (const approval of approvals.filter((one) => one.state === 'approved')) {
         requireScope(principal, 'approver', scopeOfQuestion(context.config, teardown, approval));

@@ -1,7 +1,7 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { cancellationDoc, resultDoc } from '../../activities/archive/documents.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { Problem } from '../problem.ts';
+import { outcomeUnknown, Problem } from '../problem.ts';
 import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 import { statusOf } from './status.ts';
 import { executionOf, isOpen } from './workflow.ts';
@@ -12,7 +12,8 @@ export async function cancelRun(
   request: RunRequest,
   by: string,
 ): Promise<void> {
-  const { archive, temporal } = context;
+  const { temporal } = context;
+  const archive = context.archive.skippingDamaged();
   const { id, kind } = request;
   const ended = await archive.find(resultDoc(id));
   const execution = ended ? undefined : await executionOf(context, request);
@@ -22,7 +23,7 @@ export async function cancelRun(
     throw new Problem(409, `The ${kind} ${id} has already ended as ${state}.`);
   }
 
-  await archive.writeOnce(cancellationDoc(id), { by, at: new Date().toISOString() });
+  await archive.create(cancellationDoc(id), { by, at: new Date().toISOString() });
   // Names the chain of executions: it follows continue-as-new, and cannot reach a later run.
   const firstExecutionRunId = execution.raw.workflowExecutionInfo?.firstRunId || execution.runId;
   const handle = temporal.workflow.getHandle(execution.workflowId, undefined, {
@@ -31,6 +32,8 @@ export async function cancelRun(
   try {
     await within(context, CALL_TIMEOUT_MS, () => handle.cancel());
   } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
+    if (error instanceof WorkflowNotFoundError) return;
+    const detail = `The request to stop ${id} is recorded, and takes effect before its next change. Temporal did not confirm it, so ask again to stop it at once.`;
+    throw outcomeUnknown(detail, id);
   }
 }

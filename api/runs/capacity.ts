@@ -42,7 +42,7 @@ export async function startWithinLimit(
 
 async function forgetEnded({ archive }: ApiContext, started: Map<string, string>): Promise<void> {
   const forget = async ([workflowId, id]: [string, string]) => {
-    if (await archive.find(resultDoc(id))) started.delete(workflowId);
+    if (await archive.skippingDamaged().find(resultDoc(id))) started.delete(workflowId);
   };
   await Promise.all([...started].map(forget));
 }

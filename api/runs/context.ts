@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import type { Archive } from '../../activities/archive/archive.ts';
+import { DamagedDocument } from '../../activities/archive/damage.ts';
 import { requestDoc } from '../../activities/archive/documents.ts';
+import { requestInTemporal } from '../../activities/archive/requests.ts';
 import type { Signer } from '../../activities/archive/signer.ts';
 import type { Config } from '../../model/config/config.ts';
 import type { TemporalSettings } from '../../model/config/temporal.ts';
@@ -33,14 +35,30 @@ export function newRequest<K extends RunKind>(kind: K, requestedBy: string) {
 
 /** Throws a 404 unless the id is that of a run of one of these kinds. */
 export async function findRequest<K extends RunKind>(
-  { archive }: ApiContext,
+  context: ApiContext,
   id: string,
   ...kinds: [K, ...K[]]
 ): Promise<RequestOf<K>> {
   const wanted = kinds.some((kind) => kind === kindOfId(id));
-  const request = wanted ? await archive.find(requestDoc(id)) : undefined;
+  const request = wanted ? await requestById(context, id) : undefined;
   if (!request) throw noSuchRun(kinds[0], id);
   return request as RequestOf<K>;
+}
+
+/** The archive's copy or else Temporal's. Throws DamagedDocument if the only copy is damaged. */
+export async function requestById(
+  context: ApiContext,
+  id: string,
+): Promise<RunRequest | undefined> {
+  const inTemporal = () =>
+    within(context, CALL_TIMEOUT_MS, () => requestInTemporal(context.temporal, id));
+  try {
+    return (await context.archive.find(requestDoc(id))) ?? (await inTemporal());
+  } catch (error) {
+    const request = error instanceof DamagedDocument && (await inTemporal());
+    if (request) return request;
+    throw error;
+  }
 }
 
 export function noSuchRun(kind: RunKind, id: string): Problem {

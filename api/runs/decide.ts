@@ -7,7 +7,7 @@ import { shorten } from '../../model/text.ts';
 import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { Principal } from '../principal.ts';
-import { Problem } from '../problem.ts';
+import { outcomeUnknown, Problem } from '../problem.ts';
 import type { DecisionBody } from '../schemas.ts';
 import { objection, ownRequest } from './access.ts';
 import { within, type ApiContext } from './context.ts';
@@ -53,9 +53,11 @@ export async function decide(
     return toApproval(question, decided);
   } catch (error) {
     // The workflow may have taken the decision and ended before it could reply.
-    const after = await settled();
+    const after = await settled().catch((problem: unknown) => {
+      if (problem instanceof Problem && problem.status < 500) throw problem;
+    });
     if (after) return after;
-    throw problemOf(error);
+    throw problemOf(error, request.id, approvalId);
   }
 }
 
@@ -87,8 +89,12 @@ async function alreadySettled(
   return undefined;
 }
 
-function problemOf(error: unknown): unknown {
-  const failure = error instanceof WorkflowUpdateFailedError ? error.cause : undefined;
+function problemOf(error: unknown, runId: string, approvalId: string): unknown {
+  if (!(error instanceof WorkflowUpdateFailedError)) {
+    const detail = `The decision on ${approvalId} was sent and not confirmed, so it may have been recorded. Look at ${runId}, or send the same decision again.`;
+    return outcomeUnknown(detail, runId);
+  }
+  const failure = error.cause;
   if (!(failure instanceof ApplicationFailure)) return error;
   if (failure.type === DECISION_ERRORS.forged) {
     const detail = 'The worker rejected the signature. Give it the same signingKey and archive.';

@@ -65,7 +65,7 @@ async function look(
   thorough: boolean,
 ): Promise<{ events?: RunEvent[]; status?: RunStatus }> {
   const archived = async () => {
-    const result = await context.archive.find(resultDoc(request.id));
+    const result = await context.archive.skippingDamaged().find(resultDoc(request.id));
     return result && { ...result, events: result.events.filter((event) => event.seq > seq) };
   };
   const result = await archived();

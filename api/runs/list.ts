@@ -1,11 +1,14 @@
-import { REQUESTS, requestDoc } from '../../activities/archive/documents.ts';
-import { idPrefix, kindOfId } from '../../model/ids.ts';
+import { REQUESTS } from '../../activities/archive/documents.ts';
+import { idPrefix, kindOfId, timeOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
+import type { RunRequest } from '../../model/run.ts';
+import { HoldSpec, Spec } from '../../model/spec.ts';
 import type { Principal } from '../principal.ts';
 import type { ListQuery, Page } from '../schemas.ts';
+import { hasScope } from '../scope.ts';
 import { maySee } from './access.ts';
 import type { ApiContext, RequestOf, RunKind } from './context.ts';
-import { readLasting } from './memory.ts';
+import { listedRequest } from './memory.ts';
 import { Overview } from './overview.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
 
@@ -27,11 +30,16 @@ export async function listRuns<K extends RunKind>(
   const overview = new Overview(context);
   const fits = (field: keyof typeof filter, value: string) => (filter[field] ?? value) === value;
   const examine = async (id: string) => {
-    const request = (await readLasting(context, requestDoc(id))) as RequestOf<K>;
+    const damaged: string[] = [];
+    const found = await listedRequest(context, id, damaged);
+    const request = (found ?? unknownRequest(kind, id)) as RequestOf<K>;
     const { name, cluster } = subjectOf(request);
     if (!fits('name', name) || !fits('cluster', cluster)) return [];
-    if (!maySee(context.config, principal, request.spec)) return [];
-    const status = await overview.statusOf(request);
+    // Without its request, a run could be about any cluster.
+    if (found ? !maySee(context.config, principal, found.spec) : !hasScope(principal, 'viewer', {}))
+      return [];
+    const known = await overview.statusOf(request);
+    const status = { ...known, damaged: [...damaged, ...(known.damaged ?? [])] };
     return fits('state', status.state) ? [await viewOf(context, request, status)] : [];
   };
 
@@ -46,4 +54,18 @@ export async function listRuns<K extends RunKind>(
     examined += batch.length;
   }
   return { items, next: examined < ids.length ? (ids[examined - 1] ?? null) : null };
+}
+
+/** Stands in for a damaged request that Temporal has forgotten, so that its run keeps a row. */
+function unknownRequest(kind: RunKind, id: string): RunRequest {
+  const unknown = 'unknown';
+  const request = { id, requestedBy: unknown, requestedAt: timeOfId(id) };
+  if (kind === 'hold')
+    return { ...request, kind, spec: HoldSpec.parse({ controller: unknown, cluster: unknown }) };
+  return {
+    ...request,
+    kind,
+    teardownId: unknown,
+    spec: Spec.parse({ name: unknown, cluster: unknown }),
+  };
 }

@@ -1,8 +1,11 @@
 // What this server remembers, so that polling clients cost little.
 import { LRUCache } from 'lru-cache';
 import type { Doc } from '../../activities/archive/archive.ts';
+import { DamagedDocument } from '../../activities/archive/damage.ts';
+import { requestDoc } from '../../activities/archive/documents.ts';
+import { requestInTemporal } from '../../activities/archive/requests.ts';
 import type { RunStatus } from '../../model/run.ts';
-import type { ApiContext } from './context.ts';
+import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 
 const MOST_CHARACTERS = 32_000_000;
 
@@ -34,14 +37,31 @@ export const seenBy = perServer(() => sized<Seen>());
 const documents = perServer(() => sized<object>());
 
 /** For requests and questions, which never change once they can be named. */
-export async function findLasting<T extends object>(context: ApiContext, doc: Doc<T>) {
+export async function readLasting<T extends object>(context: ApiContext, doc: Doc<T>): Promise<T> {
   const known = documents(context).get(doc.key) as T | undefined;
   if (known) return known;
-  const found = await context.archive.find(doc);
-  if (found) documents(context).set(doc.key, found);
+  const found = await context.archive.read(doc);
+  documents(context).set(doc.key, found);
   return found;
 }
 
-export async function readLasting<T extends object>(context: ApiContext, doc: Doc<T>): Promise<T> {
-  return (await findLasting(context, doc)) ?? context.archive.read(doc);
+/** As `readLasting`, but a damaged or missing document is added to `damaged` and gives undefined. */
+export function readLastingOrNote<T extends object>(
+  context: ApiContext,
+  doc: Doc<T>,
+  damaged: string[],
+): Promise<T | undefined> {
+  return readLasting(context, doc).catch((error: unknown) => {
+    if (!(error instanceof DamagedDocument)) throw error;
+    damaged.push(error.message);
+    return undefined;
+  });
+}
+
+/** For lists, which go on without a request that neither the archive nor Temporal can give. */
+export async function listedRequest(context: ApiContext, id: string, damaged: string[] = []) {
+  return (
+    (await readLastingOrNote(context, requestDoc(id), damaged)) ??
+    within(context, CALL_TIMEOUT_MS, () => requestInTemporal(context.temporal, id))
+  );
 }

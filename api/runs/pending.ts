@@ -1,13 +1,12 @@
 import pLimit from 'p-limit';
-import { requestDoc } from '../../activities/archive/documents.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { Principal } from '../principal.ts';
 import type { PendingApprovals } from '../schemas.ts';
 import { maySee, objection } from './access.ts';
 import type { ApiContext } from './context.ts';
-import { findLasting } from './memory.ts';
+import { listedRequest } from './memory.ts';
 import { Overview } from './overview.ts';
-import { approvalOf, subjectOf } from './view.ts';
+import { readableApprovals, subjectOf } from './view.ts';
 
 /** Everything in the principal's sight that waits for a person, the oldest first. */
 export async function pendingApprovals(
@@ -19,14 +18,14 @@ export async function pendingApprovals(
   const pending: PendingApprovals = { items: [], unanswered: [] };
 
   await pLimit(50).map(await overview.asking(), async (id) => {
-    const request = await findLasting(context, requestDoc(id));
+    const request = await listedRequest(context, id);
     if (!request || !maySee(config, principal, request.spec)) return;
     const status = await overview.statusOf(request);
     if (hasEnded(status.state)) return;
     if (status.unanswered) pending.unanswered.push(id);
     const run = { teardownId: id, ...subjectOf(request), requestedBy: request.requestedBy };
-    for (const one of status.approvals.filter(({ state }) => state === 'pending')) {
-      const approval = await approvalOf(context, id, one);
+    const waiting = status.approvals.filter(({ state }) => state === 'pending');
+    for (const approval of await readableApprovals(context, id, waiting)) {
       const cannotApprove = objection(config, principal, request, approval, 'approve')?.message;
       const cannotDeny = objection(config, principal, request, approval, 'deny')?.message;
       pending.items.push({ ...approval, ...run, cannotApprove, cannotDeny });

@@ -1,5 +1,6 @@
 // Temporal's index lags behind its workflows. So each pending approval that a status has shown
-// gets a mark in the archive, which every API server reads in one listing.
+// gets a mark in the archive, which every API server reads in one listing. These only
+// make an inbox current sooner, so an archive that cannot be written fails no request here.
 import { doc } from '../../activities/archive/archive.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { RunStatus } from '../../model/run.ts';
@@ -32,7 +33,7 @@ export async function readMarks({ archive }: ApiContext): Promise<Map<string, st
 export async function remember(context: ApiContext, status: RunStatus): Promise<void> {
   const before = pendingIds(seenBy(context).get(status.id)?.status);
   const added = pendingIds(status).filter((id) => !before.includes(id));
-  await Promise.all(added.map((id) => context.archive.write(markDoc(status.id, id), true)));
+  await Promise.allSettled(added.map((id) => context.archive.write(markDoc(status.id, id), true)));
   await unmarkSettled(context, status, before);
   seenBy(context).set(status.id, { status, trustedUntil: trustFromNow() });
 }
@@ -48,12 +49,12 @@ export async function unmarkSettled({ archive }: ApiContext, status: RunStatus, 
   const isSettled = (id: string) =>
     hasEnded(status.state) ||
     status.approvals.some((one) => one.id === id && one.state !== 'pending');
-  await Promise.all(
+  await Promise.allSettled(
     marked.filter(isSettled).map((id) => archive.store.delete(markDoc(status.id, id).key)),
   );
 }
 
 /** Without its mark, no server goes on listing the approval from memory. */
 export async function rememberDecided({ archive }: ApiContext, runId: string, approvalId: string) {
-  await archive.store.delete(markDoc(runId, approvalId).key);
+  await archive.store.delete(markDoc(runId, approvalId).key).catch(() => {});
 }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
@@ -8,9 +7,10 @@ import { RECONCILE_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
+import { within, type ApiContext } from './context.ts';
+import { requireWritable, startWorkflow } from './start-workflow.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
-import { isOpen, latestExecution, requestOf } from './workflow.ts';
+import { isOpen, latestExecution, requestOf, runIdOf } from './workflow.ts';
 
 const CLOSE_TIMEOUT_MS = 30_000;
 const LOOK_TIMEOUT_MS = 10_000;
@@ -21,12 +21,16 @@ export async function startRun<R extends RunRequest>(
   request: R,
 ): Promise<ViewOf<R>> {
   const { archive } = context;
+  await requireWritable(context, requestDoc(request.id));
   const deadline = Date.now() + CLOSE_TIMEOUT_MS;
-  while (!(await startWorkflow(context, request))) {
+  const options = startOptions(request, context.settings.taskQueue);
+  while (!(await startWorkflow(context, WORKFLOW_TYPES[request.kind], request.id, options))) {
     const execution = await latestExecution(context, workflowIdOf(request));
     const other = execution && isOpen(execution) && (await requestOf(context, execution));
+    // The client sends a start again when its reply is lost.
+    if (execution && runIdOf(execution) === request.id) break;
     // One that has written its result is about to close, and this request is for a new run.
-    if (other && !(await archive.find(resultDoc(other.id)))) {
+    if (other && !(await archive.skippingDamaged().find(resultDoc(other.id)))) {
       if (asksTheSame(request, other)) return joinRun(context, other as R);
       const { name, cluster } = subjectOf(other);
       const detail = `The ${other.kind} ${other.id} of ${name} on ${cluster} is running with a different spec. Wait for it to end, or cancel it.`;
@@ -37,7 +41,8 @@ export async function startRun<R extends RunRequest>(
     }
     await sleep(100);
   }
-  await archive.writeOnce(requestDoc(request.id), request);
+  // It has started, so no error may be the answer. The worker stores the request too.
+  await archive.create(requestDoc(request.id), request).catch(() => {});
   const started = { state: 'running', message: 'Starting.' } as const;
   const { id } = request;
   return viewOf(context, request, { id, ...started, progress: [], approvals: [], refusals: [] });
@@ -52,19 +57,6 @@ async function joinRun<R extends RunRequest>(context: ApiContext, request: R): P
     () => viewOf(context, request),
     () => view,
   );
-}
-
-/** False when the workflow id is taken. */
-async function startWorkflow(context: ApiContext, request: RunRequest): Promise<boolean> {
-  const options = startOptions(request, context.settings.taskQueue);
-  const start = () => context.temporal.workflow.start(WORKFLOW_TYPES[request.kind], options);
-  try {
-    await within(context, CALL_TIMEOUT_MS, start);
-    return true;
-  } catch (error) {
-    if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
-    throw error;
-  }
 }
 
 function asksTheSame(a: RunRequest, b: RunRequest): boolean {

@@ -1,4 +1,5 @@
-import { isGrpcDeadlineError } from '@temporalio/client';
+import { isGrpcDeadlineError, type WorkflowExecutionDescription } from '@temporalio/client';
+import { MissingDocument } from '../../activities/archive/damage.ts';
 import { resultDoc } from '../../activities/archive/documents.ts';
 import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
@@ -10,13 +11,13 @@ import { executionOf, isOpen, query } from './workflow.ts';
 export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
 
 /** With `unanswered`, only the state is known: the approvals and the progress are not. */
-export type Status = RunStatus & { unanswered?: true };
+export type Status = RunStatus & { unanswered?: true; damaged?: string[] };
 
 const QUERY_ATTEMPTS = 3;
 const FINISHING = { state: 'running', message: 'Finishing.', endedAt: undefined } as const;
 
 export async function statusOf(context: ApiContext, request: RunRequest): Promise<Status> {
-  const { archive } = context;
+  const archive = context.archive.skippingDamaged();
   const archived = async () => {
     const status = (await archive.find(resultDoc(request.id)))?.status;
     if (status) await remember(context, status);
@@ -42,10 +43,10 @@ export async function statusOf(context: ApiContext, request: RunRequest): Promis
 
     const execution = await executionOf(context, request);
     if (!execution || !isOpen(execution)) {
-      const how = execution
-        ? `Its workflow ended in Temporal as ${execution.status.name.toLowerCase()}`
-        : 'Its workflow is no longer in Temporal';
-      const failed = bare('failed', `${how}, with no result. Its work may be partly done.`);
+      const failed = {
+        ...bare('failed', ''),
+        ...withoutResult(request, execution, archive.damaged),
+      };
       await forget(context, failed);
       // It may have ended well since the first look.
       return (await archived()) ?? { ...failed, endedAt: execution?.closeTime?.toISOString() };
@@ -57,4 +58,22 @@ export async function statusOf(context: ApiContext, request: RunRequest): Promis
       return { ...bare(state, NO_WORKER), unanswered: true };
     }
   }
+}
+
+function withoutResult(
+  { id }: RunRequest,
+  execution: WorkflowExecutionDescription | undefined,
+  damaged: string[],
+): Pick<Status, 'message' | 'damaged'> {
+  // A workflow completes only after its result is stored.
+  const lost =
+    damaged.length === 0 && execution?.status.name === 'COMPLETED'
+      ? [new MissingDocument(resultDoc(id).key).message]
+      : damaged;
+  if (lost.length > 0)
+    return { message: `${lost.join(' ')} How this run ended is not known.`, damaged: lost };
+  const how = execution
+    ? `Its workflow ended in Temporal as ${execution.status.name.toLowerCase()}`
+    : 'Its workflow is no longer in Temporal';
+  return { message: `${how}, with no result. Its work may be partly done.` };
 }

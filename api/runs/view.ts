@@ -6,8 +6,8 @@ import { clusterLabel } from '../../model/spec.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { RestoreWithReport } from '../schemas.ts';
 import type { ApiContext } from './context.ts';
-import { readLasting } from './memory.ts';
-import { statusOf } from './status.ts';
+import { readLasting, readLastingOrNote } from './memory.ts';
+import { statusOf, type Status } from './status.ts';
 
 interface Views {
   teardown: Teardown;
@@ -29,16 +29,34 @@ export async function approvalOf(
   return toApproval(await readLasting(context, questionDoc(runId, status.id)), status);
 }
 
+/** An approval whose question is damaged is left out, and added to `damaged`. */
+export async function readableApprovals(
+  context: ApiContext,
+  runId: string,
+  statuses: ApprovalStatus[],
+  damaged: string[] = [],
+): Promise<Approval[]> {
+  const approvals = await Promise.all(
+    statuses.map(async (status) => {
+      const question = await readLastingOrNote(context, questionDoc(runId, status.id), damaged);
+      return question ? [toApproval(question, status)] : [];
+    }),
+  );
+  return approvals.flat();
+}
+
 /** A run as the API shows it. */
 export async function viewOf<R extends RunRequest>(
   context: ApiContext,
   request: R,
-  known?: RunStatus,
+  known?: Status,
 ): Promise<ViewOf<R>> {
   const { id, requestedBy, requestedAt } = request;
   const status = known ?? (await statusOf(context, request));
   const { state, message, endedAt, progress, refusals } = status;
-  const approvals = await Promise.all(status.approvals.map((one) => approvalOf(context, id, one)));
+  const damaged = [...(status.damaged ?? [])];
+  const approvals = await readableApprovals(context, id, status.approvals, damaged);
+  const more = await particulars(context, request, status, damaged);
   return {
     id,
     ...subjectOf(request),
@@ -51,13 +69,21 @@ export async function viewOf<R extends RunRequest>(
     approvals,
     refusals,
     temporalUrl: temporalUrl(context, request, status),
-    ...(await particulars(context, request, status)),
+    damaged: damaged.length > 0 ? damaged : undefined,
+    ...more,
   } as ViewOf<R>;
 }
 
-async function particulars({ archive }: ApiContext, request: RunRequest, { state }: RunStatus) {
+async function particulars(
+  context: ApiContext,
+  request: RunRequest,
+  { state }: RunStatus,
+  damaged: string[],
+) {
   if (request.kind !== 'restore') return { spec: request.spec };
+  const archive = context.archive.skippingDamaged();
   const report = hasEnded(state) ? await archive.find(restoreReportDoc(request.id)) : undefined;
+  damaged.push(...archive.damaged);
   return { teardownId: request.teardownId, report };
 }
 

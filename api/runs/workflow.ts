@@ -6,9 +6,10 @@ import {
   type WorkflowExecutionInfo,
 } from '@temporalio/client';
 import { requestDoc } from '../../activities/archive/documents.ts';
+import { requestInMemo } from '../../activities/archive/requests.ts';
 import { kindOfId } from '../../model/ids.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { REQUEST_MEMO, SEARCH_ATTRIBUTES, type RunMemo } from '../../workflows/contract.ts';
+import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 
@@ -49,8 +50,9 @@ export function isOpen({ status }: Execution): boolean {
   return ['RUNNING', 'CONTINUED_AS_NEW', 'PAUSED'].includes(status.name);
 }
 
-export function runIdOf({ typedSearchAttributes, memo }: Execution): string | undefined {
-  const id = typedSearchAttributes.get(SEARCH_ATTRIBUTES.id) ?? memoOf(memo)?.id;
+export function runIdOf(execution: Execution): string | undefined {
+  const id =
+    execution.typedSearchAttributes.get(SEARCH_ATTRIBUTES.id) ?? requestInMemo(execution)?.id;
   return id && kindOfId(id) ? id : undefined;
 }
 
@@ -58,11 +60,8 @@ export function runIdOf({ typedSearchAttributes, memo }: Execution): string | un
 export async function requestOf({ archive }: ApiContext, execution: Execution) {
   const id = runIdOf(execution);
   if (!id) return undefined;
-  const stored = await archive.find(requestDoc(id));
-  const remembered = memoOf(execution.memo);
-  return stored ?? (remembered && archive.writeOnce(requestDoc(id), remembered));
-}
-
-function memoOf(memo: Execution['memo']): RunRequest | undefined {
-  return (memo as Partial<RunMemo> | undefined)?.[REQUEST_MEMO];
+  const readable = archive.skippingDamaged();
+  const stored = await readable.find(requestDoc(id));
+  const remembered = requestInMemo(execution);
+  return stored ?? (remembered && readable.writeOnce(requestDoc(id), remembered));
 }

@@ -1,4 +1,8 @@
-import { newestSweeps, sweepDoc, type StoredSweep } from '../../activities/sweep/documents.ts';
+import {
+  findStoredSweep,
+  newestSweeps,
+  type StoredSweep,
+} from '../../activities/sweep/documents.ts';
 import { kindOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
 import type { Sweep } from '../../model/sweep/sweep.ts';
@@ -7,7 +11,7 @@ import { isOpen, latestExecution } from '../runs/workflow.ts';
 import type { Page } from '../schemas.ts';
 
 export async function findSweep(context: ApiContext, id: string): Promise<Sweep | undefined> {
-  const stored = kindOfId(id) === 'sweep' ? await context.archive.find(sweepDoc(id)) : undefined;
+  const stored = kindOfId(id) === 'sweep' ? await findStoredSweep(context.archive, id) : undefined;
   return stored && current(context, stored);
 }
 
@@ -28,7 +32,7 @@ async function current(context: ApiContext, stored: StoredSweep): Promise<Sweep>
   if (stored.state !== 'running') return stored;
   const execution = await latestExecution(context, stored.workflowId);
   if (execution && isOpen(execution)) return stored;
-  const latest = await context.archive.read(sweepDoc(stored.id));
+  const latest = (await findStoredSweep(context.archive, stored.id)) ?? stored;
   if (latest.state !== 'running') return latest;
   const message = 'Its workflow ended with no result. The teardowns that it started go on.';
   return { ...latest, state: 'failed', message, endedAt: execution?.closeTime?.toISOString() };

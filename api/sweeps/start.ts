@@ -6,7 +6,8 @@ import { shorten } from '../../model/text.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import type { Principal } from '../auth.ts';
 import { Problem } from '../problem.ts';
-import { CALL_TIMEOUT_MS, newId, within, type ApiContext } from '../runs/context.ts';
+import { newId, type ApiContext } from '../runs/context.ts';
+import { requireWritable, startWorkflow } from '../runs/start-workflow.ts';
 import { requireScope } from '../scope.ts';
 import { findSweep } from './read.ts';
 
@@ -30,14 +31,16 @@ export async function startSweep(
     requestedAt: new Date().toISOString(),
   };
   const workflowId = `sweep/${request.id}`;
-  await within(context, CALL_TIMEOUT_MS, () =>
-    context.temporal.workflow.start(WORKFLOW_TYPES.sweep, {
-      workflowId,
-      taskQueue: context.settings.taskQueue,
-      args: [request],
-    }),
-  );
-  return context.archive.writeOnce(sweepDoc(request.id), { ...newSweep(request), workflowId });
+  const { taskQueue } = context.settings;
+  await requireWritable(context, sweepDoc(request.id));
+  await startWorkflow(context, WORKFLOW_TYPES.sweep, request.id, {
+    workflowId,
+    taskQueue,
+    args: [request],
+  });
+  const sweep = { ...newSweep(request), workflowId };
+  // It has started, so no error may be the answer. The worker stores the sweep too.
+  return context.archive.writeOnce(sweepDoc(request.id), sweep).catch(() => sweep);
 }
 
 async function admitReviewed(context: ApiContext, principal: Principal, id: string): Promise<void> {

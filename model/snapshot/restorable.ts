@@ -1,4 +1,5 @@
 // What a snapshot holds, and what must change in a manifest before it can be created again.
+import { cloneExactJson } from '../exact-json.ts';
 import { MANAGER_TYPES } from '../gitops/managers.ts';
 import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
@@ -119,7 +120,7 @@ export function toCreatable(
   stored: Manifest,
   uidNow: (uid: string) => string | undefined,
 ): Manifest {
-  const { status: _status, metadata, ...manifest } = structuredClone(stored);
+  const { status: _status, metadata, ...manifest } = cloneExactJson(stored);
   const spec = (manifest.spec ?? {}) as Record<string, unknown> & {
     ports?: { nodePort?: number }[];
     template?: { metadata?: { labels?: Record<string, string> } };

@@ -1,6 +1,6 @@
 // A sweep finds expired environments and starts a teardown for each.
 import { z } from 'zod';
-import { Duration } from '../fields.ts';
+import { Damaged, Duration } from '../fields.ts';
 import { END_STATES, OPEN_STATES } from '../run-state.ts';
 
 export const EnvironmentKind = z.enum(['namespace', 'cluster']);
@@ -42,6 +42,7 @@ export const Sweep = z.object({
   endedAt: z.string().optional(),
   expired: z.array(Expired),
   skipped: z.array(Skipped),
+  damaged: Damaged,
 });
 export type Sweep = z.infer<typeof Sweep>;
 

@@ -21,7 +21,7 @@ export async function planTeardown(
   context: ActivityContext,
   input: PlanInput,
 ): Promise<ReconcileResult> {
-  await context.archive.writeOnce(requestDoc(input.request.id), input.request);
+  await context.archive.create(requestDoc(input.request.id), input.request);
   const teardown = await loadTeardown(context, input);
   if (teardown.cancelled) return CANCELLED;
   try {

@@ -8,6 +8,7 @@ import {
 import type { TeardownRequest } from '../../../model/run.ts';
 import { clusterLabel } from '../../../model/spec.ts';
 import type { Closing } from '../../../workflows/activities.ts';
+import { endingWithDamage } from '../../archive/damage.ts';
 import {
   cancellationDoc,
   receiptDoc,
@@ -25,10 +26,11 @@ import { undoTemporaryEdits } from '../temporary-edits.ts';
 
 /** A teardown's last step, however it ended: undo what was temporary, and say truly what happened. */
 export async function writeReceipt(
-  context: ActivityContext,
+  strict: ActivityContext,
   { request, status }: Closing<TeardownRequest>,
 ): Promise<Ending> {
-  const { archive } = context;
+  const archive = strict.archive.skippingDamaged();
+  const context = { ...strict, archive };
   const { id, spec } = request;
   const [journal, plannedUids, found, steps, cancellation, approvals] = await Promise.all([
     Journal.open(archive, id),
@@ -57,19 +59,23 @@ export async function writeReceipt(
 
   const cancelledBy = status.state === 'cancelled' ? cancellation?.by : undefined;
   const message = cancelledBy ? `It was cancelled by ${cancelledBy}.` : status.message;
-  const ending: Ending = notUndone
+  const reached: Ending = notUndone
     ? {
         state: status.state === 'completed' ? 'incomplete' : status.state,
         message: `${message} A temporary change to ${notUndone} could not be undone.`,
       }
     : { state: status.state, message };
+  const ending = endingWithDamage(reached, archive.damaged);
+  findings.notChecked.push(
+    ...archive.damaged.map((damage) => `${damage} This receipt lacks whatever it recorded.`),
+  );
   const sources = { request, ending, endedAt, cancelledBy, findings, approvals, undone };
   await archive.write(
     receiptDoc(id),
     buildReceipt({ ...sources, ledger: journal.ledger, steps: steps ?? [] }),
   );
-  const snapshot = journal.ledger.saved.size > 0 && (await archive.find(snapshotIndexDoc(id)));
-  if (snapshot) await renewSnapshot(context, id, snapshot.takenAt);
+  if (journal.ledger.saved.size > 0)
+    await renewSnapshot(context, id, (await archive.find(snapshotIndexDoc(id)))?.takenAt);
   if (plannedUids) await unlockScope(context, request, plannedUids);
   return ending;
 }

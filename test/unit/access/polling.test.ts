@@ -52,18 +52,39 @@ async function waiting(count: number) {
     }),
   };
   const ask = async (run, id: string) => {
-    await archive.write(questionDoc(run.request.id, id), { id, targets: [], askedAt: '' });
+    await archive.write(questionDoc(run.request.id, id), {
+      id,
+      kind: 'force-finalizer',
+      cause: '',
+      reason: '',
+      targets: [],
+      leaks: [],
+      askedAt: '',
+    });
     for (const approval of run.status.approvals) approval.state = 'void';
     run.status.approvals.push({ id, state: 'pending' });
     run.historyLength++;
   };
   for (let n = 0; n < count; n++) {
     const id = makeId('teardown', n, '00000000');
-    const request = { id, kind: 'teardown', spec: Spec.parse({ name: `pr-${n}`, cluster: 'c' }) };
+    const request = {
+      id,
+      kind: 'teardown',
+      requestedBy: 'ci',
+      requestedAt: '',
+      spec: Spec.parse({ name: `pr-${n}`, cluster: 'c' }),
+    };
     const run = {
       request,
       historyLength: 0,
-      status: { id, state: 'awaiting-approval', approvals: [] },
+      status: {
+        id,
+        state: 'awaiting-approval',
+        message: '',
+        progress: [],
+        approvals: [],
+        refusals: [],
+      },
     };
     runs.set(workflowIdOf(request), run);
     await archive.write(requestDoc(id), request);
@@ -116,7 +137,10 @@ test('one that nobody has seen, and the index does not show, is there within a m
 test('a run that has ended leaves the inbox, and no mark behind', async () => {
   const { server, archive, files, run } = await waiting(1);
   await inbox(server());
-  await archive.write(resultDoc(run.request.id), { status: { ...run.status, state: 'cancelled' } });
+  await archive.write(resultDoc(run.request.id), {
+    status: { ...run.status, state: 'cancelled' },
+    events: [],
+  });
   expect(await inbox(server())).toEqual([]);
   expect([...files.keys()].filter((key) => key.startsWith('asking/'))).toEqual([]);
 });
