@@ -52,5 +52,9 @@ export const RestoreReport = z.object({
   skipped: z.array(Explained).describe('Already there, or made again by its owner'),
   failed: z.array(Explained),
   cannotRestore: z.array(Explained).describe('Volume data, load balancers, Secrets not stored'),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe('A namespace that was deployed again, or has expired'),
 });
 export type RestoreReport = z.infer<typeof RestoreReport>;

@@ -1,12 +1,19 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { ApplicationFailure } from '@temporalio/activity';
+import pLimit from 'p-limit';
 import type { DnsRecord } from '../../model/cloud/findings.ts';
+import { messageOf } from '../../model/errors.ts';
 import { parseExactJson } from '../../model/exact-json.ts';
-import type { Manifest } from '../../model/kubernetes/object.ts';
-import type { Resource } from '../../model/resource.ts';
+import type { Ledger } from '../../model/execution/ledger.ts';
+import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
+import { identify, type Resource } from '../../model/resource.ts';
+import type { Provenance } from '../../model/snapshot/provenance.ts';
+import { holdsSecrets } from '../../model/snapshot/restorable.ts';
 import { doc, type Archive } from '../archive/archive.ts';
+import { MissingDocument } from '../archive/damage.ts';
 
 /** A Secret has `sealed` in place of `manifest`, or neither when no key is configured. */
-export interface SavedObject {
+export interface SavedObject extends Provenance {
   resource: Resource;
   manifest?: Manifest;
   sealed?: string;
@@ -25,9 +32,47 @@ export const partDoc = (teardownId: string, name: string) =>
 export const partNames = (archive: Archive, teardownId: string) =>
   archive.names(folderOf(teardownId));
 
-export async function readParts(archive: Archive, teardownId: string): Promise<Part[]> {
-  const names = await partNames(archive, teardownId);
-  return Promise.all(names.map((name) => archive.read(partDoc(teardownId, name))));
+/** The oldest first. With the teardown's ledger, a part that has been lost is an error too. */
+export async function readParts(
+  archive: Archive,
+  teardownId: string,
+  ledger?: Ledger,
+): Promise<Part[]> {
+  const names = new Set([
+    ...(await partNames(archive, teardownId)),
+    ...(ledger?.snapshotParts ?? []),
+  ]);
+  // The journals of 0.1.0 name no parts.
+  if (names.size === 0 && ledger?.saved.size)
+    throw new MissingDocument(partDoc(teardownId, '*').key);
+  return pLimit(16).map(names, (name) => archive.read(partDoc(teardownId, name)));
+}
+
+export function mustStore(write: Promise<void>): Promise<void> {
+  return write.catch((error: unknown) => {
+    throw ApplicationFailure.nonRetryable(
+      `The snapshot could not be stored, so nothing more is deleted: ${messageOf(error)}`,
+    );
+  });
+}
+
+/** Without `encryptionKey`, the caller must leave out whatever holds secrets. */
+export function toSaved(
+  object: KubeObject,
+  manifest: Manifest,
+  provenance: Provenance,
+  encryptionKey: string | undefined,
+): SavedObject {
+  const sealed = encryptionKey && holdsSecrets(object) && seal(manifest, object.uid, encryptionKey);
+  return { resource: identify(object), ...provenance, ...(sealed ? { sealed } : { manifest }) };
+}
+
+/** Undefined when none was stored, or the key is not the one that sealed it. */
+export function manifestIn(
+  { resource, manifest, sealed }: SavedObject,
+  encryptionKey: string | undefined,
+): Manifest | undefined {
+  return sealed && encryptionKey ? unseal(sealed, resource.uid, encryptionKey) : manifest;
 }
 
 const [NONCE, TAG] = [12, 16];
@@ -44,12 +89,12 @@ export function seal(manifest: Manifest, uid: string, secret: string): string {
   return Buffer.concat([nonce, cipher.getAuthTag(), text]).toString('base64');
 }
 
-/** Undefined when the key is not the one that sealed it. */
+/** Undefined when the key is not the one that sealed it, or the text has been changed. */
 export function unseal(sealed: string, uid: string, secret: string): Manifest | undefined {
   const bytes = Buffer.from(sealed, 'base64');
-  const decipher = createDecipheriv('aes-256-gcm', keyFor(secret, uid), bytes.subarray(0, NONCE));
-  decipher.setAuthTag(bytes.subarray(NONCE, NONCE + TAG));
   try {
+    const decipher = createDecipheriv('aes-256-gcm', keyFor(secret, uid), bytes.subarray(0, NONCE));
+    decipher.setAuthTag(bytes.subarray(NONCE, NONCE + TAG));
     return parseExactJson(
       Buffer.concat([decipher.update(bytes.subarray(NONCE + TAG)), decipher.final()]).toString(),
     ) as Manifest;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
-import type { Manifest } from '../../model/kubernetes/object.ts';
+import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { referencesAmong } from '../../model/kubernetes/references.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained, type Resource } from '../../model/resource.ts';
@@ -20,13 +20,18 @@ export interface Entry {
 const APPEARANCE_TRIES = 20;
 const RESTORER = 'unwind-restore-';
 
+/** The field manager of the restore that created the object, if one did. */
+export function restorerOf({ writers }: KubeObject): string | undefined {
+  return writers.find(({ manager }) => manager.startsWith(RESTORER))?.manager;
+}
+
 /** Creates the objects, each after its owners and what it uses. Creating can never overwrite. */
 export async function recreate(
   api: KubeApi,
   entries: Entry[],
   { restoreId, report, signal }: { restoreId: string; report: RestoreReport; signal: AbortSignal },
 ): Promise<void> {
-  // managedFields then tell a repeated pass what an earlier one made.
+  // managedFields then tell a second attempt what the first one made.
   const fieldManager = `${RESTORER}${restoreId}`;
   const uidNow = new Map<string, string>();
   const bringsCrds = entries.some(({ resource }) => resource.kind === 'CustomResourceDefinition');
@@ -59,11 +64,11 @@ export async function recreate(
         const there = await get(api, address);
         if (there?.deletedAt)
           return void report.failed.push(explained(resource, 'It is still being deleted.'));
-        const restorer = there?.writers.find(({ manager }) => manager.startsWith(RESTORER));
+        const restorer = there && restorerOf(there);
         if (there && (restorer || there.uid === resource.uid)) uidNow.set(resource.uid, there.uid);
-        if (restorer?.manager === fieldManager) return void report.restored.push(resource);
+        if (restorer === fieldManager) return void report.restored.push(resource);
         return void report.skipped.push(
-          explained(resource, 'One of that name is there, and was left as it is.'),
+          explained(resource, 'An object of this name already exists, and was not overwritten.'),
         );
       }
       if (

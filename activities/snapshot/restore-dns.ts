@@ -53,7 +53,7 @@ export async function restoreDns(
   const vouchesForDangling = ({ resource }: DnsRecord) =>
     ledger.findings.get(resource.uid)?.after.some(({ uid }) => dangling.has(uid));
 
-  for (const record of new Map(records.map((each) => [each.resource.uid, each])).values()) {
+  for (const record of records) {
     const { resource, values } = record;
     if (dangles(record)) {
       report.cannotRestore.push(
@@ -70,7 +70,7 @@ export async function restoreDns(
         if ((await dns.create(record, signal)) === 'created') report.restored.push(resource);
         else
           report.skipped.push(
-            explained(resource, 'One of that name is there, and was left as it is.'),
+            explained(resource, 'A record of this name already exists, and was not overwritten.'),
           );
       } catch (error) {
         report.failed.push(explained(resource, messageOf(error)));

@@ -1,10 +1,9 @@
-import type { Ledger } from '../../model/execution/ledger.ts';
-import { nameKey } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { describe, explained, isManagedCluster } from '../../model/resource.ts';
 import type { RestoreRequest } from '../../model/run.ts';
-import { savedObject, whyNotAgain } from '../../model/snapshot/restorable.ts';
+import { savedObject } from '../../model/snapshot/restorable.ts';
+import { lastOfEachRecord } from '../../model/snapshot/versions.ts';
 import { hasExpiredByMark } from '../../model/sweep/expiry.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
@@ -17,8 +16,11 @@ import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { undoEdits } from '../runs/undo-edits.ts';
 import { plannedUidsDoc } from '../teardown/documents.ts';
-import { readParts, unseal, type SavedObject } from './parts.ts';
-import { recreate, type Entry } from './recreate.ts';
+import { findCoveringTeardown } from '../teardown/scope-locks.ts';
+import { entriesToRestore } from './entries.ts';
+import { readParts } from './parts.ts';
+import { recreate } from './recreate.ts';
+import { findRedeployed } from './redeployed.ts';
 import { releasedAddresses, restoreDns } from './restore-dns.ts';
 
 export async function restoreSnapshot(
@@ -29,13 +31,13 @@ export async function restoreSnapshot(
   const { teardownId, spec } = request;
   const index = await archive.find(snapshotIndexDoc(teardownId));
   if (!index || Date.parse(index.expiresAt) <= Date.now())
-    return { ending: 'refused', message: 'The snapshot has expired.' };
-  const [plannedUids, journal, parts] = await Promise.all([
+    return { ending: 'refused', message: `The snapshot of ${teardownId} has expired.` };
+  const [plannedUids, journal] = await Promise.all([
     archive.read(plannedUidsDoc(teardownId)),
     Journal.open(archive, teardownId),
-    readParts(archive, teardownId),
   ]);
   const { ledger } = journal;
+  const parts = await readParts(archive, teardownId, ledger);
   if (ledger.applied('delete').some(({ act }) => isManagedCluster(act.target))) {
     return {
       ending: 'refused',
@@ -49,8 +51,15 @@ export async function restoreSnapshot(
       message: 'This is not the cluster that the snapshot was taken from.',
     };
   }
-  const going = (await list(api, NAMESPACES)).find(
-    ({ uid, deletedAt }) => deletedAt && ledger.seen.has(uid),
+  const covered = await findCoveringTeardown(context, request, plannedUids);
+  if (covered) {
+    const message = `${covered} It would delete what is restored, so cancel it or let it end first.`;
+    return { ending: 'refused', message };
+  }
+  const namespaces = await list(api, NAMESPACES);
+  const names = new Set(plannedUids.scope.namespaces.map(({ name }) => name));
+  const going = namespaces.find(
+    ({ uid, name, deletedAt }) => deletedAt && (ledger.seen.has(uid) || names.has(name)),
   );
   if (going)
     return {
@@ -59,16 +68,11 @@ export async function restoreSnapshot(
     };
 
   const report: RestoreReport = { restored: [], skipped: [], failed: [], cannotRestore: [] };
-  // Of an object that kept coming back, the first is the one that the user had.
-  const saved = [
-    ...Map.groupBy(
-      parts.flatMap(({ objects }) => objects),
-      ({ resource }) => nameKey(resource),
-    ).values(),
-  ];
-  const entries = saved.flatMap(([first]) =>
-    first ? open(first, ledger, config.snapshots.encryptionKey, report) : [],
-  );
+  const redeployed = await findRedeployed(api, plannedUids.scope, namespaces, {
+    since: index.takenAt,
+    deleted: ledger.saved,
+  });
+  const entries = entriesToRestore(parts, ledger, config.snapshots.encryptionKey, report);
   await recreate(api, entries, { restoreId: request.id, report, signal });
   const edits = ledger
     .applied('edit')
@@ -79,7 +83,7 @@ export async function restoreSnapshot(
       report.failed.push(explained(act.target, `"${act.change}" could not be undone: ${message}`));
   }
   const objects = entries.map(({ resource, manifest }) => savedObject(resource, manifest));
-  const records = parts.flatMap(({ dnsRecords }) => dnsRecords);
+  const records = lastOfEachRecord(parts.flatMap(({ dnsRecords }) => dnsRecords));
   if (records.length > 0) {
     const { dns } = await context.clouds.forCluster(settingsFor(config, spec.cluster));
     const isReleased = await releasedAddresses(api, objects, ledger);
@@ -99,51 +103,28 @@ export async function restoreSnapshot(
       ),
     );
   }
-  await archive.write(restoreReportDoc(request.id), report);
 
   const expired = objects.filter(
     (object) => object.type === 'Namespace' && hasExpiredByMark(object, api.now),
   );
-  const warning =
-    expired.length > 0
-      ? ` The expiry of ${listOf(expired.map(describe))} has passed, so a sweep would take it again: run unwind extend.`
-      : '';
-  const { restored, skipped, failed, cannotRestore } = report;
-  const message = `Restored ${count(restored.length, 'resource')}; ${skipped.length} skipped, ${failed.length} failed, ${cannotRestore.length} cannot be brought back.${warning}`;
-  return { ending: failed.length > 0 ? 'incomplete' : 'completed', message };
-}
+  const expiryWarnings =
+    expired.length === 0
+      ? []
+      : [
+          `The expiry of ${listOf(expired.map(describe))} has passed, so a sweep would delete it again: run unwind extend.`,
+        ];
+  const warnings = [...redeployed.map(({ warning }) => warning), ...expiryWarnings];
+  await archive.write(restoreReportDoc(request.id), { ...report, warnings });
 
-function open(
-  { resource, manifest, sealed }: SavedObject,
-  ledger: Ledger,
-  key: string | undefined,
-  report: RestoreReport,
-): Entry[] {
-  const deleted = ledger.gone.has(resource.uid);
-  const lost = (reason: string) => {
-    if (deleted) report.cannotRestore.push(explained(resource, reason));
-    return [];
-  };
-  if (resource.kind === 'PersistentVolume') return lost('Its volume data is gone.');
-  if (!manifest && !sealed)
-    return lost(
-      'Secrets and private keys are left out of snapshots unless snapshots.encryptionKey is set.',
-    );
-  const opened = manifest ?? (sealed && key ? unseal(sealed, resource.uid, key) : undefined);
-  if (!opened) {
-    report.failed.push(
-      explained(
-        resource,
-        'It was encrypted with a snapshots.encryptionKey that is not the one configured.',
-      ),
-    );
-    return [];
-  }
-  const skip = whyNotAgain(resource, opened);
-  if (skip) report.skipped.push(explained(resource, skip));
-  if (resource.kind === 'PersistentVolumeClaim')
-    lost(
-      'The claim comes back empty: volume data is not in a snapshot. A retained volume can be bound again by hand.',
-    );
-  return skip ? [] : [{ resource, manifest: opened }];
+  const { restored, skipped, failed, cannotRestore } = report;
+  const message = [
+    `Restored ${count(restored.length, 'resource')}; ${skipped.length} skipped, ${failed.length} failed, ${cannotRestore.length} cannot be brought back.`,
+    ...(redeployed.length > 0
+      ? [
+          `Warning: ${listOf(redeployed.map(({ namespace }) => namespace))} had been deployed again, so old objects now stand beside new ones.`,
+        ]
+      : []),
+    ...expiryWarnings,
+  ].join(' ');
+  return { ending: failed.length > 0 ? 'incomplete' : 'completed', message };
 }

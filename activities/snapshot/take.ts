@@ -1,71 +1,113 @@
-import { randomUUID } from 'node:crypto';
-import { ApplicationFailure } from '@temporalio/activity';
-import pLimit from 'p-limit';
-import { messageOf } from '../../model/errors.ts';
+import { createHash, randomUUID } from 'node:crypto';
+import type { DnsRecord } from '../../model/cloud/findings.ts';
 import type { Note } from '../../model/execution/report.ts';
-import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
+import { nameKey, type KubeObject } from '../../model/kubernetes/object.ts';
 import { identify } from '../../model/resource.ts';
+import { provenanceOf } from '../../model/snapshot/provenance.ts';
 import { holdsSecrets, isRegenerated, toStored } from '../../model/snapshot/restorable.ts';
 import { count } from '../../model/text.ts';
 import type { ActivityContext } from '../dependencies.ts';
-import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
-import { collectionPath, objectPath } from '../kubernetes/paths.ts';
-import { pages } from '../kubernetes/read.ts';
-import type { Journal } from '../runs/journal.ts';
 import type { ObservedState } from '../teardown/observe.ts';
+import type { TeardownState } from '../teardown/state.ts';
 import { renewSnapshot } from './expiry.ts';
-import { partDoc, seal, type Part, type SavedObject } from './parts.ts';
+import { forEachManifest } from './manifests.ts';
+import { mustStore, partDoc, readParts, toSaved, type Part, type SavedObject } from './parts.ts';
+import { saveEdits } from './save-edits.ts';
 
 const PART_SIZE = 500;
+/** An ordinary teardown never stands still for this long, and so pays nothing for the checks of a wait. */
+const WAIT_MS = 10_000;
 
-/** Archives whatever must go and is not yet saved. It runs before every write, and must succeed. */
+function hasWaited({ approvals, journal }: TeardownState): boolean {
+  return approvals.all.length > 0 || Date.now() - journal.ledger.lastProgressAt > WAIT_MS;
+}
+
+/** Archives whatever must go, as it is now. It runs before every write, and must succeed. */
 export async function takeSnapshot(
   context: ActivityContext,
-  teardownId: string,
-  journal: Journal,
+  teardown: TeardownState,
   seen: ObservedState,
 ): Promise<Note[]> {
-  const { archive, config, signal } = context;
-  const { saved } = journal.ledger;
-  const { encryptionKey } = config.snapshots;
-  const { inventory } = seen.env;
-  const objects = seen.plan.toDelete.filter(
-    (object) => !saved.has(object.uid) && !isRegenerated(object, inventory),
+  const { ledger } = teardown.journal;
+  const waited = hasWaited(teardown);
+  // Nothing more is deleted on the strength of a snapshot that was damaged meanwhile.
+  if (waited) await readParts(context.archive, teardown.request.id, ledger);
+  const editable = seen.plan.toDelete.filter(({ deletedAt }) => waited || !deletedAt);
+  await saveEdits(context, teardown, seen, editable);
+  return saveNew(context, teardown, seen, seen.plan.toDelete);
+}
+
+/** While a teardown waits, an object can be changed and then go with its owner, with no write of Unwind's. */
+export async function refreshSnapshot(
+  context: ActivityContext,
+  teardown: TeardownState,
+  seen: ObservedState,
+): Promise<void> {
+  const { ledger } = teardown.journal;
+  if (ledger.saved.size === 0 || !hasWaited(teardown)) return;
+  await saveEdits(context, teardown, seen, seen.plan.toDelete);
+  const names = new Set(
+    [...ledger.saved].flatMap((uid) => ledger.seen.get(uid) ?? []).map(nameKey),
   );
-  const dnsRecords = seen.cloud.dnsRecords.filter(({ resource }) => !saved.has(resource.uid));
+  const replacements = seen.plan.toDelete.filter((object) => names.has(nameKey(object)));
+  await saveNew(context, teardown, seen, replacements);
+}
+
+const versionOf = ({ raw }: DnsRecord) =>
+  createHash('sha256')
+    .update(JSON.stringify([raw]))
+    .digest('hex')
+    .slice(0, 16);
+
+/** Saves the candidates that the snapshot lacks, and the DNS records that are new or have changed. */
+async function saveNew(
+  context: ActivityContext,
+  { request, journal }: TeardownState,
+  { api, env, cloud }: ObservedState,
+  candidates: KubeObject[],
+): Promise<Note[]> {
+  const { archive, config, signal } = context;
+  const { saved, savedVersions } = journal.ledger;
+  const { encryptionKey } = config.snapshots;
+  const objects = candidates.filter(
+    (object) => !saved.has(object.uid) && !isRegenerated(object, env.inventory),
+  );
+  const dnsRecords = cloud.dnsRecords.filter(
+    (record) => savedVersions.get(record.resource.uid) !== versionOf(record),
+  );
   if (objects.length + dnsRecords.length === 0) return [];
 
-  const store = (write: Promise<void>) =>
-    write.catch((error: unknown) => {
-      throw ApplicationFailure.nonRetryable(
-        `The snapshot could not be stored, so nothing more is deleted: ${messageOf(error)}`,
-      );
-    });
   const now = Date.now();
   // First, so that no part is ever stored that would not expire.
-  await store(renewSnapshot(context, teardownId));
-  const writePart = (part: Part) =>
-    store(archive.write(partDoc(teardownId, `${now}-${randomUUID()}`), part));
+  await mustStore(renewSnapshot(context, request.id));
+  const snapshotParts: string[] = [];
+  const writePart = (part: Part) => {
+    const name = `${now}-${randomUUID()}`;
+    snapshotParts.push(name);
+    return mustStore(archive.write(partDoc(request.id, name), part));
+  };
 
-  const secrets = objects.filter(holdsSecrets);
-  const leftOut = encryptionKey ? [] : secrets;
+  const leftOut = encryptionKey ? [] : objects.filter(holdsSecrets);
   const buffer: SavedObject[] = leftOut.map((secret) => ({ resource: identify(secret) }));
   const toRead = encryptionKey ? objects : objects.filter((object) => !holdsSecrets(object));
-  await pLimit(4).map(Map.groupBy(toRead, collectionPath).values(), async (group) => {
-    for await (const [object, manifest] of seen.api ? manifestsOf(seen.api, group, signal) : []) {
-      const [resource, stored] = [identify(object), toStored(object, manifest)];
-      const sealed =
-        holdsSecrets(object) && encryptionKey && seal(stored, object.uid, encryptionKey);
-      buffer.push(sealed ? { resource, sealed } : { resource, manifest: stored });
+  if (api) {
+    await forEachManifest(api, toRead, signal, async (object, manifest) => {
+      const stored = toStored(object, manifest);
+      buffer.push(toSaved(object, stored, provenanceOf(manifest), encryptionKey));
       if (buffer.length >= PART_SIZE)
         await writePart({ objects: buffer.splice(0), dnsRecords: [] });
-    }
-  });
+    });
+  }
   await writePart({ objects: buffer, dnsRecords });
 
   const first = saved.size === 0;
   await journal.append({
     saved: [...objects, ...dnsRecords.map(({ resource }) => resource)].map(({ uid }) => uid),
+    savedVersions: [
+      ...objects.map((object) => object.resourceVersion),
+      ...dnsRecords.map(versionOf),
+    ],
+    snapshotParts,
   });
   const what = `${count(toRead.length, 'object')}${dnsRecords.length > 0 ? ` and ${count(dnsRecords.length, 'DNS record')}` : ''}`;
   const without =
@@ -73,33 +115,4 @@ export async function takeSnapshot(
       ? `; ${count(leftOut.length, 'Secret')} left out, as no snapshots.encryptionKey is set`
       : '';
   return first ? [{ type: 'step', message: `Saved a snapshot of ${what}${without}` }] : [];
-}
-
-/** The objects of one collection, in full. One that has gone since the look needs no saving. */
-async function* manifestsOf(
-  api: KubeApi,
-  group: KubeObject[],
-  signal: AbortSignal,
-): AsyncGenerator<[KubeObject, Manifest]> {
-  const wanted = new Map(group.map((object) => [object.uid, object]));
-  const [first] = group;
-  if (!first) return;
-  // A cluster-scoped collection is mostly other people's.
-  if (!first.namespace) {
-    for (const object of group) {
-      const manifest = await api
-        .call<Manifest>(objectPath(object), { signal })
-        .catch((error: unknown) => {
-          if (!hasStatus(error, 404)) throw error;
-        });
-      if (manifest?.metadata.uid === object.uid) yield [object, manifest];
-    }
-    return;
-  }
-  for await (const { items } of pages(api, first, { signal })) {
-    for (const item of items) {
-      const object = wanted.get(item.metadata.uid ?? '');
-      if (object) yield [object, item];
-    }
-  }
 }

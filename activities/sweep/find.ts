@@ -63,9 +63,14 @@ const expiryKey = ({ identity, expiresAt }: Candidate) => `${identity} ${expires
 
 /** What the latest sweep that started teardowns had on its list. */
 async function triedLastTime({ archive }: ActivityContext): Promise<Set<string>> {
-  for (const { id, dryRun, state } of await newestSweeps(archive, { limit: SWEEPS_RECALLED })) {
+  for (const { id, dryRun, state, damaged } of await newestSweeps(archive, {
+    limit: SWEEPS_RECALLED,
+  })) {
     const findings =
-      !dryRun && state !== 'running' && (await archive.skippingDamaged().find(findingsDoc(id)));
+      !dryRun &&
+      !damaged &&
+      state !== 'running' &&
+      (await archive.skippingDamaged().find(findingsDoc(id)));
     if (findings && !findings.excess) return new Set(findings.expired.map(expiryKey));
   }
   return new Set();

@@ -4,7 +4,7 @@ import { actNotes, type Note } from '../../model/execution/report.ts';
 import { identify } from '../../model/resource.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { perform, type Write } from '../runs/perform.ts';
-import { takeSnapshot } from '../snapshot/take.ts';
+import { refreshSnapshot, takeSnapshot } from '../snapshot/take.ts';
 import { requireDeletable } from './deletion-check.ts';
 import type { ObservedState } from './observe.ts';
 import type { TeardownState } from './state.ts';
@@ -17,9 +17,12 @@ export async function execute(
   seen: ObservedState,
   actions: Action[],
 ): Promise<{ results: ActResult[]; notes: Note[] }> {
-  if (actions.length === 0) return { notes: [], results: [] };
   const { request, journal } = teardown;
-  const saved = await takeSnapshot(context, request.id, journal, seen);
+  if (actions.length === 0) {
+    await refreshSnapshot(context, teardown, seen);
+    return { notes: [], results: [] };
+  }
+  const saved = await takeSnapshot(context, teardown, seen);
   await requireStillExpired(context, request, journal, seen.plannedUids);
   await requireDeletable(teardown, seen);
   const writes = actions.map((action) => writeFor(action, seen));

@@ -1,11 +1,14 @@
 import { snapshotIndexDoc } from '../../activities/archive/documents.ts';
 import { settingsFor } from '../../model/policy.ts';
 import { hasEnded } from '../../model/run-state.ts';
+import type { TeardownRequest } from '../../model/run.ts';
+import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { findVisible, scopeOf, scopeOfQuestion } from '../runs/access.ts';
 import { newRequest, type ApiContext } from '../runs/context.ts';
+import { listRuns } from '../runs/list.ts';
 import { startRun } from '../runs/start.ts';
-import { viewOf } from '../runs/view.ts';
+import { subjectOf, viewOf } from '../runs/view.ts';
 import { IdParams, NoBody, RestoreWithReport } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { approvers, type App } from './route.ts';
@@ -41,7 +44,14 @@ export function restoreRoutes(app: App, context: ApiContext): void {
       }
       const snapshot = await context.archive.find(snapshotIndexDoc(teardownId));
       if (!snapshot) {
-        throw new Problem(409, `${teardownId} has no snapshot: it took none, or that has expired.`);
+        const other = await otherWithSnapshot(context, principal, teardown);
+        const pointer = other
+          ? ` The teardown ${other} of ${spec.name} has one: restore that.`
+          : '';
+        throw new Problem(
+          409,
+          `${teardownId} has no snapshot: it deleted nothing, or its snapshot has expired.${pointer}`,
+        );
       }
       if (Date.parse(snapshot.expiresAt) <= Date.now()) {
         throw new Problem(409, `The snapshot of ${teardownId} expired at ${snapshot.expiresAt}.`);
@@ -54,4 +64,18 @@ export function restoreRoutes(app: App, context: ApiContext): void {
       return reply.code(202).header('location', `/v1/restores/${restore.id}`).send(restore);
     },
   );
+}
+
+/** The newest teardown of the same environment that can still be restored. */
+async function otherWithSnapshot(
+  context: ApiContext,
+  principal: Principal,
+  teardown: TeardownRequest,
+): Promise<string | undefined> {
+  const query = { ...subjectOf(teardown), limit: 20 };
+  for (const { id } of (await listRuns(context, principal, 'teardown', query)).items) {
+    const snapshot = await context.archive.skippingDamaged().find(snapshotIndexDoc(id));
+    if (snapshot && Date.parse(snapshot.expiresAt) > Date.now()) return id;
+  }
+  return undefined;
 }

@@ -10,7 +10,7 @@ import { follow } from '../follow/follow.ts';
 import { clean, narrator, paint, show } from '../output.ts';
 import type { Session } from '../session-types.ts';
 import { onlyCluster, withSession, type SessionOptions } from '../session.ts';
-import { findRun } from './find.ts';
+import { findRun, findTeardownThatDeleted } from './find.ts';
 
 export type ChangeOptions = SessionOptions & { wait?: boolean };
 export type DecideOptions = ChangeOptions & { reason: string };
@@ -65,7 +65,7 @@ export function cancel(id: string, options: ChangeOptions): Promise<void> {
 
 export function restore(id: string, options: ChangeOptions): Promise<void> {
   return withSession(options, 'work', async (session) => {
-    const run = await session.api.restore((await findRun(session.api, id)).id);
+    const run = await session.api.restore((await findTeardownThatDeleted(session.api, id)).id);
     const said = [`${titleOf(run)} has started.`];
     await report(session, { ...options, wait: options.wait ?? true }, { run, said });
   });

@@ -2,7 +2,9 @@ import type { Run, UnwindClient } from '../../api/client.ts';
 import type { ListQuery } from '../../api/schemas.ts';
 import { BadInput } from '../../model/errors.ts';
 import { kindOfId } from '../../model/ids.ts';
+import { hasEnded } from '../../model/run-state.ts';
 import { listOf } from '../../model/text.ts';
+import { note, paint } from '../output.ts';
 
 export type RunKind = Parameters<UnwindClient['list']>[0];
 
@@ -25,12 +27,44 @@ export async function collect(
 
 /** A run by its id, or the latest teardown of the environment with that name. */
 export async function findRun(api: UnwindClient, idOrName: string): Promise<Run> {
+  return kindOfId(idOrName) ? api.run(idOrName) : (await teardownsNamed(api, idOrName))[0];
+}
+
+/**
+ * For a receipt or a restore. Pipelines often tear an environment down twice, so by name, later
+ * teardowns that completed with nothing to do are passed over. Any other latest one is the answer.
+ */
+export async function findTeardownThatDeleted(api: UnwindClient, idOrName: string): Promise<Run> {
   if (kindOfId(idOrName)) return api.run(idOrName);
-  const { items } = await collect(api, 'teardown', { name: idOrName, limit: 20 });
+  const runs = await teardownsNamed(api, idOrName);
+  const [latest] = runs;
+  for (const run of runs) {
+    const receipt = hasEnded(run.state) && (await api.receipt(run.id).catch(() => undefined));
+    if (run === latest && !receipt) break;
+    if (!receipt || receipt.deleted.length + receipt.changed.length === 0) continue;
+    if (run === latest) break;
+    const newer = runs.slice(0, runs.indexOf(run));
+    const usable = newer.every(({ state, damaged }) => state === 'completed' && !damaged);
+    const why = `The latest teardown of ${idOrName}, ${latest.id}, deleted nothing`;
+    note([
+      paint(
+        'dim',
+        usable ? `${why}, so this is about ${run.id}.` : `${why}. The last that did is ${run.id}.`,
+      ),
+    ]);
+    return usable ? run : latest;
+  }
+  return latest;
+}
+
+/** Newest first. */
+async function teardownsNamed(api: UnwindClient, name: string): Promise<[Run, ...Run[]]> {
+  const { items } = await collect(api, 'teardown', { name, limit: 20 });
   const clusters = [...new Set(items.map(({ cluster }) => cluster))];
   if (clusters.length > 1) {
-    throw new BadInput(`${idOrName} has teardowns on ${listOf(clusters)}. Give an id.`);
+    throw new BadInput(`${name} has teardowns on ${listOf(clusters)}. Give an id.`);
   }
-  if (!items[0]) throw new BadInput(`No teardown has the id or name "${idOrName}".`);
-  return items[0];
+  const [latest, ...earlier] = items;
+  if (!latest) throw new BadInput(`No teardown has the id or name "${name}".`);
+  return [latest, ...earlier];
 }

@@ -5,7 +5,7 @@ import { drawReceipt } from '../draw/receipt.ts';
 import { drawRun, drawRuns } from '../draw/run.ts';
 import { paint, show } from '../output.ts';
 import { withSession, type SessionOptions } from '../session.ts';
-import { collect, findRun, type RunKind } from './find.ts';
+import { collect, findRun, findTeardownThatDeleted, type RunKind } from './find.ts';
 
 export interface ListOptions extends SessionOptions {
   kind: RunKind;
@@ -44,7 +44,7 @@ export function approvals(options: SessionOptions): Promise<void> {
 
 export function receipt(id: string, options: SessionOptions & { all?: boolean }): Promise<void> {
   return withSession(options, 'read', async ({ api }) => {
-    const found = await api.receipt((await findRun(api, id)).id);
+    const found = await api.receipt((await findTeardownThatDeleted(api, id)).id);
     show(options, found, () => drawReceipt(found, options.all));
   });
 }

@@ -70,5 +70,6 @@ export function drawRestoreReport(report: RestoreReport): string[] {
     ...section('Skipped', withReasons(skipped)),
     ...section('Failed', withReasons(failed), ['bold', 'red']),
     ...section('Cannot be restored', withReasons(cannotRestore), ['bold', 'yellow']),
+    ...section('Warnings', bullets(report.warnings ?? []), ['bold', 'yellow']),
   ];
 }

@@ -24,6 +24,9 @@ export function drawHeadline(run: Run): string[] {
   return [
     `${titleOf(run)}: ${paintState(run.state)}${took ? paint('dim', ` after ${took}`) : ''}`,
     ...prose(run.message),
+    ...(run.damaged ?? [])
+      .filter((damage) => !run.message.includes(damage))
+      .flatMap((damage) => prose(damage, 'red')),
   ];
 }
 
@@ -70,9 +73,9 @@ export function drawEvent({ at, type, message }: RunEvent, requestedAt: string):
 
 export function drawRuns(runs: Run[], now = Date.now()): string[] {
   const heading = ['ID', 'NAME', 'CLUSTER', 'STATE', 'BY', 'AGE'].map((text) => paint('dim', text));
-  const rows = runs.map(({ id, name, cluster, state, requestedBy, requestedAt }) => [
+  const rows = runs.map(({ id, name, cluster, state, requestedBy, requestedAt, damaged }) => [
     ...[id, name, cluster].map(clean),
-    paintState(state),
+    paintState(state) + (damaged ? paint('red', ' (damaged)') : ''),
     clean(requestedBy),
     formatDuration(now - Date.parse(requestedAt)),
   ]);

@@ -42,6 +42,12 @@ export class KubeAdmin {
   }
 
   async request<T = Manifest>(method: string, path: string, body?: unknown): Promise<T> {
+    const reply = await this.text(method, path, body);
+    return (reply.startsWith('{') ? JSON.parse(reply) : reply) as T;
+  }
+
+  /** The reply as it was sent, with no number rounded. */
+  async text(method: string, path: string, body?: unknown): Promise<string> {
     const payload = body === undefined ? '' : JSON.stringify(body);
     const headers = {
       authorization: `Bearer ${this.#token}`,
@@ -56,7 +62,7 @@ export class KubeAdmin {
         .end(payload);
     });
     if (status >= 300) throw new RequestFailed(status, `${method} ${path}: ${status} ${reply}`);
-    return (reply.startsWith('{') ? JSON.parse(reply) : reply) as T;
+    return reply;
   }
 
   /** Creates the objects in turn, and returns the last as the server stored it. */

@@ -39,6 +39,10 @@ export interface JournalEntry {
   gone?: string[];
   /** UIDs that the snapshot has dealt with. */
   saved?: string[];
+  /** For each of `saved`, an object's resourceVersion or a DNS record's digest. */
+  savedVersions?: string[];
+  /** The names of the snapshot's new parts, so that a lost one is noticed. */
+  snapshotParts?: string[];
   /** Things outside the environment that bear on it, and stay. */
   spared?: Explained[];
   caveats?: string[];
@@ -74,6 +78,8 @@ export class Ledger {
   readonly seen = new Map<string, Resource>();
   readonly gone = new Set<string>();
   readonly saved = new Set<string>();
+  readonly savedVersions = new Map<string, string | undefined>();
+  readonly snapshotParts = new Set<string>();
   readonly spared = new Map<string, Explained>();
   readonly removedInBulk = new Set<string>();
   readonly caveats = new Set<string>();
@@ -102,7 +108,11 @@ export class Ledger {
     for (const resource of entry.spared ?? []) this.spared.set(resource.uid, resource);
     for (const caveat of entry.caveats ?? []) this.caveats.add(caveat);
     for (const id of entry.undone ?? []) this.undone.add(id);
-    for (const uid of entry.saved ?? []) this.saved.add(uid);
+    for (const [index, uid] of (entry.saved ?? []).entries()) {
+      this.saved.add(uid);
+      this.savedVersions.set(uid, entry.savedVersions?.[index]);
+    }
+    for (const name of entry.snapshotParts ?? []) this.snapshotParts.add(name);
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
     for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);
     for (const volume of entry.volumes ?? []) this.volumes.set(volume.uid, volume);

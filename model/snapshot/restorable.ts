@@ -1,6 +1,6 @@
 // What a snapshot holds, and what must change in a manifest before it can be created again.
 import { cloneExactJson } from '../exact-json.ts';
-import { MANAGER_TYPES } from '../gitops/managers.ts';
+import { isArgoCascadeFinalizer, MANAGER_TYPES } from '../gitops/managers.ts';
 import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import {
@@ -112,9 +112,22 @@ function withoutAssigned(
 }
 
 /**
- * Drops what the cluster assigned. Finalizers are dropped too: a live controller adds its own, and
- * a dead one's would only trap the object again. `uidNow` maps an owner's old UID to its new one.
+ * Only a finalizer that a user set comes back, since a live controller adds its own. One that had to
+ * be forced would trap the object again, except Argo CD's cascade setting, which nothing else restores.
  */
+export function finalizersToRestore(
+  { metadata }: Manifest,
+  userFinalizers: string[] = [],
+  forced: (string | undefined)[] = [],
+): string[] {
+  return (metadata.finalizers ?? []).filter(
+    (finalizer) =>
+      isArgoCascadeFinalizer(finalizer) ||
+      (userFinalizers.includes(finalizer) && !forced.includes(finalizer)),
+  );
+}
+
+/** Drops what the cluster assigned. `uidNow` maps an owner's old UID to its new one. */
 export function toCreatable(
   resource: Resource,
   stored: Manifest,
@@ -157,6 +170,7 @@ export function toCreatable(
       namespace: metadata.namespace,
       labels: withoutAssigned(metadata.labels),
       annotations: withoutAssigned(metadata.annotations),
+      finalizers: metadata.finalizers,
       // A reference to an owner that is not there would have the object collected at once.
       ownerReferences: metadata.ownerReferences?.flatMap((owner) => {
         const uid = uidNow(owner.uid);

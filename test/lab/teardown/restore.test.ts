@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startAws } from '../../../infra/lab/aws/index.ts';
+import { recordSets } from '../../../infra/lab/aws/strict-route53.ts';
 import {
   claim,
   configMap,
@@ -15,7 +16,7 @@ import {
 } from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
-import { DEAD, names, useWorld, World } from '../../support/world.ts';
+import { DEAD, expectCompleted, names, useWorld, World } from '../../support/world.ts';
 
 let aws, site;
 const world = useWorld(async () => {
@@ -139,6 +140,164 @@ test.concurrent('a restore that is run again gives the rest their owners', async
     ownedBy(await world.admin.get(parent)),
   );
 });
+
+const restore = async (id) => world.ended((await world.approver.restore(id)).id);
+
+/** A teardown that has deleted `NAME/held`, and waits for a person to force its finalizer. */
+async function waiting(name) {
+  await world.admin.create(configMap(`${name}/held`, { finalizers: [DEAD] }));
+  const id = await world.begin(name, { finalizerTimeout: '1s' });
+  const [approval] = await world.asked(id);
+  const finish = async () => {
+    await world.decide(id, approval);
+    await world.expectGone(await world.ended(id));
+  };
+  return { id, finish };
+}
+
+const reconcileNow = (name) => world.begin(name, { finalizerTimeout: '1s' });
+
+test.concurrent(
+  'what is edited or replaced during a wait comes back as it was deleted',
+  async () => {
+    await world.environment('edited');
+    const host = `docs.edited.${site.zone.name}`;
+    await site.zone.publish(host, 'old.example.com', 'ingress/edited/docs');
+    const swapped = await world.admin.create(secret('edited/login'), configMap('edited/swapped'));
+    await world.admin.create(ingress('edited/docs', host));
+    const { id, finish } = await waiting('edited');
+    const greeting = (text) => ({ data: { greeting: text } });
+    await world.admin.patch(configMap('edited/settings'), greeting('edited'));
+    await world.admin.patch(configMap('edited/held'), greeting('edited while terminating'));
+    await world.admin.patch(secret('edited/login'), { stringData: { password: 'rotated' } });
+    await world.admin.delete(swapped);
+    await world.admin.create({ ...configMap('edited/swapped'), ...greeting('replaced') });
+    await site.zone.publish(host, 'new.example.com', 'ingress/edited/docs');
+    await finish();
+
+    const { report } = await restore(id);
+
+    const restored = await Promise.all(
+      ['settings', 'held', 'swapped'].map((name) => world.admin.get(configMap(`edited/${name}`))),
+    );
+    expect(restored.map(({ data }) => data.greeting)).toEqual([
+      'edited',
+      'edited while terminating',
+      'replaced',
+    ]);
+    expect(restored[1].metadata.finalizers).toBeUndefined();
+    expect((await world.admin.get(secret('edited/login'))).data.password).toBe(btoa('rotated'));
+    const records = await recordSets(aws.clients.route53, site.zone.id);
+    expect(records.find(({ Name }) => Name.startsWith(host)).AliasTarget.DNSName).toMatch(/^new\./);
+    expect(report).toMatchObject({ failed: [], warnings: [] });
+  },
+);
+
+test.concurrent('updates of a status add nothing to the snapshot or the journal', async () => {
+  await world.environment('churn');
+  const gauge = await defineKind(world.admin, 'Gauge', 'churn.example.com');
+  const object = await world.admin.create(gauge('churn/one', { spec: { size: 1 } }));
+  const { id, finish } = await waiting('churn');
+  const folders = [
+    snapshotFolder(world, id),
+    join(world.server.dataDir, `archive/runs/${id}/journal`),
+  ];
+  const stored = () => folders.map((folder) => readdirSync(folder));
+  await reconcileNow('churn');
+  const before = stored();
+
+  for (const beat of [1, 2, 3]) {
+    await world.admin.patch(object, { status: { beat } });
+    await reconcileNow('churn');
+  }
+  expect(stored()).toEqual(before);
+
+  for (const size of [2, 3, 4]) {
+    await world.admin.patch(object, { spec: { size } });
+    await reconcileNow('churn');
+  }
+  expect(stored()[0]).toHaveLength(before[0].length + 1);
+  await finish();
+  await restore(id);
+  expect((await world.admin.get(object)).spec).toEqual({ size: 4 });
+});
+
+test.concurrent(
+  'an Application comes back with its finalizer, its sync and every number',
+  async () => {
+    await world.environment('exact');
+    const ARGO = 'resources-finalizer.argocd.argoproj.io/background';
+    const application = await defineKind(world.admin, 'Application', 'argoproj.io');
+    const numbers = '"big":9007199254740993,"least":-9223372036854775808,"ratio":0.1';
+    const spec = {
+      destination: { server: 'https://kubernetes.default.svc', namespace: 'exact' },
+      syncPolicy: { automated: { selfHeal: true } },
+      values: {
+        big: JSON.rawJSON('9007199254740993'),
+        least: JSON.rawJSON('-9223372036854775808'),
+        ratio: 0.1,
+      },
+    };
+    const app = await world.admin.create(
+      application('exact/app', { metadata: { finalizers: [ARGO] }, spec }),
+    );
+    const id = await world.begin('exact', { finalizerTimeout: '1s' });
+    await world.decide(id, (await world.asked(id))[0]);
+    await world.expectGone(await world.ended(id));
+
+    expectCompleted(await restore(id));
+
+    const { metadata, spec: restored } = await world.admin.get(app);
+    expect(metadata.finalizers).toEqual([ARGO]);
+    expect(restored.syncPolicy).toEqual(spec.syncPolicy);
+    const path = '/apis/argoproj.io/v1/namespaces/exact/applications/app';
+    expect(await world.admin.text('GET', path)).toContain(numbers);
+  },
+);
+
+test.concurrent(
+  'by name, a receipt and a restore use the teardown that deleted something',
+  async () => {
+    await world.environment('again');
+    const first = await world.run('again');
+    const second = await world.run('again');
+
+    const receipt = await world.server.cli(['receipt', 'again', '-o', 'json']);
+    await expect(world.approver.restore(second.id)).rejects.toThrow(first.id);
+    const restored = await world.server.cli(['restore', 'again'], LAB_TOKENS.approver);
+
+    expect(JSON.parse(receipt.stdout).id).toBe(first.id);
+    expect(receipt.stderr).toContain(`${second.id}, deleted nothing`);
+    expect(restored.code).toBe(0);
+    expect(await world.admin.intact(configMap('again/settings'))).toBe(true);
+  },
+);
+
+test.concurrent(
+  'a restore is refused under a running teardown, and warns of a new deployment',
+  async () => {
+    await world.environment('reused');
+    const first = await world.run('reused');
+    await world.admin.create(namespace('reused'), deployment('reused/newer'));
+    const { id } = await waiting('reused');
+
+    expect(await restore(first.id)).toMatchObject({
+      state: 'refused',
+      message: expect.stringContaining(`${id} (reused) already covers the namespace reused`),
+    });
+    expect(await world.admin.get(configMap('reused/settings'))).toBeUndefined();
+
+    await world.requester.cancel(id);
+    await world.ended(id);
+    const { stdout } = await world.server.cli(['restore', first.id], LAB_TOKENS.approver);
+    const [{ report, message }] = (await world.approver.list('restore', { name: 'reused' })).items;
+    expect(report.warnings).toEqual([
+      expect.stringMatching(/deployed again.*Deployment reused\/newer/),
+    ]);
+    expect(message).toContain('deployed again');
+    expect(stdout).toMatch(/Warnings\s+. The namespace reused was deployed again/);
+  },
+);
 
 test.concurrent('with no key, Secrets are left out, and listed as such', () =>
   withServer({}, async (plain) => {

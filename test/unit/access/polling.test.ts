@@ -1,6 +1,5 @@
 // What lists cost, against a stand-in for Temporal that counts its calls.
 import { jest } from '@jest/globals';
-import { Archive } from '../../../activities/archive/archive.ts';
 import { questionDoc, requestDoc, resultDoc } from '../../../activities/archive/documents.ts';
 import { principalOf } from '../../../api/principal.ts';
 import { listRuns } from '../../../api/runs/list.ts';
@@ -11,6 +10,7 @@ import { makeId } from '../../../model/ids.ts';
 import { Spec } from '../../../model/spec.ts';
 import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
 import { workflowIdOf } from '../../../workflows/ids.ts';
+import { memoryArchive } from '../../support/memory-archive.ts';
 
 const viewer = principalOf('viewer', [{ roles: ['viewer'] }]);
 beforeEach(() => jest.useFakeTimers());
@@ -18,12 +18,7 @@ afterEach(() => jest.useRealTimers());
 
 async function waiting(count: number) {
   const files = new Map<string, Buffer>();
-  const archive = new Archive({
-    get: async (key) => files.get(key),
-    put: async (key, data) => void files.set(key, data),
-    delete: async (key) => void files.delete(key),
-    list: async (prefix) => [...files.keys()].filter((key) => key.startsWith(prefix)).sort(),
-  });
+  const archive = memoryArchive(files);
   const runs = new Map();
   const calls = { query: 0, describe: 0 };
   // The index never moves from one pending approval, as when it lags.

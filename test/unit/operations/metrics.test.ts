@@ -1,3 +1,6 @@
+import { sweepDoc } from '../../../activities/sweep/documents.ts';
+import { newSweep } from '../../../model/sweep/report.ts';
+import { memoryArchive } from '../../support/memory-archive.ts';
 import { boundedCluster } from '../../../api/metrics/runs.ts';
 import { readSweeps } from '../../../api/metrics/sweeps.ts';
 import { Gauges } from '../../../api/metrics/gauges.ts';
@@ -46,13 +49,20 @@ test('a dry run or a refused sweep does not make up for one that was due', async
     { state: 'refused', requestedAt: ago(5).toISOString() },
     { state: 'completed', requestedAt: ago(28).toISOString() },
   ];
+  const archive = memoryArchive();
+  for (const [index, sweep] of sweeps.entries()) {
+    const request = {
+      id: `sw-${index}`,
+      trigger: 'schedule',
+      dryRun: false,
+      requestedBy: 'janitor',
+    };
+    await archive.write(sweepDoc(request.id), { ...newSweep(request), workflowId: '', ...sweep });
+  }
   const due = [53, 29, 5].map((hours) => ({ seconds: Math.floor(+ago(hours) / 1000) }));
   const context = {
     settings: { taskQueue: 'unwind' },
-    archive: {
-      names: async () => ['0', '1', '2'],
-      read: async ({ key }) => sweeps[/\d/.exec(key)[0]],
-    },
+    archive,
     temporal: {
       schedule: {
         getHandle: () => ({ describe: async () => ({ state: {}, info: { createdAt: ago(99) } }) }),
