@@ -55,6 +55,8 @@ export async function createApp(context: ApiContext, log: FastifyBaseLogger): Pr
     throw new Problem(404, `There is no route ${method} ${shorten(url, 100)}.`);
   });
   readRequests(app);
+  // Not loaded for a local command's own server, which has no issuers.
+  if (context.config.auth?.oidc.length) await app.register(import('@fastify/cookie'));
   const oidc = new Oidc(context);
   guardRoutes(app, context, oidc);
   app.addHook('onResponse', async ({ method, url, principal }, reply) => {
@@ -103,11 +105,11 @@ function guardRoutes(app: App, { config }: ApiContext, oidc: Oidc): void {
   app.addHook('onRequest', async (request, reply) => {
     reply.headers(SECURITY_HEADERS);
     const { access = ['viewer'] } = request.routeOptions.config;
-    const recreated = `The address ${request.ip}`;
-    if (request.routeOptions.url?.startsWith('/auth/')) spend(recreated);
+    const address = `The address ${request.ip}`;
+    if (request.routeOptions.url?.startsWith('/auth/')) spend(address);
     if (access === 'public') return;
-    request.principal = await authenticate(request.headers).catch((error: unknown) => {
-      spend(recreated);
+    request.principal = await authenticate(request).catch((error: unknown) => {
+      spend(address);
       throw error;
     });
     spend(request.principal.name);

@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyRequest } from 'fastify';
 import { isLoopback, parseAddress } from '../model/config/address.ts';
 import { ROLES, type AuthSettings, type Role } from '../model/config/auth.ts';
 import type { Config } from '../model/config/config.ts';
@@ -12,11 +12,11 @@ import { Problem } from './problem.ts';
 export type { Principal };
 
 /** Says who sent a request, or throws a 401 or 403 Problem. */
-export type Authenticate = (headers: IncomingHttpHeaders) => Promise<Principal>;
+export type Authenticate = (request: FastifyRequest) => Promise<Principal>;
 
 export function createAuthenticator(auth: AuthSettings | undefined, oidc?: Oidc): Authenticate {
   if (!auth) {
-    return async (headers) => {
+    return async ({ headers }) => {
       refuseOtherSites(headers);
       return principalOf('anonymous', [{ roles: [...ROLES] }]);
     };
@@ -27,10 +27,10 @@ export function createAuthenticator(auth: AuthSettings | undefined, oidc?: Oidc)
     principal: principalOf(name, [grant]),
     hash: digest(token),
   }));
-  return async (headers) => {
-    const [, token] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '') ?? [];
+  return async (request) => {
+    const [, token] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (!token) {
-      const signedIn = await oidc?.fromSession(headers);
+      const signedIn = await oidc?.fromSession(request);
       if (!signedIn) throw new Problem(401, 'Authorization: a bearer token is required');
       return signedIn;
     }

@@ -1,5 +1,6 @@
 import { hkdfSync, randomBytes } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { CookieSerializeOptions } from '@fastify/cookie';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { EncryptJWT, jwtDecrypt } from 'jose';
 import { doc } from '../../activities/archive/archive.ts';
 import type { ApiContext } from '../runs/context.ts';
@@ -9,36 +10,33 @@ const keyDoc = doc<string>('cookie-key', 'keys/cookies');
 /** Encrypted cookies that every API server can read, so that none has to remember a session. */
 export class SealedCookies {
   readonly #context: Pick<ApiContext, 'config' | 'archive'>;
-  readonly #secure: boolean;
+  readonly #options: CookieSerializeOptions;
   #key: Uint8Array | undefined;
 
   constructor(context: Pick<ApiContext, 'config' | 'archive'>) {
     this.#context = context;
-    this.#secure = /^https:/i.test(context.config.publicUrl ?? '');
+    const secure = /^https:/i.test(context.config.publicUrl ?? '');
+    this.#options = { path: '/', httpOnly: true, sameSite: 'lax', secure };
   }
 
-  /** A Set-Cookie value. The name is sealed in too, so one cookie cannot stand in for another. */
-  async write(name: string, data: object, lifetimeMs: number): Promise<string> {
+  /** The name is sealed in too, so one cookie cannot stand in for another. */
+  async write(reply: FastifyReply, name: string, data: object, lifetimeMs: number): Promise<void> {
     const seconds = Math.ceil(lifetimeMs / 1000);
     const sealed = await new EncryptJWT({ data })
       .setProtectedHeader({ alg: 'dir', enc: 'A256GCM' })
       .setAudience(name)
       .setExpirationTime(`${seconds}s`)
       .encrypt(await this.#readKey());
-    return this.#header(name, sealed, seconds);
+    reply.setCookie(this.#fullName(name), sealed, { ...this.#options, maxAge: seconds });
   }
 
-  clear(name: string): string {
-    return this.#header(name, '', 0);
+  clear(reply: FastifyReply, name: string): void {
+    reply.clearCookie(this.#fullName(name), this.#options);
   }
 
   /** Undefined if it is missing, expired or not this installation's. */
-  async read<T>({ cookie = '' }: IncomingHttpHeaders, name: string): Promise<T | undefined> {
-    const start = `${this.#fullName(name)}=`;
-    const sealed = cookie
-      .split(/; */)
-      .find((pair) => pair.startsWith(start))
-      ?.slice(start.length);
+  async read<T>({ cookies }: FastifyRequest, name: string): Promise<T | undefined> {
+    const sealed = cookies[this.#fullName(name)];
     if (!sealed) return undefined;
     const opened = jwtDecrypt<{ data: T }>(sealed, await this.#readKey(), { audience: name });
     return opened.then(
@@ -47,14 +45,9 @@ export class SealedCookies {
     );
   }
 
-  #header(name: string, value: string, seconds: number): string {
-    const flags = `Path=/; HttpOnly; SameSite=Lax${this.#secure ? '; Secure' : ''}`;
-    return `${this.#fullName(name)}=${value}; Max-Age=${seconds}; ${flags}`;
-  }
-
   /** The prefix keeps a sibling host, such as a preview environment, from planting a cookie. */
   #fullName(name: string): string {
-    return `${this.#secure ? '__Host-' : ''}unwind-${name}`;
+    return `${this.#options.secure ? '__Host-' : ''}unwind-${name}`;
   }
 
   async #readKey(): Promise<Uint8Array> {

@@ -1,5 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { decodeJwt } from 'jose';
 import { milliseconds } from '../../model/duration.ts';
 import { shorten } from '../../model/text.ts';
@@ -28,11 +27,6 @@ interface Attempt {
   to: string;
 }
 
-export interface Redirect {
-  location: string;
-  cookies: string[];
-}
-
 /** Bearer JWTs, and signing in on the page by authorization code. */
 export class Oidc {
   readonly #providers: Provider[];
@@ -56,54 +50,43 @@ export class Oidc {
     return principalFrom(provider.settings, nameFrom(provider.settings, claims), claims);
   }
 
-  async fromSession(headers: IncomingHttpHeaders): Promise<Principal | undefined> {
-    const session = await this.#cookies.read<Session>(headers, 'session');
+  async fromSession(request: FastifyRequest): Promise<Principal | undefined> {
+    if (!this.#hasIssuers) return undefined;
+    const session = await this.#cookies.read<Session>(request, 'session');
     const settings = this.#provider(session?.issuer)?.settings;
     if (!session || !settings?.signIn || !session.name.startsWith(`${settings.name}:`))
       return undefined;
-    requireOwnPage(headers);
+    requireOwnPage(request.headers);
     return principalFrom(settings, session.name, session.claims);
   }
 
-  async beginSignIn(name: string, to: string): Promise<Redirect> {
+  /** Returns where to send the browser. */
+  async beginSignIn(reply: FastifyReply, name: string, to: string): Promise<string> {
     const provider = this.#providers.find(({ settings }) => settings.name === name);
     if (!provider?.settings.signIn)
       throw new Problem(404, `Nobody signs in with ${shorten(name, 60)}.`);
-    const { issuer, signIn } = provider.settings;
-    const { authorization_endpoint: endpoint } = await provider.discover();
-    if (!endpoint) throw new Problem(503, `The issuer ${name} has no authorization_endpoint.`);
-
-    const random = () => randomBytes(32).toString('base64url');
-    const state = random();
-    const attempt: Attempt = { issuer, nonce: random(), verifier: random(), to };
-    const url = new URL(endpoint);
-    const query = {
-      response_type: 'code',
-      client_id: signIn.clientId,
-      redirect_uri: this.#callback,
-      scope: [...new Set(['openid', ...signIn.scopes])].join(' '),
-      state,
-      nonce: attempt.nonce,
-      code_challenge: createHash('sha256').update(attempt.verifier).digest('base64url'),
-      code_challenge_method: 'S256',
-    };
-    for (const [key, value] of Object.entries(query)) url.searchParams.set(key, value);
+    const { url, checks } = await provider.authorize(this.#callback);
+    const { state, nonce, verifier } = checks;
+    const attempt: Attempt = { issuer: provider.settings.issuer, nonce, verifier, to };
     // Named by the state, which ties the callback to this browser and lets several tabs sign in.
-    const cookie = await this.#cookies.write(`sign-in-${state}`, attempt, SIGN_IN_MS);
-    return { location: url.href, cookies: [cookie] };
+    await this.#cookies.write(reply, `sign-in-${state}`, attempt, SIGN_IN_MS);
+    return url.href;
   }
 
+  /** Returns where to send the browser. */
   async finishSignIn(
-    headers: IncomingHttpHeaders,
-    { state, code, iss, error }: { state: string; code?: string; iss?: string; error?: string },
-  ): Promise<Redirect> {
-    const attempt = await this.#cookies.read<Attempt>(headers, `sign-in-${state}`);
+    reply: FastifyReply,
+    query: { state: string; code?: string; iss?: string; error?: string },
+  ): Promise<string> {
+    const { state, code, iss, error } = query;
+    const attempt = this.#hasIssuers
+      ? await this.#cookies.read<Attempt>(reply.request, `sign-in-${state}`)
+      : undefined;
     const provider = this.#provider(attempt?.issuer);
     if (!attempt || !provider?.settings.signIn) {
       throw new Problem(400, 'This sign-in has expired, or began in another browser.');
     }
     const { settings } = provider;
-    const { clientId } = provider.settings.signIn;
     if (iss !== undefined && iss !== settings.issuer)
       throw new Problem(400, 'Another issuer answered this sign-in.');
     if (!code)
@@ -112,27 +95,26 @@ export class Oidc {
         `${settings.name} refused the sign-in: ${shorten(error ?? 'no code', 100)}.`,
       );
 
-    const grant = { code, code_verifier: attempt.verifier, redirect_uri: this.#callback };
-    const claims = await provider.verify(await provider.redeem(grant), clientId);
-    if (claims.nonce !== attempt.nonce || (claims.azp ?? clientId) !== clientId) {
-      throw new Problem(401, 'The ID token was issued for another sign-in.');
-    }
+    const callback = new URL(`${this.#callback}?${new URLSearchParams(query).toString()}`);
+    const claims = await provider.redeem(callback, { ...attempt, state });
     const { name } = principalFrom(settings, nameFrom(settings, claims), claims);
     const session: Session = {
       issuer: settings.issuer,
       name,
       claims: decisiveClaims(settings, claims),
     };
-    const cookies = [
-      await this.#cookies.write('session', session, this.#sessionMs),
-      this.#cookies.clear(`sign-in-${state}`),
-    ];
-    return { location: `${this.#publicUrl}/#${attempt.to}`, cookies };
+    await this.#cookies.write(reply, 'session', session, this.#sessionMs);
+    this.#cookies.clear(reply, `sign-in-${state}`);
+    return `${this.#publicUrl}/#${attempt.to}`;
   }
 
-  /** The Set-Cookie value that ends the session. */
-  signOut(): string {
-    return this.#cookies.clear('session');
+  signOut(reply: FastifyReply): void {
+    if (this.#hasIssuers) this.#cookies.clear(reply, 'session');
+  }
+
+  /** Without one, the server has no cookie plug-in. */
+  get #hasIssuers(): boolean {
+    return this.#providers.length > 0;
   }
 
   get #callback(): string {

@@ -1,7 +1,7 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { requireOwnPage } from '../browser-guard.ts';
-import type { Oidc, Redirect } from '../oidc/oidc.ts';
+import type { Oidc } from '../oidc/oidc.ts';
 import { Problem } from '../problem.ts';
 import type { ApiContext } from '../runs/context.ts';
 import type { SignInMethods } from '../schemas.ts';
@@ -25,10 +25,9 @@ const Callback = z.object({
 
 export function signInRoutes(app: App, { config }: ApiContext, oidc: Oidc): void {
   const hidden = { config: anyone, schema: { hide: true } };
-  const follow = async (reply: FastifyReply, step: Promise<Redirect>) => {
+  const follow = async (reply: FastifyReply, location: Promise<string>) => {
     try {
-      const { location, cookies } = await step;
-      return reply.header('set-cookie', cookies).redirect(location, 303);
+      return reply.redirect(await location, 303);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       return sendSignInFailure(reply, error);
@@ -47,15 +46,16 @@ export function signInRoutes(app: App, { config }: ApiContext, oidc: Oidc): void
   app.get(
     '/auth/sign-in',
     { config: anyone, schema: { hide: true, querystring: Begin } },
-    ({ query }, reply) => follow(reply, oidc.beginSignIn(query.issuer, query.to)),
+    ({ query }, reply) => follow(reply, oidc.beginSignIn(reply, query.issuer, query.to)),
   );
   app.get(
     '/auth/callback',
     { config: anyone, schema: { hide: true, querystring: Callback } },
-    ({ headers, query }, reply) => follow(reply, oidc.finishSignIn(headers, query)),
+    ({ query }, reply) => follow(reply, oidc.finishSignIn(reply, query)),
   );
   app.post('/auth/sign-out', hidden, async ({ headers }, reply) => {
     requireOwnPage(headers);
-    return reply.header('set-cookie', oidc.signOut()).send({});
+    oidc.signOut(reply);
+    return {};
   });
 }

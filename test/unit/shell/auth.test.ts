@@ -12,7 +12,7 @@ describe('with tokens', () => {
   const authenticate = createAuthenticator(auth);
 
   test('a known token gives its name and roles, and nothing else', async () => {
-    const principal = await authenticate({ authorization: 'bearer abc' });
+    const principal = await authenticate({ headers: { authorization: 'bearer abc' } });
     expect(principal).toEqual({
       name: 'ci',
       roles: ['requester'],
@@ -23,7 +23,9 @@ describe('with tokens', () => {
   test.each([undefined, 'Bearer', 'Bearer ab', 'Bearer abcd', 'Basic abc', 'abc'])(
     '%j is 401',
     async (authorization) => {
-      await expect(authenticate({ authorization })).rejects.toMatchObject({ status: 401 });
+      await expect(authenticate({ headers: { authorization } })).rejects.toMatchObject({
+        status: 401,
+      });
     },
   );
 
@@ -49,7 +51,7 @@ describe('without auth', () => {
     { host: 'localhost' },
     { host, origin: `http://${host}`, 'sec-fetch-site': 'same-origin' },
   ])('%j may call', async (headers) => {
-    expect((await authenticate(headers)).roles).toContain('approver');
+    expect((await authenticate({ headers })).roles).toContain('approver');
   });
 
   test.each([
@@ -63,7 +65,7 @@ describe('without auth', () => {
     { host, 'sec-fetch-site': 'cross-site' },
     { host, 'sec-fetch-site': 'same-site' },
   ])('%j is 403', async (headers) => {
-    await expect(authenticate(headers)).rejects.toMatchObject({ status: 403 });
+    await expect(authenticate({ headers })).rejects.toMatchObject({ status: 403 });
   });
 
   test.each(['0.0.0.0:80', '[::]:80', '127.example:80'])('%s is not listened on', (listen) => {
