@@ -21,17 +21,16 @@ describe('decodeText', () => {
   const text = 'name: café\r\nb: 1\r\n';
   test.each([
     ['UTF-8', Buffer.from(text)],
-    ['UTF-8 with a mark', Buffer.from(`\uFEFF${text}`)],
-    ['UTF-16LE', utf16(text)],
-    ['UTF-16LE with a mark', utf16(`\uFEFF${text}`)],
-    ['UTF-16BE', utf16(text).swap16()],
-    ['UTF-16BE with a mark', utf16(`\uFEFF${text}`).swap16()],
+    ['UTF-8 with a byte-order mark', Buffer.from(`\uFEFF${text}`)],
+    ['UTF-16LE with a byte-order mark', utf16(`\uFEFF${text}`)],
+    ['UTF-16BE with a byte-order mark', utf16(`\uFEFF${text}`).swap16()],
   ])('reads %s', (_, bytes) => {
     expect(decodeText(bytes)).toBe('name: café\nb: 1\n');
   });
 
   test.each([
     ['Latin-1', Buffer.from('café', 'latin1')],
+    ['UTF-16 with no byte-order mark', utf16('name: a')],
     ['UTF-32', Buffer.from([0xff, 0xfe, 0, 0, 0x61, 0, 0, 0])],
   ])('rejects %s rather than guess', (_, bytes) => {
     expect(() => decodeText(bytes)).toThrow(BadInput);
