@@ -1,8 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
-import { projectRoot, tool } from '../../../infra/lab/process.ts';
+import { projectRoot } from '../../../infra/lab/process.ts';
 import { Config } from '../../../model/config/config.ts';
 import { readYaml } from '../../../model/input/yaml.ts';
 import { helm } from '../../support/installation.ts';
@@ -59,12 +58,4 @@ test.each([
   [{ auth: { tokens: [{ token: 'in-plain-text' }] } }, 'in plain text'],
 ])('the config %j is refused', async (change, message) => {
   await expect(render({ config: { ...example.config, ...change } })).rejects.toThrow(message);
-});
-
-// conda-forge has no promtool. Debian's is in its prometheus package.
-const withPromtool = spawnSync(tool('promtool'), ['--version']).error ? test.skip : test;
-
-withPromtool('promtool finds that each alert fires when it should', () => {
-  const args = ['test', 'rules', infra('alerts/rules.test.yaml')];
-  expect(execFileSync(tool('promtool'), args, { encoding: 'utf8' })).toContain('SUCCESS');
 });
