@@ -68,7 +68,7 @@ afterAll(async () => {
 async function query(expression) {
   const reply = await fetch(`${url}/api/v1/query?query=${encodeURIComponent(expression)}`);
   return (await reply.json()).data.result.map(({ metric, value: [, value] }) => {
-    const labels = Object.entries(metric).map(([name, text]) => `${name}="${text}"`);
+    const labels = Object.entries<string>(metric).map(([name, text]) => `${name}="${text}"`);
     return { labels: `{${labels.join(',')}}`, value: Number(value) };
   });
 }

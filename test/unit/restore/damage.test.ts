@@ -20,7 +20,8 @@ const HOLD = 'hd-zd1wruh86ca0dbefd';
 const root = join(releases()[0], 'archive');
 const sample = () =>
   new Map(filesIn(root).map((path) => [relative(root, path), readFileSync(path)]));
-const keysIn = (files, folder) => [...files.keys()].filter((key) => key.startsWith(folder)).sort();
+const keysIn = (files: Map<string, Buffer>, folder) =>
+  [...files.keys()].filter((key) => key.startsWith(folder)).sort();
 const forgetful = { workflow: { list: () => [] }, withDeadline: (_, work) => work() };
 
 test('every released document opens, and is named when truncated, emptied or reshaped', async () => {

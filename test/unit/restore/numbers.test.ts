@@ -14,14 +14,14 @@ const digits = fc.oneof(
 const spec = '{"big":9007199254740993,"list":[-9223372036854775808,1.0],"text":"9007199254740993"}';
 const widget = { system: 'kubernetes', kind: 'Widget', apiVersion: 'a.io/v1', name: 'w', uid: 'u' };
 
-test('any number is written back as it was read, from a manifest or a state file', () => {
+test('any number is written back as it was read, from a manifest or a state file', async () => {
   const property = fc.property(digits, (number) => {
     const state = parseExact(`[${number}]`);
     for (const text of [`{"a":${number}}`, `[${number},1]`, `[1,${number}]`])
       expect(JSON.stringify(parseExactJson(text))).toBe(text);
     expect(state.print(state.value)).toBe(`[\n  ${number}\n]\n`);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test('a number that JavaScript can hold stays a number', () => {

@@ -14,7 +14,7 @@ const resource = {
 };
 
 /** An entry of managedFields that owns these fields of the spec, and these finalizers. */
-const wrote = (manager, fields, finalizers = []) => ({
+const wrote = (manager, fields, finalizers: string[] = []) => ({
   manager,
   fieldsV1: {
     ...(fields.length > 0 && {
@@ -25,7 +25,7 @@ const wrote = (manager, fields, finalizers = []) => ({
     },
   },
 });
-const widget = (spec, metadata = {}, status = undefined) => ({
+const widget = (spec, metadata = {}, status?) => ({
   metadata: { name: 'w', ...metadata },
   spec,
   status,

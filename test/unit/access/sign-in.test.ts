@@ -1,0 +1,61 @@
+import cookie from '@fastify/cookie';
+import { fastify } from 'fastify';
+import { SealedCookies } from '../../../api/oidc/cookies.ts';
+import { Provider } from '../../../api/oidc/provider.ts';
+import { CLIENT, startIssuer } from '../../support/issuer.ts';
+
+const PUBLIC_URL = 'https://unwind.example';
+let issuer;
+beforeAll(async () => (issuer = await startIssuer(PUBLIC_URL)));
+afterAll(() => issuer.stop());
+
+async function signIn(settings) {
+  const provider = new Provider({
+    name: 'company',
+    issuer: issuer.url,
+    algorithms: ['RS256'],
+    signIn: { ...CLIENT, scopes: [] },
+    ...settings(),
+  });
+  const { url, checks } = await provider.authorize(`${PUBLIC_URL}/auth/callback`);
+  return provider.redeem(await issuer.authorize(url.href, 'person'), checks);
+}
+
+test('a sign-in gives the claims of the ID token', async () => {
+  expect(await signIn(() => ({}))).toMatchObject({ sub: 'person' });
+});
+
+test.each([
+  [
+    'a wrong secret',
+    () => ({ signIn: { ...CLIENT, clientSecret: 'x', scopes: [] } }),
+    401,
+    'invalid_client',
+  ],
+  ['an algorithm that is not configured', () => ({ algorithms: ['ES256'] }), 401, '"alg"'],
+  ['an issuer spelled otherwise', () => ({ issuer: `${issuer.url}/` }), 503, 'it calls itself'],
+  ['no discovery document', () => ({ issuer: `${issuer.url}/other` }), 503, 'answered 404'],
+])('with %s, it fails and names the cause', async (_, settings, status, cause) => {
+  await expect(signIn(settings)).rejects.toMatchObject({
+    status,
+    message: expect.stringContaining(cause),
+  });
+});
+
+test('behind https, a cookie is bound to the host and hidden from scripts', async () => {
+  const cookies = new SealedCookies({ config: { publicUrl: PUBLIC_URL, signingKey: 'key' } });
+  const app = await fastify().register(cookie);
+  app.get('/', (_, reply) => cookies.write(reply, 'session', {}, 60_000).then(() => ({})));
+
+  const [set] = (await app.inject('/')).cookies;
+
+  expect({ ...set, value: '' }).toEqual({
+    name: '__Host-unwind-session',
+    value: '',
+    maxAge: 60,
+    path: '/',
+    httpOnly: true,
+    secure: true,
+    sameSite: 'Lax',
+  });
+});
