@@ -28,7 +28,11 @@ export const Receipt = z.object({
   deleted: z
     .array(Resource.extend({ by: z.enum(['unwind', 'controller']) }))
     .describe('Seen during the teardown, and proven absent by a later listing'),
-  kept: z.array(Explained),
+  kept: z.array(Explained).describe('Seen alive at the end'),
+  notKept: z
+    .array(Explained)
+    .optional()
+    .describe('Was to be kept, but has gone or is in a namespace that is being deleted'),
   forced: z.array(
     Resource.extend({
       finalizer: z.string().optional(),

@@ -1,28 +1,16 @@
-import {
-  CLOUD_USER_TYPES,
-  findNearMatches,
-  toCloudUser,
-  type NearMatch,
-} from '../../model/cloud/near-matches.ts';
 import { Refused } from '../../model/errors.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
-import {
-  noLongerOwned,
-  trackedInCloud,
-  type Observation,
-} from '../../model/execution/observation.ts';
+import { trackedInCloud, type Observation } from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
-import { toVolume } from '../../model/kubernetes/volumes.ts';
 import { cloudScopeOf, uncheckedDisks } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
-import { decideKept, type Kept } from '../../model/planning/keeping.ts';
-import { buildPlan, type TaskPlan } from '../../model/planning/planner.ts';
+import { decideKept } from '../../model/planning/keeping.ts';
+import { buildPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { unboundClaims } from '../../model/planning/unbound-claims.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
-import type { Explained } from '../../model/resource.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { CloudSurvey } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
@@ -31,8 +19,9 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import { probeWrites } from '../kubernetes/write-probes.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import type { PlannedUids } from './documents.ts';
-import { findOtherPublishers } from './other-publishers.ts';
+import { confirmKept } from './kept.ts';
 import { reach, type Reach } from './reach.ts';
+import { surveyCloud } from './survey-cloud.ts';
 
 /** The cluster and the cloud as they are now, and what is still to do about them. */
 export interface ObservedState extends Observation {
@@ -99,26 +88,22 @@ export async function observe(
   });
   scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
   scope.tracked = trackedInCloud(ledger);
-  let survey = await cloud.survey(scope, signal);
-  const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
-  const others =
-    live &&
-    (await findOtherPublishers(
-      live.api,
-      survey,
-      ({ uid, namespace = '' }) =>
-        keptUids.has(uid) || !(env.hasUid(uid) || env.names.has(namespace) || spec.deleteCluster),
-    ));
-  if (others?.exposures.length)
-    survey = await cloud.survey(
-      { ...scope, exposures: [...scope.exposures, ...others.exposures] },
-      signal,
-    );
+  const sources = { env, kept, ledger, api: live?.api };
+  const { survey, nearMatches, caveats } = await surveyCloud(
+    (it) => cloud.survey(it, signal),
+    scope,
+    sources,
+  );
   const plan = buildPlan(env, kept, survey.findings, ledger.deletions);
   plan.refusals.push(...(await refusalsForHolds(context, env)));
-  plan.caveats.push(...(others?.notChecked ?? []));
-  plan.nearMatches = nearMatchesOf(env, kept, survey, ledger);
-  plan.caveats.push(...plan.nearMatches.map(({ message }) => message));
+  plan.nearMatches = nearMatches;
+  plan.caveats.push(...caveats);
+  const confirmed = await confirmKept({
+    ...sources,
+    plan,
+    cloud: survey,
+    clusterGone: reached.state === 'confirmed',
+  });
   const gone =
     reached.state === 'confirmed' || reached.state === 'assumed' ? reached.state : undefined;
   return {
@@ -140,53 +125,20 @@ export async function observe(
         cloudId: plannedUids.managed?.cloudId,
         gone,
       },
-      kept: [
-        ...plan.kept,
-        ...keptEarlier(ledger, plan).filter(({ uid }) => !survey.absent.has(uid)),
-        ...noLongerOwned(survey, ledger).filter(({ uid }) => !ledger.spared.has(uid)),
-      ],
+      kept: confirmed.kept,
+      notKept: confirmed.notKept,
       recreated: env.recreated,
       notChecked: [
         ...plan.notChecked,
         ...ledger.caveats.union(new Set(plan.caveats)),
         ...survey.notChecked,
+        ...confirmed.notChecked,
         ...uncheckedDisks(env, scope.volumes),
         ...blindSpots(reached, spec, plannedUids),
       ],
       refusals: plan.refusals,
     },
   };
-}
-
-function nearMatchesOf(
-  env: Environment,
-  kept: Kept,
-  { listings, findings }: CloudSurvey,
-  ledger: Ledger,
-): NearMatch[] {
-  if (listings.length === 0) return [];
-  const objects = env.inventory.ofType(...CLOUD_USER_TYPES);
-  const going = objects.filter(
-    (object) =>
-      env.has(object) && !kept.has(object) && toVolume(object, true)?.decision !== 'stays',
-  );
-  const uids = new Set(going.map(({ uid }) => uid));
-  const search = {
-    users: objects.map(toCloudUser),
-    inScope: ({ uid }: { uid: string }) => uids.has(uid),
-    // Later, an object may be absent because it was deleted, along with what told it from another's.
-    namespaces: ledger.seen.size === 0 && !env.spec.deleteCluster ? [...env.names] : [],
-    findings: [...ledger.findings.values(), ...findings],
-  };
-  return listings.flatMap((listing) => findNearMatches(listing, search));
-}
-
-/** What stays outside the environment drops out of sight once the thing that tied it to us is gone. */
-function keptEarlier(ledger: Ledger, { kept, tasks }: TaskPlan): Explained[] {
-  const current = new Set([...kept, ...tasks.map(({ target }) => target)].map(({ uid }) => uid));
-  return [...ledger.spared.values()].filter(
-    ({ uid }) => !current.has(uid) && !ledger.gone.has(uid),
-  );
 }
 
 function requireExposures({ inventory }: Environment): void {

@@ -54,6 +54,7 @@ function drawExceptions(receipt: Receipt, most?: number): string[] {
       listed(receipt.changed, ({ change }) => change, most),
     ),
     ...section('Kept', withReasons(receipt.kept, most)),
+    ...section('Not kept', withReasons(receipt.notKept ?? [], most), ['bold', 'red']),
     ...section('Left behind', withReasons(receipt.leftBehind, most), ['bold', 'red']),
     ...section('May have leaked', bullets(receipt.leaks), ['bold', 'yellow']),
     ...section('Not checked', bullets(receipt.notChecked), ['bold', 'yellow']),

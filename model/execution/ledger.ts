@@ -43,7 +43,7 @@ export interface JournalEntry {
   savedVersions?: string[];
   /** The names of the snapshot's new parts, so that a lost one is noticed. */
   snapshotParts?: string[];
-  /** Things outside the environment that bear on it, and stay. */
+  /** What is to be kept, inside the environment or outside it. */
   spared?: Explained[];
   caveats?: string[];
   findings?: CloudFinding[];
@@ -102,6 +102,9 @@ export class Ledger {
     for (const resource of entry.seen ?? []) {
       this.seen.set(resource.uid, resource);
       this.gone.delete(resource.uid);
+      // What is now to be deleted is no longer kept. What has simply gone must still be reported.
+      if (this.spared.has(resource.uid) && !entry.gone?.includes(resource.uid))
+        this.spared.delete(resource.uid);
       if (!this.#deleting) this.#original.add(resource.uid);
     }
     for (const uid of entry.gone ?? []) this.gone.add(uid);

@@ -67,16 +67,20 @@ export function journalChanges(
       ? !assumed && !env.inventory.get(resource.uid) && !env.inventory.mightHide(resource)
       : absent.has(resource.uid);
 
+  // A kept Deployment's pods come and go.
+  const isReplaceable = (uid: string) =>
+    env.hasUid(uid) && !!env.inventory.get(uid)?.owners.some(({ controller }) => controller);
+
   const transient = new Set(plan.tasks.filter(({ needs }) => needs?.transient).map(({ id }) => id));
   const entry = {
     seen: [...toDelete, ...takenAlong]
-      .filter(({ uid }) => !ledger.seen.has(uid) || ledger.gone.has(uid))
+      .filter(({ uid }) => !ledger.seen.has(uid) || ledger.gone.has(uid) || ledger.spared.has(uid))
       .map(identify),
     gone: [...ledger.seen.values(), ...takenAlong]
       .filter((resource) => !ledger.gone.has(resource.uid) && isGone(resource))
       .map(({ uid }) => uid),
     spared: [...plan.kept, ...noLongerOwned(observation, ledger)].filter(
-      ({ uid }) => !ledger.spared.has(uid) && !env.hasUid(uid),
+      ({ uid }) => !ledger.spared.has(uid) && !isReplaceable(uid),
     ),
     caveats: plan.caveats.filter((caveat) => !ledger.caveats.has(caveat)),
     findings: findings.filter((finding) =>

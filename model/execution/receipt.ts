@@ -1,9 +1,10 @@
 import { toApproval } from '../approval.ts';
 import type { Refusal, StepProgress } from '../plan.ts';
 import type { Receipt } from '../receipt.ts';
-import { explained, type Explained } from '../resource.ts';
+import { describe, explained, type Explained } from '../resource.ts';
 import type { EndState } from '../run-state.ts';
 import type { TeardownRequest } from '../run.ts';
+import { listOf } from '../text.ts';
 import type { Asked } from './approvals.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -11,6 +12,8 @@ import type { Ledger } from './ledger.ts';
 export interface ObservedSummary {
   cluster: Receipt['cluster'];
   kept: Explained[];
+  /** Absent in what 0.1.0 stored. */
+  notKept?: Explained[];
   recreated: Explained[];
   notChecked: string[];
   refusals: Refusal[];
@@ -46,6 +49,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
     id: request.id,
     name: request.spec.name,
     ...ending,
+    message: [ending.message, ...notKeptSentence(findings)].join(' '),
     spec: request.spec,
     requestedBy: request.requestedBy,
     requestedAt: request.requestedAt,
@@ -56,6 +60,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
       .filter(({ uid }) => ledger.gone.has(uid))
       .map((resource) => ({ ...resource, by: ours.has(resource.uid) ? 'unwind' : 'controller' })),
     kept: findings.kept,
+    notKept: findings.notKept ?? [],
     forced: applied
       .filter(({ act }) => act.type === 'force' || act.finalizer)
       .map(({ act: { target, finalizer, approvalId = '' } }) => ({
@@ -75,6 +80,17 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
     refusals: findings.refusals,
     approvals: approvals.map(({ question, status }) => toApproval(question, status)),
   };
+}
+
+/** A deleted cluster is known to take its objects with it, so those need no warning. */
+function notKeptSentence({ notKept = [], cluster }: ObservedSummary): string[] {
+  const names = notKept
+    .filter(({ system }) => !cluster.gone || system !== 'kubernetes')
+    .map(describe);
+  if (names.length === 0) return [];
+  return [
+    `${listOf(names)} ${names.length === 1 ? 'was to be kept, but has' : 'were to be kept, but have'} gone or will go.`,
+  ];
 }
 
 /** The targets of Unwind's own deletions, and whatever went in the same request. */

@@ -1,5 +1,3 @@
-import { messageOf } from '../../../model/errors.ts';
-import { journalChanges } from '../../../model/execution/observation.ts';
 import {
   buildReceipt,
   type Ending,
@@ -20,8 +18,8 @@ import { Journal } from '../../runs/journal.ts';
 import { readQuestions } from '../../runs/questions.ts';
 import { renewSnapshot } from '../../snapshot/expiry.ts';
 import { unlockScope } from '../scope-locks.ts';
-import { summaryDoc, plannedUidsDoc, type PlannedUids } from '../documents.ts';
-import { observe } from '../observe.ts';
+import { summaryDoc, plannedUidsDoc } from '../documents.ts';
+import { listOnceMore } from '../final-listing.ts';
 import { undoTemporaryEdits } from '../temporary-edits.ts';
 
 /** A teardown's last step, however it ended: undo what was temporary, and say truly what happened. */
@@ -51,9 +49,9 @@ export async function writeReceipt(
   // Otherwise the step that ended it has just listed everything.
   const interrupted =
     status.state === 'cancelled' || status.state === 'failed' || status.refusals.length > 0;
-  if (plannedUids && interrupted && journal.ledger.applied().length > 0) {
-    findings.notChecked.push(...(await observeOnceMore(context, request, journal, plannedUids)));
-  }
+  const keeps = status.state !== 'completed' && findings.kept.length > 0;
+  if (plannedUids && (keeps || (interrupted && journal.ledger.applied().length > 0)))
+    Object.assign(findings, await listOnceMore(context, spec, { journal, plannedUids }, findings));
   const endedAt = status.endedAt ?? new Date().toISOString();
   const { undone, notUndone } = await undoTemporaryEdits(context, request, journal, endedAt);
 
@@ -78,20 +76,4 @@ export async function writeReceipt(
     await renewSnapshot(context, id, (await archive.find(snapshotIndexDoc(id)))?.takenAt);
   if (plannedUids) await unlockScope(context, request, plannedUids);
   return ending;
-}
-
-async function observeOnceMore(
-  context: ActivityContext,
-  { spec }: TeardownRequest,
-  journal: Journal,
-  plannedUids: PlannedUids,
-): Promise<string[]> {
-  try {
-    const seen = await observe(context, spec, { ledger: journal.ledger, plannedUids });
-    // Only what is gone: whatever is new was never this teardown's to remove.
-    await journal.append({ gone: journalChanges(seen, journal.ledger, Date.now())?.gone });
-    return [];
-  } catch (error) {
-    return [`What became of the last deletions: ${messageOf(error)}`];
-  }
 }

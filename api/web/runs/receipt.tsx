@@ -22,6 +22,9 @@ export function ReceiptCard({ path }: { path: string }) {
           <Listing title="Left behind" tone="failed" items={receipt.leftBehind}>
             {(one) => <Thing of={one} note={one.reason} />}
           </Listing>
+          <Listing title="Not kept" tone="failed" items={receipt.notKept ?? []}>
+            {(one) => <Thing of={one} note={one.reason} />}
+          </Listing>
           <Listing title="May have leaked" tone="awaiting-approval" items={receipt.leaks}>
             {(text) => text}
           </Listing>

@@ -1,7 +1,21 @@
 // What approvals, receipts and `doctor` say must be so in the cluster and the cloud.
+import { Clusters } from '../../../activities/kubernetes/access.ts';
+import { Reader } from '../../../activities/kubernetes/reader.ts';
+import { send } from '../../../activities/runs/send.ts';
 import { seeded, startAws } from '../../../infra/lab/aws/index.ts';
-import { defineKind, ingress, manifest, podSpec } from '../../../infra/lab/manifests.ts';
-import { useWorld } from '../../support/world.ts';
+import {
+  boundVolume,
+  claim,
+  rbac,
+  configMap,
+  defineKind,
+  ingress,
+  manifest,
+  namespace,
+  podSpec,
+} from '../../../infra/lab/manifests.ts';
+import { startWebhook, webhookConfiguration } from '../../../infra/lab/webhook.ts';
+import { names, useWorld } from '../../support/world.ts';
 
 const ALB = 'ingress.k8s.aws/resources';
 let aws, site;
@@ -150,5 +164,127 @@ test.concurrent(
     await world.expectGone(await world.run('blue'));
 
     expect([await blue.existing(), await green.existing()]).toEqual([[], green.all]);
+  },
+);
+
+const RETAIN = { metadata: { labels: { 'unwind/retain': 'true' } } };
+
+async function crowded(name) {
+  await world.environment(name);
+  const paths = Array.from({ length: 300 }, (_, n) => `${name}/item-${n}`);
+  await Promise.all(paths.map((path) => world.admin.create(configMap(path))));
+}
+
+test.concurrent(
+  '300 objects are deleted in bulk after their namespace, and credited to Unwind',
+  async () => {
+    await crowded('bulk');
+
+    const run = await world.run('bulk');
+
+    await world.expectGone(run);
+    const [first, ...rest] = world.writes('bulk');
+    expect(first).toBe('delete namespaces/bulk');
+    const { deleted } = await world.requester.receipt(run.id);
+    const credited = deleted.filter(({ kind, by }) => kind === 'ConfigMap' && by === 'unwind');
+    expect(deleted.filter(({ name }) => name.startsWith('item-'))).toHaveLength(300);
+    expect(credited.length).toBeGreaterThan(0);
+    expect(rest).toEqual(
+      expect.arrayContaining(credited.map(({ name }) => `delete configmaps/${name}`)),
+    );
+  },
+);
+
+test.concurrent(
+  'a namespace is not deleted if an object in it was retained after the listing',
+  async () => {
+    await world.environment('in-time');
+    const { signal } = new AbortController();
+    const { kubeconfig, context } = world.cluster;
+    const api = await new Clusters().connect({ kubeconfig, context }, signal);
+    const reader = await Reader.open(api);
+    const { inventory } = reader;
+    const kinds = inventory.kinds.filter(({ type }) => ['Namespace', 'ConfigMap'].includes(type));
+    await reader.read(kinds, true, () => ({}));
+    const object = inventory.find('Namespace', undefined, 'in-time');
+    const contents = [inventory.find('ConfigMap', 'in-time', 'settings')];
+
+    await world.admin.patch(configMap('in-time/settings'), RETAIN);
+
+    expect(await send({ type: 'delete', api, object, inventory, contents }, signal)).toBe('stale');
+    expect(await world.admin.intact(namespace('in-time'))).toBe(true);
+  },
+);
+
+test.concurrent(
+  'an object retained too late is left out of the bulk delete, and is not called kept',
+  async () => {
+    await crowded('too-late');
+    const webhook = await startWebhook(async ({ dryRun }) => {
+      if (!dryRun) await world.admin.patch(configMap('too-late/item-99'), RETAIN);
+    });
+    const { clientConfig } = webhook;
+    await world.admin.create(
+      webhookConfiguration('too-late', {
+        clientConfig,
+        resources: ['namespaces'],
+        namespaces: ['too-late'],
+      }),
+    );
+
+    const run = await world.run('too-late').finally(() => webhook.stop());
+
+    const deletes = world.cluster
+      .writesBy('unwind')
+      .filter(({ namespace: home, name }) => home === 'too-late' && name === 'item-99');
+    expect(deletes.filter(({ code, dryRun }) => code === 200 && !dryRun)).toEqual([]);
+    const { kept, notKept, message } = await world.requester.receipt(run.id);
+    expect(kept).toEqual([]);
+    expect(names(notKept)).toContain('ConfigMap/item-99');
+    expect(message).toContain('too-late/item-99');
+    await world.expectBystander('too-late');
+  },
+);
+
+test.concurrent.each(['approve', 'cancel'])(
+  'what was to be kept and went meanwhile is not called kept after %s',
+  async (action) => {
+    const name = `vanish-${action}`;
+    await exposed(name);
+    const annotations = {
+      'meta.helm.sh/release-namespace': name,
+      'meta.helm.sh/release-name': 'a',
+    };
+    const role = (suffix) =>
+      rbac('ClusterRole', `${name}-${suffix}`, { metadata: { annotations } });
+    const retained = configMap(`${name}/retained`, RETAIN.metadata);
+    const disks = [];
+    for (const suffix of ['stays', 'goes']) {
+      const data = await world.admin.create(claim(`${name}/${suffix}`));
+      const disk = await site.volume(name, suffix, `pv-${name}-${suffix}`);
+      await world.admin.create(boundVolume(data, 'Retain', disk.id), role(suffix));
+      disks.push(disk);
+    }
+    await world.admin.create(retained, configMap(`${name}/still-retained`, RETAIN.metadata));
+    const id = await world.begin(name);
+    const [approval] = await world.asked(id);
+
+    await world.admin.delete(retained);
+    await world.admin.delete(role('goes'));
+    await aws.clients.ec2.deleteVolume({ VolumeId: disks[1].id });
+    await (action === 'cancel' ? world.requester.cancel(id) : world.decide(id, approval));
+    await world.ended(id);
+
+    const { kept, notKept } = await world.requester.receipt(id);
+    const gone = [`ClusterRole/${name}-goes`, 'ConfigMap/retained', `Volume/${disks[1].id}`];
+    expect(names(notKept)).toEqual(gone);
+    expect(names(kept).filter((each) => gone.includes(each))).toEqual([]);
+    expect(names(kept)).toEqual(
+      expect.arrayContaining([
+        `ClusterRole/${name}-stays`,
+        'ConfigMap/still-retained',
+        `Volume/${disks[0].id}`,
+      ]),
+    );
   },
 );

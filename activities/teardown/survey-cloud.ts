@@ -1,0 +1,67 @@
+// The cloud's part of a listing: its findings, checked against everyone who publishes a DNS name.
+import type { CloudScope } from '../../model/cloud/findings.ts';
+import {
+  CLOUD_USER_TYPES,
+  findNearMatches,
+  toCloudUser,
+  type NearMatch,
+} from '../../model/cloud/near-matches.ts';
+import type { Ledger } from '../../model/execution/ledger.ts';
+import type { KubeObject } from '../../model/kubernetes/object.ts';
+import { toVolume } from '../../model/kubernetes/volumes.ts';
+import type { Environment } from '../../model/planning/environment.ts';
+import type { Kept } from '../../model/planning/keeping.ts';
+import type { KubeApi } from '../kubernetes/api.ts';
+import type { CloudSurvey } from '../providers/provider.ts';
+import { findOtherPublishers } from './other-publishers.ts';
+
+export interface SurveySources {
+  env: Environment;
+  kept: Kept;
+  ledger: Ledger;
+  api?: KubeApi;
+}
+
+export async function surveyCloud(
+  survey: (scope: CloudScope) => Promise<CloudSurvey>,
+  scope: CloudScope,
+  sources: SurveySources,
+): Promise<{ survey: CloudSurvey; nearMatches: NearMatch[]; caveats: string[] }> {
+  const { env, kept, api } = sources;
+  const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
+  const stays = ({ uid, namespace = '' }: KubeObject) =>
+    keptUids.has(uid) || !(env.hasUid(uid) || env.names.has(namespace) || env.spec.deleteCluster);
+
+  const first = await survey(scope);
+  const { exposures = [], notChecked = [] } = api
+    ? await findOtherPublishers(api, first, stays)
+    : {};
+  const final =
+    exposures.length > 0
+      ? await survey({ ...scope, exposures: [...scope.exposures, ...exposures] })
+      : first;
+  const nearMatches = nearMatchesOf(final, sources);
+  const caveats = [...notChecked, ...nearMatches.map(({ message }) => message)];
+  return { survey: final, nearMatches, caveats };
+}
+
+function nearMatchesOf(
+  { listings, findings }: CloudSurvey,
+  { env, kept, ledger }: SurveySources,
+): NearMatch[] {
+  if (listings.length === 0) return [];
+  const objects = env.inventory.ofType(...CLOUD_USER_TYPES);
+  const going = objects.filter(
+    (object) =>
+      env.has(object) && !kept.has(object) && toVolume(object, true)?.decision !== 'stays',
+  );
+  const uids = new Set(going.map(({ uid }) => uid));
+  const search = {
+    users: objects.map(toCloudUser),
+    inScope: ({ uid }: { uid: string }) => uids.has(uid),
+    // Later, an object may be absent because it was deleted, along with what told it from another's.
+    namespaces: ledger.seen.size === 0 && !env.spec.deleteCluster ? [...env.names] : [],
+    findings: [...ledger.findings.values(), ...findings],
+  };
+  return listings.flatMap((listing) => findNearMatches(listing, search));
+}
