@@ -93,7 +93,7 @@ export function planHold(inventory: Inventory, catalogue: Catalogue, name: strin
   };
 }
 
-/** A pattern such as `*provider-*` fits strangers too, so it counts only with RBAC to match. */
+/** A pattern such as `*provider-*` fits unrelated workloads too, so it counts only with RBAC to match. */
 function workloadsOf(inventory: Inventory, entries: CatalogueEntry[], served: KubeObject[]) {
   const grants = grantsIn(inventory).filter((grant) =>
     served.some((object) => allowsUpdate(grant, object)),

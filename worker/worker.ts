@@ -19,7 +19,7 @@ export async function startWorker(
   tasks: 'all' | 'workflows' | 'activities',
 ): Promise<Part> {
   if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
-  // Each look's inventory is soon garbage, and V8 would let the heap grow fourfold before collecting.
+  // Each step's inventory is soon garbage, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=50');
   const activities = createActivities(dependencies);
   const connection = await NativeConnection.connect(connectionOptions(settings));

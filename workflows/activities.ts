@@ -18,7 +18,7 @@ import type {
   TeardownRequest,
 } from '../model/run.ts';
 import type { ClusterRef } from '../model/spec.ts';
-import type { Target } from '../model/sweep/candidate.ts';
+import type { SweepTarget } from '../model/sweep/candidate.ts';
 import type { Extension, SweepRequest } from '../model/sweep/sweep.ts';
 import type { DecideArgs, ExtendRequest, PlanRequest } from './contract.ts';
 
@@ -84,7 +84,7 @@ export interface SweepProgress {
 
 /** An extension, worked out before it is written so that a repeated write adds nothing. */
 export interface Postponement {
-  target: Target;
+  target: SweepTarget;
   identity: string;
   previous: number;
   until: number;

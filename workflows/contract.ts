@@ -3,7 +3,7 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import type { SignedDecision } from '../model/approval.ts';
 import type { RunRequest } from '../model/run.ts';
 import type { Spec } from '../model/spec.ts';
-import type { Target } from '../model/sweep/candidate.ts';
+import type { SweepTarget } from '../model/sweep/candidate.ts';
 
 /** Each takes its request as the only argument. */
 export const WORKFLOW_TYPES = {
@@ -26,7 +26,7 @@ export interface PlanRequest {
 }
 
 export interface ExtendRequest {
-  target: Target;
+  target: SweepTarget;
   by: string;
 }
 

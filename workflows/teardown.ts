@@ -3,14 +3,14 @@ import type { NextStep, NextSteps } from '../model/execution/step-names.ts';
 import type { TeardownRequest } from '../model/run.ts';
 import type { ReconcileInput, ReconcileResult } from './activities.ts';
 import { step } from './runtime/proxies.ts';
-import { Run } from './runtime/run.ts';
+import { RunLifecycle } from './runtime/run.ts';
 import type { Carried } from './runtime/status.ts';
 
 const [PLANNING, DELETING] = [0, 1];
 
 /** Removes an environment: plan, named steps and their approvals, a final check, and a receipt. */
 export async function teardown(request: TeardownRequest, carried?: Carried): Promise<Ending> {
-  const run = new Run(request, carried);
+  const run = new RunLifecycle(request, carried);
   const position = run.carried;
 
   // Record what the environment is, and refuse it if need be. Nothing is changed yet.

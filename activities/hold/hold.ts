@@ -64,7 +64,7 @@ export async function advanceHold(
   }
   try {
     const api = await connect(context, spec.cluster);
-    const inventory = await survey(api);
+    const inventory = await listFinalizedObjects(api);
     const plan = planHold(inventory, new Catalogue(context.config.controllers), spec.controller);
     if (approved) return await carryOut(context, id, journal, approvals, { api, inventory, plan });
     if (plan.lifts.length === 0)
@@ -89,7 +89,7 @@ export async function advanceHold(
   }
 }
 
-async function survey(api: KubeApi): Promise<Inventory> {
+async function listFinalizedObjects(api: KubeApi): Promise<Inventory> {
   const reader = await Reader.open(api);
   const inFull = new Set([...SERVER_TYPES, ...WEBHOOK_TYPES, ...RBAC_TYPES, 'Service']);
   await reader.read(

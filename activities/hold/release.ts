@@ -12,7 +12,7 @@ import { giveUpOn, undoEdits } from '../runs/undo-edits.ts';
 import { holdingDoc } from './lifted.ts';
 
 /** Nothing else would put the controller back, but its cluster may be gone for good. */
-const PATIENCE_MS = 7 * 86_400_000;
+const RELEASE_TIMEOUT_MS = 7 * 86_400_000;
 
 /** Puts the finalizers back, then the controller and its webhooks. */
 export async function releaseHold(
@@ -44,7 +44,7 @@ async function undoHold(
 
   const results = await connect(context, request.spec.cluster)
     .then((api) => undoEdits(api, journal, acts))
-    .catch((error: unknown) => giveUpOn(acts, journal, error, status, PATIENCE_MS));
+    .catch((error: unknown) => giveUpOn(acts, journal, error, status, RELEASE_TIMEOUT_MS));
   await archive.store.delete(holdingDoc(request.id).key);
   const lifted = results.filter(({ act }) => act.type === 'force');
   const named = (some: typeof results) =>

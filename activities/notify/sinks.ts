@@ -18,13 +18,13 @@ export function announcingApprovals<Input extends ReconcileInput>(
   run: (context: ActivityContext, input: Input) => Promise<ReconcileResult>,
 ) {
   return async (context: ActivityContext, input: Input): Promise<ReconcileResult> => {
-    const pass = await run(context, input);
-    const notices = (pass.asked ?? []).map(({ id }): Notice => ({
+    const result = await run(context, input);
+    const notices = (result.asked ?? []).map(({ id }): Notice => ({
       type: 'approval.needed',
       id: input.request.id,
       approvalId: id,
     }));
-    return { ...pass, ...deliveriesOf(context.config, notices) };
+    return { ...result, ...deliveriesOf(context.config, notices) };
   };
 }
 

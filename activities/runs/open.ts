@@ -1,7 +1,7 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { OPEN_STATES } from '../../model/run-state.ts';
 import type { RunRequest } from '../../model/run.ts';
-import type { Target } from '../../model/sweep/candidate.ts';
+import type { SweepTarget } from '../../model/sweep/candidate.ts';
 import { specFor } from '../../model/sweep/evaluate.ts';
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
@@ -33,7 +33,7 @@ export async function isStillOpen({ archive, temporal }: Dependencies, runId: st
   return !!request && (await openRun(temporal, request))?.id === runId;
 }
 
-export function runningTeardown(temporal: Client, target: Target) {
+export function runningTeardown(temporal: Client, target: SweepTarget) {
   const nobody = { id: '', requestedBy: '', requestedAt: '' };
   return openRun(temporal, { kind: 'teardown', ...nobody, spec: specFor(target) });
 }

@@ -11,7 +11,7 @@ export interface UndoResult {
   message?: string;
 }
 
-/** Undoes edits, last first and each only once. A refusal is reported; a passing fault is thrown. */
+/** Undoes edits, last first and each only once. A refusal is reported; a transient fault is thrown. */
 export async function undoEdits(
   api: KubeApi,
   journal: Journal,
@@ -42,7 +42,7 @@ export async function undoEdits(
   return results;
 }
 
-/** Throws the fault again until the run has been ending for `patienceMs`. */
+/** Throws the fault again until the run has been ending for `timeoutMs`. */
 export function giveUpOn(
   acts: Act[],
   { ledger }: Journal,

@@ -4,7 +4,7 @@ import { describe, explained, isManagedCluster } from '../../model/resource.ts';
 import type { RestoreRequest } from '../../model/run.ts';
 import { savedObject } from '../../model/snapshot/restorable.ts';
 import { lastOfEachRecord } from '../../model/snapshot/versions.ts';
-import { hasExpiredByMark } from '../../model/sweep/expiry.ts';
+import { hasExpiredByAnnotation } from '../../model/sweep/expiry.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
 import { restoreReportDoc, snapshotIndexDoc } from '../archive/documents.ts';
@@ -105,7 +105,7 @@ export async function restoreSnapshot(
   }
 
   const expired = objects.filter(
-    (object) => object.type === 'Namespace' && hasExpiredByMark(object, api.now),
+    (object) => object.type === 'Namespace' && hasExpiredByAnnotation(object, api.now),
   );
   const expiryWarnings =
     expired.length === 0

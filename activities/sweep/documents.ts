@@ -1,6 +1,6 @@
 import { idPrefix, timeOfId } from '../../model/ids.ts';
 import type { RunState } from '../../model/run-state.ts';
-import type { Candidate } from '../../model/sweep/candidate.ts';
+import type { EnvironmentExpiry } from '../../model/sweep/candidate.ts';
 import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
 import { doc, type Archive } from '../archive/archive.ts';
 import type { ListOptions } from '../archive/store.ts';
@@ -14,19 +14,19 @@ export const sweepDoc = (id: string) => doc<StoredSweep>('sweep', `${SWEEPS}/${i
 /** What a sweep found. It is written once, so a repeated activity starts the same teardowns. */
 export interface SweepList {
   /** `teardownId` is the id that its teardown will have, or, with a `running` state, already has. */
-  expired: (Candidate & { teardownId: string; running?: RunState })[];
+  expired: (EnvironmentExpiry & { teardownId: string; running?: RunState })[];
   skipped: Skipped[];
-  expiring: Candidate[];
+  expiring: EnvironmentExpiry[];
   /** Set when there are more to start than `maxPerRun` allows. */
   excess?: string;
 }
 
-export const findingsDoc = (id: string) =>
+export const sweepListDoc = (id: string) =>
   doc<SweepList>('sweep-findings', `${SWEEPS}/${id}/findings`);
 
 /** The expiries that this sweep was the first to warn of. */
 export const warningsDoc = (id: string) =>
-  doc<Candidate[]>('sweep-warnings', `${SWEEPS}/${id}/warnings`);
+  doc<EnvironmentExpiry[]>('sweep-warnings', `${SWEEPS}/${id}/warnings`);
 
 /** The id of the sweep that warned of one expiry. */
 export const warnedDoc = (digest: string) => doc<string>('warned', `warned/${digest}`);

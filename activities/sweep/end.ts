@@ -3,7 +3,7 @@ import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
 import type { Announcing, SweptTeardown } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { deliveriesOf } from '../notify/sinks.ts';
-import { findingsDoc, sweepDoc } from './documents.ts';
+import { sweepListDoc, sweepDoc } from './documents.ts';
 import { recordStarts } from './progress.ts';
 
 export async function endSweep(
@@ -18,7 +18,7 @@ export async function endSweep(
   const { id, dryRun } = request;
   await recordStarts({ ...context, archive }, id, teardowns);
   const sweep = await archive.writeOnce(sweepDoc(id), { ...newSweep(request), workflowId });
-  const excess = (await archive.find(findingsDoc(id)))?.excess;
+  const excess = (await archive.find(sweepListDoc(id)))?.excess;
   const endedAt = sweep.endedAt ?? new Date().toISOString();
   const ending = endingOf(sweep, excess, failure ?? archive.damaged[0]);
   await archive.write(sweepDoc(id), { ...sweep, ...ending, endedAt });

@@ -3,8 +3,12 @@ import pLimit from 'p-limit';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { configuredName, settingsFor } from '../../model/policy.ts';
 import type { ClusterRef } from '../../model/spec.ts';
-import { clusterTarget, type Sighting, type Target } from '../../model/sweep/candidate.ts';
-import { expiryMarks } from '../../model/sweep/expiry.ts';
+import {
+  clusterTarget,
+  type ExpiryCandidate,
+  type SweepTarget,
+} from '../../model/sweep/candidate.ts';
+import { expiryAnnotations } from '../../model/sweep/expiry.ts';
 import { matchesPattern } from '../../model/text.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { Unreachable } from '../kubernetes/api.ts';
@@ -13,51 +17,60 @@ import { get, list } from '../kubernetes/read.ts';
 import { connect } from '../runs/connect.ts';
 
 /** Undefined when there is no such environment. */
-export async function sight(
+export async function readCandidate(
   context: ActivityContext,
-  target: Target,
-): Promise<Sighting | undefined> {
+  target: SweepTarget,
+): Promise<ExpiryCandidate | undefined> {
   const { kind, cluster, name } = target;
-  if (kind === 'cluster') return sightCluster(context, cluster);
+  if (kind === 'cluster') return readCluster(context, cluster);
   const api = await connect(context, cluster);
   const object = await get(api, { ...NAMESPACES, name });
-  return object && sightingOf(cluster, object, api.now);
+  return object && namespaceCandidate(cluster, object, api.now);
 }
 
 /** A configured cluster's namespaces, and the cluster itself if it may be deleted. */
-export async function sightAllOn(context: ActivityContext, cluster: string): Promise<Sighting[]> {
+export async function candidatesOnCluster(
+  context: ActivityContext,
+  cluster: string,
+): Promise<ExpiryCandidate[]> {
   const deletable = settingsFor(context.config, cluster).cloud?.allowDelete;
-  const whole = deletable ? await sightCluster(context, cluster) : undefined;
+  const whole = deletable ? await readCluster(context, cluster) : undefined;
   // It has gone, perhaps in an earlier sweep, and its entry in the config has outlived it.
   if (deletable && !whole && (await isGone(context, cluster))) return [];
   const api = await connect(context, cluster);
   const namespaces = await list(api, NAMESPACES);
-  return [...(whole ? [whole] : []), ...namespaces.map((one) => sightingOf(cluster, one, api.now))];
+  return [
+    ...(whole ? [whole] : []),
+    ...namespaces.map((one) => namespaceCandidate(cluster, one, api.now)),
+  ];
 }
 
 /** The account's short-lived clusters that carry an expiry. */
-export async function sightAllIn(context: ActivityContext, account: string): Promise<Sighting[]> {
+export async function candidatesInAccount(
+  context: ActivityContext,
+  account: string,
+): Promise<ExpiryCandidate[]> {
   const { config, clouds, signal } = context;
   const { allow = [], resourceGroup: onlyGroup } = config.accounts[account]?.clusters ?? {};
   const all = await (await clouds.account(account)).managedClusters(signal);
-  const marked = all.filter(
+  const withExpiry = all.filter(
     ({ name, resourceGroup, tags }) =>
       allow.some((pattern) => matchesPattern(name, pattern)) &&
       // A configured cluster is swept only under its own name, in `janitor.clusters`.
       !configuredName(config, { account, name }) &&
       (!onlyGroup || onlyGroup.toLowerCase() === resourceGroup?.toLowerCase()) &&
-      expiryMarks({ kind: 'cluster', labels: tags, annotations: {} }).length > 0,
+      expiryAnnotations({ kind: 'cluster', labels: tags, annotations: {} }).length > 0,
   );
-  const sightings = await pLimit(4).map(marked, ({ name, resourceGroup }) =>
-    sightCluster(context, { account, name, resourceGroup: onlyGroup ? undefined : resourceGroup }),
+  const environments = await pLimit(4).map(withExpiry, ({ name, resourceGroup }) =>
+    readCluster(context, { account, name, resourceGroup: onlyGroup ? undefined : resourceGroup }),
   );
-  return sightings.filter((one) => one !== undefined);
+  return environments.filter((one) => one !== undefined);
 }
 
-async function sightCluster(
+async function readCluster(
   { config, clouds, signal }: ActivityContext,
   cluster: ClusterRef,
-): Promise<Sighting | undefined> {
+): Promise<ExpiryCandidate | undefined> {
   const { managed } = await clouds.forCluster(settingsFor(config, cluster));
   const status = await managed?.status(signal);
   if (status?.state !== 'exists') return undefined;
@@ -72,13 +85,17 @@ async function isGone(context: ActivityContext, cluster: string): Promise<boolea
   const status = await (await context.clouds.forCluster(settings)).managed?.status(context.signal);
   if (status?.state !== 'gone') return false;
   if (!settings.kubeconfig && !settings.inCluster) return !status.doubt;
-  return sight(context, { kind: 'namespace', cluster, name: 'kube-system' }).then(
+  return readCandidate(context, { kind: 'namespace', cluster, name: 'kube-system' }).then(
     () => false,
     (error: unknown) => error instanceof Unreachable && !status.doubt,
   );
 }
 
-export function sightingOf(cluster: ClusterRef, object: KubeObject, now: number): Sighting {
+export function namespaceCandidate(
+  cluster: ClusterRef,
+  object: KubeObject,
+  now: number,
+): ExpiryCandidate {
   const { name, uid: identity, createdAt, labels, annotations, deletedAt } = object;
   const deleting = deletedAt !== undefined;
   return {

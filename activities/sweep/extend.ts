@@ -3,11 +3,11 @@ import { BadInput } from '../../model/errors.ts';
 import { toObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
 import { clusterLabel } from '../../model/spec.ts';
-import { named, type Sighting, type Target } from '../../model/sweep/candidate.ts';
+import { named, type ExpiryCandidate, type SweepTarget } from '../../model/sweep/candidate.ts';
 import {
   changes,
   currentDeadline,
-  marksUntil,
+  withExpiry,
   patchBetween,
   postponed,
 } from '../../model/sweep/extension.ts';
@@ -20,7 +20,7 @@ import type { ActivityContext } from '../dependencies.ts';
 import { METADATA, NAMESPACES, objectPath } from '../kubernetes/paths.ts';
 import { patchObject } from '../kubernetes/write.ts';
 import { connect } from '../runs/connect.ts';
-import { sight, sightingOf } from './expiry-candidates.ts';
+import { readCandidate, namespaceCandidate } from './expiry-candidates.ts';
 
 const ATTEMPTS = 5;
 
@@ -28,10 +28,10 @@ export async function planExtension(
   context: ActivityContext,
   { target, by }: ExtendRequest,
 ): Promise<Postponement> {
-  const sighting = await mustSight(context, target);
-  const previous = currentDeadline(sighting, rulesFor(target, context.config));
-  const until = postponed(previous, sighting.now, milliseconds(by));
-  return { target, identity: sighting.identity, previous, until };
+  const environment = await requireCandidate(context, target);
+  const previous = currentDeadline(environment, rulesFor(target, context.config));
+  const until = postponed(previous, environment.now, milliseconds(by));
+  return { target, identity: environment.identity, previous, until };
 }
 
 /** Writes the new expiry, and reads it back. One that is later already is left alone. */
@@ -39,25 +39,28 @@ export async function applyExtension(
   context: ActivityContext,
   { target, identity, previous, until }: Postponement,
 ): Promise<Extension> {
-  const deadlineOf = (sighting: Sighting) => {
-    if (sighting.identity !== identity)
+  const deadlineOf = (environment: ExpiryCandidate) => {
+    if (environment.identity !== identity)
       throw new BadInput(`The ${target.kind} ${target.name} was replaced meanwhile.`);
-    return currentDeadline(sighting, rulesFor(target, context.config));
+    return currentDeadline(environment, rulesFor(target, context.config));
   };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const sighting = await mustSight(context, target);
-    const deadline = deadlineOf(sighting);
+    const environment = await requireCandidate(context, target);
+    const deadline = deadlineOf(environment);
     if (deadline >= until)
       return { ...named(target), previous: formatTime(previous), expiresAt: formatTime(deadline) };
-    if (target.kind === 'cluster') await tagCluster(context, sighting, until);
-    else await markNamespace(context, target, until, (fresh) => deadlineOf(fresh) < until);
+    if (target.kind === 'cluster') await tagCluster(context, environment, until);
+    else await annotateNamespace(context, target, until, (fresh) => deadlineOf(fresh) < until);
   }
   throw new Error(`The new expiry of ${target.name} does not stay. Something else is writing it.`);
 }
 
-async function mustSight(context: ActivityContext, target: Target): Promise<Sighting> {
-  const sighting = await sight(context, target);
-  if (sighting) return sighting;
+async function requireCandidate(
+  context: ActivityContext,
+  target: SweepTarget,
+): Promise<ExpiryCandidate> {
+  const environment = await readCandidate(context, target);
+  if (environment) return environment;
   const where = target.kind === 'namespace' ? ` on ${clusterLabel(target.cluster)}` : '';
   const noun = target.kind === 'namespace' ? 'namespace' : 'managed cluster';
   throw new BadInput(`There is no ${noun} ${target.name}${where}.`);
@@ -65,29 +68,36 @@ async function mustSight(context: ActivityContext, target: Target): Promise<Sigh
 
 async function tagCluster(
   { config, clouds, signal }: ActivityContext,
-  sighting: Sighting,
+  environment: ExpiryCandidate,
   until: number,
 ) {
-  const { cloud } = settingsFor(config, sighting.cluster);
+  const { cloud } = settingsFor(config, environment.cluster);
   if (!cloud) return;
-  const { labels } = marksUntil(sighting, until);
-  const tags = changes(sighting.labels, labels).map(([key, value = '']) => [key, value] as const);
+  const { labels } = withExpiry(environment, until);
+  const tags = changes(environment.labels, labels).map(
+    ([key, value = '']) => [key, value] as const,
+  );
   const { clusterName: name, resourceGroup } = cloud;
-  const summary = { name, resourceGroup, createdAt: sighting.createdAt, tags: sighting.labels };
+  const summary = {
+    name,
+    resourceGroup,
+    createdAt: environment.createdAt,
+    tags: environment.labels,
+  };
   await (await clouds.account(cloud.account)).tagCluster(summary, Object.fromEntries(tags), signal);
 }
 
 /** The write holds only for the UID and the version that `stillWanted` saw. */
-async function markNamespace(
+async function annotateNamespace(
   context: ActivityContext,
-  { cluster, name }: Target,
+  { cluster, name }: SweepTarget,
   until: number,
-  stillWanted: (fresh: Sighting) => boolean,
+  stillWanted: (fresh: ExpiryCandidate) => boolean,
 ) {
   const api = await connect(context, cluster);
   const raw = await api.call<Manifest>(objectPath({ ...NAMESPACES, name }), { accept: METADATA });
   const object = toObject(NAMESPACES, raw, false);
-  const fresh = sightingOf(cluster, object, api.now);
+  const fresh = namespaceCandidate(cluster, object, api.now);
   if (!stillWanted(fresh)) return;
   // The object as read lacks the annotations that hold copies, which must not look removed.
   const before = {
@@ -96,6 +106,6 @@ async function markNamespace(
   };
   await patchObject(api, object, [
     { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
-    ...patchBetween(before, marksUntil(fresh, until)),
+    ...patchBetween(before, withExpiry(fresh, until)),
   ]);
 }

@@ -3,16 +3,20 @@ import pLimit from 'p-limit';
 import { milliseconds } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { makeId } from '../../model/ids.ts';
-import { named, type Candidate, type Sighting } from '../../model/sweep/candidate.ts';
+import {
+  named,
+  type EnvironmentExpiry,
+  type ExpiryCandidate,
+} from '../../model/sweep/candidate.ts';
 import { janitorOf, newSweep, summarise } from '../../model/sweep/report.ts';
-import { sortOut, type Sorted } from '../../model/sweep/classify.ts';
+import { classify, type Classified } from '../../model/sweep/classify.ts';
 import type { SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import type { Announcing } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { runningTeardown } from '../runs/open.ts';
-import { findingsDoc, newestSweeps, sweepDoc, type SweepList } from './documents.ts';
-import { sightAllIn, sightAllOn } from './expiry-candidates.ts';
+import { sweepListDoc, newestSweeps, sweepDoc, type SweepList } from './documents.ts';
+import { candidatesInAccount, candidatesOnCluster } from './expiry-candidates.ts';
 import { warnOfExpiries } from './warn.ts';
 
 const SWEEPS_RECALLED = 30;
@@ -26,24 +30,24 @@ export async function findExpired(
   const { archive } = context;
   const { id } = request;
   const begun = await archive.writeOnce(sweepDoc(id), { ...newSweep(request), workflowId });
-  const findings =
-    (await archive.find(findingsDoc(id))) ??
-    (await archive.writeOnce(findingsDoc(id), await find(context, request)));
-  const expired = findings.expired.map((one) => ({
+  const list =
+    (await archive.find(sweepListDoc(id))) ??
+    (await archive.writeOnce(sweepListDoc(id), await find(context, request)));
+  const expired = list.expired.map((one) => ({
     ...named(one),
     expiresAt: one.expiresAt,
     reason: one.reason,
     ...(one.running && { teardownId: one.teardownId, state: one.running }),
   }));
-  const sweep = { ...begun, expired, skipped: findings.skipped };
+  const sweep = { ...begun, expired, skipped: list.skipped };
   await archive.write(sweepDoc(id), { ...sweep, message: summarise(sweep) });
-  return request.dryRun ? {} : warnOfExpiries(context, id, findings.expiring);
+  return request.dryRun ? {} : warnOfExpiries(context, id, list.expiring);
 }
 
 async function find(context: ActivityContext, { sweepId }: SweepRequest): Promise<SweepList> {
   const { maxPerRun } = janitorOf(context.config);
-  const sorted = sweepId ? await reviewed(context, sweepId) : await survey(context);
-  const expired = await pLimit(8).map(sorted.expired, async (candidate) => {
+  const classified = sweepId ? await reviewed(context, sweepId) : await listCandidates(context);
+  const expired = await pLimit(8).map(classified.expired, async (candidate) => {
     const running = await runningTeardown(context.temporal, candidate);
     const teardownId =
       running?.id ?? makeId('teardown', Date.now(), randomBytes(4).toString('hex'));
@@ -56,38 +60,38 @@ async function find(context: ActivityContext, { sweepId }: SweepRequest): Promis
     !sweepId && fresh > maxPerRun
       ? `${fresh} environments are to be torn down, and janitor.maxPerRun is ${maxPerRun}.`
       : undefined;
-  return { ...sorted, expired, excess };
+  return { ...classified, expired, excess };
 }
 
-const expiryKey = ({ identity, expiresAt }: Candidate) => `${identity} ${expiresAt}`;
+const expiryKey = ({ identity, expiresAt }: EnvironmentExpiry) => `${identity} ${expiresAt}`;
 
 /** What the latest sweep that started teardowns had on its list. */
 async function triedLastTime({ archive }: ActivityContext): Promise<Set<string>> {
   for (const { id, dryRun, state, damaged } of await newestSweeps(archive, {
     limit: SWEEPS_RECALLED,
   })) {
-    const findings =
+    const list =
       !dryRun &&
       !damaged &&
       state !== 'running' &&
-      (await archive.skippingDamaged().find(findingsDoc(id)));
-    if (findings && !findings.excess) return new Set(findings.expired.map(expiryKey));
+      (await archive.skippingDamaged().find(sweepListDoc(id)));
+    if (list && !list.excess) return new Set(list.expired.map(expiryKey));
   }
   return new Set();
 }
 
-async function reviewed({ archive }: ActivityContext, sweepId: string): Promise<Sorted> {
-  const { expired } = await archive.read(findingsDoc(sweepId));
+async function reviewed({ archive }: ActivityContext, sweepId: string): Promise<Classified> {
+  const { expired } = await archive.read(sweepListDoc(sweepId));
   return { expired, skipped: [], expiring: [] };
 }
 
-async function survey(context: ActivityContext): Promise<Sorted> {
+async function listCandidates(context: ActivityContext): Promise<Classified> {
   const { config, signal } = context;
   const { clusters, accounts, warnBefore } = janitorOf(config);
-  const failed: Sorted['skipped'] = [];
-  const listAll = (names: string[], noun: string, list: typeof sightAllOn) =>
+  const failed: Classified['skipped'] = [];
+  const listAll = (names: string[], noun: string, list: typeof candidatesOnCluster) =>
     pLimit(4).map(new Set(names), (name) =>
-      list(context, name).catch((error: unknown): Sighting[] => {
+      list(context, name).catch((error: unknown): ExpiryCandidate[] => {
         signal.throwIfAborted();
         const reason = `The ${noun} could not be listed, so nothing in it is deleted: ${shorten(messageOf(error), 500)}`;
         failed.push({ name, cluster: name, kind: 'listing', reason });
@@ -95,9 +99,9 @@ async function survey(context: ActivityContext): Promise<Sorted> {
       }),
     );
   const lists = await Promise.all([
-    listAll(clusters, 'cluster', sightAllOn),
-    listAll(accounts, 'account', sightAllIn),
+    listAll(clusters, 'cluster', candidatesOnCluster),
+    listAll(accounts, 'account', candidatesInAccount),
   ]);
-  const sorted = sortOut(lists.flat(2), config, milliseconds(warnBefore));
-  return { ...sorted, skipped: [...failed, ...sorted.skipped] };
+  const classified = classify(lists.flat(2), config, milliseconds(warnBefore));
+  return { ...classified, skipped: [...failed, ...classified.skipped] };
 }

@@ -9,7 +9,7 @@ import type { SweepProgress, SweptTeardown } from '../../workflows/activities.ts
 import { requestDoc, resultDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { openRun } from '../runs/open.ts';
-import { findingsDoc, sweepDoc, type SweepList } from './documents.ts';
+import { sweepListDoc, sweepDoc, type SweepList } from './documents.ts';
 import { recordStarts, saveReports } from './progress.ts';
 
 const POLL_MS = 1000;
@@ -26,7 +26,7 @@ export async function waitForFreeSlots(
   const { archive, config, signal } = context;
   const [sweep, list] = await Promise.all([
     archive.read(sweepDoc(sweepId)),
-    archive.read(findingsDoc(sweepId)),
+    archive.read(sweepListDoc(sweepId)),
   ]);
   if (sweep.dryRun || list.excess) return progress;
 

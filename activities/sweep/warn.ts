@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import type { Candidate } from '../../model/sweep/candidate.ts';
+import type { EnvironmentExpiry } from '../../model/sweep/candidate.ts';
 import type { Announcing } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { deliveriesOf } from '../notify/sinks.ts';
@@ -10,7 +10,7 @@ import { warnedDoc, warningsDoc } from './documents.ts';
 export async function warnOfExpiries(
   { archive, config }: ActivityContext,
   sweepId: string,
-  expiring: Candidate[],
+  expiring: EnvironmentExpiry[],
 ): Promise<Announcing> {
   const announcing = deliveriesOf(config, [{ type: 'environments.expiring', id: sweepId }]);
   if (!announcing.deliveries) return {};

@@ -32,7 +32,7 @@ export async function reach(
 ): Promise<Reach> {
   const name = clusterLabel(spec.cluster);
   const { status, doubt } = await askProvider(context, cloud, spec, plannedUids);
-  let managed = plannedUids?.managed ?? (status && pinOf(status));
+  let managed = plannedUids?.managed ?? (status && identityOf(status));
   if (status?.state === 'exists') {
     if (managed?.identity !== status.identity)
       throw new Refused(
@@ -101,7 +101,7 @@ async function askProvider(
       status?.state === 'gone' && !plannedUids?.managed?.identity ? status.doubt : undefined;
     return doubt ? { doubt } : { status };
   } catch (error) {
-    // A cluster's deletion cannot go on without its provider, so a passing fault is waited out.
+    // A cluster's deletion cannot go on without its provider, so a transient fault is waited out.
     if (error instanceof Refused || (spec.deleteCluster && !(error instanceof CannotTell)))
       throw error;
     return { doubt: messageOf(error) };
@@ -121,7 +121,7 @@ function checkEndpoint(server: string, status: ManagedClusterStatus): void {
     throw new Refused(`The kubeconfig's server, ${server}, is not that of ${status.cloudId}.`);
 }
 
-function pinOf(status: ManagedClusterStatus): PlannedUids['managed'] {
+function identityOf(status: ManagedClusterStatus): PlannedUids['managed'] {
   const { cloudId } = status;
   return status.state === 'gone'
     ? { cloudId }

@@ -1,10 +1,10 @@
 import { Refused } from '../../model/errors.ts';
 import type { TeardownRequest } from '../../model/run.ts';
-import { whySpared } from '../../model/sweep/evaluate.ts';
+import { describeTarget, whyNotExpired } from '../../model/sweep/evaluate.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { Journal } from '../runs/journal.ts';
 import type { PlannedUids } from './documents.ts';
-import { sight } from '../sweep/expiry-candidates.ts';
+import { readCandidate } from '../sweep/expiry-candidates.ts';
 
 /**
  * Refuses a sweep's teardown that has deleted nothing yet, unless a fresh read shows that the very
@@ -17,15 +17,20 @@ export async function requireStillExpired(
   plannedUids: PlannedUids,
 ): Promise<void> {
   if (!expired || ledger.applied().some(({ act }) => act.type !== 'edit')) return;
-  const kind = spec.deleteCluster ? 'cluster' : 'namespace';
-  const pinned = spec.deleteCluster
+  const target = {
+    kind: spec.deleteCluster ? 'cluster' : 'namespace',
+    cluster: spec.cluster,
+    name: spec.name,
+  } as const;
+  const plannedIdentity = spec.deleteCluster
     ? plannedUids.managed?.identity
     : plannedUids.scope.namespaces[0]?.uid;
-  if (pinned === undefined) throw new Refused('It is already gone.');
-  if (pinned !== expired.identity)
-    throw new Refused('It was replaced by another of the same name.');
-  const sighting = await sight(context, { kind, cluster: spec.cluster, name: spec.name });
+  if (plannedIdentity === undefined)
+    throw new Refused(`${describeTarget(target)} is already gone.`);
+  if (plannedIdentity !== expired.identity)
+    throw new Refused(`${describeTarget(target)} was replaced by another of the same name.`);
+  const environment = await readCandidate(context, target);
   // If it has gone since planning, what it left in the cloud is still this teardown's.
-  const reason = sighting && whySpared(expired.identity, sighting, context.config);
+  const reason = environment && whyNotExpired(expired.identity, environment, context.config);
   if (reason) throw new Refused(reason);
 }

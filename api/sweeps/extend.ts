@@ -5,7 +5,7 @@ import { BadInput } from '../../model/errors.ts';
 import { NamespaceName } from '../../model/fields.ts';
 import { settingsFor } from '../../model/policy.ts';
 import type { ClusterRef } from '../../model/spec.ts';
-import { clusterTarget, type Target } from '../../model/sweep/candidate.ts';
+import { clusterTarget, type SweepTarget } from '../../model/sweep/candidate.ts';
 import type { EnvironmentKind, Extension } from '../../model/sweep/sweep.ts';
 import { WORKFLOW_TYPES, type ExtendRequest } from '../../workflows/contract.ts';
 import { outcomeUnknown, Problem } from '../problem.ts';
@@ -20,7 +20,7 @@ export function targetOf(
   cluster: ClusterRef,
   name: string,
   kind?: EnvironmentKind,
-): Target {
+): SweepTarget {
   const canonical = canonicalCluster(config, cluster);
   const isWhole =
     name === clusterTarget(cluster).name && settingsFor(config, cluster).cloud?.allowDelete;

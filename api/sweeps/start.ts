@@ -1,4 +1,4 @@
-import { findingsDoc, sweepDoc } from '../../activities/sweep/documents.ts';
+import { sweepListDoc, sweepDoc } from '../../activities/sweep/documents.ts';
 import { BadInput } from '../../model/errors.ts';
 import { janitorOf, newSweep } from '../../model/sweep/report.ts';
 import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
@@ -47,7 +47,7 @@ async function admitReviewed(context: ApiContext, principal: Principal, id: stri
   const sweep = await findSweep(context, id);
   if (!sweep) throw new BadInput(`sweepId: there is no sweep ${shorten(id, 60)}`);
   const reviewable = sweep.state === 'refused' || (sweep.dryRun && sweep.state !== 'running');
-  const findings = reviewable && (await context.archive.find(findingsDoc(id)));
+  const findings = reviewable && (await context.archive.find(sweepListDoc(id)));
   if (!findings) {
     const detail = `The sweep ${id} is ${sweep.state}. Only the list of a refused sweep or a finished dry run can be run.`;
     throw new Problem(409, detail);

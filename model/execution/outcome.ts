@@ -61,13 +61,13 @@ function endOf(
   gone: StepEffects['gone'],
 ): StepOutcome {
   const [recreated] = env.recreated;
-  const [task, standing] =
+  const [task, status] =
     [...standings].find(([, { state }]) => state === 'blocked') ?? [...standings][0] ?? [];
   if (task) {
     const left = count(plan.tasks.length, 'step is', 'steps are');
     return {
       ending: 'incomplete',
-      message: `${left} left. ${describe(task.target)}: ${shorten(standing?.note ?? '', 900)}`,
+      message: `${left} left. ${describe(task.target)}: ${shorten(status?.note ?? '', 900)}`,
     };
   }
   if (recreated)

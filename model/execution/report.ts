@@ -1,4 +1,4 @@
-// Puts a move into words and figures, for the status, the events and the step list.
+// Puts a step's work into words and figures, for the status, the events and the step list.
 import { PHASE_TITLES, PHASES, type StepProgress } from '../plan.ts';
 import { toSteps } from '../planning/graph.ts';
 import type { Task } from '../planning/task.ts';
@@ -10,7 +10,7 @@ import type { NextActions } from './next-actions.ts';
 
 export type Note = Pick<RunEvent, 'type' | 'message'>;
 
-/** Every step so far. One that an earlier look had and this one has not is done. */
+/** Every step so far. One that an earlier listing had and this one has not is done. */
 export function stepProgress(
   earlier: StepProgress,
   tasks: Task[],

@@ -3,7 +3,7 @@ import type { ApprovalKind } from '../approval.ts';
 import type { Config } from '../config/config.ts';
 import type { RunState } from '../run-state.ts';
 import type { Spec } from '../spec.ts';
-import type { Named, Sweep } from '../sweep/sweep.ts';
+import type { EnvironmentName, Sweep } from '../sweep/sweep.ts';
 
 interface RunData {
   /** The teardown's id, or the hold's. */
@@ -25,7 +25,10 @@ interface Data {
     reminder: number;
   };
   'teardown.ended': RunData & { state: RunState; message: string; spec: Spec; sweepId?: string };
-  'environments.expiring': { environments: (Named & { expiresAt: string })[]; url: string };
+  'environments.expiring': {
+    environments: (EnvironmentName & { expiresAt: string })[];
+    url: string;
+  };
   'sweep.ended': Sweep & { url: string };
 }
 

@@ -1,15 +1,15 @@
 import { clusterLabel, type ClusterRef } from '../spec.ts';
-import type { EnvironmentKind, Named } from './sweep.ts';
+import type { EnvironmentKind, EnvironmentName } from './sweep.ts';
 
 /** A namespace or a managed cluster, by name. */
-export interface Target {
+export interface SweepTarget {
   kind: EnvironmentKind;
   cluster: ClusterRef;
   name: string;
 }
 
-/** A target as it was just read. */
-export interface Sighting extends Target {
+/** A namespace or cluster as it was just read. It may or may not have expired. */
+export interface ExpiryCandidate extends SweepTarget {
   /** The namespace's UID, or the provider's identity for the cluster. */
   identity: string;
   createdAt?: string;
@@ -21,17 +21,17 @@ export interface Sighting extends Target {
   now: number;
 }
 
-/** An environment with a known expiry, pinned so that a successor of the same name is not meant. */
-export interface Candidate extends Target {
+/** An environment with a known expiry. Its identity tells it from a successor of the same name. */
+export interface EnvironmentExpiry extends SweepTarget {
   identity: string;
   expiresAt: string;
   reason: string;
 }
 
-export function named({ name, cluster, kind }: Target): Named {
+export function named({ name, cluster, kind }: SweepTarget): EnvironmentName {
   return { name, cluster: clusterLabel(cluster), kind };
 }
 
-export function clusterTarget(cluster: ClusterRef): Target {
+export function clusterTarget(cluster: ClusterRef): SweepTarget {
   return { kind: 'cluster', cluster, name: typeof cluster === 'string' ? cluster : cluster.name };
 }

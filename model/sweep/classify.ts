@@ -1,44 +1,50 @@
 import type { Config } from '../config/config.ts';
 import { hasProtection } from '../protection.ts';
 import { clusterLabel } from '../spec.ts';
-import { named, type Candidate, type Sighting } from './candidate.ts';
-import { judge } from './evaluate.ts';
+import { named, type EnvironmentExpiry, type ExpiryCandidate } from './candidate.ts';
+import { evaluateExpiry } from './evaluate.ts';
 import type { Skipped } from './sweep.ts';
 
-export interface Sorted {
-  expired: Candidate[];
+export interface Classified {
+  expired: EnvironmentExpiry[];
   skipped: Skipped[];
   /** Not expired yet, but within `warnMs` of it. */
-  expiring: Candidate[];
+  expiring: EnvironmentExpiry[];
 }
 
-export function sortOut(sightings: Sighting[], config: Config, warnMs: number): Sorted {
-  const sorted: Sorted = { expired: [], skipped: [], expiring: [] };
+export function classify(
+  environments: ExpiryCandidate[],
+  config: Config,
+  warnMs: number,
+): Classified {
+  const classified: Classified = { expired: [], skipped: [], expiring: [] };
   const toDelete = new Set<string>();
   // Their teardown will be refused, so their namespaces must go by themselves.
   const staying = new Set(
-    sightings
+    environments
       .filter(({ labels, annotations }) =>
-        (['protect', 'retain'] as const).some((mark) => hasProtection(mark, labels, annotations)),
+        (['protect', 'retain'] as const).some((protection) =>
+          hasProtection(protection, labels, annotations),
+        ),
       )
       .map(({ cluster }) => clusterLabel(cluster)),
   );
-  const clustersFirst = sightings.toSorted((a, b) => a.kind.localeCompare(b.kind));
-  for (const sighting of clustersFirst) {
-    const judgement = judge(sighting, config);
-    const skip = (reason: string) => sorted.skipped.push({ ...named(sighting), reason });
-    const cluster = clusterLabel(sighting.cluster);
-    if ('reason' in judgement) {
-      if (judgement.decision === 'skipped') skip(judgement.reason);
-    } else if (judgement.decision === 'expires-later') {
-      const soon = Date.parse(judgement.candidate.expiresAt) - sighting.now <= warnMs;
-      if (soon && !sighting.deleting) sorted.expiring.push(judgement.candidate);
+  const clustersFirst = environments.toSorted((a, b) => a.kind.localeCompare(b.kind));
+  for (const environment of clustersFirst) {
+    const evaluated = evaluateExpiry(environment, config);
+    const skip = (reason: string) => classified.skipped.push({ ...named(environment), reason });
+    const cluster = clusterLabel(environment.cluster);
+    if ('reason' in evaluated) {
+      if (evaluated.decision === 'skipped') skip(evaluated.reason);
+    } else if (evaluated.decision === 'expires-later') {
+      const soon = Date.parse(evaluated.candidate.expiresAt) - environment.now <= warnMs;
+      if (soon && !environment.deleting) classified.expiring.push(evaluated.candidate);
     } else if (toDelete.has(cluster)) {
-      skip('Its cluster has expired too, and takes it along.');
+      skip(`The cluster ${cluster} has expired too, and ${environment.name} is deleted with it.`);
     } else {
-      sorted.expired.push(judgement.candidate);
-      if (sighting.kind === 'cluster' && !staying.has(cluster)) toDelete.add(cluster);
+      classified.expired.push(evaluated.candidate);
+      if (environment.kind === 'cluster' && !staying.has(cluster)) toDelete.add(cluster);
     }
   }
-  return sorted;
+  return classified;
 }

@@ -1,53 +1,54 @@
 import type { TtlRule } from '../config/janitor.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { shorten } from '../text.ts';
-import type { Sighting } from './candidate.ts';
+import type { ExpiryCandidate } from './candidate.ts';
 import { LAST_TIME, parseExpires, parseTtl } from './values.ts';
 
-export type Marked = Pick<Sighting, 'kind' | 'labels' | 'annotations' | 'createdAt'>;
+export type ExpiryMetadata = Pick<ExpiryCandidate, 'kind' | 'labels' | 'annotations' | 'createdAt'>;
 
-export interface ExpiryMark {
+/** A TTL or an expiry time. A label or a cluster's tag serves as well as an annotation. */
+export interface ExpiryAnnotation {
   place: 'labels' | 'annotations';
   key: string;
   form: 'ttl' | 'expires';
   text: string;
 }
 
-/** `from` is when the first mark runs out, and `at` the last. They differ only with both forms. */
+/** `from` is when the first annotation runs out, and `at` the last. They differ only with both forms. */
 export type Expiry =
   | { type: 'none' }
   | { type: 'never'; reason: string }
   | { type: 'unreadable'; reason: string }
   | { type: 'at'; from: number; at: number; reason: string };
 
-export function expiryMarks(marked: Marked): ExpiryMark[] {
+export function expiryAnnotations(metadata: ExpiryMetadata): ExpiryAnnotation[] {
   // Azure forbids `/` in a tag's name, and ignores its case.
   const pattern =
-    marked.kind === 'cluster'
+    metadata.kind === 'cluster'
       ? /^(unwind|janitor)[/-](ttl|expires)$/i
       : /^(unwind|janitor)\/(ttl|expires)$/;
   return (['labels', 'annotations'] as const).flatMap((place) =>
-    Object.entries(marked[place])
+    Object.entries(metadata[place])
       .filter(([key]) => pattern.test(key))
       .map(([key, text]) => ({ place, key, text, form: /ttl$/i.test(key) ? 'ttl' : 'expires' })),
   );
 }
 
-/** When it expires: by its own marks, or with none of them by the first rule that matches. */
-export function expiryOf(marked: Marked, rules: readonly TtlRule[]): Expiry {
-  const own = expiryMarks(marked).map(({ key, text, form }) => ({
+/** When it expires: by its own annotations, or with none of them by the first rule that matches. */
+export function expiryOf(metadata: ExpiryMetadata, rules: readonly TtlRule[]): Expiry {
+  const own = expiryAnnotations(metadata).map(({ key, text, form }) => ({
     form,
     source: `${key}=${JSON.stringify(shorten(text, 60))}`,
     value: form === 'ttl' ? parseTtl(text, /^janitor/i.test(key)) : parseExpires(text),
   }));
-  const readings = own.length > 0 ? own : byRule(marked, rules);
+  const readings = own.length > 0 ? own : byRule(metadata, rules);
   if (readings.length === 0) return { type: 'none' };
 
   const deadlines = new Map<string, number>();
   const reason = [...new Set(readings.map(({ source }) => source))].join(' and ');
   for (const { form, source, value } of readings) {
     if (value !== 'never' && 'problem' in value) return unreadable(`${source} ${value.problem}`);
-    const start = form === 'ttl' ? Date.parse(marked.createdAt ?? '') : 0;
+    const start = form === 'ttl' ? Date.parse(metadata.createdAt ?? '') : 0;
     if (value !== 'never' && form === 'ttl' && !(start > 0))
       return unreadable(`${source} needs a creation time, and there is none`);
     const deadline =
@@ -60,9 +61,9 @@ export function expiryOf(marked: Marked, rules: readonly TtlRule[]): Expiry {
   return { type: 'at', from, at: Math.max(...deadlines.values()), reason };
 }
 
-/** Whether a namespace that was created now, with these marks, would have expired already. */
-export function hasExpiredByMark(
-  { labels, annotations }: Pick<Marked, 'labels' | 'annotations'>,
+/** Whether a namespace that was created now, with these annotations, would have expired already. */
+export function hasExpiredByAnnotation(
+  { labels, annotations }: Pick<ExpiryMetadata, 'labels' | 'annotations'>,
   now: number,
 ): boolean {
   const createdAt = new Date(now).toISOString();
@@ -74,7 +75,7 @@ function unreadable(why: string): Expiry {
   return { type: 'unreadable', reason: `Its expiry cannot be read: ${why}.` };
 }
 
-function byRule({ kind, labels }: Marked, rules: readonly TtlRule[]) {
+function byRule({ kind, labels }: ExpiryMetadata, rules: readonly TtlRule[]) {
   const rule = rules.find(({ selector }) =>
     matchesSelector(labels, { matchExpressions: parseSelector(selector) }),
   );

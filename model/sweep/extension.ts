@@ -1,17 +1,17 @@
 import type { TtlRule } from '../config/janitor.ts';
 import { BadInput } from '../errors.ts';
 import type { PatchOp } from '../kubernetes/patch.ts';
-import type { Sighting } from './candidate.ts';
-import { expiryMarks, expiryOf, type Marked } from './expiry.ts';
+import type { ExpiryCandidate } from './candidate.ts';
+import { expiryAnnotations, expiryOf, type ExpiryMetadata } from './expiry.ts';
 import { formatTime } from './values.ts';
 
-type Marks = Pick<Marked, 'labels' | 'annotations'>;
+type LabelsAndAnnotations = Pick<ExpiryMetadata, 'labels' | 'annotations'>;
 
 /** Throws unless there is an expiry to postpone: giving one to what has none would shorten its life. */
-export function currentDeadline(sighting: Sighting, rules: readonly TtlRule[]): number {
-  const expiry = expiryOf(sighting, rules);
-  const it = `The ${sighting.kind} ${sighting.name}`;
-  if (sighting.deleting) throw new BadInput(`${it} is already being deleted.`);
+export function currentDeadline(environment: ExpiryCandidate, rules: readonly TtlRule[]): number {
+  const expiry = expiryOf(environment, rules);
+  const it = `The ${environment.kind} ${environment.name}`;
+  if (environment.deleting) throw new BadInput(`${it} is already being deleted.`);
   if (expiry.type === 'unreadable') throw new BadInput(`${it} was not extended. ${expiry.reason}`);
   if (expiry.type === 'at' && expiry.at < Infinity) return expiry.at;
   throw new BadInput(`${it} never expires, so there is nothing to extend.`);
@@ -23,33 +23,39 @@ export function postponed(deadline: number, now: number, byMs: number): number {
 }
 
 /**
- * The labels and annotations with every expiry mark moved to `until`, so that they agree, and a
+ * The labels and annotations with every expiry moved to `until`, so that they agree, and a
  * kube-janitor that still runs honours it too. `unwind/expires` is always set: it outlasts a
  * deployment that puts the old TTL back.
  */
-export function marksUntil(marked: Marked, until: number): Marks {
-  const next = { labels: { ...marked.labels }, annotations: { ...marked.annotations } };
-  const marks = expiryMarks(marked);
+export function withExpiry(metadata: ExpiryMetadata, until: number): LabelsAndAnnotations {
+  const next = { labels: { ...metadata.labels }, annotations: { ...metadata.annotations } };
+  const expiries = expiryAnnotations(metadata);
   // A label's value cannot hold a colon.
-  const timePlace = marked.kind === 'cluster' ? 'labels' : 'annotations';
-  for (const { place, key, form } of marks) {
+  const timePlace = metadata.kind === 'cluster' ? 'labels' : 'annotations';
+  for (const { place, key, form } of expiries) {
     delete next[place][key];
     if (form === 'expires') next[timePlace][key] = formatTime(until);
-    else next[place][key] = `${Math.ceil((until - Date.parse(marked.createdAt ?? '')) / 1000)}s`;
+    else next[place][key] = `${Math.ceil((until - Date.parse(metadata.createdAt ?? '')) / 1000)}s`;
   }
-  if (!marks.some(({ key }) => /^unwind.expires$/i.test(key)))
+  if (!expiries.some(({ key }) => /^unwind.expires$/i.test(key)))
     next[timePlace]['unwind/expires'] = formatTime(until);
   return next;
 }
 
 /** The keys whose values differ, with no value for one that is to go. */
-export function changes(before: Marks['labels'], after: Marks['labels']) {
+export function changes(
+  before: LabelsAndAnnotations['labels'],
+  after: LabelsAndAnnotations['labels'],
+) {
   const keys = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);
   return keys.map((key) => [key, after[key]] as const);
 }
 
 /** Touches only the keys that differ. `raw` must be the object's own maps, absent where it has none. */
-export function patchBetween(raw: Partial<Marks>, after: Marks): PatchOp[] {
+export function patchBetween(
+  raw: Partial<LabelsAndAnnotations>,
+  after: LabelsAndAnnotations,
+): PatchOp[] {
   return (['labels', 'annotations'] as const).flatMap((place): PatchOp[] => {
     const before = raw[place];
     if (!before) return [{ op: 'add', path: `/metadata/${place}`, value: after[place] }];

@@ -12,7 +12,7 @@ export function janitorOf({ janitor }: Config): JanitorSettings {
 }
 
 export function newSweep(request: SweepRequest): Sweep {
-  const message = 'Looking for expired environments.';
+  const message = 'Searching for expired environments.';
   return { ...request, state: 'running', message, expired: [], skipped: [] };
 }
 

@@ -6,21 +6,21 @@ import { END_STATES, OPEN_STATES } from '../run-state.ts';
 export const EnvironmentKind = z.enum(['namespace', 'cluster']);
 export type EnvironmentKind = z.infer<typeof EnvironmentKind>;
 
-const Named = z.object({ name: z.string(), cluster: z.string(), kind: EnvironmentKind });
-export type Named = z.infer<typeof Named>;
+const EnvironmentName = z.object({ name: z.string(), cluster: z.string(), kind: EnvironmentKind });
+export type EnvironmentName = z.infer<typeof EnvironmentName>;
 
-export const Expired = Named.extend({
+export const Expired = EnvironmentName.extend({
   expiresAt: z.string(),
-  reason: z.string().describe('The mark or rule that set the expiry'),
+  reason: z.string().describe('The annotation, label, tag or rule that set the expiry'),
   teardownId: z.string().optional().describe('Absent until a teardown has started'),
   state: z
     .enum([...OPEN_STATES, ...END_STATES])
     .optional()
-    .describe("The teardown's state when the sweep last looked"),
+    .describe("The teardown's state when the sweep last checked"),
 });
 export type Expired = z.infer<typeof Expired>;
 
-export const Skipped = Named.extend({
+export const Skipped = EnvironmentName.extend({
   kind: z
     .enum([...EnvironmentKind.options, 'listing'])
     .describe('`listing`: a cluster or account that could not be listed'),
@@ -71,5 +71,5 @@ export const ExtendBody = z.strictObject({
   ),
 });
 
-export const Extension = Named.extend({ previous: z.string(), expiresAt: z.string() });
+export const Extension = EnvironmentName.extend({ previous: z.string(), expiresAt: z.string() });
 export type Extension = z.infer<typeof Extension>;

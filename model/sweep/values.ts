@@ -1,4 +1,4 @@
-// The values of the expiry marks. Whatever is in doubt is a problem, never a time.
+// The values of the expiry annotations. Whatever is in doubt is a problem, never a time.
 import { parseDuration } from '../duration.ts';
 
 export type Value = { ms: number } | 'never' | { problem: string };

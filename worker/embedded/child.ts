@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 
 const POSIX = process.platform !== 'win32';
-const PATIENCE_MS = 2000;
+const STOP_TIMEOUT_MS = 2000;
 
 export interface Child {
   /** Resolves with how it ended. */
@@ -34,9 +34,9 @@ export function startChild(program: string, args: string[], logFile: string): Ch
     isRunning: () => running,
     async stop() {
       child.kill('SIGTERM');
-      const impatience = setTimeout(() => child.kill('SIGKILL'), PATIENCE_MS);
+      const killTimer = setTimeout(() => child.kill('SIGKILL'), STOP_TIMEOUT_MS);
       await ended;
-      clearTimeout(impatience);
+      clearTimeout(killTimer);
     },
   };
 }

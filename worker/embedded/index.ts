@@ -7,7 +7,7 @@ import type { TemporalSettings } from '../../model/config/temporal.ts';
 import type { DataDir } from '../data-dir.ts';
 import type { Logger } from '../log.ts';
 import type { Part } from '../part.ts';
-import { choosePorts, HOST, launch, signatureOf, type Instance } from './launch.ts';
+import { choosePorts, HOST, launch, signatureOf, type EmbeddedInstance } from './launch.ts';
 import { stopLeftovers } from './leftover.ts';
 import { findProgram } from './program.ts';
 
@@ -21,7 +21,7 @@ export async function startEmbeddedTemporal(
 ): Promise<Part & { settings: TemporalSettings }> {
   const folder = join(dataDir.path, 'temporal');
   const program = await findProgram({ configured: config?.program });
-  const instance: Instance = { program, folder, id: instanceId(folder) };
+  const instance: EmbeddedInstance = { program, folder, id: instanceId(folder) };
   for (const pid of await stopLeftovers(signatureOf(instance))) {
     log.warn({ pid }, 'Stopped a Temporal that an earlier server left running');
   }

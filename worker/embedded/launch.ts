@@ -12,7 +12,7 @@ export const HOST = '127.0.0.1';
 const START_TIMEOUT_MS = 90_000;
 
 /** One dataDir's Temporal. */
-export interface Instance {
+export interface EmbeddedInstance {
   program: string;
   folder: string;
   /** Random, and made once. It names the task queue, and an empty namespace that marks the server. */
@@ -36,12 +36,12 @@ export async function choosePorts(usual: boolean): Promise<Ports> {
   return { port, uiPort: await choose(8233) };
 }
 
-export function signatureOf({ folder, id }: Instance): string[] {
+export function signatureOf({ folder, id }: EmbeddedInstance): string[] {
   return ['server', 'start-dev', '--db-filename', join(folder, 'temporal.db'), '--namespace', id];
 }
 
 /** Starts Temporal, and waits until it is this very one that answers on the port. */
-export async function launch(instance: Instance, ports: Ports): Promise<Child> {
+export async function launch(instance: EmbeddedInstance, ports: Ports): Promise<Child> {
   const logFile = join(instance.folder, 'temporal.log');
   const child = startChild(instance.program, argumentsFor(instance, ports), logFile);
   const deadline = Date.now() + START_TIMEOUT_MS;
@@ -57,7 +57,7 @@ export async function launch(instance: Instance, ports: Ports): Promise<Child> {
   throw new Error(`The embedded Temporal did not start (${how}). From ${logFile}:\n${output}`);
 }
 
-function argumentsFor(instance: Instance, { port, uiPort }: Ports): string[] {
+function argumentsFor(instance: EmbeddedInstance, { port, uiPort }: Ports): string[] {
   const attributes = Object.values(SEARCH_ATTRIBUTES);
   return [
     signatureOf(instance),

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PATIENCE_MS = 10_000;
+const STOP_TIMEOUT_MS = 10_000;
 
 /**
  * Call this only with the dataDir locked. `signature` is the start of the command line, with the
@@ -19,7 +19,7 @@ export async function stopLeftovers(signature: string[]): Promise<number[]> {
       // Gone already, or another user's: the wait below tells which.
     }
   }
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + STOP_TIMEOUT_MS;
   for (let left = leftovers; left.length > 0; left = find()) {
     if (Date.now() > deadline) {
       throw new Error(`An earlier Temporal (pid ${left.join(', ')}) cannot be stopped.`);

@@ -28,7 +28,7 @@ export function observeActivities(dependencies: Dependencies): ActivityIntercept
           try {
             const result = await next(input);
             ended.inc({ activity, outcome: 'done' });
-            logPass(context, result);
+            logStep(context, result);
             if (id && activity === 'writeReceipt') await logReceipt(dependencies, context, id);
             return result;
           } catch (error) {
@@ -55,7 +55,7 @@ async function lookUp({ temporal }: Dependencies, { info: { workflowExecution } 
   return execution?.typedSearchAttributes.get(SEARCH_ATTRIBUTES.id);
 }
 
-function logPass({ log }: Context, result: unknown): void {
+function logStep({ log }: Context, result: unknown): void {
   const { notes = [], asked = [], ending, message } = (result ?? {}) as Partial<ReconcileResult>;
   if (!message || (notes.length === 0 && asked.length === 0 && !ending)) return;
   log.info(message, {
@@ -65,7 +65,7 @@ function logPass({ log }: Context, result: unknown): void {
   });
 }
 
-/** A pass's notes name only the first few of a batch. These lines name everything. */
+/** A step's notes name only the first few of a batch. These lines name everything. */
 async function logReceipt({ archive }: Dependencies, { log }: Context, id: string): Promise<void> {
   const receipt = await archive.find(receiptDoc(id)).catch((err: unknown) => {
     log.warn('The receipt could not be read for the log', { err });

@@ -36,7 +36,7 @@ const CLOSING_SUMMARIES = {
 };
 
 /** What teardowns, holds and restores share: status, decisions, retries, waits and the ending. */
-export class Run<Request extends RunRequest> {
+export class RunLifecycle<Request extends RunRequest> {
   /** Set once a step has ended the run, or it is cancelled. Only `finish` does anything after that. */
   ending?: Ending;
   readonly #request: Request;

@@ -71,13 +71,13 @@ async function reconcile(
   const next = nextActions(situation);
   const steps = stepProgress((await archive.find(stepsDoc(id))) ?? [], plan.tasks, next);
   await archive.write(stepsDoc(id), steps);
-  const { fresh, voided, standing } = approvals.reconcile(next.asks);
+  const { fresh, voided, standing: stillOpen } = approvals.reconcile(next.asks);
   const asked = await raise(context, id, fresh, approvals);
 
   const own = next.actions.filter((action) => !step || stepOf(action) === step);
   const { notes, results } = await execute(context, teardown, seen, own);
 
-  const pending = [...standing, ...fresh].map(summarise);
+  const pending = [...stillOpen, ...fresh].map(summarise);
   let outcome = decideOutcome(situation, next, {
     results,
     pending,

@@ -35,8 +35,8 @@ const world = useWorld(async () => {
     await world.environment('by-ttl', { annotations: { 'janitor/ttl': '1s' } });
     await admin.create(namespace('by-rule', { labels: { tier: 'preview' } }));
     await admin.patch(namespace('default'), { metadata: expires(PAST) });
-    for (const [name, marks] of Object.entries(SURVIVORS))
-      await admin.create(namespace(name, marks));
+    for (const [name, metadata] of Object.entries(SURVIVORS))
+      await admin.create(namespace(name, metadata));
     return {
       publicUrl: PUBLIC_URL,
       janitor: {

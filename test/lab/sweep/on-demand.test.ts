@@ -38,7 +38,7 @@ const world = useWorld(() => ({
   },
 }));
 const team = () => new UnwindClient({ url: world.server.url, token: 'team-token' });
-const marksOf = async (name) => (await world.admin.get(namespace(name))).metadata;
+const metadataOf = async (name) => (await world.admin.get(namespace(name))).metadata;
 const EXPIRED = ['a-stuck', 'b-plain', 'c-extended', 'd-replaced', 'e-holds-protected'];
 let refused;
 
@@ -165,7 +165,7 @@ test('an extension between the plan and the first deletion still saves the envir
     clusters: new Clusters(),
   };
   const spec = specFor({ kind: 'namespace', cluster: 'preview', name: 'last-moment' });
-  const expired = { sweepId: refused.id, identity: (await marksOf('last-moment')).uid };
+  const expired = { sweepId: refused.id, identity: (await metadataOf('last-moment')).uid };
   const input = { request: { kind: 'teardown', id: 'td-1', spec, expired }, approvals: [] };
 
   expect((await planTeardown(context, input)).message).toMatch(/^Planned/);
@@ -181,7 +181,7 @@ test('an extension between the plan and the first deletion still saves the envir
   expect(world.writes('last-moment')).toEqual([]);
 });
 
-test('extend adds to the expiry, moves every mark, and never gives an expiry to what has none', async () => {
+test('extend adds to the expiry, moves every expiry annotation, and never gives an expiry to what has none', async () => {
   const applied = { 'kubectl.kubernetes.io/last-applied-configuration': '{}' };
   await world.admin.create(
     namespace('lively', { labels: { 'janitor/ttl': '1d' }, annotations: applied }),
@@ -192,7 +192,7 @@ test('extend adds to the expiry, moves every mark, and never gives an expiry to 
 
   const { previous, expiresAt } = await extend('lively');
 
-  const { labels, annotations, creationTimestamp, uid } = await marksOf('lively');
+  const { labels, annotations, creationTimestamp, uid } = await metadataOf('lively');
   const age = (time) => Date.parse(time) - Date.parse(creationTimestamp);
   expect([age(previous), age(expiresAt), labels['janitor/ttl']]).toEqual([
     DAY_MS,

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { Config } from '../../../model/config/config.ts';
 import { expiryOf } from '../../../model/sweep/expiry.ts';
-import { currentDeadline, marksUntil, postponed } from '../../../model/sweep/extension.ts';
-import { judge, whySpared } from '../../../model/sweep/evaluate.ts';
-import { sortOut } from '../../../model/sweep/classify.ts';
+import { currentDeadline, withExpiry, postponed } from '../../../model/sweep/extension.ts';
+import { evaluateExpiry, whyNotExpired } from '../../../model/sweep/evaluate.ts';
+import { classify } from '../../../model/sweep/classify.ts';
 import { parseExpires, parseTtl } from '../../../model/sweep/values.ts';
 
 const DAY = 86_400_000;
@@ -36,7 +36,7 @@ const seen = (annotations = {}, more = {}) => ({
   now: NOW,
   ...more,
 });
-const decision = (annotations, more?) => judge(seen(annotations, more), config).decision;
+const decision = (annotations, more?) => evaluateExpiry(seen(annotations, more), config).decision;
 const OVER = { 'unwind/ttl': '1d' };
 
 test.each([
@@ -83,7 +83,7 @@ test.each([
 );
 
 test.each([
-  ['no mark', 'stays', {}, {}],
+  ['no annotation', 'stays', {}, {}],
   ['a TTL that has run out', 'expired', OVER, {}],
   ['the same as a label', 'expired', {}, { labels: OVER }],
   ['a TTL that runs out at this instant', 'expires-later', { 'janitor/ttl': '10d' }, {}],
@@ -91,7 +91,7 @@ test.each([
   ['a TTL beyond the calendar', 'stays', { 'janitor/ttl': '99999999999999999999w' }, {}],
   ['two units', 'expired', { 'unwind/ttl': '1h30m' }, {}],
   ['two units, which kube-janitor ignores', 'skipped', { 'janitor/ttl': '1h30m' }, {}],
-  ['marks that agree', 'expired', { ...OVER, 'janitor/ttl': '24h' }, {}],
+  ['annotations that agree', 'expired', { ...OVER, 'janitor/ttl': '24h' }, {}],
   ['TTLs that differ', 'skipped', OVER, { labels: { 'unwind/ttl': '30d' } }],
   ['a TTL and a time, both past', 'expired', { ...OVER, 'janitor/expires': '2026-02-05' }, {}],
   ['a past TTL and a future time', 'skipped', { ...OVER, 'janitor/expires': '2027-01-01' }, {}],
@@ -101,18 +101,18 @@ test.each([
     { 'unwind/ttl': 'forever', 'unwind/expires': '2020-01-01' },
     {},
   ],
-  ['a good mark and a bad one', 'skipped', { ...OVER, 'unwind/expires': 'soon' }, {}],
+  ['a good annotation and a bad one', 'skipped', { ...OVER, 'unwind/expires': 'soon' }, {}],
   ['a TTL with no creation time', 'skipped', OVER, { createdAt: undefined }],
   ["Azure's spelling on a namespace", 'stays', { 'unwind-ttl': '1d' }, {}],
   ['a rule', 'expired', {}, { labels: { tier: 'test' } }],
   ['the first rule that matches', 'stays', {}, { labels: { tier: 'demo' } }],
   [
-    'a rule and a mark',
+    'a rule and an annotation',
     'expires-later',
     { 'unwind/expires': '2027-01-01' },
     { labels: { tier: 'test' } },
   ],
-  ['a rule and a bad mark', 'skipped', { 'unwind/ttl': '' }, { labels: { tier: 'test' } }],
+  ['a rule and a bad annotation', 'skipped', { 'unwind/ttl': '' }, { labels: { tier: 'test' } }],
   [
     'a rule on a cluster that is not swept',
     'stays',
@@ -127,15 +127,15 @@ test.each([
   ['a protected pattern', 'skipped', OVER, { name: 'prod-eu' }],
 ])('%s: %s', (_, wanted, annotations, more) => expect(decision(annotations, more)).toBe(wanted));
 
-test('only the very environment that is still expired is not spared', () => {
-  expect(whySpared('uid-1', seen(OVER), config)).toBeUndefined();
-  expect(whySpared('uid-0', seen(OVER), config)).toContain('replaced');
-  expect(whySpared('uid-1', seen({ 'unwind/ttl': '30d' }), config)).toContain('extended');
-  expect(whySpared('uid-1', seen(), config)).toContain('no expiry');
+test('only the very environment that is still expired is torn down', () => {
+  expect(whyNotExpired('uid-1', seen(OVER), config)).toBeUndefined();
+  expect(whyNotExpired('uid-0', seen(OVER), config)).toContain('replaced');
+  expect(whyNotExpired('uid-1', seen({ 'unwind/ttl': '30d' }), config)).toContain('extended');
+  expect(whyNotExpired('uid-1', seen(), config)).toContain('no expiry');
 });
 
 test('an expired cluster stands for its namespaces, and only near expiries are warned of', () => {
-  const { expired, skipped, expiring } = sortOut(
+  const { expired, skipped, expiring } = classify(
     [
       seen(OVER),
       seen(OVER, { name: 'elsewhere', cluster: 'other' }),
@@ -151,23 +151,23 @@ test('an expired cluster stands for its namespaces, and only near expiries are w
 });
 
 const KEYS = ['unwind/ttl', 'janitor/ttl', 'unwind/expires', 'janitor/expires'];
-const marks = (ttl, time) =>
+const expiries = (ttl, time) =>
   fc.record(Object.fromEntries(KEYS.map((key) => [key, key.endsWith('ttl') ? ttl : time])), {
     requiredKeys: [],
   });
-const good = marks(
+const good = expiries(
   fc.constantFrom('1d', '24h', '30d'),
   fc.constantFrom('2026-02-01', '2027-01-01'),
 );
 
-test('one mark that is not over keeps an environment, whatever the others say', async () => {
+test('one annotation that is not over keeps an environment, whatever the others say', async () => {
   const keeper = fc.constantFrom(
     { 'unwind/ttl': '30d' },
     { 'janitor/ttl': 'forever' },
     { 'janitor/expires': '2027-01-01' },
     { 'unwind/expires': '-1' },
   );
-  const any = fc.oneof(good, marks(fc.string(), fc.string()));
+  const any = fc.oneof(good, expiries(fc.string(), fc.string()));
   await fc.assert(
     fc.property(
       any,
@@ -178,7 +178,7 @@ test('one mark that is not over keeps an environment, whatever the others say', 
   );
 });
 
-test('an extension never shortens, and leaves marks that agree on the new time', async () => {
+test('an extension never shortens, and leaves annotations that agree on the new time', async () => {
   const by = fc.integer({ min: 1, max: 400 * DAY });
   await fc.assert(
     fc.property(good, good, by, (annotations, labels, byMs) => {
@@ -186,7 +186,7 @@ test('an extension never shortens, and leaves marks that agree on the new time',
       fc.pre(expiryOf(before, []).type === 'at');
       const deadline = currentDeadline(before, []);
       const until = postponed(deadline, NOW, byMs);
-      const after = { ...before, ...marksUntil(before, until) };
+      const after = { ...before, ...withExpiry(before, until) };
 
       expect(until).toBeGreaterThanOrEqual(Math.max(deadline, NOW) + byMs);
       expect(expiryOf(after, [])).toMatchObject({ from: until, at: until });
@@ -197,11 +197,11 @@ test('an extension never shortens, and leaves marks that agree on the new time',
 });
 
 test('a cluster that a protected namespace holds back does not stand for the others', () => {
-  const sightings = [
+  const environments = [
     seen(OVER),
     seen({ 'unwind/protect': 'true' }, { name: 'precious' }),
     seen({}, { kind: 'cluster', name: 'preview', labels: OVER }),
   ];
-  const { expired } = sortOut(sightings, config, DAY);
+  const { expired } = classify(environments, config, DAY);
   expect(expired.map(({ kind }) => kind)).toEqual(['cluster', 'namespace']);
 });
