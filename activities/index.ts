@@ -4,7 +4,7 @@ import { BadInput, messageOf } from '../model/errors.ts';
 import { PLAN_ERRORS } from '../workflows/contract.ts';
 import type { Activities, NamedSteps, RetryDetails } from '../workflows/activities.ts';
 import { createClouds } from './providers/clouds.ts';
-import { isLastingDamage } from './archive/damage.ts';
+import { isPermanentDamage } from './archive/damage.ts';
 import type { ActivityContext, Dependencies } from './dependencies.ts';
 import { advanceHold } from './hold/hold.ts';
 import { releaseHold } from './hold/release.ts';
@@ -54,7 +54,7 @@ export function createActivities(dependencies: Dependencies): Activities {
       } catch (error) {
         if (signal.reason instanceof CancelledFailure) throw signal.reason;
         if (error instanceof ApplicationFailure) throw error;
-        const nonRetryable = error instanceof BadInput || isLastingDamage(error);
+        const nonRetryable = error instanceof BadInput || isPermanentDamage(error);
         const type = error instanceof BadInput ? PLAN_ERRORS.badInput : PLAN_ERRORS.unavailable;
         // Only the message goes into the history: a cause could hold a request and its credentials.
         throw ApplicationFailure.create({

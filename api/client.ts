@@ -18,8 +18,8 @@ export interface ClientOptions extends Endpoint {
   relocate?: () => Promise<Endpoint>;
 }
 
-const PLAN_PATIENCE_MS = 11 * 60_000;
-const STREAM_PATIENCE_MS = 60_000;
+const PLAN_TIMEOUT_MS = 11 * 60_000;
+const STREAM_TIMEOUT_MS = 60_000;
 
 /** A typed client for the REST API. Its calls throw Problem or Unreachable. */
 export class UnwindClient {
@@ -36,7 +36,7 @@ export class UnwindClient {
   approvals = () => this.#get<Api.PendingApprovals>('/v1/approvals');
 
   makePlan = (body: z.input<typeof Spec>) =>
-    this.#json<Plan>({ method: 'POST', path: '/v1/plans', body, timeoutMs: PLAN_PATIENCE_MS });
+    this.#json<Plan>({ method: 'POST', path: '/v1/plans', body, timeoutMs: PLAN_TIMEOUT_MS });
   /** Takes a plan's id, or a teardown's. */
   plan = (id: string) => this.#get<Plan>(`/v1/plans/${encodeURIComponent(id)}`);
 
@@ -58,7 +58,7 @@ export class UnwindClient {
       method: 'POST',
       path: '/v1/decisions',
       body,
-      timeoutMs: PLAN_PATIENCE_MS,
+      timeoutMs: PLAN_TIMEOUT_MS,
     });
 
   list(kind: 'teardown' | 'hold' | 'restore', query: Partial<Api.ListQuery> = {}) {
@@ -74,7 +74,7 @@ export class UnwindClient {
 
   orphans(query: { cluster?: string; account?: string }) {
     const path = `/v1/orphans${searchOf(query)}`;
-    return this.#json<OrphanReport>({ method: 'GET', path, timeoutMs: PLAN_PATIENCE_MS });
+    return this.#json<OrphanReport>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
   }
 
   async latestTeardown(cluster: string, name: string): Promise<Teardown | undefined> {
@@ -93,7 +93,7 @@ export class UnwindClient {
   async *events(id: string, seq = 0): AsyncGenerator<RunEvent[]> {
     const headers = { 'last-event-id': String(seq) };
     const path = `${pathOf(id)}/events`;
-    const call: Call = { method: 'GET', path, headers, timeoutMs: STREAM_PATIENCE_MS };
+    const call: Call = { method: 'GET', path, headers, timeoutMs: STREAM_TIMEOUT_MS };
     const reply = await this.#retrying(() => open(this.#endpoint, call));
     let unread = '';
     try {

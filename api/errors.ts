@@ -28,7 +28,10 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof DamagedDocument) return new Problem(500, error.message);
   if (error instanceof Refused) return new Problem(403, error.message);
   if (error instanceof ServiceError || isGrpcServiceError(error)) {
-    return new Problem(503, 'Temporal did not take the call. It is safe to try again.');
+    return new Problem(
+      503,
+      'Temporal is unavailable, or rejected the call. It is safe to try again.',
+    );
   }
   const { statusCode = 500, message } = error as FastifyError;
   if (statusCode === 413) return new Problem(413, `body: is over the limit of ${BODY_LIMIT} bytes`);

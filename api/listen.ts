@@ -22,10 +22,10 @@ export async function startApi(context: ApiContext, log: Logger): Promise<Part &
     url: `http://${context.config.listen.replace(/\d+$/, String(port))}`,
     async stop() {
       const sweep = setInterval(() => app.server.closeIdleConnections(), 50);
-      const impatience = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+      const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
       await app.close();
       clearInterval(sweep);
-      clearTimeout(impatience);
+      clearTimeout(deadline);
     },
   };
 }

@@ -27,7 +27,7 @@ const program = new Command('unwind')
 program.commandsGroup('Tear down:');
 registerTeardowns(program);
 registerSweeps(program);
-program.commandsGroup('Look:');
+program.commandsGroup('Inspect:');
 registerReads(program);
 registerInspections(program);
 program.commandsGroup('Repair:');

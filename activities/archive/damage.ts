@@ -19,7 +19,7 @@ export class MissingDocument extends DamagedDocument {
 /** Only this release cannot use it. During an upgrade, the next attempt may reach one that can. */
 export class NewerDocument extends DamagedDocument {}
 
-export function isLastingDamage(error: unknown): boolean {
+export function isPermanentDamage(error: unknown): boolean {
   return error instanceof DamagedDocument && !(error instanceof NewerDocument);
 }
 

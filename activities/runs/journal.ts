@@ -30,7 +30,7 @@ export class Journal {
   readonly ledger: Ledger;
   readonly #archive: Archive;
   readonly #runId: string;
-  readonly #inTurn = pLimit(1);
+  readonly #oneAtATime = pLimit(1);
   #length: number;
 
   private constructor(archive: Archive, runId: string, entries: JournalEntry[], length: number) {
@@ -58,7 +58,7 @@ export class Journal {
 
   async append(entry: Omit<JournalEntry, 'at'> | undefined): Promise<void> {
     if (!entry) return;
-    await this.#inTurn(async () => {
+    await this.#oneAtATime(async () => {
       const stamped = { at: Date.now(), ...entry };
       // Ordered by count, not by any worker's clock. The suffix keeps two writers apart.
       const name = `${numbered(this.#length)}-${randomUUID().slice(0, 8)}`;

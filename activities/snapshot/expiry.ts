@@ -1,6 +1,6 @@
 // A snapshot lasts for the retention, counted from the end of its teardown.
 import { milliseconds } from '../../model/duration.ts';
-import { isLastingDamage } from '../archive/damage.ts';
+import { isPermanentDamage } from '../archive/damage.ts';
 import { snapshotIndexDoc } from '../archive/documents.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
@@ -28,7 +28,7 @@ export async function expireSnapshots(dependencies: Dependencies): Promise<strin
       return Date.parse(index?.expiresAt ?? '') <= Date.now();
     } catch (error) {
       archive.skipOrThrow(error);
-      if (isLastingDamage(error)) await renewSnapshot(dependencies, id);
+      if (isPermanentDamage(error)) await renewSnapshot(dependencies, id);
       return false;
     }
   };

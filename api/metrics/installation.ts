@@ -13,7 +13,7 @@ import { Waits } from './waits.ts';
 /** The route needs no token, so this also bounds the work that callers can cause. */
 const FRESH_MS = 5000;
 /** Below the ten seconds that Prometheus gives a scrape. */
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
 type Source = (gauges: Gauges) => Promise<unknown>;
 
@@ -41,7 +41,7 @@ export function installationMetrics(
       Object.entries(sources).map(async ([source, fill]) => {
         const gauges = new Gauges();
         try {
-          await Promise.race([within(context, PATIENCE_MS, () => fill(gauges)), impatience()]);
+          await Promise.race([within(context, TIMEOUT_MS, () => fill(gauges)), timeOut()]);
           health.set('unwind_metrics_source_up', 1, { source });
           return [gauges.registry];
         } catch (error) {
@@ -60,7 +60,7 @@ export function installationMetrics(
   return () => (latest ??= read().finally(forgetSoon));
 }
 
-async function impatience(): Promise<never> {
-  await sleep(PATIENCE_MS, undefined, { ref: false });
-  throw new Error('It did not answer in time');
+async function timeOut(): Promise<never> {
+  await sleep(TIMEOUT_MS, undefined, { ref: false });
+  throw new Error('The source of these metrics did not answer in time');
 }

@@ -82,6 +82,6 @@ function problemOf(error: unknown): unknown {
   let cause = error.cause;
   while (cause && !(cause instanceof ApplicationFailure)) cause = cause.cause as Error | undefined;
   if (!(cause instanceof ApplicationFailure))
-    return new Problem(503, `It was stopped: ${error.message}`);
+    return new Problem(503, `The request's workflow was stopped in Temporal: ${error.message}`);
   return new Problem(cause.type === PLAN_ERRORS.badInput ? 422 : 503, cause.message);
 }

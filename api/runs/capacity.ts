@@ -4,7 +4,7 @@ import type { Teardown, TeardownRequest } from '../../model/run.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { Problem } from '../problem.ts';
 import type { ApiContext } from './context.ts';
-import { perServer } from './memory.ts';
+import { perServer } from './cache.ts';
 import { openRuns } from './open.ts';
 import { startRun } from './start.ts';
 

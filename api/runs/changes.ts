@@ -12,14 +12,14 @@ const PAUSE_MS = { perFollower: 10, most: 1000 };
 let followers = 0;
 
 /**
- * Follows the workflow's history by long polls, which cost nothing while it rests. `moved`: it ran
+ * Follows the workflow's history by long polls, which cost nothing while it waits. `advanced`: it ran
  * a step. `lost`: it closed, continued as new, or could not be followed.
  */
 export async function followHistory(
   context: ApiContext,
   request: RunRequest,
   signal: AbortSignal,
-  tell: (change: 'moved' | 'lost') => void,
+  tell: (change: 'advanced' | 'lost') => void,
 ): Promise<void> {
   const { temporal, settings } = context;
   const poll = (nextPageToken?: Uint8Array) =>
@@ -44,7 +44,7 @@ export async function followHistory(
       const page = await poll(token).catch(() => undefined);
       token = page?.nextPageToken;
       if (page?.history?.events?.some((event) => event.workflowTaskCompletedEventAttributes))
-        tell('moved');
+        tell('advanced');
       if (token?.length) await pause(Math.min(PAUSE_MS.most, followers * PAUSE_MS.perFollower));
     } while (token?.length);
     tell('lost');

@@ -11,8 +11,8 @@ import { outcomeUnknown, Problem } from '../problem.ts';
 import type { DecisionBody } from '../schemas.ts';
 import { objection, ownRequest } from './access.ts';
 import { within, type ApiContext } from './context.ts';
-import { readLasting } from './memory.ts';
-import { rememberDecided } from './shown.ts';
+import { readCached } from './cache.ts';
+import { rememberDecided } from './approval-index.ts';
 import { NO_WORKER, statusOf } from './status.ts';
 import { approvalOf } from './view.ts';
 
@@ -37,7 +37,7 @@ export async function decide(
   const settled = () => alreadySettled(context, request, approvalId, answer);
   // This finds that the id is one of the run's, before it becomes part of an archive key.
   const before = await settled();
-  const question = await readLasting(context, questionDoc(request.id, approvalId));
+  const question = await readCached(context, questionDoc(request.id, approvalId));
   const refusal = objection(config, principal, request, question, answer.decision);
   if (refusal) throw refusal;
   if (before) return before;
@@ -91,7 +91,7 @@ async function alreadySettled(
 
 function problemOf(error: unknown, runId: string, approvalId: string): unknown {
   if (!(error instanceof WorkflowUpdateFailedError)) {
-    const detail = `The decision on ${approvalId} was sent and not confirmed, so it may have been recorded. Look at ${runId}, or send the same decision again.`;
+    const detail = `The decision on ${approvalId} was sent and not confirmed, so it may have been recorded. Check ${runId}, or send the same decision again.`;
     return outcomeUnknown(detail, runId);
   }
   const failure = error.cause;

@@ -18,7 +18,7 @@ export async function* eventStream(
   seq: number,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
-  const news = { moved: false, lost: true };
+  const news = { advanced: false, lost: true };
   const ended = new AbortController();
   let alarm = new AbortController();
   const following = AbortSignal.any([signal, ended.signal]);
@@ -30,11 +30,11 @@ export async function* eventStream(
 
   try {
     for (let sentAt = 0; !signal.aborted;) {
-      const { moved, lost } = news;
-      Object.assign(news, { moved: false, lost: false });
+      const { advanced, lost } = news;
+      Object.assign(news, { advanced: false, lost: false });
       alarm = new AbortController();
       const { events, status } =
-        moved || lost ? await look(context, request, seq, lost) : { events: [] };
+        advanced || lost ? await readEvents(context, request, seq, lost) : { events: [] };
       const frames = (events ?? [])
         .map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`)
         .join('');
@@ -48,7 +48,7 @@ export async function* eventStream(
         sentAt = Date.now();
       }
       seq = events?.at(-1)?.seq ?? seq;
-      news.moved ||= !events;
+      news.advanced ||= !events;
       const pause = events ? sentAt + KEEP_ALIVE_MS - Date.now() : RETRY_MS;
       await sleep(Math.max(1, pause), undefined, { signal: alarm.signal }).catch(() => {});
     }
@@ -58,7 +58,7 @@ export async function* eventStream(
 }
 
 /** No `events`: no worker answered. */
-async function look(
+async function readEvents(
   context: ApiContext,
   request: RunRequest,
   seq: number,

@@ -8,8 +8,8 @@ import type { ListQuery, Page } from '../schemas.ts';
 import { hasScope } from '../scope.ts';
 import { maySee } from './access.ts';
 import type { ApiContext, RequestOf, RunKind } from './context.ts';
-import { listedRequest } from './memory.ts';
-import { Overview } from './overview.ts';
+import { listedRequest } from './cache.ts';
+import { CachedStatuses } from './cached-statuses.ts';
 import { subjectOf, viewOf, type ViewOf } from './view.ts';
 
 /** A filter that matches little would otherwise read the whole archive in one request. */
@@ -27,7 +27,7 @@ export async function listRuns<K extends RunKind>(
     throw new InvalidFields([{ field: 'after', message: "must be an earlier page's next" }]);
   }
   const { archive } = context;
-  const overview = new Overview(context);
+  const statuses = new CachedStatuses(context);
   const fits = (field: keyof typeof filter, value: string) => (filter[field] ?? value) === value;
   const examine = async (id: string) => {
     const damaged: string[] = [];
@@ -38,7 +38,7 @@ export async function listRuns<K extends RunKind>(
     // Without its request, a run could be about any cluster.
     if (found ? !maySee(context.config, principal, found.spec) : !hasScope(principal, 'viewer', {}))
       return [];
-    const known = await overview.statusOf(request);
+    const known = await statuses.statusOf(request);
     const status = { ...known, damaged: [...damaged, ...(known.damaged ?? [])] };
     return fits('state', status.state) ? [await viewOf(context, request, status)] : [];
   };

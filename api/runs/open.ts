@@ -1,6 +1,6 @@
 import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
 import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
-import { perServer } from './memory.ts';
+import { perServer } from './cache.ts';
 import { runIdOf } from './workflow.ts';
 
 const SHARED_MS = 500;

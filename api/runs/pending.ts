@@ -4,23 +4,23 @@ import type { Principal } from '../principal.ts';
 import type { PendingApprovals } from '../schemas.ts';
 import { maySee, objection } from './access.ts';
 import type { ApiContext } from './context.ts';
-import { listedRequest } from './memory.ts';
-import { Overview } from './overview.ts';
+import { listedRequest } from './cache.ts';
+import { CachedStatuses } from './cached-statuses.ts';
 import { readableApprovals, subjectOf } from './view.ts';
 
-/** Everything in the principal's sight that waits for a person, the oldest first. */
+/** The pending approvals that the principal may view, the oldest first. */
 export async function pendingApprovals(
   context: ApiContext,
   principal: Principal,
 ): Promise<PendingApprovals> {
   const { config } = context;
-  const overview = new Overview(context);
+  const statuses = new CachedStatuses(context);
   const pending: PendingApprovals = { items: [], unanswered: [] };
 
-  await pLimit(50).map(await overview.asking(), async (id) => {
+  await pLimit(50).map(await statuses.asking(), async (id) => {
     const request = await listedRequest(context, id);
     if (!request || !maySee(config, principal, request.spec)) return;
-    const status = await overview.statusOf(request);
+    const status = await statuses.statusOf(request);
     if (hasEnded(status.state)) return;
     if (status.unanswered) pending.unanswered.push(id);
     const run = { teardownId: id, ...subjectOf(request), requestedBy: request.requestedBy };

@@ -8,7 +8,7 @@ import { WORKFLOW_TYPES, type PlanRequest } from '../../workflows/contract.ts';
 import { askWorker } from './ask-worker.ts';
 import { newId, type ApiContext } from './context.ts';
 
-/** Throws for whatever is wrong with a spec that needs no look at the cluster. */
+/** Throws for whatever is wrong with a spec and shows without reading the cluster. */
 export async function admit(context: ApiContext, spec: Spec): Promise<void> {
   const refusals = immediateRefusals(context.config, spec);
   if (refusals.length > 0) throw new Refused(refusals.join(' '));

@@ -48,7 +48,7 @@ export async function startRun<R extends RunRequest>(
   return viewOf(context, request, { id, ...started, progress: [], approvals: [], refusals: [] });
 }
 
-/** Whoever asks again may have mended what it waits for, so it looks now and not hours later. */
+/** Whoever asks again may have fixed what it waits for, so it reconciles now and not hours later. */
 async function joinRun<R extends RunRequest>(context: ApiContext, request: R): Promise<ViewOf<R>> {
   const view = await viewOf(context, request);
   if (view.state !== 'awaiting-approval') return view;

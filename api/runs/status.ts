@@ -5,7 +5,7 @@ import { hasEnded, OPEN_STATES, type RunState } from '../../model/run-state.ts';
 import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
 import type { ApiContext } from './context.ts';
-import { forget, remember } from './shown.ts';
+import { forget, remember } from './approval-index.ts';
 import { executionOf, isOpen, query } from './workflow.ts';
 
 export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
@@ -16,6 +16,10 @@ export type Status = RunStatus & { unanswered?: true; damaged?: string[] };
 const QUERY_ATTEMPTS = 3;
 const FINISHING = { state: 'running', message: 'Finishing.', endedAt: undefined } as const;
 
+/**
+ * The archive knows an ended run, and its workflow an open one. Temporal's own record is asked only
+ * when neither answers: it tells a run that has no worker from one that was terminated.
+ */
 export async function statusOf(context: ApiContext, request: RunRequest): Promise<Status> {
   const archive = context.archive.skippingDamaged();
   const archived = async () => {
@@ -48,7 +52,7 @@ export async function statusOf(context: ApiContext, request: RunRequest): Promis
         ...withoutResult(request, execution, archive.damaged),
       };
       await forget(context, failed);
-      // It may have ended well since the first look.
+      // It may have ended well since the result was first read.
       return (await archived()) ?? { ...failed, endedAt: execution?.closeTime?.toISOString() };
     }
     // A query that fails quickly may only have met the workflow as it continued as new.

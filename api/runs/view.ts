@@ -6,7 +6,7 @@ import { clusterLabel } from '../../model/spec.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { RestoreWithReport } from '../schemas.ts';
 import type { ApiContext } from './context.ts';
-import { readLasting, readLastingOrNote } from './memory.ts';
+import { readCached, readCachedOrNote } from './cache.ts';
 import { statusOf, type Status } from './status.ts';
 
 interface Views {
@@ -26,7 +26,7 @@ export async function approvalOf(
   runId: string,
   status: ApprovalStatus,
 ): Promise<Approval> {
-  return toApproval(await readLasting(context, questionDoc(runId, status.id)), status);
+  return toApproval(await readCached(context, questionDoc(runId, status.id)), status);
 }
 
 /** An approval whose question is damaged is left out, and added to `damaged`. */
@@ -38,7 +38,7 @@ export async function readableApprovals(
 ): Promise<Approval[]> {
   const approvals = await Promise.all(
     statuses.map(async (status) => {
-      const question = await readLastingOrNote(context, questionDoc(runId, status.id), damaged);
+      const question = await readCachedOrNote(context, questionDoc(runId, status.id), damaged);
       return question ? [toApproval(question, status)] : [];
     }),
   );

@@ -1,7 +1,7 @@
 import { Problem, type ProblemDocument } from '../problem.ts';
 
 const TOKEN = 'unwind-token';
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 /** Fires `signed-out` when the server stops accepting the token or the session. */
 export const session = new EventTarget();
@@ -23,7 +23,7 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
     ...(init.body !== undefined && { 'content-type': 'application/json' }),
   };
   const reply = await fetch(path, {
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
     ...init,
     headers,
   }).catch((cause: unknown) => {

@@ -1,4 +1,4 @@
-// The commands that only look.
+// The commands that only read.
 import type { RunState } from '../../model/run-state.ts';
 import { drawInbox } from '../draw/approval.ts';
 import { drawReceipt } from '../draw/receipt.ts';

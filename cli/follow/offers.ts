@@ -14,7 +14,7 @@ export class Offers {
   readonly #session: Session;
   readonly #screen: Screen;
   readonly #shown = new Map<string, AbortController>();
-  #turn: Promise<void> = Promise.resolve();
+  #queue: Promise<void> = Promise.resolve();
 
   constructor(session: Session, screen: Screen) {
     this.#session = session;
@@ -32,14 +32,14 @@ export class Offers {
         this.#screen.write([...drawApproval(run.id, approval, this.#session.flags), '']);
       if (!hasTerminal()) show();
       // One at a time, so that a question is always about the approval right above it.
-      else this.#turn = this.#turn.then(() => this.#offer(run, approval, show, settled.signal));
+      else this.#queue = this.#queue.then(() => this.#offer(run, approval, show, settled.signal));
     }
   }
 
   /** Withdraws any open question. */
   close(): Promise<void> {
     for (const settled of this.#shown.values()) settled.abort();
-    return this.#turn;
+    return this.#queue;
   }
 
   async #offer(run: Run, approval: Approval, show: () => void, settled: AbortSignal) {

@@ -15,7 +15,7 @@ import {
 
 const STAGES_AT_ONCE = 40;
 const MOST_EDGES = 400;
-const MARKS = { done: '✓', running: '●', 'awaiting-approval': '!', blocked: '✕', pending: '○' };
+const SYMBOLS = { done: '✓', running: '●', 'awaiting-approval': '!', blocked: '✕', pending: '○' };
 
 export function Graph({ steps, phases }: { steps: Step[]; phases: PhaseProgress[] }) {
   const frame = useRef<HTMLDivElement>(null);
@@ -122,7 +122,7 @@ function Box({
       style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${NODE_HEIGHT}px` }}
       onClick={() => choose((byUrgency(steps)[0] ?? steps[0]).id)}
     >
-      <i>{MARKS[state]}</i>
+      <i>{SYMBOLS[state]}</i>
       <small>{action === 'delete' ? kind : `${action} ${kind}`}</small>
       <span>{name}</span>
     </button>

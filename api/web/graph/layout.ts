@@ -87,7 +87,7 @@ function bundle(steps: Step[]): Pick<Node, 'id' | 'steps'>[] {
 
 const URGENCY = ['blocked', 'awaiting-approval', 'running', 'pending', 'done'] as const;
 
-/** The steps that most need a look come first. */
+/** The steps that most need attention come first. */
 export function byUrgency(steps: Step[]): Step[] {
   return steps.toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));
 }

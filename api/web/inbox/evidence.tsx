@@ -12,9 +12,9 @@ export function Evidence({ approvals }: { approvals: Pending[] }) {
   const diagnoses = distinct(approvals, ({ diagnosis, reason }) => {
     if (!diagnosis) return [];
     const { controller, status, summary, evidence } = diagnosis;
-    const verdict =
+    const headline =
       controller === 'unknown' ? 'No controller is known.' : `${controller}: ${status}.`;
-    return [reason.includes(summary) ? verdict : `${verdict} ${summary}`, ...evidence];
+    return [reason.includes(summary) ? headline : `${headline} ${summary}`, ...evidence];
   });
   const errors = distinct(approvals, ({ diagnosis, targets }) => [
     diagnosis?.lastError,

@@ -64,7 +64,7 @@ export function RunPage({ kind, id, inbox }: Props) {
 
 function PlanCard({ path, run }: { path: string; run: Run }) {
   const ended = hasEnded(run.state);
-  // Steps can run to megabytes, so they are read when the run has moved, and seldom otherwise.
+  // Steps can run to megabytes, so they are read when the run has advanced, and seldom otherwise.
   const version = JSON.stringify([run.state, run.message, run.progress]);
   const live = useLive<Plan>(`${path}/plan`, { isFinal: () => true, version: String(ended) });
   const progress = useLive<{ items: StepProgress }>(`${path}/steps`, {

@@ -129,7 +129,7 @@ test('one that nobody has seen, and the index does not show, is there within a m
   }
 });
 
-test('a run that has ended leaves the inbox, and no mark behind', async () => {
+test('a run that has ended leaves the inbox, and no entry in the approval index', async () => {
   const { server, archive, files, run } = await waiting(1);
   await inbox(server());
   await archive.write(resultDoc(run.request.id), {

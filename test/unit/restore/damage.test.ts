@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { doc } from '../../../activities/archive/archive.ts';
-import { DamagedDocument, isLastingDamage } from '../../../activities/archive/damage.ts';
+import { DamagedDocument, isPermanentDamage } from '../../../activities/archive/damage.ts';
 import { snapshotIndexDoc } from '../../../activities/archive/documents.ts';
 import { refusalsForHolds } from '../../../activities/hold/lifted.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
@@ -40,17 +40,17 @@ test('every released document opens, and is named when truncated, emptied or res
     expect(await read(bytes)).toEqual(envelope.data);
     for (const text of damaged) {
       const error = await read(text).catch((thrown) => thrown);
-      expect([key, isLastingDamage(error)]).toEqual([key, true]);
+      expect([key, isPermanentDamage(error)]).toEqual([key, true]);
       expect(error.message).toContain(`${key} is damaged`);
     }
   }
 });
 
-test("a store's error or a newer version is not lasting damage", async () => {
+test("a store's error or a newer version is not permanent damage", async () => {
   const archive = memoryArchive();
   const index = snapshotIndexDoc('td-1');
   await archive.write({ ...index, version: 2 }, {});
-  expect(isLastingDamage(await archive.find(index).catch((error) => error))).toBe(false);
+  expect(isPermanentDamage(await archive.find(index).catch((error) => error))).toBe(false);
 
   archive.store.get = () => Promise.reject(new Error('connection reset'));
   await expect(archive.skippingDamaged().find(index)).rejects.toThrow('connection reset');

@@ -9,10 +9,10 @@ import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 
 const MOST_CHARACTERS = 32_000_000;
 
-export interface Seen {
+export interface CachedStatus {
   status: RunStatus;
   /** Until then, it needs no call about this run alone. */
-  trustedUntil: number;
+  freshUntil: number;
   /** Where the workflow's history stood just before the status was read. */
   version?: string;
 }
@@ -32,12 +32,12 @@ function sized<T extends object>() {
 }
 
 /** Each run's latest status, by its id. */
-export const seenBy = perServer(() => sized<Seen>());
+export const statusCache = perServer(() => sized<CachedStatus>());
 
 const documents = perServer(() => sized<object>());
 
 /** For requests and questions, which never change once they can be named. */
-export async function readLasting<T extends object>(context: ApiContext, doc: Doc<T>): Promise<T> {
+export async function readCached<T extends object>(context: ApiContext, doc: Doc<T>): Promise<T> {
   const known = documents(context).get(doc.key) as T | undefined;
   if (known) return known;
   const found = await context.archive.read(doc);
@@ -46,12 +46,12 @@ export async function readLasting<T extends object>(context: ApiContext, doc: Do
 }
 
 /** As `readLasting`, but a damaged or missing document is added to `damaged` and gives undefined. */
-export function readLastingOrNote<T extends object>(
+export function readCachedOrNote<T extends object>(
   context: ApiContext,
   doc: Doc<T>,
   damaged: string[],
 ): Promise<T | undefined> {
-  return readLasting(context, doc).catch((error: unknown) => {
+  return readCached(context, doc).catch((error: unknown) => {
     if (!(error instanceof DamagedDocument)) throw error;
     damaged.push(error.message);
     return undefined;
@@ -61,7 +61,7 @@ export function readLastingOrNote<T extends object>(
 /** For lists, which go on without a request that neither the archive nor Temporal can give. */
 export async function listedRequest(context: ApiContext, id: string, damaged: string[] = []) {
   return (
-    (await readLastingOrNote(context, requestDoc(id), damaged)) ??
+    (await readCachedOrNote(context, requestDoc(id), damaged)) ??
     within(context, CALL_TIMEOUT_MS, () => requestInTemporal(context.temporal, id))
   );
 }
