@@ -1,11 +1,11 @@
 import type { RunRequest } from '../model/run.ts';
-import { clusterLabel } from '../model/cluster-label.ts';
+import { subjectOf } from '../model/run-subject.ts';
 import { REQUEST_MEMO, SEARCH_ATTRIBUTES } from './contract.ts';
 import { workflowIdOf } from './ids.ts';
 
 /** How every run is started, whether by the API or by a sweep. */
 export function startOptions(request: RunRequest, taskQueue: string) {
-  const name = request.kind === 'hold' ? request.spec.controller : request.spec.name;
+  const { name, cluster } = subjectOf(request);
   return {
     workflowId: workflowIdOf(request),
     taskQueue,
@@ -16,7 +16,7 @@ export function startOptions(request: RunRequest, taskQueue: string) {
     typedSearchAttributes: [
       { key: SEARCH_ATTRIBUTES.id, value: request.id },
       { key: SEARCH_ATTRIBUTES.environment, value: name },
-      { key: SEARCH_ATTRIBUTES.cluster, value: clusterLabel(request.spec.cluster) },
+      { key: SEARCH_ATTRIBUTES.cluster, value: cluster },
       { key: SEARCH_ATTRIBUTES.state, value: 'running' },
       { key: SEARCH_ATTRIBUTES.pendingApprovals, value: 0 },
     ],

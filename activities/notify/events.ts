@@ -1,8 +1,8 @@
 import { linkTo, type Event } from '../../model/notify/event.ts';
 import type { Delivery } from '../../model/notify/notice.ts';
 import type { RunRequest, RunStatus, TeardownRequest } from '../../model/run.ts';
-import { clusterLabel } from '../../model/spec.ts';
 import { named } from '../../model/sweep/candidate.ts';
+import { subjectOf } from '../../model/run-subject.ts';
 import { STATUS_QUERY } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { questionDoc, requestDoc, resultDoc } from '../archive/documents.ts';
@@ -46,8 +46,7 @@ export async function eventOf(
 function runData({ config }: ActivityContext, request: RunRequest) {
   return {
     teardownId: request.id,
-    name: request.kind === 'hold' ? request.spec.controller : request.spec.name,
-    cluster: clusterLabel(request.spec.cluster),
+    ...subjectOf(request),
     requestedBy: request.requestedBy,
     url: linkTo(config, 'teardowns', request.id),
   };

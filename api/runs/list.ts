@@ -3,6 +3,7 @@ import { idPrefix, kindOfId, timeOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { HoldSpec, Spec } from '../../model/spec.ts';
+import { subjectOf } from '../../model/run-subject.ts';
 import type { Principal } from '../principal.ts';
 import type { ListQuery, Page } from '../schemas.ts';
 import { hasScope } from '../scope.ts';
@@ -10,7 +11,7 @@ import { maySee } from './access.ts';
 import type { ApiContext, RequestOf, RunKind } from './context.ts';
 import { listedRequest } from './cache.ts';
 import { CachedStatuses } from './cached-statuses.ts';
-import { subjectOf, viewOf, type ViewOf } from './view.ts';
+import { viewOf, type ViewOf } from './view.ts';
 
 /** A filter that matches little would otherwise read the whole archive in one request. */
 const MOST_EXAMINED = 2000;

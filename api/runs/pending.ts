@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
 import { hasEnded } from '../../model/run-state.ts';
+import { subjectOf } from '../../model/run-subject.ts';
 import type { Principal } from '../principal.ts';
 import type { PendingApprovals } from '../schemas.ts';
 import { maySee, objection } from './access.ts';
 import type { ApiContext } from './context.ts';
 import { listedRequest } from './cache.ts';
 import { CachedStatuses } from './cached-statuses.ts';
-import { readableApprovals, subjectOf } from './view.ts';
+import { readableApprovals } from './view.ts';
 
 /** The pending approvals that the principal may view, the oldest first. */
 export async function pendingApprovals(

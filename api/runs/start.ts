@@ -3,13 +3,14 @@ import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { sameSpec } from '../../model/spec.ts';
+import { subjectOf } from '../../model/run-subject.ts';
 import { RECONCILE_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { startOptions } from '../../workflows/start.ts';
 import { Problem } from '../problem.ts';
 import { within, type ApiContext } from './context.ts';
 import { requireWritable, startWorkflow } from './start-workflow.ts';
-import { subjectOf, viewOf, type ViewOf } from './view.ts';
+import { viewOf, type ViewOf } from './view.ts';
 import { isOpen, latestExecution, requestOf, runIdOf } from './workflow.ts';
 
 const CLOSE_TIMEOUT_MS = 30_000;

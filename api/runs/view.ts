@@ -2,7 +2,7 @@ import { questionDoc, restoreReportDoc } from '../../activities/archive/document
 import { toApproval, type Approval, type ApprovalStatus } from '../../model/approval.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { Hold, RunRequest, RunStatus, Teardown } from '../../model/run.ts';
-import { clusterLabel } from '../../model/spec.ts';
+import { subjectOf } from '../../model/run-subject.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import type { RestoreWithReport } from '../schemas.ts';
 import type { ApiContext } from './context.ts';
@@ -15,11 +15,6 @@ interface Views {
   restore: RestoreWithReport;
 }
 export type ViewOf<R extends RunRequest> = Views[R['kind']];
-
-export function subjectOf(request: RunRequest): { name: string; cluster: string } {
-  const name = request.kind === 'hold' ? request.spec.controller : request.spec.name;
-  return { name, cluster: clusterLabel(request.spec.cluster) };
-}
 
 export async function approvalOf(
   context: ApiContext,
