@@ -67,6 +67,7 @@ function Row({ run }: { run: Teardown }) {
         <Badge state={run.state} />
         <span>
           <span class="message">{run.message}</span>
+          {run.damaged && <small>Some of its documents in the archive are damaged.</small>}
           {!hasEnded(run.state) && sum('total') > 0 && (
             <progress aria-label="Steps done" value={sum('done')} max={sum('total')} />
           )}

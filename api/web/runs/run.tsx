@@ -53,6 +53,9 @@ export function RunPage({ kind, id, inbox }: Props) {
       <p class="notice" data-state={run.state} role="status">
         {run.message}
       </p>
+      <Listing title="Damaged in the archive" tone="failed" items={run.damaged ?? []}>
+        {(text) => text}
+      </Listing>
       <Trouble live={live.error || !inbox.error ? live : inbox} />
       <Groups approvals={asked} onDecided={refresh} />
       {kind === 'teardown' && <PlanCard path={path} run={run} />}
