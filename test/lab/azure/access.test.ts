@@ -124,7 +124,7 @@ azureTest('a plain process loads no SDK until it signs in', async (azure) => {
     import { registerHooks } from 'node:module';
     let loaded = 0;
     registerHooks({ load: (url, context, next) => ((loaded += url.includes('/@azure')), next(url, context)) });
-    const { azureAccount } = await import('./activities/azure/index.ts');
+    const { azureAccount } = await import('./activities/providers/azure/index.ts');
     const account = azureAccount('az', JSON.parse(process.argv[1]));
     console.log(loaded);
     await account.verify(AbortSignal.timeout(60_000));

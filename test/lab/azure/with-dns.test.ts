@@ -68,6 +68,7 @@ azureTest('every type answers by its id, and an edited record is not gone', asyn
 
 azureTest('a disk that is moved out of the node resource group is not gone', async (azure) => {
   const aks = azure.seed.aks('preview');
+  azure.seed.zone(ZONE);
   const [moved, deleted] = ['moved', 'deleted'].map((name) => azure.seed.disk(aks.nodeGroup, name));
   const cloud = await cloudFor(azure, aks);
   const scope = scopeOf({ namespaces: 'all', wholeCluster: true });

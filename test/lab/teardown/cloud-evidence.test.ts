@@ -183,7 +183,7 @@ test.concurrent(
   async () => {
     await world.environment('edge');
     const route = await defineKind(world.admin, 'HTTPRoute', 'gateway.networking.k8s.io', {
-      approved: true,
+      metadata: { annotations: { 'api-approved.kubernetes.io': 'unapproved' } },
     });
     await world.admin.create(route('edge2/web'));
     const cloud = await site.gateway('edge/public', 'edge2/web');
