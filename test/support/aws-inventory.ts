@@ -3,8 +3,8 @@ import {
   emptyInventory,
   type Balancer,
   type GroupRule,
-  type Inventory,
-  type Route,
+  type AwsInventory,
+  type ListenerRoute,
   type SecurityGroup,
   type Tags,
   type TargetGroup,
@@ -30,7 +30,7 @@ export function route(
   ruleArn: string | undefined,
   targetGroups: string[],
   hosts: string[] = [],
-): Route {
+): ListenerRoute {
   return { ruleArn, label: ruleArn ?? 'the default action', targetGroups, hosts, tags: {} };
 }
 
@@ -56,7 +56,7 @@ export function groupRule(peer: string, description?: string): GroupRule {
 }
 
 /** A balancer `<id>-lb` with its target group `<id>-tg` and security group `<id>-sg`. */
-export function stack(id: string, tags: Tags, more: Partial<Balancer> = {}): Partial<Inventory> {
+export function stack(id: string, tags: Tags, more: Partial<Balancer> = {}): Partial<AwsInventory> {
   const wiring = { securityGroups: [`${id}-sg`], routes: [route(undefined, [`${id}-tg`])] };
   return {
     balancers: [balancer(`${id}-lb`, tags, { ...wiring, ...more })],
@@ -65,13 +65,13 @@ export function stack(id: string, tags: Tags, more: Partial<Balancer> = {}): Par
   };
 }
 
-export function judge(scope: CloudScope, ...parts: Partial<Inventory>[]): CloudFinding[] {
+export function judge(scope: CloudScope, ...parts: Partial<AwsInventory>[]): CloudFinding[] {
   const inventory: Record<string, unknown> = { ...emptyInventory() };
   for (const [key, value] of parts.flatMap((part) => Object.entries(part))) {
     inventory[key] = Array.isArray(value) ? [inventory[key], value].flat() : value;
   }
   const at = { account: 'dev', clusterName: 'dev', vpcId: 'vpc-1', allowDelete: true, scope };
-  return judgeAws(inventory as unknown as Inventory, at);
+  return judgeAws(inventory as unknown as AwsInventory, at);
 }
 
 /** Each finding's fate by uid; one that needs approval reads `delete?`. */

@@ -6,7 +6,7 @@ import { balancerFindings } from '../../activities/providers/azure/ownership/loa
 import { diskFindings } from '../../activities/providers/azure/ownership/disks.ts';
 import { underLocks } from '../../activities/providers/azure/ownership/locks.ts';
 import { ipFindings } from '../../activities/providers/azure/ownership/public-ips.ts';
-import type { Site } from '../../activities/providers/azure/ownership/scope.ts';
+import type { AzureRuleContext } from '../../activities/providers/azure/ownership/scope.ts';
 import type { CloudScope } from '../../model/cloud/findings.ts';
 import { scopeOf } from './azure-scope.ts';
 
@@ -17,7 +17,7 @@ export function azureWorld() {
   const aks = seed.aks('preview');
   const all = (type: string) => JSON.parse(JSON.stringify(store.ofType(`Microsoft.${type}`)));
 
-  function judge(scope: Partial<CloudScope> = {}, more: Partial<Site> = {}) {
+  function judge(scope: Partial<CloudScope> = {}, more: Partial<AzureRuleContext> = {}) {
     const base = { account: 'az', clusterName: 'preview', group: aks.nodeGroupId, aks: true };
     const site = { ...base, scope: scopeOf(scope), ...more };
     const network = {

@@ -1,5 +1,5 @@
 import { awsListing } from './ownership/listing.ts';
-import { emptyInventory, type Inventory } from './ownership/inventory.ts';
+import { emptyInventory, type AwsInventory } from './ownership/inventory.ts';
 import { judgeAws } from './ownership/judge.ts';
 import type { CloudScope } from '../../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
@@ -21,19 +21,19 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
     managed: managed ? managedCluster(aws, settings) : undefined,
     async survey(scope, signal) {
       checkSamePlace(aws, scope);
-      const at = { account: aws.name, clusterName, vpcId, allowDelete, scope };
-      const session = await openSession(aws, signal);
-      const cluster = managed ? await readCluster(session, clusterName) : undefined;
-      const look = { ...session, at, cluster };
-      const parts = await Promise.all(RESOURCE_TYPES.map(async (type) => type.find?.(look)));
-      const inventory: Inventory = Object.assign(emptyInventory(), ...parts);
-      const findings = judgeAws(inventory, at);
+      const context = { account: aws.name, clusterName, vpcId, allowDelete, scope };
+      const call = await openSession(aws, signal);
+      const cluster = managed ? await readCluster(call, clusterName) : undefined;
+      const session = { ...call, context, cluster };
+      const parts = await Promise.all(RESOURCE_TYPES.map(async (type) => type.find?.(session)));
+      const inventory: AwsInventory = Object.assign(emptyInventory(), ...parts);
+      const findings = judgeAws(inventory, context);
       return {
         findings,
-        listings: [awsListing(inventory, at, aws.account)],
+        listings: [awsListing(inventory, context, aws.account)],
         async exists(resource) {
           const type = RESOURCE_TYPES.find(({ kind }) => kind === resource.kind);
-          return resource.account === aws.name ? type?.exists(resource, look) : undefined;
+          return resource.account === aws.name ? type?.exists(resource, session) : undefined;
         },
         async carryOut({ resource }, attemptSignal) {
           const finding = findings.find((it) => it.resource.uid === resource.uid);
@@ -41,7 +41,7 @@ export function awsProvider(aws: Aws, settings: CloudSettings): CloudProvider {
           if (!type || (finding?.decision !== 'delete' && finding?.decision !== 'edit')) {
             throw new Error(`${describe(resource)} is not to be changed, going by this survey`);
           }
-          const attempt = { ...look, ...(await openSession(aws, attemptSignal)), inventory };
+          const attempt = { ...session, ...(await openSession(aws, attemptSignal)), inventory };
           if (
             managed &&
             finding.phase === 'leftovers' &&

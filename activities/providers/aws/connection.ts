@@ -14,7 +14,7 @@ import { sharedUntilAborted } from '../../shared-reading.ts';
 export type Aws = ReturnType<typeof connectAws>;
 
 /** One account's clients, with the signal of the work that they are doing. */
-export interface Session {
+export interface AwsCall {
   aws: Aws;
   options: { abortSignal: AbortSignal };
 }
@@ -112,16 +112,16 @@ export function connectAws(name: string, account: AwsAccount) {
 }
 
 /** The only way to a session, so that no call is made with another account's credentials. */
-export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<Session> {
+export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<AwsCall> {
   await aws.ensureVerified(abortSignal);
   return { aws, options: { abortSignal } };
 }
 
 /** For a listing that is the same whichever teardown wants it. */
 export function sharedListing<T>(
-  { aws, options }: Session,
+  { aws, options }: AwsCall,
   key: string,
-  read: (session: Session) => Promise<T>,
+  read: (session: AwsCall) => Promise<T>,
 ): Promise<T> {
   return sharedUntilAborted(aws, key, options.abortSignal, (abortSignal) =>
     read({ aws, options: { abortSignal } }),

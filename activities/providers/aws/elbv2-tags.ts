@@ -1,4 +1,4 @@
-import type { Session } from './connection.ts';
+import type { AwsCall } from './connection.ts';
 import { tagsInBatches } from './replies.ts';
 
 export const ELB_NOT_FOUND = [
@@ -9,7 +9,7 @@ export const ELB_NOT_FOUND = [
 ];
 
 /** The items that still exist, each with its tags. */
-export async function withTags<T extends { id: string }>({ aws, options }: Session, items: T[]) {
+export async function withTags<T extends { id: string }>({ aws, options }: AwsCall, items: T[]) {
   const ids = items.map(({ id }) => id);
   const found = await tagsInBatches(ids, ELB_NOT_FOUND, async (ResourceArns) => {
     const { TagDescriptions = [] } = await aws.elbv2.describeTags({ ResourceArns }, options);

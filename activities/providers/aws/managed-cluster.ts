@@ -2,7 +2,7 @@ import type { CloudSettings } from '../../../model/config/clusters.ts';
 import { CannotTell } from '../../../model/errors.ts';
 import type { ManagedCluster } from '../provider.ts';
 import { arnOf } from './arn.ts';
-import { openSession, type Aws, type Session } from './connection.ts';
+import { openSession, type Aws, type AwsCall } from './connection.ts';
 import { readCluster } from './resources/cluster.ts';
 
 export function managedCluster(
@@ -46,7 +46,7 @@ export function managedCluster(
   };
 }
 
-async function hasVpc({ aws, options }: Session, vpcId: string): Promise<boolean> {
+async function hasVpc({ aws, options }: AwsCall, vpcId: string): Promise<boolean> {
   const Filters = [{ Name: 'vpc-id', Values: [vpcId] }];
   return Boolean((await aws.ec2.describeVpcs({ Filters }, options)).Vpcs?.length);
 }

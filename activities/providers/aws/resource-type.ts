@@ -2,38 +2,38 @@ import type { Resource } from '../../../model/resource.ts';
 import { isDeepStrictEqual } from 'node:util';
 import {
   uidOf,
-  type Context,
+  type AwsRuleContext,
   type EksCluster,
-  type Inventory,
-  type Item,
+  type AwsInventory,
+  type AwsItem,
 } from './ownership/inventory.ts';
 import { subjectOf } from './ownership/decision.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import type { Outcome } from '../provider.ts';
-import type { Session } from './connection.ts';
+import type { AwsCall } from './connection.ts';
 
-export interface Look extends Session {
-  at: Context;
+export interface AwsSession extends AwsCall {
+  context: AwsRuleContext;
   /** Absent when the cluster is not on EKS, or is gone. */
   cluster?: EksCluster;
 }
 
-export interface Attempt extends Look {
+export interface AwsAttempt extends AwsSession {
   /** What the survey saw. */
-  inventory: Inventory;
+  inventory: AwsInventory;
 }
 
 /** How one kind of resource is found, and checked again and deleted. The rules are in the model. */
 export interface ResourceType {
   kind: string;
   /** Absent when it is read as part of another type. */
-  find?(look: Look): Promise<Partial<Inventory>>;
+  find?(session: AwsSession): Promise<Partial<AwsInventory>>;
   /** Asks AWS for this one resource by its id. A replacement under the same id does not count. */
-  exists(resource: Resource, look: Look): Promise<boolean>;
-  carryOut(finding: CloudFinding, attempt: Attempt): Promise<Outcome>;
+  exists(resource: Resource, session: AwsSession): Promise<boolean>;
+  carryOut(finding: CloudFinding, attempt: AwsAttempt): Promise<Outcome>;
 }
 
-export function surveyed<T extends Item>(items: T[], finding: CloudFinding): T {
+export function listedItem<T extends AwsItem>(items: T[], finding: CloudFinding): T {
   const item = items.find((it) => uidOf(it) === subjectOf(finding));
   if (!item) throw new Error(`${finding.resource.name} is not part of this survey`);
   return item;
@@ -44,8 +44,8 @@ export const CHANGED: Outcome = {
 };
 
 /** AWS has no conditional delete, so this acts only if a fresh read shows the same proof. */
-export async function ifUnchanged<T extends Item>(
-  before: Item,
+export async function ifUnchanged<T extends AwsItem>(
+  before: AwsItem,
   now: T | undefined,
   act: (now: T) => Promise<Outcome>,
 ): Promise<Outcome> {

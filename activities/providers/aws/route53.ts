@@ -4,7 +4,7 @@ import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { messageOf } from '../../../model/errors.ts';
 import type { DnsProvider } from '../provider.ts';
-import { openSession, sharedListing, type Aws, type Session } from './connection.ts';
+import { openSession, sharedListing, type Aws, type AwsCall } from './connection.ts';
 import { collect, hasCode } from './replies.ts';
 import { CHANGED } from './resource-type.ts';
 import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
@@ -71,7 +71,7 @@ function zoneOf({ zone, zoneId, resource }: DnsRecord): Zone {
   return { id: zoneId, name: zone };
 }
 
-async function findZones({ aws, options }: Session, wanted: string[]): Promise<Zone[]> {
+async function findZones({ aws, options }: AwsCall, wanted: string[]): Promise<Zone[]> {
   const pages = paginateListHostedZones({ client: aws.route53 }, {}, options);
   const zones = (await collect(pages, (page) => page.HostedZones)).map(
     ({ Id = '', Name = '' }) => ({
@@ -87,7 +87,7 @@ async function findZones({ aws, options }: Session, wanted: string[]): Promise<Z
   return [...new Set(found)];
 }
 
-async function listRecords({ aws, options }: Session, zone: Zone): Promise<DnsRecord[]> {
+async function listRecords({ aws, options }: AwsCall, zone: Zone): Promise<DnsRecord[]> {
   const records: DnsRecord[] = [];
   let start = {};
   for (;;) {
@@ -107,7 +107,7 @@ async function listRecords({ aws, options }: Session, zone: Zone): Promise<DnsRe
 
 /** A delete must repeat the current values, which makes it conditional. */
 async function change(
-  { aws, options }: Session,
+  { aws, options }: AwsCall,
   Action: 'CREATE' | 'DELETE',
   zone: Zone,
   records: DnsRecord[],

@@ -13,7 +13,7 @@ import type { CloudProvider, ManagedCluster } from '../provider.ts';
 import { armFor, type Arm } from './arm.ts';
 import { KINDS } from './registry.ts';
 import { aksKubeconfig } from './kubeconfig.ts';
-import { aksName, listLocks, takeLook } from './listing.ts';
+import { aksName, listLocks, openSession } from './listing.ts';
 import { aksStatus } from './managed-cluster.ts';
 
 export function azureProvider(
@@ -29,12 +29,12 @@ export function azureProvider(
   return {
     managed: settings.managed === 'aks' ? managed : undefined,
     async survey(scope, surveySignal) {
-      const { look, findings } = await findAll(armWith(surveySignal), settings, scope);
-      const [network, disks] = await Promise.all([readNetwork(look), readDisks(look)]);
+      const { session, findings } = await findAll(armWith(surveySignal), settings, scope);
+      const [network, disks] = await Promise.all([readNetwork(session), readDisks(session)]);
       return {
         findings,
-        listings: [azureListing(look.site, look.arm.subscription, network, disks)],
-        exists: (resource) => existsInAzure(resource, look),
+        listings: [azureListing(session.context, session.arm.subscription, network, disks)],
+        exists: (resource) => existsInAzure(resource, session),
         async carryOut({ resource }, signal) {
           const finding = findings.find((one) => one.resource.uid === resource.uid);
           const kind = KINDS.find(({ names }) => names.includes(resource.kind));
@@ -43,8 +43,8 @@ export function azureProvider(
           }
           const arm = armWith(signal);
           const remembered = [...scope.remembered, ...findings];
-          const lookAgain = () => findAll(arm, settings, { ...scope, remembered });
-          return kind.remove(finding, { arm, look, lookAgain });
+          const listAgain = () => findAll(arm, settings, { ...scope, remembered });
+          return kind.remove(finding, { arm, session, listAgain });
         },
       };
     },
@@ -52,15 +52,18 @@ export function azureProvider(
 }
 
 async function findAll(arm: Arm, settings: CloudSettings, scope: CloudScope) {
-  const look = await takeLook(arm, settings, scope);
-  const { site, cluster } = look;
-  const replaced = replacement(site, cluster);
-  if (replaced) return { look, findings: [replaced] };
+  const session = await openSession(arm, settings, scope);
+  const { context, cluster } = session;
+  const replaced = replacement(context, cluster);
+  if (replaced) return { session, findings: [replaced] };
 
   let found: CloudFinding[] = [];
-  for (const kind of KINDS) found = await kind.find(look, found);
+  for (const kind of KINDS) found = await kind.find(session, found);
   const toDelete = found.filter(({ decision }) => decision === 'delete');
   const ids = toDelete.map(({ resource, memo }) => memo?.balancer ?? resource.cloudId);
   const locks = toDelete.length > 0 ? await listLocks(arm, ids) : [];
-  return { look, findings: found.map((one) => underLocks(stamped(site, one, cluster), locks)) };
+  return {
+    session,
+    findings: found.map((one) => underLocks(stamped(context, one, cluster), locks)),
+  };
 }

@@ -9,17 +9,17 @@ import {
   type Lock,
 } from './ownership/arm.ts';
 import type { AksCluster } from './ownership/group-contents.ts';
-import type { Site } from './ownership/scope.ts';
+import type { AzureRuleContext } from './ownership/scope.ts';
 import type { CloudScope } from '../../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { aksId, getCluster, type AksName } from './aks.ts';
 import { API, type Arm } from './arm.ts';
 
-export interface Look {
+export interface AzureSession {
   arm: Arm;
   settings: CloudSettings;
-  site: Site;
+  context: AzureRuleContext;
   cluster?: AksCluster;
   group?: ArmResource;
   /** Everything of a type in the node resource group and in `groups`, and those of `ids` that exist. */
@@ -61,15 +61,15 @@ async function locate(arm: Arm, settings: CloudSettings) {
   return { group: groups.find(({ managedBy }) => same(managedBy, aksId(arm, at))) };
 }
 
-export async function takeLook(
+export async function openSession(
   arm: Arm,
   settings: CloudSettings,
   scope: CloudScope,
-): Promise<Look> {
+): Promise<AzureSession> {
   await arm.verify();
   const { cluster, group } = await locate(arm, settings);
   const { clusterName, managed } = settings;
-  const site = {
+  const context = {
     account: arm.accountName,
     clusterName,
     group: group?.id,
@@ -101,7 +101,7 @@ export async function takeLook(
     ]);
     return uniqueById(found.flat().filter((one) => one !== undefined));
   }
-  return { arm, settings, site, cluster, group, all };
+  return { arm, settings, context, cluster, group, all };
 }
 
 /** The subscription's listing, and each group's own in case that one leaves any out. */

@@ -1,28 +1,28 @@
 import type { Resource } from '../../../model/resource.ts';
 import { same, uidOf, type ArmResource } from './ownership/arm.ts';
-import { markVerdict } from './ownership/scope.ts';
+import { byProtectionTag } from './ownership/scope.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import type { Outcome } from '../provider.ts';
 import type { Arm } from './arm.ts';
-import type { Look } from './listing.ts';
+import type { AzureSession } from './listing.ts';
 import { begin, follow, removing } from './operations.ts';
 
-export interface Attempt {
+export interface AzureAttempt {
   arm: Arm;
-  look: Look;
+  session: AzureSession;
   /** A whole new survey of the same scope. */
-  lookAgain(): Promise<{ look: Look; findings: CloudFinding[] }>;
+  listAgain(): Promise<{ session: AzureSession; findings: CloudFinding[] }>;
 }
 
 /** One type of Azure resource. */
-export interface Kind {
+export interface AzureResourceType {
   /** The `resource.kind` of the findings that it removes, and of their contents. */
   names: string[];
   /** Adds to, or revises, what the kinds before it in the registry found. */
-  find(look: Look, found: CloudFinding[]): Promise<CloudFinding[]>;
+  find(session: AzureSession, found: CloudFinding[]): Promise<CloudFinding[]>;
   /** Asks Azure for this one resource by its id. A replacement under the same id does not count. */
-  exists(resource: Resource, look: Look): Promise<boolean>;
-  remove(finding: CloudFinding, attempt: Attempt): Promise<Outcome>;
+  exists(resource: Resource, session: AzureSession): Promise<boolean>;
+  remove(finding: CloudFinding, attempt: AzureAttempt): Promise<Outcome>;
 }
 
 export const CHANGED = { waiting: 'It changed after it was looked at, and will be judged again.' };
@@ -54,6 +54,6 @@ export async function deleteChecked<T extends ArmResource>(
   const current = await read();
   if (!current) return 'done';
   if (deleting(current)) return { waiting: removing(finding) };
-  if (markVerdict(current)) return CHANGED;
+  if (byProtectionTag(current)) return CHANGED;
   return obstacle(current) ?? begin(finding, () => arm.send('delete', arm.url(cloudId, version)));
 }

@@ -1,4 +1,4 @@
-import type { Route } from '../../../activities/providers/aws/ownership/inventory.ts';
+import type { ListenerRoute } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { Exposure } from '../../../model/cloud/findings.ts';
 import {
   balancer,
@@ -22,7 +22,7 @@ const theirs = member('stays', 'pr-12/web', 'pr-12.test');
 const RESOURCES: Record<string, string> = { tg1: 'pr-1/web-api-svc:80', tg12: 'pr-12/web-svc:80' };
 const both = [route('r1', ['tg1']), route('r12', ['tg12'])];
 
-function look(exposures: Exposure[], routes: Route[], tags = {}) {
+function look(exposures: Exposure[], routes: ListenerRoute[], tags = {}) {
   const targets = [...new Set(routes.flatMap(({ targetGroups }) => targetGroups))];
   return judge(scopeOf(['pr-1'], { exposures }), {
     balancers: [

@@ -2,23 +2,28 @@ import { hasProtection } from '../../../../model/protection.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
 import { outlivesCluster } from './tags.ts';
-import { uidOf, type Context, type Item, type Tags } from './inventory.ts';
+import { uidOf, type AwsRuleContext, type AwsItem, type Tags } from './inventory.ts';
 
 /** A finding without its resource. */
-export type Verdict = Pick<CloudFinding, 'decision' | 'reason'> &
+export type ResourceDecision = Pick<CloudFinding, 'decision' | 'reason'> &
   Partial<Omit<CloudFinding, 'resource'>>;
 
-export const keep = (reason: string): Verdict => ({ decision: 'keep', reason });
+export const keep = (reason: string): ResourceDecision => ({ decision: 'keep', reason });
 
-export function finding(kind: string, item: Item, verdict: Verdict, at: Context): CloudFinding {
+export function finding(
+  kind: string,
+  item: AwsItem,
+  decided: ResourceDecision,
+  context: AwsRuleContext,
+): CloudFinding {
   const { name, id: cloudId, createdAt } = item;
   const resource = { system: 'aws' as const, kind, name, uid: uidOf(item), cloudId };
   return {
     owners: [],
     after: [],
     createdAt,
-    ...verdict,
-    resource: { ...resource, account: at.account },
+    ...decided,
+    resource: { ...resource, account: context.account },
   };
 }
 
@@ -26,9 +31,9 @@ export function after(first: CloudFinding[], reason: string): CloudFinding['afte
   return first.map(({ resource }) => ({ uid: resource.uid, reason }));
 }
 
-export const isToBeDeleted = (found: Verdict | undefined) => found?.decision === 'delete';
+export const isToBeDeleted = (found: ResourceDecision | undefined) => found?.decision === 'delete';
 
-export function marked(tags: Tags): Verdict | undefined {
+export function byProtectionTag(tags: Tags): ResourceDecision | undefined {
   if (hasProtection('protect', tags))
     return { decision: 'refuse', reason: 'It is tagged unwind/protect.' };
   return hasProtection('retain', tags)
@@ -43,8 +48,12 @@ const CLEARLY_OLDER_MS = 10 * 60_000;
  * Why a resource whose tags name the environment is not its own. `inUse` says that a live object
  * of this cluster points at it, so that its age says nothing.
  */
-export function disowned(item: Item, at: Context, inUse = false): Verdict | undefined {
-  const { vpcId, clusterName, scope } = at;
+export function whyNotOurs(
+  item: AwsItem,
+  context: AwsRuleContext,
+  inUse = false,
+): ResourceDecision | undefined {
+  const { vpcId, clusterName, scope } = context;
   if (vpcId && item.vpcId && item.vpcId !== vpcId) {
     return keep(`It is in ${item.vpcId}, and the cluster is in ${vpcId}.`);
   }
@@ -59,9 +68,15 @@ export function disowned(item: Item, at: Context, inUse = false): Verdict | unde
 }
 
 /** The last word on a verdict. A mark counts only on what would otherwise be deleted. */
-export function unlessSpared(verdict: Verdict, item: Item, at: Context, inUse = false): Verdict {
-  const spared = isToBeDeleted(verdict) && (disowned(item, at, inUse) ?? marked(item.tags));
-  return spared ? { ...spared, owners: verdict.owners ?? [] } : verdict;
+export function unlessKept(
+  decided: ResourceDecision,
+  item: AwsItem,
+  context: AwsRuleContext,
+  inUse = false,
+): ResourceDecision {
+  const kept =
+    isToBeDeleted(decided) && (whyNotOurs(item, context, inUse) ?? byProtectionTag(item.tags));
+  return kept ? { ...kept, owners: decided.owners ?? [] } : decided;
 }
 
 /** The step that switches deletion protection off. It has no `cloudId`, as nothing is deleted. */

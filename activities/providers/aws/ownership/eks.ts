@@ -1,51 +1,61 @@
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
-import type { Context, EksCluster, EksPart, Inventory } from './inventory.ts';
-import { after, finding, isToBeDeleted, liftProtection, marked, type Verdict } from './decision.ts';
+import type { AwsRuleContext, EksCluster, EksPart, AwsInventory } from './inventory.ts';
+import {
+  after,
+  finding,
+  isToBeDeleted,
+  liftProtection,
+  byProtectionTag,
+  type ResourceDecision,
+} from './decision.ts';
 
 /** The refusal to give when the cluster is not the one that earlier looks saw. */
-export function replacement({ cluster }: Inventory, at: Context): CloudFinding | undefined {
-  const planned = at.scope.remembered.find(
+export function replacement(
+  { cluster }: AwsInventory,
+  context: AwsRuleContext,
+): CloudFinding | undefined {
+  const planned = context.scope.remembered.find(
     ({ resource, decision }) =>
       resource.kind === 'Cluster' && decision === 'delete' && resource.uid !== cluster?.uid,
   );
   if (!cluster || !planned) return undefined;
   const reason = `It was created at ${cluster.createdAt}, and replaces the cluster that was planned for. Tags cannot tell the resources of the two apart.`;
-  return finding('Cluster', cluster, { decision: 'refuse', reason }, at);
+  return finding('Cluster', cluster, { decision: 'refuse', reason }, context);
 }
 
-export function judgeEks(inventory: Inventory, at: Context): CloudFinding[] {
+export function decideEks(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
   const { cluster, nodeGroups, fargateProfiles } = inventory;
-  if (!cluster || !at.scope.wholeCluster) return [];
+  if (!cluster || !context.scope.wholeCluster) return [];
   const parts = [
     ...nodeGroups.map((part) => ({ kind: 'NodeGroup', part })),
     ...fargateProfiles.toSorted(deletingFirst).map((part) => ({ kind: 'FargateProfile', part })),
   ];
-  const markedParts = parts.flatMap(({ kind, part }) => {
-    const verdict = marked(part.tags);
-    return verdict ? [finding(kind, part, verdict, at)] : [];
+  const taggedParts = parts.flatMap(({ kind, part }) => {
+    const decided = byProtectionTag(part.tags);
+    return decided ? [finding(kind, part, decided, context)] : [];
   });
-  const stop = whyItStays(cluster, markedParts, at);
-  if (stop) return [...markedParts, finding('Cluster', cluster, stop, at)];
+  const stop = whyItStays(cluster, taggedParts, context);
+  if (stop) return [...taggedParts, finding('Cluster', cluster, stop, context)];
 
   const reason = 'The spec asks for the cluster to be deleted.';
   const deletion = finding(
     'Cluster',
     cluster,
     { decision: 'delete', reason, phase: 'cluster' },
-    at,
+    context,
   );
   const lifts = isProtected(cluster) ? [liftProtection(deletion)] : [];
   const unprotected = after(lifts, 'The cluster has deletion protection');
   const children: CloudFinding[] = [];
   for (const { kind, part } of parts) {
     const profiles = children.filter((it) => it.resource.kind === 'FargateProfile');
-    const verdict: Verdict = {
+    const decided: ResourceDecision = {
       decision: 'delete',
       reason: `It is part of the cluster ${cluster.name}.`,
       phase: 'cluster',
       after: [...unprotected, ...after(profiles, 'EKS deletes one Fargate profile at a time')],
     };
-    children.push(finding(kind, part, verdict, at));
+    children.push(finding(kind, part, decided, context));
   }
   const emptied = after(children, 'EKS deletes a cluster only after its nodes');
   return [...lifts, ...children, { ...deletion, after: [...unprotected, ...emptied] }];
@@ -54,11 +64,16 @@ export function judgeEks(inventory: Inventory, at: Context): CloudFinding[] {
 export const isProtected = (cluster: EksCluster) =>
   cluster.deletionProtection && cluster.status !== 'DELETING';
 
-function whyItStays(cluster: EksCluster, parts: CloudFinding[], at: Context): Verdict | undefined {
-  if (!at.allowDelete)
+function whyItStays(
+  cluster: EksCluster,
+  parts: CloudFinding[],
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  if (!context.allowDelete)
     return { decision: 'refuse', reason: 'Its config does not set allowDelete.' };
   const part = parts.find((it) => !isToBeDeleted(it))?.resource;
-  const why = marked(cluster.tags)?.reason ?? (part && `Its ${part.kind} ${part.name} must stay.`);
+  const why =
+    byProtectionTag(cluster.tags)?.reason ?? (part && `Its ${part.kind} ${part.name} must stay.`);
   // Merely keeping it would still have it emptied.
   return why === undefined
     ? undefined

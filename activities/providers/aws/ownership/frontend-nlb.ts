@@ -2,52 +2,70 @@
 // groups hold the ALB itself, and no tag of theirs names a namespace.
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { after, isToBeDeleted, keep } from './decision.ts';
-import { uidOf, type Context, type Inventory, type Item } from './inventory.ts';
-import { claimOf } from './tags.ts';
+import { uidOf, type AwsRuleContext, type AwsInventory, type AwsItem } from './inventory.ts';
+import { ownerTagsOf } from './tags.ts';
 
-export function isFrontend({ tags }: Item, at: Context): boolean {
-  return /^FrontendNlb(-[^/]*)?$/.test(claimOf(tags, at.clusterName)?.resourceTag ?? '');
+export function isFrontend({ tags }: AwsItem, context: AwsRuleContext): boolean {
+  return /^FrontendNlb(-[^/]*)?$/.test(ownerTagsOf(tags, context.clusterName)?.resourceTag ?? '');
 }
 
-function sameStack(a: Item, b: Item, { clusterName }: Context): boolean {
-  const stackOf = ({ tags }: Item) => claimOf(tags, clusterName)?.evidence;
+function sameStack(a: AwsItem, b: AwsItem, { clusterName }: AwsRuleContext): boolean {
+  const stackOf = ({ tags }: AwsItem) => ownerTagsOf(tags, clusterName)?.evidence;
   return a.vpcId === b.vpcId && stackOf(a) === stackOf(b);
 }
 
-function findingsOn(items: Item[], findings: CloudFinding[]): CloudFinding[] {
+function findingsOn(items: AwsItem[], findings: CloudFinding[]): CloudFinding[] {
   return findings.filter(({ resource }) => items.some((it) => uidOf(it) === resource.uid));
 }
 
 /** The finding on the ALB that a frontend NLB or its target group leads to. */
-export function backendOf(part: Item, inventory: Inventory, findings: CloudFinding[], at: Context) {
-  const albs = inventory.balancers.filter((it) => !isFrontend(it, at) && sameStack(it, part, at));
+export function backendOf(
+  part: AwsItem,
+  inventory: AwsInventory,
+  findings: CloudFinding[],
+  context: AwsRuleContext,
+) {
+  const albs = inventory.balancers.filter(
+    (it) => !isFrontend(it, context) && sameStack(it, part, context),
+  );
   return findingsOn(albs, findings)[0];
 }
 
 /** The findings on the frontend NLB and target groups that lead to this ALB. */
-export function frontendsOf(alb: Item, parts: Item[], findings: CloudFinding[], at: Context) {
-  if (isFrontend(alb, at)) return [];
-  const own = parts.filter((it) => isFrontend(it, at) && sameStack(it, alb, at));
+export function frontendsOf(
+  alb: AwsItem,
+  parts: AwsItem[],
+  findings: CloudFinding[],
+  context: AwsRuleContext,
+) {
+  if (isFrontend(alb, context)) return [];
+  const own = parts.filter((it) => isFrontend(it, context) && sameStack(it, alb, context));
   return findingsOn(own, findings);
 }
 
 /** An ALB stays with an NLB that stays. `findings` holds those on the balancers. */
 export function keptWithFrontend(
-  alb: Item,
-  { balancers }: Inventory,
+  alb: AwsItem,
+  { balancers }: AwsInventory,
   findings: CloudFinding[],
-  at: Context,
+  context: AwsRuleContext,
 ) {
-  const staying = frontendsOf(alb, balancers, findings, at).find((it) => !isToBeDeleted(it));
+  const staying = frontendsOf(alb, balancers, findings, context).find((it) => !isToBeDeleted(it));
   return staying && keep(`Load balancer ${staying.resource.name} stays, and forwards to it.`);
 }
 
 /** AWS refuses to delete an ALB that a target group holds. */
-export function orderAfterFrontends(inventory: Inventory, findings: CloudFinding[], at: Context) {
+export function orderAfterFrontends(
+  inventory: AwsInventory,
+  findings: CloudFinding[],
+  context: AwsRuleContext,
+) {
   return findings.map((found) => {
     const alb = inventory.balancers.find((it) => uidOf(it) === found.resource.uid);
     if (!alb || !isToBeDeleted(found)) return found;
-    const holders = frontendsOf(alb, inventory.targetGroups, findings, at).filter(isToBeDeleted);
+    const holders = frontendsOf(alb, inventory.targetGroups, findings, context).filter(
+      isToBeDeleted,
+    );
     const first = after(holders, 'An ALB cannot go while a target group of an NLB holds it');
     return { ...found, after: [...found.after, ...first] };
   });

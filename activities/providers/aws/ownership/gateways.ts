@@ -3,22 +3,25 @@ import type { CloudFinding, Exposure } from '../../../../model/cloud/findings.ts
 import { stays } from '../../../../model/cloud/scope.ts';
 import { describe, type Named } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
-import type { Balancer, Context, Inventory, TargetGroup } from './inventory.ts';
-import { claimOf } from './tags.ts';
+import type { Balancer, AwsRuleContext, AwsInventory, TargetGroup } from './inventory.ts';
+import { ownerTagsOf } from './tags.ts';
 
 /** The Gateway that the controller made this for. */
-export function gatewayOf({ tags }: Pick<Balancer, 'tags'>, at: Context): Named | undefined {
-  const owner = claimOf(tags, at.clusterName)?.owner;
+export function gatewayOf(
+  { tags }: Pick<Balancer, 'tags'>,
+  context: AwsRuleContext,
+): Named | undefined {
+  const owner = ownerTagsOf(tags, context.clusterName)?.owner;
   return owner?.kind === 'Gateway' ? owner : undefined;
 }
 
 /** The question to ask, if a route or binding that stays gets its traffic through the balancer. */
 export function sharedGatewayApproval(
   balancer: Balancer,
-  { targetGroups }: Inventory,
-  at: Context,
+  { targetGroups }: AwsInventory,
+  context: AwsRuleContext,
 ): CloudFinding['needs'] {
-  const gateway = gatewayOf(balancer, at);
+  const gateway = gatewayOf(balancer, context);
   if (!gateway) return undefined;
   const served = targetGroups.filter(({ id }) =>
     balancer.routes.some((route) => route.targetGroups.includes(id)),
@@ -26,8 +29,8 @@ export function sharedGatewayApproval(
   const hosts = balancer.routes.flatMap((route) => route.hosts);
   const asksForHost = ({ kind, hostnames }: Exposure) =>
     kind.endsWith('Route') && hostnames.some((host) => hosts.includes(host));
-  const users = at.scope.exposures.filter(
-    (it) => stays(it) && (asksForHost(it) || served.some((group) => serves(group, it, at))),
+  const users = context.scope.exposures.filter(
+    (it) => stays(it) && (asksForHost(it) || served.some((group) => serves(group, it, context))),
   );
   if (users.length === 0) return undefined;
   return {
@@ -40,8 +43,8 @@ export function sharedGatewayApproval(
 }
 
 /** The resource tag is `<gateway>:<route namespace>-<route name>:<route kind>-<service>:<port>`. */
-function serves(group: TargetGroup, user: Exposure, at: Context): boolean {
+function serves(group: TargetGroup, user: Exposure, context: AwsRuleContext): boolean {
   const { kind, namespace, name, targetGroupArn } = user;
-  const tag = claimOf(group.tags, at.clusterName)?.resourceTag ?? '';
+  const tag = ownerTagsOf(group.tags, context.clusterName)?.resourceTag ?? '';
   return targetGroupArn === group.id || tag.includes(`:${namespace}-${name}:${kind}-`);
 }

@@ -3,7 +3,7 @@ import type { CloudScope } from '../../../../model/cloud/findings.ts';
 
 export type Tags = Record<string, string>;
 
-export interface Item {
+export interface AwsItem {
   /** The ARN or id that IaC state holds. */
   id: string;
   /** Only where `id` can come back for a replacement. */
@@ -15,7 +15,7 @@ export interface Item {
 }
 
 /** A listener's rule, or its default action. */
-export interface Route {
+export interface ListenerRoute {
   /** Absent for a default action, which cannot be deleted. */
   ruleArn?: string;
   label: string;
@@ -24,16 +24,16 @@ export interface Route {
   tags: Tags;
 }
 
-export interface Balancer extends Item {
+export interface Balancer extends AwsItem {
   kind: 'LoadBalancer' | 'ClassicLoadBalancer';
   addresses: string[];
   securityGroups: string[];
   /** These two are read only for the balancers that `needsDetail` picks. */
   deletionProtection: boolean;
-  routes: Route[];
+  routes: ListenerRoute[];
 }
 
-export interface TargetGroup extends Item {
+export interface TargetGroup extends AwsItem {
   balancers: string[];
 }
 
@@ -48,27 +48,27 @@ export interface GroupRule {
   description?: string;
 }
 
-export interface SecurityGroup extends Item {
+export interface SecurityGroup extends AwsItem {
   description: string;
   rules: GroupRule[];
 }
 
-export interface Disk extends Item {
+export interface EbsVolume extends AwsItem {
   attachedTo: string[];
 }
 
-export interface Instance extends Item {
+export interface Ec2Instance extends AwsItem {
   state: string;
 }
 
-export interface NetworkInterface extends Item {
+export interface NetworkInterface extends AwsItem {
   status: string;
   securityGroups?: string[];
   /** The instance that the CNI made it for. Absent when EC2 no longer knows that instance. */
-  instance?: Instance;
+  instance?: Ec2Instance;
 }
 
-export interface EksPart extends Item {
+export interface EksPart extends AwsItem {
   status: string;
 }
 
@@ -77,20 +77,20 @@ export interface EksCluster extends EksPart {
   deletionProtection: boolean;
 }
 
-export interface Inventory {
+export interface AwsInventory {
   balancers: Balancer[];
   classicBalancers: Balancer[];
   targetGroups: TargetGroup[];
   securityGroups: SecurityGroup[];
-  volumes: Disk[];
-  instances: Instance[];
+  volumes: EbsVolume[];
+  instances: Ec2Instance[];
   interfaces: NetworkInterface[];
   nodeGroups: EksPart[];
   fargateProfiles: EksPart[];
   cluster?: EksCluster;
 }
 
-export function emptyInventory(): Inventory {
+export function emptyInventory(): AwsInventory {
   return {
     balancers: [],
     classicBalancers: [],
@@ -105,7 +105,7 @@ export function emptyInventory(): Inventory {
 }
 
 /** Whose resources the rules are looking for. */
-export interface Context {
+export interface AwsRuleContext {
   account: string;
   clusterName: string;
   vpcId?: string;
@@ -113,4 +113,4 @@ export interface Context {
   scope: CloudScope;
 }
 
-export const uidOf = (item: Item) => item.uid ?? item.id;
+export const uidOf = (item: AwsItem) => item.uid ?? item.id;

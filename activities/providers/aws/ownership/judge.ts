@@ -1,38 +1,38 @@
 import { orderAfterFrontends } from './frontend-nlb.ts';
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
-import { judgeBalancers } from './balancers.ts';
-import { judgeEks, replacement } from './eks.ts';
-import type { Context, Inventory } from './inventory.ts';
+import { decideBalancers } from './balancers.ts';
+import { decideEks, replacement } from './eks.ts';
+import type { AwsRuleContext, AwsInventory } from './inventory.ts';
 import { judgeNodes } from './nodes.ts';
 import { withGroupRules } from './security-group-rules.ts';
-import { judgeSecurityGroups } from './security-groups.ts';
-import { judgeTargetGroups } from './target-groups.ts';
+import { decideSecurityGroups } from './security-groups.ts';
+import { decideTargetGroups } from './target-groups.ts';
 import { isToBeDeleted } from './decision.ts';
-import { judgeVolumes } from './volumes.ts';
+import { decideVolumes } from './volumes.ts';
 
 /** What is to become of everything in an account that bears on the environment. */
-export function judgeAws(inventory: Inventory, context: Context): CloudFinding[] {
-  const vpcId = inventory.cluster?.vpcId ?? context.vpcId ?? rememberedVpc(context.scope);
-  const at = { ...context, vpcId };
-  const replaced = replacement(inventory, at);
+export function judgeAws(inventory: AwsInventory, given: AwsRuleContext): CloudFinding[] {
+  const vpcId = inventory.cluster?.vpcId ?? given.vpcId ?? rememberedVpc(given.scope);
+  const context = { ...given, vpcId };
+  const replaced = replacement(inventory, context);
   if (replaced) return [replaced];
 
-  const balancers = judgeBalancers(inventory, at);
+  const balancers = decideBalancers(inventory, context);
   const network = [
     ...orderAfterFrontends(
       inventory,
-      [...balancers, ...judgeTargetGroups(inventory, balancers, at)],
-      at,
+      [...balancers, ...decideTargetGroups(inventory, balancers, context)],
+      context,
     ),
-    ...judgeSecurityGroups(inventory, balancers, at),
+    ...decideSecurityGroups(inventory, balancers, context),
   ];
-  const parts = judgeEks(inventory, at);
+  const parts = decideEks(inventory, context);
   const clusterStays = parts.length > 0 && !parts.some(isToBeDeleted);
   return [
-    ...withGroupRules(inventory, network, at),
-    ...judgeVolumes(inventory, at),
+    ...withGroupRules(inventory, network, context),
+    ...decideVolumes(inventory, context),
     ...parts,
-    ...judgeNodes(inventory, at),
+    ...judgeNodes(inventory, context),
   ]
     .map((found) => (clusterStays && found.phase ? keptWithCluster(found) : found))
     .map((found) => (vpcId ? { ...found, memo: { ...found.memo, clusterVpc: vpcId } } : found));

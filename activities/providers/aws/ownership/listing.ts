@@ -1,7 +1,7 @@
 // An account's inventory, in the form in which near matches are sought.
 import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
-import { claimOf, clustersNamed, ownerFrom } from './tags.ts';
-import { uidOf, type Context, type Inventory, type Item } from './inventory.ts';
+import { ownerTagsOf, clustersNamed, ownerFrom } from './tags.ts';
+import { uidOf, type AwsRuleContext, type AwsInventory, type AwsItem } from './inventory.ts';
 import { CLAIM_NAMESPACE_TAG, VOLUME_NAME_TAGS } from './volumes.ts';
 
 const REGION = String.raw`[a-z]{2,4}(?:-[a-z]+)+-\d+`;
@@ -13,14 +13,14 @@ const ZONE = new RegExp(`^(?:aws://)?(${REGION})[a-z0-9-]*(?:/vol-[0-9a-f]+)?$`)
 const VOLUME_ID = /^vol-[0-9a-f]+$/;
 
 export function awsListing(
-  inventory: Inventory,
-  { account, clusterName }: Context,
+  inventory: AwsInventory,
+  { account, clusterName }: AwsRuleContext,
   { accountId, region }: { accountId: string; region: string },
 ): CloudListing {
-  const listed = (kind: string, item: Item): ListedResource => {
+  const listed = (kind: string, item: AwsItem): ListedResource => {
     const names = clustersNamed(item.tags);
     const taggedFor = names.includes(clusterName) ? clusterName : names[0];
-    const owner = claimOf(item.tags, taggedFor ?? '')?.owner;
+    const owner = ownerTagsOf(item.tags, taggedFor ?? '')?.owner;
     const resource = { system: 'aws' as const, kind, name: item.name, uid: uidOf(item), account };
     return { resource, taggedFor, madeFor: owner ? [owner] : [], addresses: [] };
   };

@@ -10,30 +10,39 @@ import {
   stays,
 } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
-import type { Claim } from './tags.ts';
-import type { Verdict } from './decision.ts';
+import type { OwnerTags } from './tags.ts';
+import type { ResourceDecision } from './decision.ts';
 
 /** Undefined when the owner is a neighbour's. */
-export function ownerStanding(claim: Claim, scope: CloudScope): Verdict | undefined {
-  const { owner } = claim;
-  if (!owner) return scope.wholeCluster && !claim.group ? toDelete(claim, [], scope) : undefined;
+export function decideByOwner(
+  ownerTags: OwnerTags,
+  scope: CloudScope,
+): ResourceDecision | undefined {
+  const { owner } = ownerTags;
+  if (!owner)
+    return scope.wholeCluster && !ownerTags.group ? toDelete(ownerTags, [], scope) : undefined;
   const exposure = exposureOf(scope, owner);
   if (exposure?.decision !== 'goes' && !coversNamespace(scope, owner.namespace)) return undefined;
   if (exposure?.decision === 'stays')
     return keptForUser(`It belongs to ${describe(owner)}, which stays.`);
   const gone = exposure ? '' : ` ${describe(owner)} no longer exists.`;
-  return toDelete(claim, [owner], scope, gone);
+  return toDelete(ownerTags, [owner], scope, gone);
 }
 
-export function toDelete(claim: Claim, owners: Named[], scope: CloudScope, more = ''): Verdict {
+export function toDelete(
+  ownerTags: OwnerTags,
+  owners: Named[],
+  scope: CloudScope,
+  more = '',
+): ResourceDecision {
   const needs =
-    claim.unconfirmed && !scope.wholeCluster
+    ownerTags.unconfirmed && !scope.wholeCluster
       ? unproven(
           'eks-auto-mode',
           'These carry EKS Auto Mode tags that seem to name this environment, but AWS does not document what the values mean.',
         )
       : undefined;
-  const reason = `It is tagged ${claim.evidence}.${more}`;
+  const reason = `It is tagged ${ownerTags.evidence}.${more}`;
   return { decision: 'delete', reason, owners: owners.map(named), needs };
 }
 
@@ -51,11 +60,14 @@ export function groupMembers(group: string, scope: CloudScope): Exposure[] {
  * The verdict on one member's target group in an IngressGroup. Its tag gives the namespace exactly,
  * but `web-api-svc` may be Ingress `web` or `web-api`, so any reading that stays keeps it.
  */
-export function memberStanding(claim: Claim, scope: CloudScope): Verdict | undefined {
-  const [, namespace, rest] = /^([^/]+)\/(.+)$/.exec(claim.resourceTag ?? '') ?? [];
+export function decideByMember(
+  ownerTags: OwnerTags,
+  scope: CloudScope,
+): ResourceDecision | undefined {
+  const [, namespace, rest] = /^([^/]+)\/(.+)$/.exec(ownerTags.resourceTag ?? '') ?? [];
   if (!namespace || !rest) {
-    const anyStays = groupMembers(claim.group ?? '', scope).some(stays);
-    return scope.wholeCluster && !anyStays ? toDelete(claim, [], scope) : undefined;
+    const anyStays = groupMembers(ownerTags.group ?? '', scope).some(stays);
+    return scope.wholeCluster && !anyStays ? toDelete(ownerTags, [], scope) : undefined;
   }
   if (!coversNamespace(scope, namespace)) return undefined;
   const readings = scope.exposures.filter(
@@ -63,6 +75,6 @@ export function memberStanding(claim: Claim, scope: CloudScope): Verdict | undef
   );
   const user = readings.find(stays);
   if (user) return keptForUser(`Its tags fit ${describe(user)}, which stays.`);
-  const more = ` Its resource tag is ${claim.resourceTag}.`;
-  return toDelete(claim, readings.filter(goes), scope, more);
+  const more = ` Its resource tag is ${ownerTags.resourceTag}.`;
+  return toDelete(ownerTags, readings.filter(goes), scope, more);
 }

@@ -4,8 +4,15 @@ import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { goes, named, recall } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
 import { balancerNameFor, clusterTag } from './tags.ts';
-import type { Context, GroupRule, Inventory, SecurityGroup } from './inventory.ts';
-import { after, finding, isToBeDeleted, keep, marked, type Verdict } from './decision.ts';
+import type { AwsRuleContext, GroupRule, AwsInventory, SecurityGroup } from './inventory.ts';
+import {
+  after,
+  finding,
+  isToBeDeleted,
+  keep,
+  byProtectionTag,
+  type ResourceDecision,
+} from './decision.ts';
 
 export function ruleId(groupId: string, rule: GroupRule): string {
   const { direction, protocol, fromPort = 0, toPort = 0, peer } = rule;
@@ -13,21 +20,26 @@ export function ruleId(groupId: string, rule: GroupRule): string {
 }
 
 /** Returns `earlier` with the rules added, and each security group ordered after its rules. */
-export function withGroupRules(inventory: Inventory, earlier: CloudFinding[], at: Context) {
+export function withGroupRules(
+  inventory: AwsInventory,
+  earlier: CloudFinding[],
+  context: AwsRuleContext,
+) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   const rules = inventory.securityGroups.flatMap((holder) =>
     holder.rules.flatMap((rule) => {
       const peer = rule.peer === holder.id ? undefined : found.get(rule.peer);
-      const verdict =
+      const decided =
         peer && isToBeDeleted(peer)
-          ? namesGroup(rule, holder, peer, isToBeDeleted(found.get(holder.id)), at)
-          : namesBalancer(rule, holder, earlier, at);
-      if (!verdict) return [];
+          ? namesGroup(rule, holder, peer, isToBeDeleted(found.get(holder.id)), context)
+          : namesBalancer(rule, holder, earlier, context);
+      if (!decided) return [];
       const ports = rule.fromPort === undefined ? 'all' : `${rule.fromPort}-${rule.toPort}`;
       const name = `${holder.name} ${rule.direction} ${ports} ${rule.peer}`;
       const item = { id: ruleId(holder.id, rule), name, tags: {} };
-      const held = marked(holder.tags) && keep(`${holder.name} is marked to be left alone.`);
-      return [{ peer, rule: finding('SecurityGroupRule', item, held ?? verdict, at) }];
+      const held =
+        byProtectionTag(holder.tags) && keep(`${holder.name} is marked to be left alone.`);
+      return [{ peer, rule: finding('SecurityGroupRule', item, held ?? decided, context) }];
     }),
   );
   const ordered = earlier.map((it): CloudFinding => {
@@ -53,8 +65,8 @@ function namesGroup(
   holder: SecurityGroup,
   peer: CloudFinding,
   holderGoes: boolean,
-  { clusterName }: Context,
-): Verdict {
+  { clusterName }: AwsRuleContext,
+): ResourceDecision {
   const controllers =
     holderGoes ||
     rule.description === 'elbv2.k8s.aws/targetGroupBinding=shared' ||
@@ -76,8 +88,8 @@ function namesBalancer(
   rule: GroupRule,
   holder: SecurityGroup,
   earlier: CloudFinding[],
-  { scope }: Context,
-): Verdict | undefined {
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
   const name = /^kubernetes\.io\/rule\/nlb\/(?:client|health)=(.+)$/.exec(rule.description ?? '');
   if (!name) return undefined;
   const isIt = ({ resource }: CloudFinding) =>

@@ -1,4 +1,4 @@
-import { serviceClaim, unprovenNlbGroup } from './service-security-groups.ts';
+import { serviceOwnerTags, unprovenNlbGroup } from './service-security-groups.ts';
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import {
@@ -8,50 +8,62 @@ import {
   recall,
   stays,
 } from '../../../../model/cloud/scope.ts';
-import { claimOf, isClusterSecurityGroup, type Claim } from './tags.ts';
-import { uidOf, type Context, type Inventory, type SecurityGroup } from './inventory.ts';
-import { toDelete, groupMembers, ownerStanding } from './owners.ts';
-import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './decision.ts';
+import { ownerTagsOf, isClusterSecurityGroup, type OwnerTags } from './tags.ts';
+import { uidOf, type AwsRuleContext, type AwsInventory, type SecurityGroup } from './inventory.ts';
+import { toDelete, groupMembers, decideByOwner } from './owners.ts';
+import {
+  after,
+  finding,
+  isToBeDeleted,
+  keep,
+  unlessKept,
+  type ResourceDecision,
+} from './decision.ts';
 
 /** `earlier` holds the findings on load balancers and network interfaces. */
-export function judgeSecurityGroups(inventory: Inventory, earlier: CloudFinding[], at: Context) {
+export function decideSecurityGroups(
+  inventory: AwsInventory,
+  earlier: CloudFinding[],
+  context: AwsRuleContext,
+) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   const balancers = [...inventory.balancers, ...inventory.classicBalancers];
   return inventory.securityGroups.flatMap((group) => {
     const users = balancers.filter(({ securityGroups }) => securityGroups.includes(group.id));
     const going = users.flatMap((it) => found.get(uidOf(it)) ?? []).filter(isToBeDeleted);
     const keeper = users.find((it) => !isToBeDeleted(found.get(uidOf(it))));
-    const claim = claimOf(group.tags, at.clusterName) ?? serviceClaim(group, inventory, at);
+    const ownerTags =
+      ownerTagsOf(group.tags, context.clusterName) ?? serviceOwnerTags(group, inventory, context);
 
-    const standing = claim?.group
-      ? groupStanding(group, claim, going, keeper !== undefined, at)
-      : claim
-        ? ownerStanding(claim, at.scope)
-        : (backendStanding(group, going, at) ??
-          clusterGroupStanding(group, at) ??
-          (users.length === 0 ? unprovenNlbGroup(group, at) : undefined));
-    if (!standing) {
+    const byOwner = ownerTags?.group
+      ? decideByGroup(group, ownerTags, going, keeper !== undefined, context)
+      : ownerTags
+        ? decideByOwner(ownerTags, context.scope)
+        : (decideBackendGroup(group, going, context) ??
+          decideClusterGroup(group, context) ??
+          (users.length === 0 ? unprovenNlbGroup(group, context) : undefined));
+    if (!byOwner) {
       const reason = 'A load balancer that goes uses it, but no tag says that it was made for it.';
-      return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), at)] : [];
+      return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), context)] : [];
     }
     const first = after(going, 'A security group cannot go while a load balancer uses it');
     const needed = keeper
       ? keep(`Load balancer ${keeper.name} stays, and uses it.`)
-      : suppliedByUser(group, at);
-    const verdict = isToBeDeleted(standing) ? (needed ?? { ...standing, after: first }) : standing;
-    return [finding('SecurityGroup', group, unlessSpared(verdict, group, at), at)];
+      : suppliedByUser(group, context);
+    const decided = isToBeDeleted(byOwner) ? (needed ?? { ...byOwner, after: first }) : byOwner;
+    return [finding('SecurityGroup', group, unlessKept(decided, group, context), context)];
   });
 }
 
 /** An IngressGroup's security group shares the fate of the group's balancer. */
-function groupStanding(
+function decideByGroup(
   group: SecurityGroup,
-  claim: Claim,
+  ownerTags: OwnerTags,
   going: CloudFinding[],
   inUse: boolean,
-  { scope }: Context,
-): Verdict | undefined {
-  const members = groupMembers(claim.group ?? '', scope);
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const members = groupMembers(ownerTags.group ?? '', scope);
   const involved =
     going.length > 0 ||
     members.some(goes) ||
@@ -60,29 +72,40 @@ function groupStanding(
   if (!involved) return undefined;
   const user = members.find(stays);
   if (user && !inUse) return keptForUser(`${describe(user)} stays in its group.`);
-  return toDelete(claim, members.filter(goes), scope);
+  return toDelete(ownerTags, members.filter(goes), scope);
 }
 
-function backendStanding({ tags }: SecurityGroup, going: CloudFinding[], at: Context) {
+function decideBackendGroup(
+  { tags }: SecurityGroup,
+  going: CloudFinding[],
+  context: AwsRuleContext,
+) {
   const cluster = tags['elbv2.k8s.aws/cluster'];
-  if (cluster !== at.clusterName || tags['elbv2.k8s.aws/resource'] !== 'backend-sg') {
+  if (cluster !== context.clusterName || tags['elbv2.k8s.aws/resource'] !== 'backend-sg') {
     return undefined;
   }
-  if (!at.scope.wholeCluster) {
+  if (!context.scope.wholeCluster) {
     return going.length > 0 ? keep("All of the cluster's load balancers share it.") : undefined;
   }
   const evidence = `elbv2.k8s.aws/cluster=${cluster} and elbv2.k8s.aws/resource=backend-sg`;
-  return { ...toDelete({ evidence }, [], at.scope), phase: 'leftovers' as const };
+  return { ...toDelete({ evidence }, [], context.scope), phase: 'leftovers' as const };
 }
 
 /** EKS deletes it with the cluster, but silently leaves it if anything still uses it. */
-function clusterGroupStanding(group: SecurityGroup, at: Context): Verdict | undefined {
-  if (!at.scope.wholeCluster || !isClusterSecurityGroup(group, at.clusterName)) return undefined;
-  const reason = `EKS made it for the cluster, and tagged it aws:eks:cluster-name=${at.clusterName}.`;
+function decideClusterGroup(
+  group: SecurityGroup,
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  if (!context.scope.wholeCluster || !isClusterSecurityGroup(group, context.clusterName))
+    return undefined;
+  const reason = `EKS made it for the cluster, and tagged it aws:eks:cluster-name=${context.clusterName}.`;
   return { decision: 'delete', reason, phase: 'leftovers' };
 }
 
-function suppliedByUser(group: SecurityGroup, { scope }: Context): Verdict | undefined {
+function suppliedByUser(
+  group: SecurityGroup,
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
   const spellings = [group.id, group.name, group.tags.Name];
   const user = scope.exposures.find(({ annotations }) =>
     Object.entries(annotations).some(

@@ -5,31 +5,34 @@ import type { Exposure } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
 import { describe, type Named } from '../../../../model/resource.ts';
 import { keep } from './decision.ts';
-import type { Context, Inventory, SecurityGroup } from './inventory.ts';
-import { claimOf, clusterTag, ownerFrom, type Claim } from './tags.ts';
+import type { AwsRuleContext, AwsInventory, SecurityGroup } from './inventory.ts';
+import { ownerTagsOf, clusterTag, ownerFrom, type OwnerTags } from './tags.ts';
 
 const NLB_DESCRIPTION = '[k8s] Managed SecurityGroup for LoadBalancer';
 
-export function serviceClaim(
+export function serviceOwnerTags(
   group: SecurityGroup,
-  inventory: Inventory,
-  at: Context,
-): Claim | undefined {
-  const cluster = clusterTag(group.tags, at.clusterName);
+  inventory: AwsInventory,
+  context: AwsRuleContext,
+): OwnerTags | undefined {
+  const cluster = clusterTag(group.tags, context.clusterName);
   const forNlb = group.description === NLB_DESCRIPTION;
   if (!cluster || !(forNlb || group.name.startsWith('k8s-elb-'))) return undefined;
   const owner =
-    (forNlb ? nlbService : classicService)(group, inventory, at) ??
-    recall(at.scope, group.id)?.owners[0];
+    (forNlb ? nlbService : classicService)(group, inventory, context) ??
+    recall(context.scope, group.id)?.owners[0];
   if (owner) return { owner, evidence: `${cluster}, and was made for ${describe(owner)}` };
-  const wholeCluster = forNlb && at.scope.wholeCluster;
+  const wholeCluster = forNlb && context.scope.wholeCluster;
   return wholeCluster ? { evidence: `${cluster}, and was made for a Service's NLB` } : undefined;
 }
 
 /** Names an unused group whose Service and NLB are both gone, and with them all proof. */
-export function unprovenNlbGroup({ name, description, tags }: SecurityGroup, at: Context) {
-  const { namespaces } = at.scope;
-  if (description !== NLB_DESCRIPTION || !clusterTag(tags, at.clusterName)) return undefined;
+export function unprovenNlbGroup(
+  { name, description, tags }: SecurityGroup,
+  context: AwsRuleContext,
+) {
+  const { namespaces } = context.scope;
+  if (description !== NLB_DESCRIPTION || !clusterTag(tags, context.clusterName)) return undefined;
   if (namespaces === 'all') return undefined;
   const namespace = namespaces.find((it) => name.startsWith(`k8s-${shortened(it)}-`));
   if (!namespace) return undefined;
@@ -38,30 +41,36 @@ export function unprovenNlbGroup({ name, description, tags }: SecurityGroup, at:
   );
 }
 
-function classicService(group: SecurityGroup, { classicBalancers }: Inventory, at: Context) {
+function classicService(
+  group: SecurityGroup,
+  { classicBalancers }: AwsInventory,
+  context: AwsRuleContext,
+) {
   const balancerName = group.name.slice('k8s-elb-'.length);
   const [, described, service = ''] = /(\S+) \((\S+)\)$/.exec(group.description) ?? [];
   const balancer = classicBalancers.find(({ name }) => name === balancerName);
   return (
     (described === balancerName ? ownerFrom('Service', service) : undefined) ??
-    (balancer && claimOf(balancer.tags, at.clusterName)?.owner)
+    (balancer && ownerTagsOf(balancer.tags, context.clusterName)?.owner)
   );
 }
 
 /** With `NLBSecurityGroupMode=Managed`, the name ends in a hash of the Service's UID. */
-function nlbService(group: SecurityGroup, { balancers }: Inventory, at: Context) {
+function nlbService(group: SecurityGroup, { balancers }: AwsInventory, context: AwsRuleContext) {
   const fits = (owner: Named) =>
     owner.kind === 'Service' && group.name.startsWith(prefixFor(owner));
   // The hash covers the controller's --cluster-name, which is `kubernetes` unless it is set.
-  const hashed = at.scope.exposures.find(
+  const hashed = context.scope.exposures.find(
     (it) =>
       fits(it) &&
-      [at.clusterName, 'kubernetes'].some((name) => group.name === prefixFor(it) + hash(name, it)),
+      [context.clusterName, 'kubernetes'].some(
+        (name) => group.name === prefixFor(it) + hash(name, it),
+      ),
   );
   // This is the controller's own test: the cluster owns the group, and the Service's NLB uses it.
   const attached = balancers
     .filter(({ securityGroups }) => securityGroups.includes(group.id))
-    .flatMap(({ tags }) => claimOf(tags, at.clusterName)?.owner ?? []);
+    .flatMap(({ tags }) => ownerTagsOf(tags, context.clusterName)?.owner ?? []);
   return hashed ?? attached.find(fits);
 }
 

@@ -1,9 +1,9 @@
 // Reads the ownership tags of each controller. Names never prove anything.
 import type { Named } from '../../../../model/resource.ts';
-import type { Item, Tags } from './inventory.ts';
+import type { AwsItem, Tags } from './inventory.ts';
 
 /** Whom a controller of this cluster made a resource for. */
-export interface Claim {
+export interface OwnerTags {
   /** One object, an IngressGroup, or neither when the stack tag cannot be read. */
   owner?: Named;
   group?: string;
@@ -30,16 +30,16 @@ const AUTO_MODE_STACKS = {
   'service.eks.amazonaws.com': 'Service',
 };
 
-export function claimOf(tags: Tags, clusterName: string): Claim | undefined {
+export function ownerTagsOf(tags: Tags, clusterName: string): OwnerTags | undefined {
   const controllerKey = CONTROLLER_CLUSTER.find((key) => key in tags);
   if (controllerKey) {
     if (tags[controllerKey] !== clusterName) return undefined;
     const cluster = `${controllerKey}=${clusterName}`;
-    return stackClaim(tags, CONTROLLER_STACKS, cluster) ?? versionOneClaim(tags, clusterName);
+    return stackTagsOf(tags, CONTROLLER_STACKS, cluster) ?? versionOneTagsOf(tags, clusterName);
   }
   if (tags[AUTO_MODE_CLUSTER] === clusterName) {
-    const claim = stackClaim(tags, AUTO_MODE_STACKS, `${AUTO_MODE_CLUSTER}=${clusterName}`);
-    if (claim) return { ...claim, unconfirmed: true };
+    const ownerTags = stackTagsOf(tags, AUTO_MODE_STACKS, `${AUTO_MODE_CLUSTER}=${clusterName}`);
+    if (ownerTags) return { ...ownerTags, unconfirmed: true };
   }
   const service = tags['kubernetes.io/service-name'] ?? '';
   const [owner, cluster] = [ownerFrom('Service', service), clusterTag(tags, clusterName)];
@@ -47,7 +47,7 @@ export function claimOf(tags: Tags, clusterName: string): Claim | undefined {
   return { owner, evidence: `${cluster} and kubernetes.io/service-name=${service}` };
 }
 
-function stackClaim(tags: Tags, stacks: Tags, cluster: string): Claim | undefined {
+function stackTagsOf(tags: Tags, stacks: Tags, cluster: string): OwnerTags | undefined {
   for (const [prefix, kind] of Object.entries(stacks)) {
     const stack = tags[`${prefix}/stack`];
     if (!stack) continue;
@@ -61,7 +61,7 @@ function stackClaim(tags: Tags, stacks: Tags, cluster: string): Claim | undefine
   return undefined;
 }
 
-function versionOneClaim(tags: Tags, clusterName: string): Claim | undefined {
+function versionOneTagsOf(tags: Tags, clusterName: string): OwnerTags | undefined {
   const [namespace, name] = [tags['kubernetes.io/namespace'], tags['kubernetes.io/ingress-name']];
   if (tags['ingress.k8s.aws/cluster'] !== clusterName || !namespace || !name) return undefined;
   return {
@@ -114,6 +114,6 @@ export function balancerNameFor(serviceUid: string): string {
 }
 
 /** Only AWS can write a tag that starts with `aws:`. */
-export function isClusterSecurityGroup({ name, tags }: Item, clusterName: string): boolean {
+export function isClusterSecurityGroup({ name, tags }: AwsItem, clusterName: string): boolean {
   return tags['aws:eks:cluster-name'] === clusterName && name.startsWith('eks-cluster-sg-');
 }

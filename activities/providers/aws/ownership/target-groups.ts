@@ -9,60 +9,77 @@ import {
   seeksOrphans,
   stays,
 } from '../../../../model/cloud/scope.ts';
-import { claimOf, clustersNamed } from './tags.ts';
-import { uidOf, type Context, type Inventory, type TargetGroup } from './inventory.ts';
-import { groupMembers, memberStanding, ownerStanding, toDelete } from './owners.ts';
-import { after, finding, isToBeDeleted, keep, unlessSpared, type Verdict } from './decision.ts';
+import { ownerTagsOf, clustersNamed } from './tags.ts';
+import { uidOf, type AwsRuleContext, type AwsInventory, type TargetGroup } from './inventory.ts';
+import { groupMembers, decideByMember, decideByOwner, toDelete } from './owners.ts';
+import {
+  after,
+  finding,
+  isToBeDeleted,
+  keep,
+  unlessKept,
+  type ResourceDecision,
+} from './decision.ts';
 
 /** What a target group's own tags and bindings say, before its load balancer is considered. */
-export function targetGroupStanding(group: TargetGroup, at: Context): Verdict | undefined {
-  const claim = claimOf(group.tags, at.clusterName);
-  const verdict = claim && (claim.group ? memberStanding : ownerStanding)(claim, at.scope);
-  if (!verdict) return undefined;
+export function decideByOwnTags(
+  group: TargetGroup,
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  const ownerTags = ownerTagsOf(group.tags, context.clusterName);
+  const decided =
+    ownerTags && (ownerTags.group ? decideByMember : decideByOwner)(ownerTags, context.scope);
+  if (!decided) return undefined;
   // The controller's own binding, named after the group, outlives an owner that was forced away.
-  const binding = bindingsOf(group, at).find(
-    (it) => stays(it) && !(seeksOrphans(at.scope) && it.name === group.name),
+  const binding = bindingsOf(group, context).find(
+    (it) => stays(it) && !(seeksOrphans(context.scope) && it.name === group.name),
   );
   if (binding) {
     // A live controller would delete it with its owner. For a Gateway, a person is asked instead.
-    const threatened = { owners: verdict.owners ?? [], retained: !gatewayOf(group, at) };
+    const threatened = { owners: decided.owners ?? [], retained: !gatewayOf(group, context) };
     return { ...keptForUser(`${describe(binding)} stays, and uses it.`), ...threatened };
   }
-  return unlessSpared(verdict, group, at);
+  return unlessKept(decided, group, context);
 }
 
-function bindingsOf(group: TargetGroup, { scope }: Context) {
+function bindingsOf(group: TargetGroup, { scope }: AwsRuleContext) {
   return scope.exposures.filter(({ targetGroupArn }) => targetGroupArn === group.id);
 }
 
 /** Whether there is proof that it serves a neighbour or another cluster. */
-export function servesOthers(group: TargetGroup, at: Context): boolean {
-  if (clustersNamed(group.tags).some((name) => name !== at.clusterName)) return true;
-  const verdict = targetGroupStanding(group, at);
-  if (verdict) return verdict.memo?.keptForUser !== undefined;
-  return Boolean(claimOf(group.tags, at.clusterName)) || bindingsOf(group, at).some(stays);
+export function servesOthers(group: TargetGroup, context: AwsRuleContext): boolean {
+  if (clustersNamed(group.tags).some((name) => name !== context.clusterName)) return true;
+  const decided = decideByOwnTags(group, context);
+  if (decided) return decided.memo?.keptForUser !== undefined;
+  return (
+    Boolean(ownerTagsOf(group.tags, context.clusterName)) || bindingsOf(group, context).some(stays)
+  );
 }
 
 /** The target group of an IngressGroup's frontend NLB goes with the group's balancers. */
-function frontendStanding(
+function decideFrontend(
   group: TargetGroup,
   balancers: (CloudFinding | undefined)[],
-  at: Context,
+  context: AwsRuleContext,
 ) {
-  const { scope } = at;
-  const claim = claimOf(group.tags, at.clusterName);
-  if (!claim?.group || !isFrontend(group, at)) return undefined;
-  const members = groupMembers(claim.group, scope);
+  const { scope } = context;
+  const ownerTags = ownerTagsOf(group.tags, context.clusterName);
+  if (!ownerTags?.group || !isFrontend(group, context)) return undefined;
+  const members = groupMembers(ownerTags.group, scope);
   const ours =
     [...balancers, recall(scope, group.id)].some(isToBeDeleted) ||
     members.length > 0 ||
     coversNamespace(scope, undefined);
   if (!ours || members.some(stays)) return undefined;
-  return unlessSpared(toDelete(claim, members, scope), group, at);
+  return unlessKept(toDelete(ownerTags, members, scope), group, context);
 }
 
 /** `earlier` holds the findings on load balancers and their rules. */
-export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[], at: Context) {
+export function decideTargetGroups(
+  inventory: AwsInventory,
+  earlier: CloudFinding[],
+  context: AwsRuleContext,
+) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   return inventory.targetGroups.flatMap((group) => {
     const holders: CloudFinding[] = [];
@@ -79,22 +96,25 @@ export function judgeTargetGroups(inventory: Inventory, earlier: CloudFinding[],
       else keeper = balancer.name;
     }
 
-    const alb = isFrontend(group, at) ? backendOf(group, inventory, earlier, at) : undefined;
-    let verdict = targetGroupStanding(group, at) ?? frontendStanding(group, [...holders, alb], at);
-    if (!verdict && (holders.length > 0 || bindingsOf(group, at).some((it) => !stays(it)))) {
-      verdict = keep('The environment uses it, but no tag says that it was made for it.');
+    const alb = isFrontend(group, context)
+      ? backendOf(group, inventory, earlier, context)
+      : undefined;
+    let decided =
+      decideByOwnTags(group, context) ?? decideFrontend(group, [...holders, alb], context);
+    if (!decided && (holders.length > 0 || bindingsOf(group, context).some((it) => !stays(it)))) {
+      decided = keep('The environment uses it, but no tag says that it was made for it.');
     }
-    if (!verdict) return [];
-    if (isToBeDeleted(verdict)) {
-      verdict = keeper
-        ? { ...keep(`Load balancer ${keeper} stays, and forwards to it.`), owners: verdict.owners }
+    if (!decided) return [];
+    if (isToBeDeleted(decided)) {
+      decided = keeper
+        ? { ...keep(`Load balancer ${keeper} stays, and forwards to it.`), owners: decided.owners }
         : {
-            ...verdict,
+            ...decided,
             needs:
-              holders.find(({ needs }) => needs?.kind === 'delete-shared')?.needs ?? verdict.needs,
+              holders.find(({ needs }) => needs?.kind === 'delete-shared')?.needs ?? decided.needs,
             after: after(holders, 'A target group cannot go while it is forwarded to'),
           };
     }
-    return [finding('TargetGroup', group, verdict, at)];
+    return [finding('TargetGroup', group, decided, context)];
   });
 }

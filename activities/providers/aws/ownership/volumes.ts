@@ -8,15 +8,15 @@ import {
   volumeOwner,
 } from '../../../../model/cloud/disks.ts';
 import { clustersNamed } from './tags.ts';
-import type { Context, Disk, Inventory } from './inventory.ts';
+import type { AwsRuleContext, EbsVolume, AwsInventory } from './inventory.ts';
 import {
-  disowned,
-  marked,
+  whyNotOurs,
+  byProtectionTag,
   finding,
   isToBeDeleted,
   keep,
-  unlessSpared,
-  type Verdict,
+  unlessKept,
+  type ResourceDecision,
 } from './decision.ts';
 
 export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
@@ -27,20 +27,24 @@ export function ebsVolumeId({ handle }: Volume): string | undefined {
   return /^(?:aws:\/\/[^/]*\/)?(vol-[0-9a-f]+)$/.exec(handle)?.[1];
 }
 
-export function judgeVolumes(inventory: Inventory, at: Context): CloudFinding[] {
+export function decideVolumes(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
   return inventory.volumes.flatMap((disk) => {
-    const volumes = at.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
-    const verdict = volumes.length > 0 ? byVolumes(disk, volumes, at) : byTags(disk, at);
-    if (!verdict) return [];
+    const volumes = context.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
+    const decided = volumes.length > 0 ? byVolumes(disk, volumes, context) : byTags(disk, context);
+    if (!decided) return [];
     // With no driver to detach it, only the end of its node frees it.
-    const late = isToBeDeleted(verdict) && at.scope.wholeCluster && disk.attachedTo.length > 0;
-    const timed: Verdict = late ? { ...verdict, phase: 'leftovers', owners: [] } : verdict;
-    return [finding('Volume', disk, timed, at)];
+    const late = isToBeDeleted(decided) && context.scope.wholeCluster && disk.attachedTo.length > 0;
+    const timed: ResourceDecision = late ? { ...decided, phase: 'leftovers', owners: [] } : decided;
+    return [finding('Volume', disk, timed, context)];
   });
 }
 
-function byVolumes(disk: Disk, volumes: Volume[], at: Context): Verdict | undefined {
-  const { scope } = at;
+function byVolumes(
+  disk: EbsVolume,
+  volumes: Volume[],
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  const { scope } = context;
   const staying = volumes.find(stays);
   const owners = volumes.filter(goes).map(volumeOwner);
   if (staying && owners.length === 0) {
@@ -48,38 +52,38 @@ function byVolumes(disk: Disk, volumes: Volume[], at: Context): Verdict | undefi
     return involved ? keptForVolume(staying, volumes) : undefined;
   }
   // The driver deletes the disk with any one of its volumes, and reads no tag first.
-  const protection = marked(disk.tags);
+  const protection = byProtectionTag(disk.tags);
   if (protection) return { ...protection, owners };
   if (staying) return keptForVolume(staying, volumes);
-  const foreign = disowned(disk, at, true);
+  const foreign = whyNotOurs(disk, context, true);
   if (foreign) return { ...foreign, owners, retained: true };
   const reason = `It backs ${owners.map(describe).join(' and ')}, whose reclaim policy is Delete.`;
   return { decision: 'delete', reason, owners };
 }
 
-function byTags(disk: Disk, at: Context): Verdict | undefined {
+function byTags(disk: EbsVolume, context: AwsRuleContext): ResourceDecision | undefined {
   const { id, tags, attachedTo } = disk;
-  const earlier = recall(at.scope, id);
+  const earlier = recall(context.scope, id);
   const volumeName = VOLUME_NAME_TAGS.map((key) => tags[key]).find(Boolean);
-  const byUid = decideByClaimUid(at.scope, volumeName);
+  const byUid = decideByClaimUid(context.scope, volumeName);
   if (earlier && !earlier.needs && byUid?.decision !== 'keep') {
     const { decision, reason, owners } = earlier;
     const phase = decision === 'delete' ? byUid?.phase : undefined;
-    return unlessSpared({ decision, reason, owners, phase }, disk, at, true);
+    return unlessKept({ decision, reason, owners, phase }, disk, context, true);
   }
-  const verdict = byUid ?? byNamespaceTag(disk, volumeName, at);
-  if (isToBeDeleted(verdict) && attachedTo.length > 0 && !at.scope.wholeCluster) {
+  const decided = byUid ?? byNamespaceTag(disk, volumeName, context);
+  if (isToBeDeleted(decided) && attachedTo.length > 0 && !context.scope.wholeCluster) {
     return keep(`It has no PersistentVolume, but ${attachedTo.join(', ')} uses it.`);
   }
-  return verdict && unlessSpared(verdict, disk, at, isToBeDeleted(byUid ?? earlier));
+  return decided && unlessKept(decided, disk, context, isToBeDeleted(byUid ?? earlier));
 }
 
 /** No tag records the reclaim policy, so a retained disk looks just like a leaked one. */
 function byNamespaceTag(
-  { tags }: Disk,
+  { tags }: EbsVolume,
   volumeName: string | undefined,
-  { scope, clusterName }: Context,
-): Verdict | undefined {
+  { scope, clusterName }: AwsRuleContext,
+): ResourceDecision | undefined {
   const namespace = tags[CLAIM_NAMESPACE_TAG];
   if (!volumeName || !coversNamespace(scope, namespace)) return undefined;
   const clusters = clustersNamed(tags);

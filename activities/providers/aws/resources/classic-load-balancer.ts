@@ -1,26 +1,26 @@
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
 import type { Balancer } from '../ownership/inventory.ts';
 import { arnOf } from '../arn.ts';
-import { sharedListing, type Session } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../connection.ts';
 import { collect, tagsInBatches, unless } from '../replies.ts';
-import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 
 const NOT_FOUND = ['LoadBalancerNotFound', 'AccessPointNotFound'];
 
 export const classicLoadBalancers: ResourceType = {
   kind: 'ClassicLoadBalancer',
 
-  find: async (look) => ({
-    classicBalancers: await sharedListing(look, 'classic balancers', readClassicBalancers),
+  find: async (session) => ({
+    classicBalancers: await sharedListing(session, 'classic balancers', readClassicBalancers),
   }),
 
-  async exists({ name, uid }, look) {
-    const found = await unless(NOT_FOUND, readClassicBalancers(look, [name]));
+  async exists({ name, uid }, session) {
+    const found = await unless(NOT_FOUND, readClassicBalancers(session, [name]));
     return found?.[0]?.uid === uid;
   },
 
   async carryOut(finding, attempt) {
-    const before = surveyed(attempt.inventory.classicBalancers, finding);
+    const before = listedItem(attempt.inventory.classicBalancers, finding);
     const [now] = (await unless(NOT_FOUND, readClassicBalancers(attempt, [before.name]))) ?? [];
     return ifUnchanged(before, now, async () => {
       await attempt.aws.elb.deleteLoadBalancer({ LoadBalancerName: before.name }, attempt.options);
@@ -29,7 +29,7 @@ export const classicLoadBalancers: ResourceType = {
   },
 };
 
-export async function readClassicBalancers({ aws, options }: Session, names?: string[]) {
+export async function readClassicBalancers({ aws, options }: AwsCall, names?: string[]) {
   const input = { LoadBalancerNames: names };
   const pages = paginateDescribeLoadBalancers({ client: aws.elb }, input, options);
   const listed = await collect(pages, (page) => page.LoadBalancerDescriptions);

@@ -1,11 +1,11 @@
 import { isProtected } from '../ownership/eks.ts';
 import type { EksCluster, EksPart } from '../ownership/inventory.ts';
-import { marked } from '../ownership/decision.ts';
+import { byProtectionTag } from '../ownership/decision.ts';
 import { Refused } from '../../../../model/errors.ts';
 import type { Outcome } from '../../provider.ts';
-import type { Session } from '../connection.ts';
+import type { AwsCall } from '../connection.ts';
 import { deleteUnlessBusy, unless } from '../replies.ts';
-import { CHANGED, type Attempt, type ResourceType } from '../resource-type.ts';
+import { CHANGED, type AwsAttempt, type ResourceType } from '../resource-type.ts';
 
 export const EKS_NOT_FOUND = ['ResourceNotFound'];
 
@@ -14,11 +14,11 @@ export const clusters: ResourceType = {
 
   find: async ({ cluster }) => ({ cluster }),
 
-  exists: async ({ name, uid }, look) => (await readCluster(look, name))?.uid === uid,
+  exists: async ({ name, uid }, session) => (await readCluster(session, name))?.uid === uid,
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
-    const name = attempt.at.clusterName;
+    const name = attempt.context.clusterName;
     if (finding.decision === 'delete') {
       return deleteFromCluster(attempt, attempt.inventory.cluster, {
         read: () => readCluster(attempt, name),
@@ -27,7 +27,7 @@ export const clusters: ResourceType = {
     }
     const cluster = await sameCluster(attempt);
     if (!cluster || !isProtected(cluster)) return 'done';
-    if (marked(cluster.tags)) return CHANGED;
+    if (byProtectionTag(cluster.tags)) return CHANGED;
     const update = aws.eks.updateClusterConfig({ name, deletionProtection: false }, options);
     await deleteUnlessBusy(update, EKS_NOT_FOUND, ['ResourceInUse']);
     const updated = await sameCluster(attempt);
@@ -35,7 +35,7 @@ export const clusters: ResourceType = {
   },
 };
 
-export async function readCluster({ aws, options }: Session, name: string) {
+export async function readCluster({ aws, options }: AwsCall, name: string) {
   const reply = await unless(EKS_NOT_FOUND, aws.eks.describeCluster({ name }, options));
   if (!reply) return undefined;
   const { cluster } = reply;
@@ -60,8 +60,8 @@ export function eksPart(
   return { id: arn ?? '', uid: `${arn}@${createdAt}`, name, createdAt, status, tags };
 }
 
-async function sameCluster(attempt: Attempt): Promise<EksCluster | undefined> {
-  const now = await readCluster(attempt, attempt.at.clusterName);
+async function sameCluster(attempt: AwsAttempt): Promise<EksCluster | undefined> {
+  const now = await readCluster(attempt, attempt.context.clusterName);
   if (now && now.uid !== attempt.inventory.cluster?.uid) {
     throw new Refused(`The cluster ${now.name} was replaced by one created at ${now.createdAt}`);
   }
@@ -70,7 +70,7 @@ async function sameCluster(attempt: Attempt): Promise<EksCluster | undefined> {
 
 /** Deletes a cluster or one of its parts. EKS deletes by name, so both are read again first. */
 export async function deleteFromCluster(
-  attempt: Attempt,
+  attempt: AwsAttempt,
   before: EksPart | undefined,
   { read, send }: { read: () => Promise<EksPart | undefined>; send: () => Promise<unknown> },
 ): Promise<Outcome> {
@@ -79,7 +79,7 @@ export async function deleteFromCluster(
   if (!cluster || !now || now.uid !== before?.uid) return 'done';
   const deleting = { waiting: 'EKS is deleting it.' };
   if (now.status === 'DELETING') return deleting;
-  if (marked(cluster.tags) ?? marked(now.tags)) return CHANGED;
+  if (byProtectionTag(cluster.tags) ?? byProtectionTag(now.tags)) return CHANGED;
   if (isProtected(cluster)) return { waiting: 'The cluster has deletion protection.' };
   if (!(await deleteUnlessBusy(send(), EKS_NOT_FOUND, ['ResourceInUse']))) {
     return { waiting: 'EKS is busy with an update, or with a node group or Fargate profile.' };

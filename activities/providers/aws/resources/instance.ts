@@ -1,27 +1,27 @@
 import { paginateDescribeInstances } from '@aws-sdk/client-ec2';
-import type { Instance } from '../ownership/inventory.ts';
+import type { Ec2Instance } from '../ownership/inventory.ts';
 import { Refused } from '../../../../model/errors.ts';
-import type { Session } from '../connection.ts';
+import type { AwsCall } from '../connection.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
-import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 
 export const instances: ResourceType = {
   kind: 'Instance',
 
-  async find(look) {
-    const { scope, clusterName } = look.at;
+  async find(session) {
+    const { scope, clusterName } = session.context;
     if (!scope.wholeCluster) return {};
     const key = `kubernetes.io/cluster/${clusterName}`;
-    return { instances: await readInstances(look, 'tag-key', [key]) };
+    return { instances: await readInstances(session, 'tag-key', [key]) };
   },
 
-  async exists({ uid }, look) {
-    const found = await readInstances(look, 'instance-id', [uid]);
+  async exists({ uid }, session) {
+    const found = await readInstances(session, 'instance-id', [uid]);
     return found.some(({ state }) => state !== 'terminated');
   },
 
   async carryOut(finding, attempt) {
-    const before = surveyed(attempt.inventory.instances, finding);
+    const before = listedItem(attempt.inventory.instances, finding);
     const [now] = await readInstances(attempt, 'instance-id', [before.id]);
     return ifUnchanged(before, now, async ({ id, state }) => {
       if (state === 'terminated') return 'done';
@@ -35,14 +35,14 @@ export const instances: ResourceType = {
   },
 };
 
-export async function readInstances({ aws, options }: Session, filter: string, values: string[]) {
+export async function readInstances({ aws, options }: AwsCall, filter: string, values: string[]) {
   const listed = await collectFiltered(
     filter,
     values,
     (input) => paginateDescribeInstances({ client: aws.ec2 }, input, options),
     (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
   );
-  return listed.map(({ InstanceId: id = '', ...it }): Instance => ({
+  return listed.map(({ InstanceId: id = '', ...it }): Ec2Instance => ({
     id,
     name: id,
     state: it.State?.Name ?? 'unknown',

@@ -5,8 +5,8 @@ import {
   type Action,
   type Rule,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type { Route } from '../ownership/inventory.ts';
-import type { Session } from '../connection.ts';
+import type { ListenerRoute } from '../ownership/inventory.ts';
+import type { AwsCall } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
 import { collect, unless } from '../replies.ts';
 import { CHANGED, type ResourceType } from '../resource-type.ts';
@@ -40,7 +40,10 @@ export const listenerRules: ResourceType = {
   },
 };
 
-export async function readRoutes(session: Session, LoadBalancerArn: string): Promise<Route[]> {
+export async function readRoutes(
+  session: AwsCall,
+  LoadBalancerArn: string,
+): Promise<ListenerRoute[]> {
   const { aws, options } = session;
   const config = { client: aws.elbv2 };
   const pages = paginateDescribeListeners(config, { LoadBalancerArn }, options);
@@ -59,7 +62,11 @@ export async function readRoutes(session: Session, LoadBalancerArn: string): Pro
   return (await Promise.all(routes)).flat();
 }
 
-async function routesFrom(session: Session, rules: Rule[], where: string): Promise<Route[]> {
+async function routesFrom(
+  session: AwsCall,
+  rules: Rule[],
+  where: string,
+): Promise<ListenerRoute[]> {
   const items = rules
     .filter((rule) => !rule.IsDefault)
     .map((rule) => ({ id: rule.RuleArn ?? '', rule }));

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { needsDetail } from '../ownership/balancers.ts';
 import type { Balancer } from '../ownership/inventory.ts';
-import { sharedListing, type Session } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
 import { collect, deleteUnlessBusy, unless } from '../replies.ts';
-import { CHANGED, ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { CHANGED, ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 import { readRoutes } from './listener-rule.ts';
 
 const PROTECTION = 'deletion_protection.enabled';
@@ -14,21 +14,21 @@ const PROTECTION = 'deletion_protection.enabled';
 export const loadBalancers: ResourceType = {
   kind: 'LoadBalancer',
 
-  async find(look) {
+  async find(session) {
     const balancers = await Promise.all(
-      (await sharedListing(look, 'balancers', readBalancers)).map(async (it) =>
-        needsDetail(it.tags, look.at) ? withDetail(look, it) : it,
+      (await sharedListing(session, 'balancers', readBalancers)).map(async (it) =>
+        needsDetail(it.tags, session.context) ? withDetail(session, it) : it,
       ),
     );
     return { balancers: balancers.filter((it) => it !== undefined) };
   },
 
-  exists: async ({ uid }, look) =>
-    Boolean((await unless(ELB_NOT_FOUND, readBalancers(look, [uid])))?.length),
+  exists: async ({ uid }, session) =>
+    Boolean((await unless(ELB_NOT_FOUND, readBalancers(session, [uid])))?.length),
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
-    const before = surveyed(attempt.inventory.balancers, finding);
+    const before = listedItem(attempt.inventory.balancers, finding);
     const LoadBalancerArn = before.id;
     const [listed] = (await unless(ELB_NOT_FOUND, readBalancers(attempt, [before.id]))) ?? [];
     return ifUnchanged(before, listed && (await withDetail(attempt, listed)), async (now) => {
@@ -51,7 +51,7 @@ export const loadBalancers: ResourceType = {
   },
 };
 
-export async function readBalancers(session: Session, arns?: string[]): Promise<Balancer[]> {
+export async function readBalancers(session: AwsCall, arns?: string[]): Promise<Balancer[]> {
   const { aws, options } = session;
   const input = { LoadBalancerArns: arns };
   const pages = paginateDescribeLoadBalancers({ client: aws.elbv2 }, input, options);
@@ -69,7 +69,7 @@ export async function readBalancers(session: Session, arns?: string[]): Promise<
   return withTags(session, balancers);
 }
 
-async function withDetail(session: Session, balancer: Balancer): Promise<Balancer | undefined> {
+async function withDetail(session: AwsCall, balancer: Balancer): Promise<Balancer | undefined> {
   const { aws, options } = session;
   const detail = await unless(
     ['LoadBalancerNotFound'],

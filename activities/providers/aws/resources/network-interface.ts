@@ -1,19 +1,19 @@
 import { paginateDescribeNetworkInterfaces } from '@aws-sdk/client-ec2';
 import { CNI_INSTANCE_TAG } from '../ownership/nodes.ts';
-import type { Session } from '../connection.ts';
+import type { AwsCall } from '../connection.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
-import { CHANGED, ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { CHANGED, ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 import { readInstances } from './instance.ts';
 
 export const networkInterfaces: ResourceType = {
   kind: 'NetworkInterface',
 
-  async find(look) {
-    if (!look.at.scope.wholeCluster) return {};
-    const listed = await readInterfaces(look, 'tag-key', [CNI_INSTANCE_TAG]);
+  async find(session) {
+    if (!session.context.scope.wholeCluster) return {};
+    const listed = await readInterfaces(session, 'tag-key', [CNI_INSTANCE_TAG]);
     const loose = listed.filter(({ status }) => status === 'available');
     const ids = loose.flatMap(({ tags }) => tags[CNI_INSTANCE_TAG] ?? []);
-    const instances = await readInstances(look, 'instance-id', ids);
+    const instances = await readInstances(session, 'instance-id', ids);
     return {
       interfaces: loose.map((eni) => ({
         ...eni,
@@ -22,12 +22,12 @@ export const networkInterfaces: ResourceType = {
     };
   },
 
-  exists: async ({ uid }, look) =>
-    (await readInterfaces(look, 'network-interface-id', [uid])).length > 0,
+  exists: async ({ uid }, session) =>
+    (await readInterfaces(session, 'network-interface-id', [uid])).length > 0,
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
-    const before = surveyed(attempt.inventory.interfaces, finding);
+    const before = listedItem(attempt.inventory.interfaces, finding);
     const [now] = await readInterfaces(attempt, 'network-interface-id', [before.id]);
     return ifUnchanged(before, now, async ({ id, status }) => {
       if (status !== 'available') return CHANGED;
@@ -38,7 +38,7 @@ export const networkInterfaces: ResourceType = {
   },
 };
 
-export async function readInterfaces({ aws, options }: Session, filter: string, values: string[]) {
+export async function readInterfaces({ aws, options }: AwsCall, filter: string, values: string[]) {
   const listed = await collectFiltered(
     filter,
     values,

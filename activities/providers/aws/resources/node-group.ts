@@ -1,33 +1,33 @@
 import { paginateListNodegroups } from '@aws-sdk/client-eks';
 import { collect, unless } from '../replies.ts';
-import { surveyed, type Look, type ResourceType } from '../resource-type.ts';
+import { listedItem, type AwsSession, type ResourceType } from '../resource-type.ts';
 import { deleteFromCluster, EKS_NOT_FOUND, eksPart } from './cluster.ts';
 
 export const nodeGroups: ResourceType = {
   kind: 'NodeGroup',
 
-  async find(look) {
-    const { aws, options, at } = look;
-    if (!look.cluster || !at.scope.wholeCluster) return {};
+  async find(session) {
+    const { aws, options, context } = session;
+    if (!session.cluster || !context.scope.wholeCluster) return {};
     const pages = paginateListNodegroups(
       { client: aws.eks },
-      { clusterName: at.clusterName },
+      { clusterName: context.clusterName },
       options,
     );
     const names = await unless(
       EKS_NOT_FOUND,
       collect(pages, (page) => page.nodegroups),
     );
-    const found = await Promise.all((names ?? []).map((name) => read(look, name)));
+    const found = await Promise.all((names ?? []).map((name) => read(session, name)));
     return { nodeGroups: found.filter((it) => it !== undefined) };
   },
 
-  exists: async ({ name, uid }, look) => (await read(look, name))?.uid === uid,
+  exists: async ({ name, uid }, session) => (await read(session, name))?.uid === uid,
 
   carryOut(finding, attempt) {
-    const { aws, options, at } = attempt;
-    const before = surveyed(attempt.inventory.nodeGroups, finding);
-    const input = { clusterName: at.clusterName, nodegroupName: before.name };
+    const { aws, options, context } = attempt;
+    const before = listedItem(attempt.inventory.nodeGroups, finding);
+    const input = { clusterName: context.clusterName, nodegroupName: before.name };
     return deleteFromCluster(attempt, before, {
       read: () => read(attempt, before.name),
       send: () => aws.eks.deleteNodegroup(input, options),
@@ -35,7 +35,7 @@ export const nodeGroups: ResourceType = {
   },
 };
 
-async function read({ aws, options, at: { clusterName } }: Look, name: string) {
+async function read({ aws, options, context: { clusterName } }: AwsSession, name: string) {
   const call = aws.eks.describeNodegroup({ clusterName, nodegroupName: name }, options);
   const found = (await unless(EKS_NOT_FOUND, call))?.nodegroup;
   // Terraform and Pulumi know it by the two names, not by its ARN.

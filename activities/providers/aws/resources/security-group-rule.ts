@@ -8,9 +8,9 @@ import { GROUP_NOT_FOUND, readSecurityGroup } from './security-group.ts';
 export const securityGroupRules: ResourceType = {
   kind: 'SecurityGroupRule',
 
-  async exists({ uid }, look) {
+  async exists({ uid }, session) {
     const [groupId = ''] = uid.split('_');
-    const group = await readSecurityGroup(look, groupId);
+    const group = await readSecurityGroup(session, groupId);
     return group?.rules.some((rule) => ruleId(groupId, rule) === uid) ?? false;
   },
 

@@ -1,9 +1,9 @@
 import { paginateDescribeSecurityGroups, type IpPermission } from '@aws-sdk/client-ec2';
 import type { GroupRule, SecurityGroup } from '../ownership/inventory.ts';
 import { listOf } from '../../../../model/text.ts';
-import { sharedListing, type Session } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../connection.ts';
 import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
-import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interface.ts';
 
 export const GROUP_NOT_FOUND = ['InvalidGroup.NotFound'];
@@ -11,15 +11,15 @@ export const GROUP_NOT_FOUND = ['InvalidGroup.NotFound'];
 export const securityGroups: ResourceType = {
   kind: 'SecurityGroup',
 
-  find: async (look) => ({
-    securityGroups: await sharedListing(look, 'security groups', readSecurityGroups),
+  find: async (session) => ({
+    securityGroups: await sharedListing(session, 'security groups', readSecurityGroups),
   }),
 
-  exists: async ({ uid }, look) => (await readSecurityGroup(look, uid)) !== undefined,
+  exists: async ({ uid }, session) => (await readSecurityGroup(session, uid)) !== undefined,
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
-    const before = surveyed(attempt.inventory.securityGroups, finding);
+    const before = listedItem(attempt.inventory.securityGroups, finding);
     return ifUnchanged(before, await readSecurityGroup(attempt, before.id), async ({ id }) => {
       const users = (await readInterfaces(attempt, 'group-id', [id])).map(
         (eni) => `network interface ${eni.id}${eni.description && ` (${eni.description})`}`,
@@ -36,11 +36,11 @@ export const securityGroups: ResourceType = {
   },
 };
 
-export async function readSecurityGroup(session: Session, id: string) {
+export async function readSecurityGroup(session: AwsCall, id: string) {
   return (await unless(GROUP_NOT_FOUND, readSecurityGroups(session, [id])))?.[0];
 }
 
-export async function readSecurityGroups({ aws, options }: Session, ids?: string[]) {
+export async function readSecurityGroups({ aws, options }: AwsCall, ids?: string[]) {
   const input = ids ? { GroupIds: ids } : { MaxResults: 1000 };
   const pages = paginateDescribeSecurityGroups({ client: aws.ec2 }, input, options);
   return (await collect(pages, (page) => page.SecurityGroups)).map((it): SecurityGroup => ({

@@ -1,15 +1,15 @@
 import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
 import type { TargetGroup } from '../ownership/inventory.ts';
-import { sharedListing, type Session } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
 import { collect, deleteUnlessBusy, unless } from '../replies.ts';
-import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 
 export const targetGroups: ResourceType = {
   kind: 'TargetGroup',
 
-  find: async (look) => ({
-    targetGroups: await sharedListing(look, 'target groups', readTargetGroups),
+  find: async (session) => ({
+    targetGroups: await sharedListing(session, 'target groups', readTargetGroups),
   }),
 
   async exists({ uid }, { aws, options }) {
@@ -19,7 +19,7 @@ export const targetGroups: ResourceType = {
 
   async carryOut(finding, attempt) {
     const { aws, options } = attempt;
-    const before = surveyed(attempt.inventory.targetGroups, finding);
+    const before = listedItem(attempt.inventory.targetGroups, finding);
     const [now] = await withTags(attempt, [before]);
     return ifUnchanged(before, now, async ({ id }) => {
       const deletion = aws.elbv2.deleteTargetGroup({ TargetGroupArn: id }, options);
@@ -29,7 +29,7 @@ export const targetGroups: ResourceType = {
   },
 };
 
-export async function readTargetGroups(session: Session): Promise<TargetGroup[]> {
+export async function readTargetGroups(session: AwsCall): Promise<TargetGroup[]> {
   const pages = paginateDescribeTargetGroups({ client: session.aws.elbv2 }, {}, session.options);
   const groups = (await collect(pages, (page) => page.TargetGroups)).map((it) => ({
     id: it.TargetGroupArn ?? '',

@@ -1,17 +1,17 @@
 import { paginateDescribeVolumes } from '@aws-sdk/client-ec2';
-import type { Disk } from '../ownership/inventory.ts';
+import type { EbsVolume } from '../ownership/inventory.ts';
 import { CLAIM_NAMESPACE_TAG, ebsVolumeId, VOLUME_NAME_TAGS } from '../ownership/volumes.ts';
 import { coversNamespace, goes } from '../../../../model/cloud/scope.ts';
 import { listOf } from '../../../../model/text.ts';
-import type { Session } from '../connection.ts';
+import type { AwsCall } from '../connection.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
-import { ifUnchanged, surveyed, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 
 export const volumes: ResourceType = {
   kind: 'Volume',
 
-  async find(look) {
-    const { scope } = look.at;
+  async find(session) {
+    const { scope } = session.context;
     const ids = [
       ...scope.volumes
         .filter((volume) => goes(volume) || coversNamespace(scope, volume.claim?.namespace))
@@ -21,23 +21,23 @@ export const volumes: ResourceType = {
       ),
     ];
     const lists = await Promise.all([
-      readVolumes(look, 'volume-id', ids),
+      readVolumes(session, 'volume-id', ids),
       readVolumes(
-        look,
+        session,
         'tag:CSIVolumeName',
         (scope.unboundClaims ?? []).map(({ uid }) => `*-${uid}`),
       ),
       scope.wholeCluster || scope.namespaces === 'all'
-        ? readVolumes(look, 'tag-key', VOLUME_NAME_TAGS)
-        : readVolumes(look, `tag:${CLAIM_NAMESPACE_TAG}`, scope.namespaces),
+        ? readVolumes(session, 'tag-key', VOLUME_NAME_TAGS)
+        : readVolumes(session, `tag:${CLAIM_NAMESPACE_TAG}`, scope.namespaces),
     ]);
     return { volumes: [...new Map(lists.flat().map((disk) => [disk.id, disk])).values()] };
   },
 
-  exists: async ({ uid }, look) => (await readVolumes(look, 'volume-id', [uid])).length > 0,
+  exists: async ({ uid }, session) => (await readVolumes(session, 'volume-id', [uid])).length > 0,
 
   async carryOut(finding, attempt) {
-    const before = surveyed(attempt.inventory.volumes, finding);
+    const before = listedItem(attempt.inventory.volumes, finding);
     const [now] = await readVolumes(attempt, 'volume-id', [before.id]);
     return ifUnchanged(before, now, async ({ id, attachedTo, state }) => {
       if (state === 'deleting') return { waiting: 'EC2 is deleting it.' };
@@ -50,7 +50,7 @@ export const volumes: ResourceType = {
   },
 };
 
-export async function readVolumes({ aws, options }: Session, filter: string, values: string[]) {
+export async function readVolumes({ aws, options }: AwsCall, filter: string, values: string[]) {
   const listed = await collectFiltered(
     filter,
     values,
@@ -59,7 +59,7 @@ export async function readVolumes({ aws, options }: Session, filter: string, val
   );
   return listed
     .filter(({ State }) => State !== 'deleted')
-    .map(({ VolumeId: id = '', ...it }): Disk & { state?: string } => ({
+    .map(({ VolumeId: id = '', ...it }): EbsVolume & { state?: string } => ({
       id,
       name: id,
       state: it.State,

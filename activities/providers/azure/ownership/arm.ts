@@ -27,7 +27,7 @@ export type PublicIp = With<{
   natGateway?: Reference;
 }>;
 
-export type Disk = With<{ diskState?: string; timeCreated?: string }> & {
+export type ManagedDisk = With<{ diskState?: string; timeCreated?: string }> & {
   managedByExtended?: string[];
 };
 

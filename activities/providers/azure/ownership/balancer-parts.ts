@@ -1,11 +1,11 @@
 // Reading and editing a load balancer. An edit copies every field that it does not know.
 import { nameIn, same, uidOf, type BalancerPart, type LoadBalancer } from './arm.ts';
 import { prefixIn } from './services.ts';
-import type { Site } from './scope.ts';
+import type { AzureRuleContext } from './scope.ts';
 
 /** The names that the cloud provider gives to this cluster's balancers. */
-export function isClusters(site: Site, { name }: LoadBalancer): boolean {
-  const base = site.aks ? 'kubernetes' : site.clusterName;
+export function isClusters(context: AzureRuleContext, { name }: LoadBalancer): boolean {
+  const base = context.aks ? 'kubernetes' : context.clusterName;
   return same(name, base) || same(name, `${base}-internal`);
 }
 

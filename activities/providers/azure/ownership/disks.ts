@@ -2,58 +2,66 @@ import { decideByClaimUid, keptForVolume, volumeOwner } from '../../../../model/
 import { keptForUser, recall, stillKeptForUser } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
-import { isWithin, nameIn, same, tag, uidOf, type Disk } from './arm.ts';
+import { isWithin, nameIn, same, tag, uidOf, type ManagedDisk } from './arm.ts';
 import {
   covers,
   earlier,
   groupGoes,
   inGroup,
   keep,
-  markVerdict,
+  byProtectionTag,
   resourceOf,
-  type Site,
-  type Verdict,
+  type AzureRuleContext,
+  type ResourceDecision,
 } from './scope.ts';
 
 const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
 
-type Judged = Verdict & Partial<Pick<CloudFinding, 'needs' | 'owners' | 'phase'>>;
+type ResourceDecision2 = ResourceDecision &
+  Partial<Pick<CloudFinding, 'needs' | 'owners' | 'phase'>>;
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
-export function diskHolder({ managedBy, managedByExtended, properties }: Disk): string | undefined {
+export function diskHolder({
+  managedBy,
+  managedByExtended,
+  properties,
+}: ManagedDisk): string | undefined {
   const { diskState = 'Unattached' } = properties;
   const idle = ['Unattached', 'ReadyToUpload'].includes(diskState);
   return managedBy || managedByExtended?.[0] || (idle ? undefined : `its state, ${diskState}`);
 }
 
-export function diskFindings(site: Site, disks: Disk[]): CloudFinding[] {
+export function diskFindings(context: AzureRuleContext, disks: ManagedDisk[]): CloudFinding[] {
   return disks.flatMap((disk): CloudFinding[] => {
-    const judged =
-      byVolume(site, disk) ?? byMemory(site, disk) ?? byClaim(site, disk) ?? byTags(site, disk);
-    if (!judged || judged === 'neighbour') return [];
+    const decided =
+      byVolume(context, disk) ??
+      byMemory(context, disk) ??
+      byClaim(context, disk) ??
+      byTags(context, disk);
+    if (!decided || decided === 'neighbour') return [];
     const finding: CloudFinding = {
-      resource: resourceOf(site, 'Disk', disk),
+      resource: resourceOf(context, 'Disk', disk),
       owners: [],
       after: [],
       createdAt: disk.properties.timeCreated,
-      ...judged,
+      ...decided,
     };
     // The driver deletes the disk with any one of its volumes, and reads no tag first.
     if (finding.decision !== 'delete' && finding.owners.length === 0) return [finding];
-    const marked = markVerdict(disk);
-    if (marked) return [{ ...finding, ...marked, needs: undefined, phase: undefined }];
+    const tagged = byProtectionTag(disk);
+    if (tagged) return [{ ...finding, ...tagged, needs: undefined, phase: undefined }];
     // A node that never lets go must not hold up the deletion of its own cluster.
-    const later = finding.decision === 'delete' && groupGoes(site) && diskHolder(disk);
+    const later = finding.decision === 'delete' && groupGoes(context) && diskHolder(disk);
     return [later ? { ...finding, owners: [], phase: 'leftovers' } : finding];
   });
 }
 
-const claimNamespace = (disk: Disk) => tag(disk, 'kubernetes.io-created-for-pvc-namespace');
+const claimNamespace = (disk: ManagedDisk) => tag(disk, 'kubernetes.io-created-for-pvc-namespace');
 
-function unproven(site: Site, reason: string, gate?: boolean): Judged {
+function unproven(context: AzureRuleContext, reason: string, gate?: boolean): ResourceDecision2 {
   const needs: CloudFinding['needs'] = {
     kind: 'delete-unproven',
-    cause: `azure-disks:${site.account}/${site.clusterName}`,
+    cause: `azure-disks:${context.account}/${context.clusterName}`,
     reason:
       'Nothing proves that these disks were meant to go with their claims. Their data is lost.',
     leaks: [],
@@ -62,87 +70,92 @@ function unproven(site: Site, reason: string, gate?: boolean): Judged {
   return { decision: 'delete', reason, needs };
 }
 
-function byVolume(site: Site, disk: Disk): Judged | 'neighbour' | undefined {
-  const volumes = site.scope.volumes.filter(({ handle }) => same(handle, disk.id));
+function byVolume(
+  context: AzureRuleContext,
+  disk: ManagedDisk,
+): ResourceDecision2 | 'neighbour' | undefined {
+  const volumes = context.scope.volumes.filter(({ handle }) => same(handle, disk.id));
   const [first] = volumes;
   if (!first) return undefined;
   const staying = volumes.find((one) => one.decision === 'stays' || one.reclaimPolicy !== 'Delete');
   if (staying) {
     const ours = volumes.some(
-      ({ decision, claim }) => decision === 'goes' || (claim && covers(site, claim.namespace)),
+      ({ decision, claim }) => decision === 'goes' || (claim && covers(context, claim.namespace)),
     );
-    if (!ours && !recall(site.scope, uidOf(disk))) return 'neighbour';
+    if (!ours && !recall(context.scope, uidOf(disk))) return 'neighbour';
     const kept = keptForVolume(staying, volumes);
     return { ...kept, memo: { ...kept.memo, volume: staying.name, volumeDecision: 'stays' } };
   }
-  const keptBefore = stillKeptForUser(site.scope, uidOf(disk));
+  const keptBefore = stillKeptForUser(context.scope, uidOf(disk));
   if (keptBefore) return keptForUser(keptBefore.reason);
-  const replaced = earlier(site, 'Disk').some(
+  const replaced = earlier(context, 'Disk').some(
     ({ resource }) => same(resource.cloudId, disk.id) && resource.uid !== uidOf(disk),
   );
   if (replaced) return keep('It was made after planning, under the name of a disk that was to go.');
 
   const owners = volumes.map(volumeOwner);
   const madeFor = claimNamespace(disk);
-  if (madeFor && !covers(site, madeFor) && madeFor !== first.claim?.namespace) {
+  if (madeFor && !covers(context, madeFor) && madeFor !== first.claim?.namespace) {
     const reason = `${describe(volumeOwner(first))} refers to it, but it was made for namespace ${madeFor}.`;
-    return { ...unproven(site, reason, true), owners };
+    return { ...unproven(context, reason, true), owners };
   }
   return proven(first.name, owners);
 }
 
-function proven(volume: string, owners: CloudFinding['owners']): Judged {
+function proven(volume: string, owners: CloudFinding['owners']): ResourceDecision2 {
   const reason = `It is the disk of PersistentVolume ${volume}, whose reclaim policy is Delete.`;
   return { decision: 'delete', reason, owners, memo: { volume, volumeDecision: 'goes' } };
 }
 
-function byMemory(site: Site, disk: Disk): Judged | undefined {
-  const memo = earlier(site, 'Disk').findLast(({ resource }) => resource.uid === uidOf(disk))?.memo;
+function byMemory(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
+  const memo = earlier(context, 'Disk').findLast(
+    ({ resource }) => resource.uid === uidOf(disk),
+  )?.memo;
   if (!memo?.volume) return undefined;
   if (memo.volumeDecision === 'goes')
     return proven(memo.volume, [volumeOwner({ name: memo.volume })]);
   return { ...keep(`PersistentVolume ${memo.volume} was set to keep it.`), memo };
 }
 
-function byClaim(site: Site, disk: Disk): Judged | undefined {
+function byClaim(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
   const volumeName = tag(disk, 'kubernetes.io-created-for-pv-name') ?? disk.name;
-  const byUid = decideByClaimUid(site.scope, volumeName);
+  const byUid = decideByClaimUid(context.scope, volumeName);
   if (byUid?.decision !== 'delete') return byUid;
   const holder = diskHolder(disk);
   if (holder) return keep(`No PersistentVolume refers to it, but it is held by ${holder}.`);
   // Once the claim is gone, only the earlier finding knows its state and its class.
-  const before = recall(site.scope, uidOf(disk));
+  const before = recall(context.scope, uidOf(disk));
   if (!byUid.needs || !before || before.needs) return byUid;
   return { decision: before.decision, reason: before.reason };
 }
 
 /** The driver's tags name a claim, but neither a cluster nor a reclaim policy. */
-function byTags(site: Site, disk: Disk): Judged | undefined {
+function byTags(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
   const namespace = claimNamespace(disk);
   const byDriver = tag(disk, 'k8s-azure-created-by') === 'kubernetes-azure-dd';
-  if (!byDriver || !namespace || !covers(site, namespace) || !inGroup(site, disk.id)) {
+  if (!byDriver || !namespace || !covers(context, namespace) || !inGroup(context, disk.id)) {
     return undefined;
   }
   const holder = diskHolder(disk);
   if (holder) return keep(`No PersistentVolume refers to it, but it is held by ${holder}.`);
-  const { clusterCreatedAt = '' } = site.scope;
+  const { clusterCreatedAt = '' } = context.scope;
   if (Date.parse(disk.properties.timeCreated ?? '') < Date.parse(clusterCreatedAt)) {
     return keep('It is older than the cluster, so another cluster made it.');
   }
   const claim = `${namespace}/${tag(disk, 'kubernetes.io-created-for-pvc-name') ?? '?'}`;
   return unproven(
-    site,
+    context,
     `It was made for claim ${claim}. No PersistentVolume refers to it, so its reclaim policy is unknown.`,
   );
 }
 
 /** Disks that should go, but lie in a subscription that the account does not cover. */
-export function unreachableDisks(site: Site, subscription: string): CloudFinding[] {
-  return site.scope.volumes
+export function unreachableDisks(context: AzureRuleContext, subscription: string): CloudFinding[] {
+  return context.scope.volumes
     .filter(({ decision, handle }) => decision === 'goes' && DISK_ID.test(handle))
     .filter(({ handle }) => !isWithin(handle, subscription))
     .map(({ handle }) => ({
-      resource: resourceOf(site, 'Disk', { id: handle, name: nameIn(handle) }),
+      resource: resourceOf(context, 'Disk', { id: handle, name: nameIn(handle) }),
       ...keep('It is in another subscription, so it was neither checked nor deleted.'),
       owners: [],
       after: [],

@@ -2,15 +2,15 @@ import { listOf } from '../../../../model/text.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { uidOf, type ArmResource } from './arm.ts';
 import { label } from './group-contents.ts';
-import { earlier, type Site } from './scope.ts';
+import { earlier, type AzureRuleContext } from './scope.ts';
 
 /** A question stands while its list only shrinks. Anything new on it makes a new question. */
 export function approvalFor(
-  site: Site,
+  context: AzureRuleContext,
   flagged: ArmResource[],
 ): Pick<CloudFinding, 'needs' | 'memo'> {
   const uids = flagged.map(uidOf).toSorted();
-  const asked = earlier(site, 'Cluster', 'ResourceGroup').findLast(({ needs, memo }) => {
+  const asked = earlier(context, 'Cluster', 'ResourceGroup').findLast(({ needs, memo }) => {
     const before = new Set(memo?.flagged?.split('\n'));
     return needs && uids.every((uid) => before.has(uid));
   });
@@ -19,7 +19,7 @@ export function approvalFor(
   return {
     needs: {
       kind: 'delete-unproven',
-      cause: `aks-node-group:${site.clusterName}:${checksum(uids.join('\n'))}`,
+      cause: `aks-node-group:${context.clusterName}:${checksum(uids.join('\n'))}`,
       reason: `The node resource group takes along what a user put there, or meant to keep: ${names}. Move out whatever must stay.`,
       leaks: [],
     },

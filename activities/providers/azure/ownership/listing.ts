@@ -1,25 +1,25 @@
 // A cluster's resource group, in the form in which near matches are sought.
 import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
-import { groupIn, isWithin, same, type Disk } from './arm.ts';
+import { groupIn, isWithin, same, type ManagedDisk } from './arm.ts';
 import { frontendUid, isClusters } from './balancer-parts.ts';
 import type { Network } from './public-ips.ts';
 import { addressesOf, clusterTag, prefixIn, prefixInIpName, taggedServices } from './services.ts';
-import { resourceOf, type Site } from './scope.ts';
+import { resourceOf, type AzureRuleContext } from './scope.ts';
 
 const SUBSCRIPTION = /^\/subscriptions\/([^/]+)\//i;
 
 export function azureListing(
-  site: Site,
+  context: AzureRuleContext,
   subscription: string,
   { ips, balancers }: Network,
-  disks: Disk[],
+  disks: ManagedDisk[],
 ): CloudListing {
-  const { clusterName } = site;
+  const { clusterName } = context;
   const isOurName = (name?: string) =>
-    same(name, clusterName) || (site.aks && same(name, 'kubernetes'));
+    same(name, clusterName) || (context.aks && same(name, 'kubernetes'));
   const resources: ListedResource[] = [
     ...ips.map((ip) => ({
-      resource: resourceOf(site, 'PublicIP', ip),
+      resource: resourceOf(context, 'PublicIP', ip),
       taggedFor: isOurName(clusterTag(ip)) ? clusterName : clusterTag(ip),
       madeFor: taggedServices(ip),
       addresses: addressesOf(ip),
@@ -31,13 +31,13 @@ export function azureListing(
         properties?.privateIPAddress
           ? {
               resource: {
-                ...resourceOf(site, 'LoadBalancerFrontend', {
+                ...resourceOf(context, 'LoadBalancerFrontend', {
                   id,
                   name: `${balancer.name}/${name}`,
                 }),
                 uid: frontendUid(balancer, id),
               },
-              taggedFor: isClusters(site, balancer)
+              taggedFor: isClusters(context, balancer)
                 ? clusterName
                 : balancer.name.replace(/-internal$/i, ''),
               madeFor: [],
@@ -49,18 +49,18 @@ export function azureListing(
     ),
     // A disk's tags name no cluster.
     ...disks.map((disk) => ({
-      resource: resourceOf(site, 'Disk', disk),
+      resource: resourceOf(context, 'Disk', disk),
       madeFor: [],
       addresses: [disk.id],
     })),
   ];
-  const group = groupIn(site.group ?? '');
+  const group = groupIn(context.group ?? '');
   return {
     setting: 'cloud.clusterName',
     configured: clusterName,
     resources,
     place: {
-      name: `${group ? `the resource group ${group} of ` : ''}the account ${site.account}`,
+      name: `${group ? `the resource group ${group} of ` : ''}the account ${context.account}`,
       // Every AKS cluster tags its IPs alike, so tags do not show that this is the right group.
       confirmed: false,
       wouldList: (address, kind) => kind === 'Service' && /^[\d.]+$|:/.test(address),

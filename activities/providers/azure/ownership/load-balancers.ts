@@ -4,7 +4,7 @@ import { count, listOf } from '../../../../model/text.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { same, type BalancerPart, type LoadBalancer } from './arm.ts';
 import { frontendUid, isClusters, partsOf, rulesUid, usersOf } from './balancer-parts.ts';
-import { ipVerdict, type Network } from './public-ips.ts';
+import { decideIp, type Network } from './public-ips.ts';
 import {
   addressesOf,
   goingServices,
@@ -15,20 +15,27 @@ import {
   usesAddress,
   usesIp,
 } from './services.ts';
-import { coversAll, keep, markVerdict, resourceOf, type Site, type Verdict } from './scope.ts';
+import {
+  coversAll,
+  keep,
+  byProtectionTag,
+  resourceOf,
+  type AzureRuleContext,
+  type ResourceDecision,
+} from './scope.ts';
 
 /** The prefixes whose parts go, each with its Services where their names are known. */
 type Going = Map<string, Named[]>;
 
-export function balancerFindings(site: Site, network: Network): CloudFinding[] {
+export function balancerFindings(context: AzureRuleContext, network: Network): CloudFinding[] {
   return network.balancers.flatMap((balancer) => {
-    const going = goingPrefixes(site, network, balancer);
+    const going = goingPrefixes(context, network, balancer);
     const findings = [
-      ...[...going].flatMap(([prefix, owners]) => rulesFinding(site, balancer, prefix, owners)),
-      ...frontendFindings(site, network, balancer, going),
+      ...[...going].flatMap(([prefix, owners]) => rulesFinding(context, balancer, prefix, owners)),
+      ...frontendFindings(context, network, balancer, going),
     ];
-    const marked = markVerdict(balancer, `Load balancer ${balancer.name}`);
-    return findings.map((one) => (one.decision === 'delete' ? { ...one, ...marked } : one));
+    const tagged = byProtectionTag(balancer, `Load balancer ${balancer.name}`);
+    return findings.map((one) => (one.decision === 'delete' ? { ...one, ...tagged } : one));
   });
 }
 
@@ -36,14 +43,14 @@ function ipOf({ ips }: Network, frontend: BalancerPart) {
   return ips.find(({ id }) => same(id, frontend.properties?.publicIPAddress?.id));
 }
 
-function goingPrefixes(site: Site, network: Network, balancer: LoadBalancer): Going {
+function goingPrefixes(context: AzureRuleContext, network: Network, balancer: LoadBalancer): Going {
   const {
     frontendIPConfigurations = [],
     loadBalancingRules = [],
     probes = [],
   } = balancer.properties;
-  const going = goingServices(site);
-  const staying = new Set(services(site, 'stays').map(({ uid }) => prefixOf(uid)));
+  const going = goingServices(context);
+  const staying = new Set(services(context, 'stays').map(({ uid }) => prefixOf(uid)));
   const add = (parts: BalancerPart[], owners: Named[]) => {
     for (const prefix of parts.map(({ name }) => prefixIn(name))) {
       if (prefix && !staying.has(prefix) && !going.has(prefix)) going.set(prefix, owners);
@@ -52,11 +59,11 @@ function goingPrefixes(site: Site, network: Network, balancer: LoadBalancer): Go
   // A Service that went before the first look left no UID, but its IP still carries its name.
   for (const frontend of frontendIPConfigurations) {
     const ip = ipOf(network, frontend);
-    if (ip && ipVerdict(site, ip, network)?.decision === 'delete') {
+    if (ip && decideIp(context, ip, network)?.decision === 'delete') {
       add([frontend, ...usersOf(balancer, frontend)], taggedServices(ip));
     }
   }
-  if (coversAll(site) && isClusters(site, balancer)) {
+  if (coversAll(context) && isClusters(context, balancer)) {
     add([...frontendIPConfigurations, ...loadBalancingRules, ...probes], []);
   }
   return going;
@@ -66,7 +73,12 @@ function whose(owners: Named[]): string {
   return owners.length > 0 ? listOf(owners.map(describe)) : 'a Service that no longer exists';
 }
 
-function rulesFinding(site: Site, balancer: LoadBalancer, prefix: string, owners: Named[]) {
+function rulesFinding(
+  context: AzureRuleContext,
+  balancer: LoadBalancer,
+  prefix: string,
+  owners: Named[],
+) {
   const { rules, probes } = partsOf(balancer, prefix);
   if (rules.length + probes.length === 0) return [];
   const parts = `${count(rules.length, 'rule')} and ${count(probes.length, 'probe')}`;
@@ -77,7 +89,7 @@ function rulesFinding(site: Site, balancer: LoadBalancer, prefix: string, owners
       kind: 'LoadBalancerRules',
       name: `${balancer.name}/${prefix}`,
       uid: rulesUid(balancer, prefix),
-      account: site.account,
+      account: context.account,
     },
     decision: 'delete',
     reason: `${parts} on load balancer ${balancer.name} carry the UID of ${whose(owners)}.`,
@@ -85,16 +97,21 @@ function rulesFinding(site: Site, balancer: LoadBalancer, prefix: string, owners
     after: [],
     contents: [
       ...rules.map((rule) =>
-        resourceOf(site, 'LoadBalancerRule', { id: rule.id, name: rule.name }),
+        resourceOf(context, 'LoadBalancerRule', { id: rule.id, name: rule.name }),
       ),
-      ...probes.map(({ id, name }) => resourceOf(site, 'LoadBalancerProbe', { id, name })),
+      ...probes.map(({ id, name }) => resourceOf(context, 'LoadBalancerProbe', { id, name })),
     ],
     memo: { balancer: balancer.id, prefix },
   };
   return [finding];
 }
 
-function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, going: Going) {
+function frontendFindings(
+  context: AzureRuleContext,
+  network: Network,
+  balancer: LoadBalancer,
+  going: Going,
+) {
   const frontends = balancer.properties.frontendIPConfigurations ?? [];
   const goes = (part: BalancerPart) => going.has(prefixIn(part.name) ?? '');
   const ownRule = (part: BalancerPart) =>
@@ -105,9 +122,9 @@ function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, 
     if (!goes(frontend) && !rules.some(ownRule)) return [];
     const ip = ipOf(network, frontend);
     const address = frontend.properties?.privateIPAddress;
-    const users = site.scope.exposures.filter(
+    const users = context.scope.exposures.filter(
       (one) =>
-        one.decision === 'stays' && (usesAddress(one, address) || (ip && usesIp(site, one, ip))),
+        one.decision === 'stays' && (usesAddress(one, address) || (ip && usesIp(context, one, ip))),
     );
     const others = [
       ...users.map(describe),
@@ -115,21 +132,21 @@ function frontendFindings(site: Site, network: Network, balancer: LoadBalancer, 
     ];
     const prefix = prefixIn(frontend.name) ?? '';
     const owners = going.get(prefix) ?? [];
-    let verdict: Verdict = {
+    let decided: ResourceDecision = {
       decision: 'delete',
       reason: `It carries the UID of ${whose(owners)}.`,
     };
-    if (!goes(frontend)) verdict = keep('It was not made for a Service that goes.');
-    if (others.length > 0) verdict = keep(`It is still used by ${listOf(others)}.`);
+    if (!goes(frontend)) decided = keep('It was not made for a Service that goes.');
+    if (others.length > 0) decided = keep(`It is still used by ${listOf(others)}.`);
 
-    const ipGoes = ip && ipVerdict(site, ip, network)?.decision === 'delete';
+    const ipGoes = ip && decideIp(context, ip, network)?.decision === 'delete';
     const prefixes = new Set(rules.filter(ownRule).map(({ name }) => prefixIn(name) ?? ''));
     const reason = 'Azure does not remove a frontend that a rule uses.';
     return [
       {
-        ...verdict,
+        ...decided,
         resource: {
-          ...resourceOf(site, 'LoadBalancerFrontend', { id: frontend.id, name: frontend.name }),
+          ...resourceOf(context, 'LoadBalancerFrontend', { id: frontend.id, name: frontend.name }),
           name: `${balancer.name}/${frontend.name}`,
           uid: frontendUid(balancer, frontend.id),
         },

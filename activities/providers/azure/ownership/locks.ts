@@ -1,6 +1,6 @@
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { isWithin, type Lock } from './arm.ts';
-import { refuse, type Verdict } from './scope.ts';
+import { refuse, type ResourceDecision } from './scope.ts';
 
 function lockScope({ id }: Lock): string {
   return id.replace(/\/providers\/Microsoft\.Authorization\/locks\/[^/]+$/i, '');
@@ -11,7 +11,7 @@ export function locksOnDeleting(id: string, locks: Lock[]): Lock[] {
   return locks.filter((lock) => isWithin(id, lockScope(lock)) || isWithin(lockScope(lock), id));
 }
 
-export function lockVerdict([lock]: Lock[]): Verdict | undefined {
+export function refusalForLock([lock]: Lock[]): ResourceDecision | undefined {
   if (!lock) return undefined;
   const what = `The ${lock.properties.level} lock "${lock.name}" on ${lockScope(lock)}`;
   return refuse(`${what} is in the way. Unwind never lifts a lock.`);
@@ -23,8 +23,8 @@ export function underLocks(finding: CloudFinding, locks: Lock[]): CloudFinding {
   const id = edited ?? finding.resource.cloudId;
   // An operation under way reports a lock itself, if one stops it.
   if (finding.decision !== 'delete' || !id || finding.memo?.operation) return finding;
-  const verdict = lockVerdict(
+  const decided = refusalForLock(
     locksOnDeleting(id, locks).filter((lock) => !edited || lock.properties.level === 'ReadOnly'),
   );
-  return verdict ? { ...finding, ...verdict, needs: undefined } : finding;
+  return decided ? { ...finding, ...decided, needs: undefined } : finding;
 }

@@ -23,10 +23,10 @@ import {
   groupGoes,
   inGroup,
   keep,
-  markVerdict,
+  byProtectionTag,
   resourceOf,
-  type Site,
-  type Verdict,
+  type AzureRuleContext,
+  type ResourceDecision,
 } from './scope.ts';
 
 export interface Network {
@@ -39,62 +39,70 @@ export function holderOf({ properties }: PublicIp): string | undefined {
 }
 
 /** Another cluster can have a Service of the same name, so the service tag alone is no proof. */
-function madeByCluster(site: Site, ip: PublicIp, balancers: LoadBalancer[]): boolean {
+function madeByCluster(
+  context: AzureRuleContext,
+  ip: PublicIp,
+  balancers: LoadBalancer[],
+): boolean {
   const holder = holderOf(ip) ?? '';
-  const names = site.aks ? ['kubernetes', site.clusterName] : [site.clusterName];
+  const names = context.aks ? ['kubernetes', context.clusterName] : [context.clusterName];
   const named = names.some((name) => same(name, clusterTag(ip)));
   return (
-    goingServices(site).has(prefixInIpName(ip.name) ?? '') ||
-    (named && inGroup(site, ip.id)) ||
-    (named && balancers.some((one) => isClusters(site, one) && isWithin(holder, one.id))) ||
-    earlier(site, 'PublicIP').some(
+    goingServices(context).has(prefixInIpName(ip.name) ?? '') ||
+    (named && inGroup(context, ip.id)) ||
+    (named && balancers.some((one) => isClusters(context, one) && isWithin(holder, one.id))) ||
+    earlier(context, 'PublicIP').some(
       ({ resource, memo }) => resource.uid === uidOf(ip) && memo?.services,
     )
   );
 }
 
 /** Whose the IP is, whatever it is attached to. Nothing for a neighbour's. */
-export function ipVerdict(site: Site, ip: PublicIp, { balancers }: Network): Verdict | undefined {
+export function decideIp(
+  context: AzureRuleContext,
+  ip: PublicIp,
+  { balancers }: Network,
+): ResourceDecision | undefined {
   const owners = taggedServices(ip);
-  if (owners.length === 0 || !madeByCluster(site, ip, balancers)) {
-    if (!services(site, 'goes').some((one) => usesIp(site, one, ip))) return undefined;
+  if (owners.length === 0 || !madeByCluster(context, ip, balancers)) {
+    if (!services(context, 'goes').some((one) => usesIp(context, one, ip))) return undefined;
     return keep('No tag shows that this cluster made it, so it belongs to whoever supplied it.');
   }
-  const others = owners.filter((one) => !serviceGoes(site, one));
-  const covered = owners.some(({ namespace }) => covers(site, namespace));
+  const others = owners.filter((one) => !serviceGoes(context, one));
+  const covered = owners.some(({ namespace }) => covers(context, namespace));
   if (others.length === owners.length && !covered) return undefined;
 
-  const users = site.scope.exposures.filter(
+  const users = context.scope.exposures.filter(
     (one) =>
       one.decision === 'stays' &&
-      (usesIp(site, one, ip) || prefixOf(one.uid) === prefixInIpName(ip.name)),
+      (usesIp(context, one, ip) || prefixOf(one.uid) === prefixInIpName(ip.name)),
   );
   const staying = [...new Set([...others, ...users].map(describe))];
   if (staying.length > 0) return keptForUser(`It is still used by ${listOf(staying)}.`);
-  const before = stillKeptForUser(site.scope, uidOf(ip));
+  const before = stillKeptForUser(context.scope, uidOf(ip));
   if (before) return keptForUser(before.reason);
   const reason = `Its service tag names only ${listOf(owners.map(describe))}.`;
-  return markVerdict(ip) ?? { decision: 'delete', reason };
+  return byProtectionTag(ip) ?? { decision: 'delete', reason };
 }
 
 /** `frontends` are this look's findings on the load balancers. */
-export function ipFindings(site: Site, network: Network, frontends: CloudFinding[]) {
+export function ipFindings(context: AzureRuleContext, network: Network, frontends: CloudFinding[]) {
   return network.ips.flatMap((ip): CloudFinding[] => {
-    const verdict = ipVerdict(site, ip, network);
-    if (!verdict) return [];
-    const ours = madeByCluster(site, ip, network.balancers);
+    const decided = decideIp(context, ip, network);
+    if (!decided) return [];
+    const ours = madeByCluster(context, ip, network.balancers);
     const finding: CloudFinding = {
-      ...verdict,
-      resource: resourceOf(site, 'PublicIP', ip),
+      ...decided,
+      resource: resourceOf(context, 'PublicIP', ip),
       owners: ours ? taggedServices(ip) : [],
       after: [],
       addresses: addressesOf(ip),
       createdAt: ip.createdTime,
       keepsDns: ours && hasProtection('retain', ip.tags),
-      memo: { keptForUser: '', ...verdict.memo, services: ours ? serviceTag(ip) : '' },
+      memo: { keptForUser: '', ...decided.memo, services: ours ? serviceTag(ip) : '' },
     };
     const holder = holderOf(ip);
-    if (verdict.decision !== 'delete' || !holder) return [finding];
+    if (decided.decision !== 'delete' || !holder) return [finding];
 
     const balancer = network.balancers.find(({ id }) => isWithin(holder, id));
     const parts = balancer?.properties.frontendIPConfigurations;
@@ -106,8 +114,8 @@ export function ipFindings(site: Site, network: Network, frontends: CloudFinding
     }
     // The frontend has been taken off the balancer, and the IP does not show that yet.
     if (balancer && !parts?.some(({ id }) => same(id, holder))) return [finding];
-    const nodeGroup = site.group ?? earlier(site, 'ResourceGroup')[0]?.resource.cloudId;
-    if (groupGoes(site) && nodeGroup && isWithin(holder, nodeGroup)) {
+    const nodeGroup = context.group ?? earlier(context, 'ResourceGroup')[0]?.resource.cloudId;
+    if (groupGoes(context) && nodeGroup && isWithin(holder, nodeGroup)) {
       return [{ ...finding, owners: [], phase: 'leftovers' }];
     }
     return [{ ...finding, ...keep(`It is attached to ${holder}, which stays.`) }];

@@ -1,7 +1,7 @@
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
 import type { AksCluster } from './group-contents.ts';
-import { refuse, type Site } from './scope.ts';
+import { refuse, type AzureRuleContext } from './scope.ts';
 import { clusterResource } from './whole-cluster.ts';
 
 /** In the memo of a finding that was made when there was no cluster. */
@@ -11,10 +11,13 @@ const NO_CLUSTER = 'gone';
  * A cluster made again under the same name gets a node resource group of the same name too. Once
  * that has happened, nothing that a look finds is this teardown's.
  */
-export function replacement(site: Site, cluster?: AksCluster): CloudFinding | undefined {
+export function replacement(
+  context: AzureRuleContext,
+  cluster?: AksCluster,
+): CloudFinding | undefined {
   if (!cluster) return undefined;
-  const resource = clusterResource(site, cluster);
-  const replaced = site.scope.remembered.some(
+  const resource = clusterResource(context, cluster);
+  const replaced = context.scope.remembered.some(
     ({ resource: { system, kind, uid }, memo }) =>
       system === 'azure' &&
       ((kind === 'Cluster' && uid !== resource.uid) ||
@@ -26,8 +29,12 @@ export function replacement(site: Site, cluster?: AksCluster): CloudFinding | un
 }
 
 /** Notes which cluster a finding was made under, and carries forward a deletion under way. */
-export function stamped(site: Site, finding: CloudFinding, cluster?: AksCluster): CloudFinding {
-  const before = recall(site.scope, finding.resource.uid);
-  const under = site.aks && { cluster: cluster?.identity ?? NO_CLUSTER };
+export function stamped(
+  context: AzureRuleContext,
+  finding: CloudFinding,
+  cluster?: AksCluster,
+): CloudFinding {
+  const before = recall(context.scope, finding.resource.uid);
+  const under = context.aks && { cluster: cluster?.identity ?? NO_CLUSTER };
   return { ...finding, memo: { ...before?.memo, ...finding.memo, ...under } };
 }

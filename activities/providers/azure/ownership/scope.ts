@@ -5,7 +5,7 @@ import { coversNamespace } from '../../../../model/cloud/scope.ts';
 import { isWithin, uidOf, type ArmResource } from './arm.ts';
 
 /** Where one cluster's controllers put things, and what is asked of it. */
-export interface Site {
+export interface AzureRuleContext {
   account: string;
   clusterName: string;
   /** The id of the node resource group. An AKS cluster that is gone may have none. */
@@ -15,42 +15,45 @@ export interface Site {
   scope: CloudScope;
 }
 
-export function inGroup({ group }: Site, id: string): boolean {
+export function inGroup({ group }: AzureRuleContext, id: string): boolean {
   return group !== undefined && isWithin(id, group);
 }
 
-export function coversAll({ scope }: Site): boolean {
+export function coversAll({ scope }: AzureRuleContext): boolean {
   return scope.wholeCluster || scope.namespaces === 'all';
 }
 
-export function covers({ scope }: Site, namespace: string): boolean {
+export function covers({ scope }: AzureRuleContext, namespace: string): boolean {
   return coversNamespace(scope, namespace);
 }
 
 /** Whether the node resource group itself goes, with everything in it. */
-export function groupGoes(site: Site): boolean {
-  return site.aks && site.scope.wholeCluster;
+export function groupGoes(context: AzureRuleContext): boolean {
+  return context.aks && context.scope.wholeCluster;
 }
 
-export function resourceOf(site: Site, kind: string, item: ArmResource): Resource {
-  const { account } = site;
+export function resourceOf(context: AzureRuleContext, kind: string, item: ArmResource): Resource {
+  const { account } = context;
   return { system: 'azure', kind, name: item.name, uid: uidOf(item), account, cloudId: item.id };
 }
 
-export function earlier({ scope, account }: Site, ...kinds: string[]): CloudFinding[] {
+export function earlier({ scope, account }: AzureRuleContext, ...kinds: string[]): CloudFinding[] {
   return scope.remembered.filter(
     ({ resource }) =>
       resource.system === 'azure' && resource.account === account && kinds.includes(resource.kind),
   );
 }
 
-export type Verdict = Pick<CloudFinding, 'decision' | 'reason' | 'memo' | 'retained'>;
+export type ResourceDecision = Pick<CloudFinding, 'decision' | 'reason' | 'memo' | 'retained'>;
 
-export const keep = (reason: string): Verdict => ({ decision: 'keep', reason });
-export const refuse = (reason: string): Verdict => ({ decision: 'refuse', reason });
+export const keep = (reason: string): ResourceDecision => ({ decision: 'keep', reason });
+export const refuse = (reason: string): ResourceDecision => ({ decision: 'refuse', reason });
 
 /** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
-export function markVerdict({ tags }: ArmResource, subject = 'It'): Verdict | undefined {
+export function byProtectionTag(
+  { tags }: ArmResource,
+  subject = 'It',
+): ResourceDecision | undefined {
   if (hasProtection('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
   return hasProtection('retain', tags)
     ? { ...keep(`${subject} is tagged unwind-retain.`), retained: true }

@@ -2,7 +2,7 @@
 import type { Named } from '../../../../model/resource.ts';
 import type { Exposure } from '../../../../model/cloud/findings.ts';
 import { groupIn, same, tag, type PublicIp } from './arm.ts';
-import { covers, earlier, type Site } from './scope.ts';
+import { covers, earlier, type AzureRuleContext } from './scope.ts';
 
 export type ServiceName = Required<Named>;
 
@@ -22,7 +22,7 @@ export function prefixInIpName(name: string): string | undefined {
   return /-(a[0-9a-f]{31})(-ipv6)?$/.exec(name.toLowerCase())?.[1];
 }
 
-export function services({ scope }: Site, decision: Exposure['decision']): Exposure[] {
+export function services({ scope }: AzureRuleContext, decision: Exposure['decision']): Exposure[] {
   return scope.exposures.filter((one) => one.kind === 'Service' && one.decision === decision);
 }
 
@@ -31,24 +31,24 @@ function serviceName({ namespace, name }: Omit<ServiceName, 'kind'>): ServiceNam
 }
 
 /** The Services that go, or that went since an earlier look, by prefix. */
-export function goingServices(site: Site): Map<string, Named[]> {
+export function goingServices(context: AzureRuleContext): Map<string, Named[]> {
   const going = new Map<string, Named[]>();
-  for (const { memo, owners } of earlier(site, 'LoadBalancerRules', 'LoadBalancerFrontend')) {
+  for (const { memo, owners } of earlier(context, 'LoadBalancerRules', 'LoadBalancerFrontend')) {
     if (memo?.prefix) going.set(memo.prefix, owners);
   }
-  for (const one of services(site, 'goes')) going.set(prefixOf(one.uid), [serviceName(one)]);
-  for (const one of services(site, 'stays')) going.delete(prefixOf(one.uid));
+  for (const one of services(context, 'goes')) going.set(prefixOf(one.uid), [serviceName(one)]);
+  for (const one of services(context, 'stays')) going.delete(prefixOf(one.uid));
   return going;
 }
 
 /** A Service that no longer exists goes with its namespace. */
-export function serviceGoes(site: Site, { namespace, name }: ServiceName): boolean {
-  const live = site.scope.exposures.filter(
+export function serviceGoes(context: AzureRuleContext, { namespace, name }: ServiceName): boolean {
+  const live = context.scope.exposures.filter(
     (one) => one.kind === 'Service' && one.namespace === namespace && one.name === name,
   );
   return live.length > 0
     ? live.every(({ decision }) => decision === 'goes')
-    : covers(site, namespace);
+    : covers(context, namespace);
 }
 
 export function clusterTag(ip: PublicIp): string | undefined {
@@ -86,9 +86,9 @@ export function usesAddress({ addresses, annotations }: Exposure, address?: stri
   return [...addresses, ...asked].some((one) => same(one, address));
 }
 
-export function usesIp(site: Site, exposure: Exposure, ip: PublicIp): boolean {
+export function usesIp(context: AzureRuleContext, exposure: Exposure, ip: PublicIp): boolean {
   const { annotations } = exposure;
-  const group = annotations[IP_GROUP_ANNOTATION]?.trim() || groupIn(site.group ?? '');
+  const group = annotations[IP_GROUP_ANNOTATION]?.trim() || groupIn(context.group ?? '');
   const names = ['pip-name', 'pip-name-ipv6'].map((key) => annotations[`${ANNOTATION}${key}`]);
   return (
     addressesOf(ip).some((address) => usesAddress(exposure, address)) ||

@@ -5,9 +5,16 @@ import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { same, type ArmResource, type Lock, type PublicIp } from './arm.ts';
 import { kindOf, label, unaccountedFor, type AksCluster } from './group-contents.ts';
 import { approvalFor } from './group-approval.ts';
-import { locksOnDeleting, lockVerdict } from './locks.ts';
+import { locksOnDeleting, refusalForLock } from './locks.ts';
 import { addressesOf } from './services.ts';
-import { earlier, inGroup, refuse, resourceOf, type Site, type Verdict } from './scope.ts';
+import {
+  earlier,
+  inGroup,
+  refuse,
+  resourceOf,
+  type AzureRuleContext,
+  type ResourceDecision,
+} from './scope.ts';
 
 export interface WholeCluster {
   /** Absent once it is gone, as is `group`. */
@@ -19,37 +26,41 @@ export interface WholeCluster {
   allowDelete: boolean;
 }
 
-export function clusterResource(site: Site, cluster: AksCluster) {
+export function clusterResource(context: AzureRuleContext, cluster: AksCluster) {
   const { id, name, identity } = cluster;
-  return resourceOf(site, 'Cluster', { id, name, stamp: identity });
+  return resourceOf(context, 'Cluster', { id, name, stamp: identity });
 }
 
 /** `parts` are the look's other findings. It returns those that still hold, and its own. */
-export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: CloudFinding[]) {
+export function wholeClusterFindings(
+  context: AzureRuleContext,
+  whole: WholeCluster,
+  parts: CloudFinding[],
+) {
   const { cluster, group, contents } = whole;
   const inside = ({ resource, memo }: CloudFinding) =>
-    inGroup(site, memo?.balancer ?? resource.cloudId ?? '');
+    inGroup(context, memo?.balancer ?? resource.cloudId ?? '');
   // Once it is under way there is nothing left to ask or refuse, only an outcome to report.
   const deleting =
     same(cluster ? cluster.state : group?.properties?.provisioningState, 'Deleting') ||
-    Boolean(earlier(site, cluster ? 'Cluster' : 'ResourceGroup').at(-1)?.memo?.operation);
+    Boolean(earlier(context, cluster ? 'Cluster' : 'ResourceGroup').at(-1)?.memo?.operation);
   const madeByAks =
-    cluster?.madeByAks ?? earlier(site, 'Cluster').at(-1)?.memo?.madeByAks?.split('\n') ?? [];
+    cluster?.madeByAks ?? earlier(context, 'Cluster').at(-1)?.memo?.madeByAks?.split('\n') ?? [];
   const flagged = deleting ? [] : unaccountedFor(contents, parts, madeByAks);
   const refusal = deleting ? undefined : refusalOf(whole);
   const addresses = [
     ...new Set([
-      ...whole.ips.filter(({ id }) => inGroup(site, id)).flatMap(addressesOf),
+      ...whole.ips.filter(({ id }) => inGroup(context, id)).flatMap(addressesOf),
       ...parts.filter(inside).flatMap((one) => one.addresses ?? []),
     ]),
   ];
-  const approval = !refusal && flagged.length > 0 ? approvalFor(site, flagged) : undefined;
+  const approval = !refusal && flagged.length > 0 ? approvalFor(context, flagged) : undefined;
   const takesAlong = {
     ...(refusal ?? { decision: 'delete' as const, reason: reasonFor(whole, flagged) }),
     ...approval,
     owners: [],
     after: [],
-    contents: contents.map((item) => resourceOf(site, kindOf(item), item)),
+    contents: contents.map((item) => resourceOf(context, kindOf(item), item)),
     // A finding has room for one question, and one about a DNS name must not displace this one.
     addresses: approval ? [] : addresses,
   };
@@ -64,7 +75,7 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
       return !cluster || handsOff ? { ...one, owners: [], phase: 'leftovers' } : one;
     });
   if (cluster) {
-    const resource = clusterResource(site, cluster);
+    const resource = clusterResource(context, cluster);
     const memo = { ...takesAlong.memo, madeByAks: madeByAks.join('\n') };
     findings.push({
       ...takesAlong,
@@ -76,32 +87,34 @@ export function wholeClusterFindings(site: Site, whole: WholeCluster, parts: Clo
   }
   if (!group) return findings;
 
-  const known = earlier(site, 'ResourceGroup').find((one) => same(one.resource.cloudId, group.id));
-  const fresh = resourceOf(site, 'ResourceGroup', { ...group, stamp: cluster?.identity });
+  const known = earlier(context, 'ResourceGroup').find((one) =>
+    same(one.resource.cloudId, group.id),
+  );
+  const fresh = resourceOf(context, 'ResourceGroup', { ...group, stamp: cluster?.identity });
   const last = { resource: known?.resource ?? fresh, phase: 'leftovers' as const };
   if (!cluster) return [...findings, { ...takesAlong, ...last }];
   const reason = 'AKS deletes its node resource group with the cluster.';
-  const after = [{ uid: clusterResource(site, cluster).uid, reason }];
-  const inTurn = { decision: 'delete' as const, reason, owners: [], after };
-  return [...findings, { ...last, ...inTurn, addresses: approval ? addresses : [] }];
+  const after = [{ uid: clusterResource(context, cluster).uid, reason }];
+  const afterCluster = { decision: 'delete' as const, reason, owners: [], after };
+  return [...findings, { ...last, ...afterCluster, addresses: approval ? addresses : [] }];
 }
 
 function refusalOf({ cluster, group, contents, locks, allowDelete }: WholeCluster) {
   if (cluster && !allowDelete) return refuse('The config does not set allowDelete for it.');
   const tops = [cluster, group].filter((one) => one !== undefined);
-  let verdict: Verdict | undefined;
-  for (const mark of ['protect', 'retain'] as const) {
-    const marked = [...tops, ...contents].filter(({ tags }) => hasProtection(mark, tags));
-    if (marked.length === 0) continue;
+  let decided: ResourceDecision | undefined;
+  for (const protection of ['protect', 'retain'] as const) {
+    const tagged = [...tops, ...contents].filter(({ tags }) => hasProtection(protection, tags));
+    if (tagged.length === 0) continue;
     const names = listOf(
-      marked.map(({ name }) => name),
+      tagged.map(({ name }) => name),
       10,
     );
-    verdict ??= refuse(
-      `The tag unwind-${mark} is on ${names}, and nothing in a node resource group outlives its cluster.`,
+    decided ??= refuse(
+      `The tag unwind-${protection} is on ${names}, and nothing in a node resource group outlives its cluster.`,
     );
   }
-  return lockVerdict(tops.flatMap(({ id }) => locksOnDeleting(id, locks))) ?? verdict;
+  return refusalForLock(tops.flatMap(({ id }) => locksOnDeleting(id, locks))) ?? decided;
 }
 
 function reasonFor({ cluster, group, contents }: WholeCluster, flagged: ArmResource[]): string {

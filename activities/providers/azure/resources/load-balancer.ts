@@ -2,20 +2,23 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
 import { frontendUid, partsOf, partUids, usersOf, without } from '../ownership/balancer-parts.ts';
 import { balancerFindings } from '../ownership/load-balancers.ts';
-import { markVerdict } from '../ownership/scope.ts';
+import { byProtectionTag } from '../ownership/scope.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import type { Outcome } from '../../provider.ts';
 import { API, type Arm } from '../arm.ts';
 import { begin, follow } from '../operations.ts';
-import { CHANGED, type Kind } from '../resource-type.ts';
+import { CHANGED, type AzureResourceType } from '../resource-type.ts';
 import { readNetwork } from './public-ip.ts';
 
 /** Edits of one balancer would only spoil each other's ETags, so this process takes them in turn. */
-const turns = new Map<string, LimitFunction>();
+const queues = new Map<string, LimitFunction>();
 
-export const loadBalancerParts: Kind = {
+export const loadBalancerParts: AzureResourceType = {
   names: ['LoadBalancerRules', 'LoadBalancerFrontend', 'LoadBalancerRule', 'LoadBalancerProbe'],
-  find: async (look, found) => [...found, ...balancerFindings(look.site, await readNetwork(look))],
+  find: async (session, found) => [
+    ...found,
+    ...balancerFindings(session.context, await readNetwork(session)),
+  ],
   async exists({ uid }, { arm }) {
     const [id = ''] = /^.+?\/loadbalancers\/[^/#]+/.exec(uid) ?? [];
     const balancer = await arm.get<LoadBalancer>(id, API.network);
@@ -23,12 +26,12 @@ export const loadBalancerParts: Kind = {
   },
   async remove(finding, { arm }) {
     const id = finding.memo?.balancer ?? '';
-    const turn = turns.get(id) ?? pLimit(1);
-    turns.set(id, turn);
+    const queue = queues.get(id) ?? pLimit(1);
+    queues.set(id, queue);
     try {
-      return await turn(() => takeOff(arm, id, finding));
+      return await queue(() => takeOff(arm, id, finding));
     } finally {
-      if (turn.activeCount + turn.pendingCount === 0) turns.delete(id);
+      if (queue.activeCount + queue.pendingCount === 0) queues.delete(id);
     }
   },
 };
@@ -64,7 +67,7 @@ async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<Out
   const edited = without(balancer, parts);
   const [user] = parts.flatMap((part) => usersOf(edited, part));
   if (user) return { waiting: `Rule ${user.name} still uses it.` };
-  if (markVerdict(balancer) || edited.properties.frontendIPConfigurations?.length === 0)
+  if (byProtectionTag(balancer) || edited.properties.frontendIPConfigurations?.length === 0)
     return CHANGED;
   if (!balancer.etag)
     throw new Error(`Azure gave no ETag for ${id}, so it cannot be edited safely`);

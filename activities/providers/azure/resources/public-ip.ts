@@ -3,29 +3,32 @@ import { holderOf, ipFindings, type Network } from '../ownership/public-ips.ts';
 import { IP_GROUP_ANNOTATION, services, serviceTag } from '../ownership/services.ts';
 import { earlier } from '../ownership/scope.ts';
 import { API } from '../arm.ts';
-import type { Look } from '../listing.ts';
-import { CHANGED, deleteChecked, existsAt, type Kind } from '../resource-type.ts';
+import type { AzureSession } from '../listing.ts';
+import { CHANGED, deleteChecked, existsAt, type AzureResourceType } from '../resource-type.ts';
 
 /** The cluster's balancers, and its IPs in whichever group an annotation put them. */
-export async function readNetwork(look: Look): Promise<Network> {
-  const { site } = look;
-  const balancers = await look.all<LoadBalancer>('Microsoft.Network/loadBalancers', API.network);
+export async function readNetwork(session: AzureSession): Promise<Network> {
+  const { context } = session;
+  const balancers = await session.all<LoadBalancer>('Microsoft.Network/loadBalancers', API.network);
   const frontends = balancers.flatMap((one) => one.properties.frontendIPConfigurations ?? []);
-  const ips = await look.all<PublicIp>('Microsoft.Network/publicIPAddresses', API.network, {
-    groups: services(site, 'goes').flatMap(
+  const ips = await session.all<PublicIp>('Microsoft.Network/publicIPAddresses', API.network, {
+    groups: services(context, 'goes').flatMap(
       ({ annotations }) => annotations[IP_GROUP_ANNOTATION]?.trim() ?? [],
     ),
     ids: [
       ...frontends.map((one) => one.properties?.publicIPAddress?.id),
-      ...earlier(site, 'PublicIP').map(({ resource }) => resource.cloudId),
+      ...earlier(context, 'PublicIP').map(({ resource }) => resource.cloudId),
     ],
   });
   return { balancers, ips };
 }
 
-export const publicIp: Kind = {
+export const publicIp: AzureResourceType = {
   names: ['PublicIP'],
-  find: async (look, found) => [...found, ...ipFindings(look.site, await readNetwork(look), found)],
+  find: async (session, found) => [
+    ...found,
+    ...ipFindings(session.context, await readNetwork(session), found),
+  ],
   exists: (resource, { arm }) => existsAt(arm, resource, API.network),
   remove: (finding, { arm }) =>
     deleteChecked<PublicIp>(arm, finding, API.network, (ip) => {
