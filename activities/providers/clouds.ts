@@ -2,7 +2,7 @@ import type { CloudSettings, ClusterSettings } from '../../model/config/clusters
 import type { Account } from '../../model/config/config.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 import { BadInput } from '../../model/errors.ts';
-import { joinCloud } from './composite.ts';
+import { joinCloud } from './cloud.ts';
 import type { Cloud, CloudAccount, CloudProvider, DnsProvider } from './provider.ts';
 
 /** Hands out clients, and loads a cloud's SDK only when an account needs it. */

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Duration } from '../fields.ts';
 import { Address } from './address.ts';
-import { AzureAccount } from './azure.ts';
+import { AzureAccount } from '../../activities/providers/azure/settings.ts';
 
 const ArchiveOptions = z.strictObject({
   endpoint: z.url({ protocol: /^https?$/ }).optional(),

@@ -1,6 +1,6 @@
 // Checks that span the config's sections.
-import type { AwsAccount } from './aws.ts';
-import type { AzureAccount } from './azure.ts';
+import type { AwsAccount } from '../../activities/providers/aws/settings.ts';
+import type { AzureAccount } from '../../activities/providers/azure/settings.ts';
 import type { ClusterSettings } from './clusters.ts';
 import type { JanitorSettings } from './janitor.ts';
 

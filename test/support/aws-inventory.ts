@@ -9,7 +9,7 @@ import {
   type Tags,
   type TargetGroup,
 } from '../../activities/providers/aws/ownership/inventory.ts';
-import { judgeAws } from '../../activities/providers/aws/ownership/judge.ts';
+import { judgeAws } from '../../activities/providers/aws/ownership/cluster-wide.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
 
 export const OWNED = { 'kubernetes.io/cluster/dev': 'owned' };

@@ -4,7 +4,7 @@ import type { Cloud } from '../../activities/providers/provider.ts';
 import type { LabAws, LabSite } from '../../infra/lab/aws/index.ts';
 import type { CloudFinding, CloudScope, Exposure } from '../../model/cloud/findings.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
-import type { AwsAccount } from '../../model/config/aws.ts';
+import type { AwsAccount } from '../../activities/providers/aws/settings.ts';
 import { exposure, scopeOf } from './exposures.ts';
 
 export const signal = new AbortController().signal;

@@ -1,6 +1,6 @@
-import { awsListing } from './ownership/listing.ts';
+import { awsListing } from './ownership/near-matches.ts';
 import { emptyInventory, type AwsInventory } from './ownership/inventory.ts';
-import { judgeAws } from './ownership/judge.ts';
+import { judgeAws } from './ownership/cluster-wide.ts';
 import type { CloudScope } from '../../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';

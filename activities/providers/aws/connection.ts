@@ -7,7 +7,7 @@ import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { AccountRequests, NoAnswer } from '../requests.ts';
-import type { AwsAccount } from '../../../model/config/aws.ts';
+import type { AwsAccount } from './settings.ts';
 import { messageOf, Refused } from '../../../model/errors.ts';
 import { sharedUntilAborted } from '../../shared-reading.ts';
 

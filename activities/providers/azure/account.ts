@@ -1,10 +1,10 @@
 import { groupIn, nameIn } from './ownership/arm.ts';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import { BadInput } from '../../../model/errors.ts';
 import type { CloudAccount } from '../provider.ts';
 import { aksId, listClusters } from './aks.ts';
 import { API, armFor } from './arm.ts';
-import { listGroups } from './listing.ts';
+import { listGroups } from './session.ts';
 
 export function azureAccount(accountName: string, account: AzureAccount): CloudAccount {
   async function verified(signal: AbortSignal) {

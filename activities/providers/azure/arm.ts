@@ -1,7 +1,7 @@
 // Resource Manager as plain JSON. The typed clients drop each field that their version does not
 // know, which would damage a load balancer that is read and written back.
 import { isWithin } from './ownership/arm.ts';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import { Refused } from '../../../model/errors.ts';
 import { sharedUntilAborted } from '../../shared-reading.ts';
 import { connect, endpointOf } from './connection.ts';

@@ -1,11 +1,11 @@
-import { existsInAzure } from './exists.ts';
-import { azureListing } from './ownership/listing.ts';
+import { existsInAzure } from './resources/group-contents.ts';
+import { azureListing } from './ownership/near-matches.ts';
 import { readDisks } from './resources/disk.ts';
 import { readNetwork } from './resources/public-ip.ts';
 import { underLocks } from './ownership/locks.ts';
 import { replacement, stamped } from './ownership/replacement.ts';
 import type { CloudFinding, CloudScope } from '../../../model/cloud/findings.ts';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
 import { Refused } from '../../../model/errors.ts';
 import { describe } from '../../../model/resource.ts';
@@ -13,7 +13,7 @@ import type { CloudProvider, ManagedCluster } from '../provider.ts';
 import { armFor, type Arm } from './arm.ts';
 import { KINDS } from './registry.ts';
 import { aksKubeconfig } from './kubeconfig.ts';
-import { aksName, listLocks, openSession } from './listing.ts';
+import { aksName, listLocks, openSession } from './session.ts';
 import { aksStatus } from './managed-cluster.ts';
 
 export function azureProvider(

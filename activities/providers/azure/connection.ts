@@ -2,7 +2,7 @@
 import type { TokenCredential } from '@azure/identity';
 import type { ContainerServiceContext } from '@azure/arm-containerservice/api';
 import { AccountRequests } from '../requests.ts';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import { azureCredential, tlsOptions } from './credential.ts';
 
 type Policy = Parameters<ContainerServiceContext['pipeline']['addPolicy']>[0];

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { TokenCredential } from '@azure/identity';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import { BadInput, messageOf } from '../../../model/errors.ts';
 
 export async function tlsOptions({ caFile }: AzureAccount): Promise<{ ca: string } | undefined> {

@@ -1,7 +1,7 @@
 import { isWithin, nameIn, type ArmResource } from './ownership/arm.ts';
 import { hostName, toDnsRecord, type RecordSet } from './ownership/record-sets.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
-import type { AzureAccount } from '../../../model/config/azure.ts';
+import type { AzureAccount } from './settings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';
 import type { DnsProvider, Outcome } from '../provider.ts';

@@ -4,7 +4,7 @@ import { byProtectionTag } from './ownership/scope.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import type { Outcome } from '../provider.ts';
 import type { Arm } from './arm.ts';
-import type { AzureSession } from './listing.ts';
+import type { AzureSession } from './session.ts';
 import { begin, follow, removing } from './operations.ts';
 
 export interface AzureAttempt {

@@ -1,7 +1,7 @@
 import { createCipheriv } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
-import { joinCloud } from '../../../activities/providers/composite.ts';
+import { joinCloud } from '../../../activities/providers/cloud.ts';
 import type { DnsProvider } from '../../../activities/providers/provider.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { DnsSettings } from '../../../model/config/dns.ts';

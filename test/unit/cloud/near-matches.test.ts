@@ -1,6 +1,6 @@
 import { emptyInventory } from '../../../activities/providers/aws/ownership/inventory.ts';
-import { awsListing } from '../../../activities/providers/aws/ownership/listing.ts';
-import { azureListing } from '../../../activities/providers/azure/ownership/listing.ts';
+import { awsListing } from '../../../activities/providers/aws/ownership/near-matches.ts';
+import { azureListing } from '../../../activities/providers/azure/ownership/near-matches.ts';
 import { findNearMatches } from '../../../model/cloud/near-matches.ts';
 import { balancer, item, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published } from '../../support/dns-records.ts';

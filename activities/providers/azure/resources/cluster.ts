@@ -7,7 +7,7 @@ import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { Refused } from '../../../../model/errors.ts';
 import { deleteCluster, getCluster } from '../aks.ts';
 import { API } from '../arm.ts';
-import { aksName, listLocks, type AzureSession } from '../listing.ts';
+import { aksName, listLocks, type AzureSession } from '../session.ts';
 import { begin, follow, removing } from '../operations.ts';
 import { readDisks } from './disk.ts';
 import { CHANGED, type AzureAttempt, type AzureResourceType } from '../resource-type.ts';

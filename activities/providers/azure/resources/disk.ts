@@ -2,7 +2,7 @@ import { tag, type ManagedDisk } from '../ownership/arm.ts';
 import { diskFindings, diskHolder, unreachableDisks } from '../ownership/disks.ts';
 import { covers, earlier } from '../ownership/scope.ts';
 import { API } from '../arm.ts';
-import type { AzureSession } from '../listing.ts';
+import type { AzureSession } from '../session.ts';
 import { deleteChecked, existsAt, type AzureResourceType } from '../resource-type.ts';
 
 /** A storage class can put disks in any group, so the environment's are also read by their ids. */

@@ -3,7 +3,7 @@ import { holderOf, ipFindings, type Network } from '../ownership/public-ips.ts';
 import { IP_GROUP_ANNOTATION, services, serviceTag } from '../ownership/services.ts';
 import { earlier } from '../ownership/scope.ts';
 import { API } from '../arm.ts';
-import type { AzureSession } from '../listing.ts';
+import type { AzureSession } from '../session.ts';
 import { CHANGED, deleteChecked, existsAt, type AzureResourceType } from '../resource-type.ts';
 
 /** The cluster's balancers, and its IPs in whichever group an annotation put them. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ShortLivedClusters } from './clusters.ts';
+import { ShortLivedClusters } from '../../../model/config/clusters.ts';
 
 const HttpsUrl = z.url({ protocol: /^https$/, error: 'must be an https URL' });
 

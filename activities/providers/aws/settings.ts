@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ShortLivedClusters } from './clusters.ts';
+import { ShortLivedClusters } from '../../../model/config/clusters.ts';
 
 export const AwsAccount = z.strictObject({
   provider: z.literal('aws'),

@@ -1,11 +1,11 @@
-import type { Resource } from '../../../model/resource.ts';
-import { API } from './arm.ts';
-import type { AzureSession } from './listing.ts';
-import { groupIn, isWithin, same, uidOf, type ArmResource } from './ownership/arm.ts';
-import { hasOwnListing, kindOf } from './ownership/group-contents.ts';
-import { earlier } from './ownership/scope.ts';
-import { KINDS } from './registry.ts';
-import { existsAt } from './resource-type.ts';
+import type { Resource } from '../../../../model/resource.ts';
+import { API } from '../arm.ts';
+import type { AzureSession } from '../session.ts';
+import { groupIn, isWithin, same, uidOf, type ArmResource } from '../ownership/arm.ts';
+import { hasOwnListing, kindOf } from '../ownership/group-contents.ts';
+import { earlier } from '../ownership/scope.ts';
+import { KINDS } from '../registry.ts';
+import { existsAt } from '../resource-type.ts';
 
 /** Undefined when the resource is beyond this account's reach. */
 export async function existsInAzure(
