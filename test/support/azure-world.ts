@@ -1,12 +1,12 @@
 // The stand-in's resources with no server, for tests of the pure rules.
+import { underLocks } from '../../activities/providers/azure/ownership/locks.ts';
+import type { AzureRuleContext } from '../../activities/providers/azure/ownership/scope.ts';
+import { diskFindings } from '../../activities/providers/azure/resources/disk.ts';
+import { balancerFindings } from '../../activities/providers/azure/resources/load-balancer.ts';
+import { ipFindings } from '../../activities/providers/azure/resources/public-ip.ts';
 import { createOperations } from '../../infra/lab/azure/operations.ts';
 import { createSeeds } from '../../infra/lab/azure/seeds.ts';
 import { createStore } from '../../infra/lab/azure/store.ts';
-import { balancerFindings } from '../../activities/providers/azure/ownership/load-balancers.ts';
-import { diskFindings } from '../../activities/providers/azure/ownership/disks.ts';
-import { underLocks } from '../../activities/providers/azure/ownership/locks.ts';
-import { ipFindings } from '../../activities/providers/azure/ownership/public-ips.ts';
-import type { AzureRuleContext } from '../../activities/providers/azure/ownership/scope.ts';
 import type { CloudScope } from '../../model/cloud/findings.ts';
 import { scopeOf } from './azure-scope.ts';
 

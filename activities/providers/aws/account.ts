@@ -1,15 +1,14 @@
 import { paginateListClusters } from '@aws-sdk/client-eks';
-import { clustersNamed } from './ownership/tags.ts';
-import { VOLUME_NAME_TAGS } from './ownership/volumes.ts';
 import type { CloudAccount } from '../provider.ts';
 import { openSession, type Aws } from './connection.ts';
+import { clustersNamed } from './ownership/tags.ts';
 import { collect } from './replies.ts';
 import { readClassicBalancers } from './resources/classic-load-balancer.ts';
 import { readCluster } from './resources/cluster.ts';
 import { readBalancers } from './resources/load-balancer.ts';
 import { readSecurityGroups } from './resources/security-group.ts';
 import { readTargetGroups } from './resources/target-group.ts';
-import { readVolumes } from './resources/volume.ts';
+import { readVolumes, VOLUME_NAME_TAGS } from './resources/volume.ts';
 
 export function awsAccount(aws: Aws): CloudAccount {
   return {

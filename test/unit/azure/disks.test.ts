@@ -1,4 +1,4 @@
-import { unreachableDisks } from '../../../activities/providers/azure/ownership/disks.ts';
+import { unreachableDisks } from '../../../activities/providers/azure/resources/disk.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import { decisions, scopeOf, volume } from '../../support/azure-scope.ts';
 import { azureWorld } from '../../support/azure-world.ts';

@@ -1,14 +1,14 @@
-import { orderAfterFrontends } from './frontend-nlb.ts';
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
-import { decideBalancers } from './balancers.ts';
-import { decideEks, replacement } from './eks.ts';
-import type { AwsRuleContext, AwsInventory } from './inventory.ts';
-import { judgeNodes } from './nodes.ts';
-import { withGroupRules } from './security-group-rules.ts';
-import { decideSecurityGroups } from './security-groups.ts';
-import { decideTargetGroups } from './target-groups.ts';
+import { decideEks, replacement } from '../resources/cluster.ts';
+import { decideBalancers } from '../resources/load-balancer.ts';
+import { judgeNodes } from '../resources/network-interface.ts';
+import { withGroupRules } from '../resources/security-group-rule.ts';
+import { decideSecurityGroups } from '../resources/security-group.ts';
+import { decideTargetGroups } from '../resources/target-group.ts';
+import { decideVolumes } from '../resources/volume.ts';
 import { isToBeDeleted } from './decision.ts';
-import { decideVolumes } from './volumes.ts';
+import { orderAfterFrontends } from './frontend-nlb.ts';
+import type { AwsInventory, AwsRuleContext } from './inventory.ts';
 
 /** What is to become of everything in an account that bears on the environment. */
 export function judgeAws(inventory: AwsInventory, given: AwsRuleContext): CloudFinding[] {

@@ -1,8 +1,8 @@
 // An account's inventory, in the form in which near matches are sought.
 import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
-import { ownerTagsOf, clustersNamed, ownerFrom } from './tags.ts';
-import { uidOf, type AwsRuleContext, type AwsInventory, type AwsItem } from './inventory.ts';
-import { CLAIM_NAMESPACE_TAG, VOLUME_NAME_TAGS } from './volumes.ts';
+import { CLAIM_NAMESPACE_TAG, VOLUME_NAME_TAGS } from '../resources/volume.ts';
+import { uidOf, type AwsInventory, type AwsItem, type AwsRuleContext } from './inventory.ts';
+import { clustersNamed, ownerFrom, ownerTagsOf } from './tags.ts';
 
 const REGION = String.raw`[a-z]{2,4}(?:-[a-z]+)+-\d+`;
 /** Network load balancers have the region after `elb`, and the others have it before. */

@@ -1,3 +1,4 @@
+// The environment's share of a load balancer that stays.
 import { isDeepStrictEqual } from 'node:util';
 import {
   paginateDescribeListeners,
@@ -5,11 +6,20 @@ import {
   type Action,
   type Rule,
 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import type { ListenerRoute } from '../ownership/inventory.ts';
+import type { Exposure } from '../../../../model/cloud/findings.ts';
+import { goes, named, stays } from '../../../../model/cloud/scope.ts';
 import type { AwsCall } from '../connection.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
+import {
+  byProtectionTag,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+} from '../ownership/decision.ts';
+import type { AwsInventory, AwsRuleContext, ListenerRoute } from '../ownership/inventory.ts';
 import { collect, unless } from '../replies.ts';
 import { CHANGED, type ResourceType } from '../resource-type.ts';
+import { decideByOwnTags } from './target-group.ts';
 
 export const listenerRules: ResourceType = {
   kind: 'ListenerRule',
@@ -88,4 +98,47 @@ function targetsOf(actions: Action[] = []): string[] {
     ...(action.ForwardConfig?.TargetGroups ?? []),
   ]);
   return [...new Set(targets.flatMap(({ TargetGroupArn }) => TargetGroupArn ?? []))];
+}
+
+/** Undefined for a rule that has nothing to do with the environment. */
+export function decideRoute(
+  route: ListenerRoute,
+  members: Exposure[],
+  inventory: AwsInventory,
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  const targets = route.targetGroups.map((arn) => {
+    const group = inventory.targetGroups.find(({ id }) => id === arn);
+    return group && decideByOwnTags(group, context);
+  });
+  const decided = targets.length > 0 ? byTargets(targets) : byHosts(route, members);
+  if (!decided || !isToBeDeleted(decided)) return decided;
+  const { hosts } = route;
+  const rival = members.find((it) => stays(it) && hosts.some((h) => it.hostnames.includes(h)));
+  // A rule with no target group has only its host to go by, and others may share a host.
+  if (rival && targets.length === 0) return undefined;
+  return byProtectionTag(route.tags) ?? decided;
+}
+
+function byTargets(targets: (ResourceDecision | undefined)[]): ResourceDecision | undefined {
+  const ours = targets.filter((it) => it !== undefined).filter(isToBeDeleted);
+  if (ours.length === 0) return undefined;
+  if (ours.length < targets.length) return keep('It also forwards to a target group that stays.');
+  return {
+    decision: 'delete',
+    reason: "It forwards only to this environment's target groups.",
+    owners: ours.flatMap(({ owners = [] }) => owners),
+    needs: ours.find(({ needs }) => needs)?.needs,
+  };
+}
+
+/** A redirect or a fixed response. */
+function byHosts({ hosts }: ListenerRoute, members: Exposure[]): ResourceDecision | undefined {
+  const asking = (host: string) => members.filter((it) => goes(it) && it.hostnames.includes(host));
+  if (hosts.length === 0 || hosts.some((host) => asking(host).length === 0)) return undefined;
+  return {
+    decision: 'delete',
+    reason: `It answers only for ${hosts.join(', ')}, which no other member of the group asks for.`,
+    owners: [...new Set(hosts.flatMap(asking))].map(named),
+  };
 }

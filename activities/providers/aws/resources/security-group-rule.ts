@@ -1,6 +1,24 @@
+// Rules in other security groups, the nodes' above all, that name something that goes.
 import type { IpPermission } from '@aws-sdk/client-ec2';
-import type { GroupRule, SecurityGroup } from '../ownership/inventory.ts';
-import { ruleId } from '../ownership/security-group-rules.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { goes, named, recall } from '../../../../model/cloud/scope.ts';
+import { unproven } from '../../../../model/cloud/unproven.ts';
+import { describe } from '../../../../model/resource.ts';
+import {
+  after,
+  byProtectionTag,
+  finding,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+} from '../ownership/decision.ts';
+import type {
+  AwsInventory,
+  AwsRuleContext,
+  GroupRule,
+  SecurityGroup,
+} from '../ownership/inventory.ts';
+import { balancerNameFor, clusterTag } from '../ownership/tags.ts';
 import { unless } from '../replies.ts';
 import { CHANGED, ifUnchanged, type ResourceType } from '../resource-type.ts';
 import { GROUP_NOT_FOUND, readSecurityGroup } from './security-group.ts';
@@ -43,4 +61,103 @@ function permissionFor({ protocol, fromPort, toPort, peerType, peer }: GroupRule
     ipv6: { Ipv6Ranges: [{ CidrIpv6: peer }] },
   };
   return { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort, ...peers[peerType] };
+}
+
+export function ruleId(groupId: string, rule: GroupRule): string {
+  const { direction, protocol, fromPort = 0, toPort = 0, peer } = rule;
+  return [groupId, direction, protocol, fromPort, toPort, peer].join('_');
+}
+
+/** Returns `earlier` with the rules added, and each security group ordered after its rules. */
+export function withGroupRules(
+  inventory: AwsInventory,
+  earlier: CloudFinding[],
+  context: AwsRuleContext,
+) {
+  const found = new Map(earlier.map((it) => [it.resource.uid, it]));
+  const rules = inventory.securityGroups.flatMap((holder) =>
+    holder.rules.flatMap((rule) => {
+      const peer = rule.peer === holder.id ? undefined : found.get(rule.peer);
+      const decided =
+        peer && isToBeDeleted(peer)
+          ? namesGroup(rule, holder, peer, isToBeDeleted(found.get(holder.id)), context)
+          : namesBalancer(rule, holder, earlier, context);
+      if (!decided) return [];
+      const ports = rule.fromPort === undefined ? 'all' : `${rule.fromPort}-${rule.toPort}`;
+      const name = `${holder.name} ${rule.direction} ${ports} ${rule.peer}`;
+      const item = { id: ruleId(holder.id, rule), name, tags: {} };
+      const held =
+        byProtectionTag(holder.tags) && keep(`${holder.name} is marked to be left alone.`);
+      return [{ peer, rule: finding('SecurityGroupRule', item, held ?? decided, context) }];
+    }),
+  );
+  const ordered = earlier.map((it): CloudFinding => {
+    const naming = rules.filter(({ peer }) => peer === it).map(({ rule }) => rule);
+    const kept = naming.find((rule) => !isToBeDeleted(rule));
+    if (kept) {
+      const reason = `The rule ${kept.resource.name} stays, and names it.`;
+      return { ...it, decision: 'keep', reason, after: [], needs: undefined };
+    }
+    const first = after(naming, "A security group cannot go while another's rule names it");
+    return { ...it, after: [...it.after, ...first] };
+  });
+  // The other rules that name a group which now stays have no cause to go.
+  const staying = new Set(rules.filter(({ rule }) => !isToBeDeleted(rule)).map(({ peer }) => peer));
+  const needed = rules.filter(
+    ({ peer, rule }) => !peer || !staying.has(peer) || !isToBeDeleted(rule),
+  );
+  return [...ordered, ...needed.map(({ rule }) => rule)];
+}
+
+function namesGroup(
+  rule: GroupRule,
+  holder: SecurityGroup,
+  peer: CloudFinding,
+  holderGoes: boolean,
+  { clusterName }: AwsRuleContext,
+): ResourceDecision {
+  const controllers =
+    holderGoes ||
+    rule.description === 'elbv2.k8s.aws/targetGroupBinding=shared' ||
+    clusterTag(holder.tags, clusterName) !== undefined;
+  const { name, uid } = peer.resource;
+  const doubt = `Security group ${name} cannot go while rules in other groups name it, and nothing shows that a controller made these rules.`;
+  return {
+    decision: 'delete',
+    reason: `It names security group ${name}, which goes.`,
+    owners: peer.owners,
+    after: peer.after.map((first) => ({ ...first, reason: 'Traffic needs it until then' })),
+    phase: peer.phase,
+    needs: peer.needs ?? (controllers ? undefined : unproven(uid, doubt)),
+  };
+}
+
+/** The cloud provider describes a network load balancer's node rules with the balancer's name. */
+function namesBalancer(
+  rule: GroupRule,
+  holder: SecurityGroup,
+  earlier: CloudFinding[],
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const name = /^kubernetes\.io\/rule\/nlb\/(?:client|health)=(.+)$/.exec(rule.description ?? '');
+  if (!name) return undefined;
+  const isIt = ({ resource }: CloudFinding) =>
+    resource.kind === 'LoadBalancer' && resource.name === name[1];
+  const reason = `Its description is ${rule.description}, and that load balancer goes.`;
+  const present = earlier.findLast(isIt);
+  if (present) {
+    const first = after([present], 'Traffic needs it until then');
+    const { owners } = present;
+    return isToBeDeleted(present)
+      ? { decision: 'delete', reason, owners, after: first }
+      : undefined;
+  }
+  const service = scope.exposures.find((it) => goes(it) && balancerNameFor(it.uid) === name[1]);
+  if (service) {
+    const made = `Its description names the load balancer of ${describe(service)}.`;
+    return { decision: 'delete', reason: made, owners: [named(service)] };
+  }
+  const gone = [recall(scope, ruleId(holder.id, rule)), ...scope.remembered.filter(isIt)];
+  const proof = gone.find(isToBeDeleted);
+  return proof && { decision: 'delete', reason, owners: proof.owners };
 }

@@ -1,7 +1,33 @@
 import { paginateDescribeSecurityGroups, type IpPermission } from '@aws-sdk/client-ec2';
-import type { GroupRule, SecurityGroup } from '../ownership/inventory.ts';
+import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import {
+  coversNamespace,
+  goes,
+  keptForUser,
+  recall,
+  stays,
+} from '../../../../model/cloud/scope.ts';
+import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
 import { sharedListing, type AwsCall } from '../connection.ts';
+import {
+  after,
+  finding,
+  isToBeDeleted,
+  keep,
+  unlessKept,
+  type ResourceDecision,
+} from '../ownership/decision.ts';
+import {
+  uidOf,
+  type AwsInventory,
+  type AwsRuleContext,
+  type GroupRule,
+  type SecurityGroup,
+} from '../ownership/inventory.ts';
+import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
+import { serviceOwnerTags, unprovenNlbGroup } from '../ownership/service-security-groups.ts';
+import { isClusterSecurityGroup, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
 import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
 import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interface.ts';
@@ -74,4 +100,104 @@ function rulesFrom(direction: GroupRule['direction'], permissions: IpPermission[
       ...Ipv6Ranges.map((it) => rule('ipv6', it.CidrIpv6, it.Description)),
     ];
   });
+}
+
+/** `earlier` holds the findings on load balancers and network interfaces. */
+export function decideSecurityGroups(
+  inventory: AwsInventory,
+  earlier: CloudFinding[],
+  context: AwsRuleContext,
+) {
+  const found = new Map(earlier.map((it) => [it.resource.uid, it]));
+  const balancers = [...inventory.balancers, ...inventory.classicBalancers];
+  return inventory.securityGroups.flatMap((group) => {
+    const users = balancers.filter(({ securityGroups }) => securityGroups.includes(group.id));
+    const going = users.flatMap((it) => found.get(uidOf(it)) ?? []).filter(isToBeDeleted);
+    const keeper = users.find((it) => !isToBeDeleted(found.get(uidOf(it))));
+    const ownerTags =
+      ownerTagsOf(group.tags, context.clusterName) ?? serviceOwnerTags(group, inventory, context);
+
+    const byOwner = ownerTags?.group
+      ? decideByGroup(group, ownerTags, going, keeper !== undefined, context)
+      : ownerTags
+        ? decideByOwner(ownerTags, context.scope)
+        : (decideBackendGroup(group, going, context) ??
+          decideClusterGroup(group, context) ??
+          (users.length === 0 ? unprovenNlbGroup(group, context) : undefined));
+    if (!byOwner) {
+      const reason = 'A load balancer that goes uses it, but no tag says that it was made for it.';
+      return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), context)] : [];
+    }
+    const first = after(going, 'A security group cannot go while a load balancer uses it');
+    const needed = keeper
+      ? keep(`Load balancer ${keeper.name} stays, and uses it.`)
+      : suppliedByUser(group, context);
+    const decided = isToBeDeleted(byOwner) ? (needed ?? { ...byOwner, after: first }) : byOwner;
+    return [finding('SecurityGroup', group, unlessKept(decided, group, context), context)];
+  });
+}
+
+/** An IngressGroup's security group shares the fate of the group's balancer. */
+function decideByGroup(
+  group: SecurityGroup,
+  ownerTags: OwnerTags,
+  going: CloudFinding[],
+  inUse: boolean,
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const members = groupMembers(ownerTags.group ?? '', scope);
+  const involved =
+    going.length > 0 ||
+    members.some(goes) ||
+    coversNamespace(scope, undefined) ||
+    isToBeDeleted(recall(scope, group.id));
+  if (!involved) return undefined;
+  const user = members.find(stays);
+  if (user && !inUse) return keptForUser(`${describe(user)} stays in its group.`);
+  return toDelete(ownerTags, members.filter(goes), scope);
+}
+
+function decideBackendGroup(
+  { tags }: SecurityGroup,
+  going: CloudFinding[],
+  context: AwsRuleContext,
+) {
+  const cluster = tags['elbv2.k8s.aws/cluster'];
+  if (cluster !== context.clusterName || tags['elbv2.k8s.aws/resource'] !== 'backend-sg') {
+    return undefined;
+  }
+  if (!context.scope.wholeCluster) {
+    return going.length > 0 ? keep("All of the cluster's load balancers share it.") : undefined;
+  }
+  const evidence = `elbv2.k8s.aws/cluster=${cluster} and elbv2.k8s.aws/resource=backend-sg`;
+  return { ...toDelete({ evidence }, [], context.scope), phase: 'leftovers' as const };
+}
+
+/** EKS deletes it with the cluster, but silently leaves it if anything still uses it. */
+function decideClusterGroup(
+  group: SecurityGroup,
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  if (!context.scope.wholeCluster || !isClusterSecurityGroup(group, context.clusterName))
+    return undefined;
+  const reason = `EKS made it for the cluster, and tagged it aws:eks:cluster-name=${context.clusterName}.`;
+  return { decision: 'delete', reason, phase: 'leftovers' };
+}
+
+function suppliedByUser(
+  group: SecurityGroup,
+  { scope }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const spellings = [group.id, group.name, group.tags.Name];
+  const user = scope.exposures.find(({ annotations }) =>
+    Object.entries(annotations).some(
+      ([key, value]) =>
+        key.endsWith('security-groups') &&
+        value.split(',').some((entry) => spellings.includes(entry.trim())),
+    ),
+  );
+  // The annotation goes with its object, and must not be forgotten then.
+  const namedBy = user ? describe(user) : recall(scope, group.id)?.memo?.namedBy;
+  if (!namedBy) return undefined;
+  return { ...keep(`${namedBy} names it in an annotation.`), memo: { namedBy } };
 }

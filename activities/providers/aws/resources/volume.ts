@@ -1,9 +1,26 @@
 import { paginateDescribeVolumes } from '@aws-sdk/client-ec2';
-import type { EbsVolume } from '../ownership/inventory.ts';
-import { CLAIM_NAMESPACE_TAG, ebsVolumeId, VOLUME_NAME_TAGS } from '../ownership/volumes.ts';
-import { coversNamespace, goes } from '../../../../model/cloud/scope.ts';
+import {
+  decideByClaimUid,
+  keptForVolume,
+  UNKNOWN_RECLAIM_POLICY,
+  volumeOwner,
+} from '../../../../model/cloud/disks.ts';
+import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
+import { coversNamespace, goes, recall, stays } from '../../../../model/cloud/scope.ts';
+import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
 import type { AwsCall } from '../connection.ts';
+import {
+  byProtectionTag,
+  finding,
+  isToBeDeleted,
+  keep,
+  unlessKept,
+  whyNotOurs,
+  type ResourceDecision,
+} from '../ownership/decision.ts';
+import type { AwsInventory, AwsRuleContext, EbsVolume } from '../ownership/inventory.ts';
+import { clustersNamed } from '../ownership/tags.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
 import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
 
@@ -69,4 +86,85 @@ export async function readVolumes({ aws, options }: AwsCall, filter: string, val
         .filter(({ State }) => State !== 'detached')
         .map(({ InstanceId }) => InstanceId ?? 'a managed resource'),
     }));
+}
+
+export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
+export const VOLUME_NAME_TAGS = ['CSIVolumeName', 'kubernetes.io/created-for/pv/name'];
+
+/** The in-tree driver writes a handle as `aws://<zone>/<id>`. */
+export function ebsVolumeId({ handle }: Volume): string | undefined {
+  return /^(?:aws:\/\/[^/]*\/)?(vol-[0-9a-f]+)$/.exec(handle)?.[1];
+}
+
+export function decideVolumes(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
+  return inventory.volumes.flatMap((disk) => {
+    const volumes = context.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
+    const decided = volumes.length > 0 ? byVolumes(disk, volumes, context) : byTags(disk, context);
+    if (!decided) return [];
+    // With no driver to detach it, only the end of its node frees it.
+    const late = isToBeDeleted(decided) && context.scope.wholeCluster && disk.attachedTo.length > 0;
+    const timed: ResourceDecision = late ? { ...decided, phase: 'leftovers', owners: [] } : decided;
+    return [finding('Volume', disk, timed, context)];
+  });
+}
+
+function byVolumes(
+  disk: EbsVolume,
+  volumes: Volume[],
+  context: AwsRuleContext,
+): ResourceDecision | undefined {
+  const { scope } = context;
+  const staying = volumes.find(stays);
+  const owners = volumes.filter(goes).map(volumeOwner);
+  if (staying && owners.length === 0) {
+    const involved = coversNamespace(scope, staying.claim?.namespace) || recall(scope, disk.id);
+    return involved ? keptForVolume(staying, volumes) : undefined;
+  }
+  // The driver deletes the disk with any one of its volumes, and reads no tag first.
+  const protection = byProtectionTag(disk.tags);
+  if (protection) return { ...protection, owners };
+  if (staying) return keptForVolume(staying, volumes);
+  const foreign = whyNotOurs(disk, context, true);
+  if (foreign) return { ...foreign, owners, retained: true };
+  const reason = `It backs ${owners.map(describe).join(' and ')}, whose reclaim policy is Delete.`;
+  return { decision: 'delete', reason, owners };
+}
+
+function byTags(disk: EbsVolume, context: AwsRuleContext): ResourceDecision | undefined {
+  const { id, tags, attachedTo } = disk;
+  const earlier = recall(context.scope, id);
+  const volumeName = VOLUME_NAME_TAGS.map((key) => tags[key]).find(Boolean);
+  const byUid = decideByClaimUid(context.scope, volumeName);
+  if (earlier && !earlier.needs && byUid?.decision !== 'keep') {
+    const { decision, reason, owners } = earlier;
+    const phase = decision === 'delete' ? byUid?.phase : undefined;
+    return unlessKept({ decision, reason, owners, phase }, disk, context, true);
+  }
+  const decided = byUid ?? byNamespaceTag(disk, volumeName, context);
+  if (isToBeDeleted(decided) && attachedTo.length > 0 && !context.scope.wholeCluster) {
+    return keep(`It has no PersistentVolume, but ${attachedTo.join(', ')} uses it.`);
+  }
+  return decided && unlessKept(decided, disk, context, isToBeDeleted(byUid ?? earlier));
+}
+
+/** No tag records the reclaim policy, so a retained disk looks just like a leaked one. */
+function byNamespaceTag(
+  { tags }: EbsVolume,
+  volumeName: string | undefined,
+  { scope, clusterName }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const namespace = tags[CLAIM_NAMESPACE_TAG];
+  if (!volumeName || !coversNamespace(scope, namespace)) return undefined;
+  const clusters = clustersNamed(tags);
+  if (clusters.includes(clusterName)) {
+    return {
+      decision: 'delete',
+      reason: `Its tags name the cluster ${clusterName} and PersistentVolume ${volumeName}, which no longer exists.`,
+      needs: UNKNOWN_RECLAIM_POLICY,
+    };
+  }
+  if (clusters.length > 0 || coversNamespace(scope, undefined)) return undefined;
+  return keep(
+    `Its tags name a claim in the namespace ${namespace} but no cluster, so it may be another cluster's.`,
+  );
 }

@@ -1,10 +1,10 @@
 // A cluster's resource group, in the form in which near matches are sought.
 import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
+import type { Network } from '../resources/public-ip.ts';
 import { groupIn, isWithin, same, type ManagedDisk } from './arm.ts';
 import { frontendUid, isClusters } from './balancer-parts.ts';
-import type { Network } from './public-ips.ts';
-import { addressesOf, clusterTag, prefixIn, prefixInIpName, taggedServices } from './services.ts';
 import { resourceOf, type AzureRuleContext } from './scope.ts';
+import { addressesOf, clusterTag, prefixIn, prefixInIpName, taggedServices } from './services.ts';
 
 const SUBSCRIPTION = /^\/subscriptions\/([^/]+)\//i;
 

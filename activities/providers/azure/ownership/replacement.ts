@@ -1,8 +1,8 @@
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
+import { clusterResource } from '../resources/cluster.ts';
 import type { AksCluster } from './group-contents.ts';
 import { refuse, type AzureRuleContext } from './scope.ts';
-import { clusterResource } from './whole-cluster.ts';
 
 /** In the memo of a finding that was made when there was no cluster. */
 const NO_CLUSTER = 'gone';

@@ -1,14 +1,40 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
-import { frontendUid, partsOf, partUids, usersOf, without } from '../ownership/balancer-parts.ts';
-import { balancerFindings } from '../ownership/load-balancers.ts';
-import { byProtectionTag } from '../ownership/scope.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { describe, type Named } from '../../../../model/resource.ts';
+import { count, listOf } from '../../../../model/text.ts';
 import type { Outcome } from '../../provider.ts';
 import { API, type Arm } from '../arm.ts';
 import { begin, follow } from '../operations.ts';
+import { same, uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
+import {
+  frontendUid,
+  isClusters,
+  partsOf,
+  partUids,
+  rulesUid,
+  usersOf,
+  without,
+} from '../ownership/balancer-parts.ts';
+import {
+  byProtectionTag,
+  coversAll,
+  keep,
+  resourceOf,
+  type AzureRuleContext,
+  type ResourceDecision,
+} from '../ownership/scope.ts';
+import {
+  addressesOf,
+  goingServices,
+  prefixIn,
+  prefixOf,
+  services,
+  taggedServices,
+  usesAddress,
+  usesIp,
+} from '../ownership/services.ts';
 import { CHANGED, type AzureResourceType } from '../resource-type.ts';
-import { readNetwork } from './public-ip.ts';
+import { decideIp, readNetwork, type Network } from './public-ip.ts';
 
 /** Edits of one balancer would only spoil each other's ETags, so this process takes them in turn. */
 const queues = new Map<string, LimitFunction>();
@@ -74,4 +100,144 @@ async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<Out
 
   const write = { body: edited, headers: { 'if-match': balancer.etag } };
   return begin(finding, () => arm.send('put', arm.url(id, API.network), write));
+}
+
+/** The prefixes whose parts go, each with its Services where their names are known. */
+type Going = Map<string, Named[]>;
+
+export function balancerFindings(context: AzureRuleContext, network: Network): CloudFinding[] {
+  return network.balancers.flatMap((balancer) => {
+    const going = goingPrefixes(context, network, balancer);
+    const findings = [
+      ...[...going].flatMap(([prefix, owners]) => rulesFinding(context, balancer, prefix, owners)),
+      ...frontendFindings(context, network, balancer, going),
+    ];
+    const tagged = byProtectionTag(balancer, `Load balancer ${balancer.name}`);
+    return findings.map((one) => (one.decision === 'delete' ? { ...one, ...tagged } : one));
+  });
+}
+
+function ipOf({ ips }: Network, frontend: BalancerPart) {
+  return ips.find(({ id }) => same(id, frontend.properties?.publicIPAddress?.id));
+}
+
+function goingPrefixes(context: AzureRuleContext, network: Network, balancer: LoadBalancer): Going {
+  const {
+    frontendIPConfigurations = [],
+    loadBalancingRules = [],
+    probes = [],
+  } = balancer.properties;
+  const going = goingServices(context);
+  const staying = new Set(services(context, 'stays').map(({ uid }) => prefixOf(uid)));
+  const add = (parts: BalancerPart[], owners: Named[]) => {
+    for (const prefix of parts.map(({ name }) => prefixIn(name))) {
+      if (prefix && !staying.has(prefix) && !going.has(prefix)) going.set(prefix, owners);
+    }
+  };
+  // A Service that went before the first look left no UID, but its IP still carries its name.
+  for (const frontend of frontendIPConfigurations) {
+    const ip = ipOf(network, frontend);
+    if (ip && decideIp(context, ip, network)?.decision === 'delete') {
+      add([frontend, ...usersOf(balancer, frontend)], taggedServices(ip));
+    }
+  }
+  if (coversAll(context) && isClusters(context, balancer)) {
+    add([...frontendIPConfigurations, ...loadBalancingRules, ...probes], []);
+  }
+  return going;
+}
+
+function whose(owners: Named[]): string {
+  return owners.length > 0 ? listOf(owners.map(describe)) : 'a Service that no longer exists';
+}
+
+function rulesFinding(
+  context: AzureRuleContext,
+  balancer: LoadBalancer,
+  prefix: string,
+  owners: Named[],
+) {
+  const { rules, probes } = partsOf(balancer, prefix);
+  if (rules.length + probes.length === 0) return [];
+  const parts = `${count(rules.length, 'rule')} and ${count(probes.length, 'probe')}`;
+  const finding: CloudFinding = {
+    // No cloudId: the balancer's would tell a state file that the balancer is gone.
+    resource: {
+      system: 'azure',
+      kind: 'LoadBalancerRules',
+      name: `${balancer.name}/${prefix}`,
+      uid: rulesUid(balancer, prefix),
+      account: context.account,
+    },
+    decision: 'delete',
+    reason: `${parts} on load balancer ${balancer.name} carry the UID of ${whose(owners)}.`,
+    owners,
+    after: [],
+    contents: [
+      ...rules.map((rule) =>
+        resourceOf(context, 'LoadBalancerRule', { id: rule.id, name: rule.name }),
+      ),
+      ...probes.map(({ id, name }) => resourceOf(context, 'LoadBalancerProbe', { id, name })),
+    ],
+    memo: { balancer: balancer.id, prefix },
+  };
+  return [finding];
+}
+
+function frontendFindings(
+  context: AzureRuleContext,
+  network: Network,
+  balancer: LoadBalancer,
+  going: Going,
+) {
+  const frontends = balancer.properties.frontendIPConfigurations ?? [];
+  const goes = (part: BalancerPart) => going.has(prefixIn(part.name) ?? '');
+  const ownRule = (part: BalancerPart) =>
+    goes(part) && balancer.properties.loadBalancingRules?.includes(part);
+
+  const findings = frontends.flatMap((frontend): CloudFinding[] => {
+    const rules = usersOf(balancer, frontend);
+    if (!goes(frontend) && !rules.some(ownRule)) return [];
+    const ip = ipOf(network, frontend);
+    const address = frontend.properties?.privateIPAddress;
+    const users = context.scope.exposures.filter(
+      (one) =>
+        one.decision === 'stays' && (usesAddress(one, address) || (ip && usesIp(context, one, ip))),
+    );
+    const others = [
+      ...users.map(describe),
+      ...rules.filter((rule) => !ownRule(rule)).map(({ name }) => `rule ${name}`),
+    ];
+    const prefix = prefixIn(frontend.name) ?? '';
+    const owners = going.get(prefix) ?? [];
+    let decided: ResourceDecision = {
+      decision: 'delete',
+      reason: `It carries the UID of ${whose(owners)}.`,
+    };
+    if (!goes(frontend)) decided = keep('It was not made for a Service that goes.');
+    if (others.length > 0) decided = keep(`It is still used by ${listOf(others)}.`);
+
+    const ipGoes = ip && decideIp(context, ip, network)?.decision === 'delete';
+    const prefixes = new Set(rules.filter(ownRule).map(({ name }) => prefixIn(name) ?? ''));
+    const reason = 'Azure does not remove a frontend that a rule uses.';
+    return [
+      {
+        ...decided,
+        resource: {
+          ...resourceOf(context, 'LoadBalancerFrontend', { id: frontend.id, name: frontend.name }),
+          name: `${balancer.name}/${frontend.name}`,
+          uid: frontendUid(balancer, frontend.id),
+        },
+        owners,
+        after: [...prefixes].map((one) => ({ uid: rulesUid(balancer, one), reason })),
+        addresses: [...(address ? [address] : []), ...(ipGoes ? addressesOf(ip) : [])],
+        memo: { balancer: balancer.id, ...(goes(frontend) && { prefix }) },
+      },
+    ];
+  });
+
+  const toDelete = findings.filter(({ decision }) => decision === 'delete');
+  const last = toDelete.length === frontends.length ? toDelete.at(-1) : undefined;
+  const needed = keep(`Load balancer ${balancer.name} stays, and cannot lose its last frontend.`);
+  return findings.map((one) => (one === last ? { ...one, ...needed } : one));
 }
