@@ -12,12 +12,12 @@ export function settingsFor(config: Config, cluster: ClusterRef): ClusterSetting
   if (typeof cluster === 'string') return lookUp(config.clusters, cluster, 'cluster');
 
   const { account, name } = cluster;
-  const { provider, clusters } = lookUp(config.accounts, account, 'cluster.account');
+  const { clusters } = lookUp(config.accounts, account, 'cluster.account');
   if (!clusters?.allow.some((pattern) => matchesPattern(name, pattern))) {
     throw new Refused(`accounts.${account}.clusters.allow does not allow the cluster ${name}.`);
   }
   const resourceGroup = clusters.resourceGroup ?? cluster.resourceGroup;
-  if (provider === 'azure' && !resourceGroup) {
+  if (clusters.needsResourceGroup && !resourceGroup) {
     throw new BadInput('cluster.resourceGroup: is required, as the account names none');
   }
   if (cluster.resourceGroup && cluster.resourceGroup !== resourceGroup) {
@@ -26,12 +26,11 @@ export function settingsFor(config: Config, cluster: ClusterRef): ClusterSetting
   // A configured cluster keeps its own limits, however a request spells it.
   const configured = config.clusters[configuredName(config, cluster) ?? ''];
   const { dns, allowDelete } = clusters;
-  const managed = provider === 'aws' ? 'eks' : 'aks';
   return (
     configured ?? {
       inCluster: false,
       protectedNamespaces: [],
-      cloud: { account, clusterName: name, managed, resourceGroup, allowDelete },
+      cloud: { ...clusters.cloud, account, clusterName: name, resourceGroup, allowDelete },
       dns: dns && { ...dns, ownerId: dns.ownerId.replaceAll('{cluster}', name) },
     }
   );
@@ -72,7 +71,7 @@ export function namespaceRefusal(
   return pattern && `${name} is protected by the config (protectedNamespaces: ${pattern}).`;
 }
 
-/** The reasons to refuse that need no look at the cluster. Throws as `settingsFor` does. */
+/** The reasons to refuse that need no request to the cluster. Throws as `settingsFor` does. */
 export function immediateRefusals(config: Config, spec: Spec): string[] {
   const settings = settingsFor(config, spec.cluster);
   const label = clusterLabel(spec.cluster);

@@ -4,7 +4,7 @@ export { describe, type Named } from './describe.ts';
 
 /** Anything that a teardown can remove: a Kubernetes object, a cloud resource or a DNS record. */
 export const Resource = z.object({
-  system: z.enum(['kubernetes', 'aws', 'azure']),
+  system: z.string().min(1).describe('`kubernetes`, or the `provider` of its account'),
   kind: z.string().describe('A Kubernetes kind, or a cloud type such as LoadBalancer or DnsRecord'),
   name: z.string(),
   uid: z.string().describe('Its identity: a Kubernetes UID, an ARN, or an id that is as exact'),
@@ -29,7 +29,7 @@ export function explained(resource: Resource, reason: string): Explained {
   return { ...identify(resource), reason };
 }
 
-/** An EKS or AKS cluster, as opposed to a custom resource that happens to be called Cluster. */
+/** A provider's managed cluster, as opposed to a custom resource that happens to be called Cluster. */
 export function isManagedCluster({ system, kind }: Resource): boolean {
   return system !== 'kubernetes' && kind === 'Cluster';
 }

@@ -1,12 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { z } from 'zod';
 import { schemeOf } from '../activities/archive/open.ts';
-import { Config } from '../model/config/config.ts';
+import { PROVIDERS } from '../activities/providers/index.ts';
+import { configSchema } from '../model/config/config.ts';
 import type { Variables } from '../model/input/variables.ts';
 import { readYaml } from '../model/input/yaml.ts';
 import { absolutePath, absolutePaths, readUserFile } from './files.ts';
 
 const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
+
+/** `unwind.yaml`. */
+export const Config = configSchema(PROVIDERS);
+export type Config = z.infer<typeof Config>;
 
 /** Reads a config file. Every path in the result is absolute. */
 export function loadConfig(
@@ -36,7 +42,10 @@ function resolvePaths(config: Config, base: string): void {
     cluster.kubeconfig &&= absolutePaths(cluster.kubeconfig, base);
   }
   for (const account of Object.values(accounts)) {
-    if (account.provider === 'azure') account.caFile &&= absolutePath(account.caFile, base);
+    for (const [key, path] of Object.entries(account)) {
+      if (key.endsWith('File') && typeof path === 'string')
+        Object.assign(account, { [key]: absolutePath(path, base) });
+    }
   }
   if (embeddedTemporal?.program) {
     embeddedTemporal.program = absolutePath(embeddedTemporal.program, base);

@@ -1,42 +1,35 @@
 // Reads what a teardown would read. Nothing here writes to an account.
 import type { ClusterSettings } from '../../model/config/clusters.ts';
-import type { Account, Config } from '../../model/config/config.ts';
+import type { Config } from '../../model/config/config.ts';
+import type { AccountSettings } from '../../model/config/providers.ts';
 import { failed, ok, unchecked, type Check } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Clouds } from '../providers/clouds.ts';
+import { providerOf } from '../providers/lookup.ts';
+import type { DoctorAdvice } from '../providers/provider.ts';
 import { Examination } from './examination.ts';
 
-const PROVIDERS = {
-  aws: {
-    credentials:
-      "Give this process credentials for that accountId through the AWS SDK's chain, and check roleArn.",
-    policy: 'the policies in infra/iam',
-    writes:
-      'deleting or changing load balancers, rules, target groups, security groups, volumes and DNS records; deleting or tagging EKS clusters and their nodes',
-  },
-  azure: {
-    credentials:
-      "Give this process an identity with a role on that subscriptionId, and check the account's credential.",
-    policy: 'the roles in infra/azure',
-    writes:
-      'changing load balancers; deleting public IPs, disks and DNS records; deleting or tagging AKS clusters and their node resource groups',
-  },
+const GENERAL_ADVICE: DoctorAdvice<AccountSettings> = {
+  describe: ({ provider }) => provider,
+  credentials: "Check the account's settings and credentials.",
+  policy: 'the permissions that its provider needs',
+  writes: 'all deletions',
 };
+
+const adviceFor = (account?: AccountSettings) =>
+  (account && providerOf(account).doctor) ?? GENERAL_ADVICE;
 
 export async function examineAccount(
   name: string,
-  account: Account,
+  account: AccountSettings,
   clouds: Clouds,
 ): Promise<Check[]> {
   const exam = new Examination(`account ${name}`);
-  const { credentials, policy, writes } = PROVIDERS[account.provider];
+  const advice = adviceFor(account);
+  const { credentials, policy, writes } = advice;
   const verified = await exam.check('credentials', credentials, async (signal) => {
     await (await clouds.account(name)).verify(signal);
-    const place =
-      account.provider === 'aws'
-        ? `${account.accountId}, ${account.region}`
-        : account.subscriptionId;
-    return ok(`They work for ${place}.`);
+    return ok(`They work for ${advice.describe(account)}.`);
   });
   if (!verified) return exam.checks;
   if (account.clusters) {
@@ -64,8 +57,7 @@ export async function examineCloud(
 ): Promise<boolean> {
   const { cloud, dns } = settings;
   const passed: boolean[] = [];
-  const grant = (account: string) =>
-    `Grant ${PROVIDERS[accounts[account]?.provider ?? 'aws'].policy}`;
+  const grant = (account: string) => `Grant ${adviceFor(accounts[account]).policy}`;
   if (cloud) {
     const fix = `${grant(cloud.account)}, and check the cluster's cloud settings.`;
     const listed = await exam.check('cloud survey', fix, async (signal) => {

@@ -5,9 +5,9 @@ import { ok, unchecked, warning, type Finding } from '../../model/doctor.ts';
 import { EXPOSURE_TYPES, toExposure } from '../../model/kubernetes/exposures.ts';
 import { toVolume } from '../../model/kubernetes/volumes.ts';
 import { count, listOf } from '../../model/text.ts';
-import type { Cloud } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
+import type { Cloud } from '../providers/cloud.ts';
 
 const MOST_NAMED = 5;
 

@@ -1,24 +1,52 @@
-import { checkPresence, recordExists } from './presence.ts';
 import { judgeDns } from '../../model/cloud/dns/judge.ts';
+import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
+import type { CloudListing } from '../../model/cloud/near-matches.ts';
+import { goes } from '../../model/cloud/scope.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
+import { Refused } from '../../model/errors.ts';
 import { describe } from '../../model/resource.ts';
 import { ownershipDecrypter } from './decrypt.ts';
-import type { Cloud, CloudProvider, DnsProvider } from './provider.ts';
+import { observeResources, type ClusterResources } from './observe-resources.ts';
+import { checkPresence, recordExists, type Presence } from './presence.ts';
+import type { DnsService, ManagedCluster } from './provider.ts';
+import type { WriteOutcome } from './resource-type.ts';
+
+/** A cluster's cloud and DNS together, as a teardown uses them. */
+export interface Cloud {
+  survey(scope: CloudScope, signal: AbortSignal): Promise<CloudSurvey>;
+  managed?: ManagedCluster;
+  dns?: DnsService;
+}
+
+export interface CloudSurvey extends Presence {
+  findings: CloudFinding[];
+  /** All that was listed, whoever's it is, for the search for near matches. */
+  listings: CloudListing[];
+  /** The records behind the DNS findings that are to be deleted, for the snapshot. */
+  dnsRecords: DnsRecord[];
+  /** Sentences on what was not checked, such as DNS when none is configured. */
+  notChecked: string[];
+  /** Makes one attempt at one of these findings, whose decision must be `delete` or `edit`. */
+  carryOut(finding: CloudFinding, signal: AbortSignal): Promise<WriteOutcome>;
+}
+
+interface CloudParts {
+  cluster?: ClusterResources;
+  managed?: ManagedCluster;
+  dns?: { service: DnsService; settings: DnsSettings };
+}
 
 /** Joins one cloud's resources with one DNS service's records. Either may be missing. */
-export function joinCloud(
-  provider: CloudProvider | undefined,
-  dns: { provider: DnsProvider; settings: DnsSettings } | undefined,
-): Cloud {
+export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
   const key = dns?.settings.txtEncryptionKey;
   const decrypt = key ? ownershipDecrypter(key) : undefined;
   const notChecked = [
-    ...(provider ? [] : ['Cloud resources: the cluster has no cloud settings.']),
+    ...(cluster ? [] : ['Cloud resources: the cluster has no cloud settings.']),
     ...(dns ? [] : ['DNS records: the cluster has no dns settings.']),
   ];
   return {
-    managed: provider?.managed,
-    dns: dns?.provider,
+    managed,
+    dns: dns?.service,
     async survey(scope, signal) {
       // Once one listing fails, the others must not go on retrying behind the caller's back.
       const failed = new AbortController();
@@ -28,8 +56,8 @@ export function joinCloud(
         throw error;
       };
       const [cloud, records = []] = await Promise.all([
-        provider?.survey(scope, reading),
-        dns?.provider.list(reading),
+        cluster && observeResources(cluster, scope, reading),
+        dns?.service.list(reading),
       ]).catch(stopOthers);
       const found = cloud?.findings ?? [];
       const { findings, batches, listing } = dns
@@ -43,20 +71,31 @@ export function joinCloud(
       return {
         findings,
         ...presence,
-        listings: [...(cloud?.listings ?? []), ...(listing ? [listing] : [])],
-        notChecked: [...notChecked, ...presence.notChecked],
+        listings: [cloud?.listing, listing].filter((it) => it !== undefined),
+        notChecked: [...notChecked, ...presence.notChecked, ...uncheckedDisks(scope, cluster)],
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async carryOut({ resource }, attempt) {
           const batch = batches?.get(resource.uid);
-          if (dns && batch) return dns.provider.remove(batch, attempt);
+          if (dns && batch) return dns.service.remove(batch, attempt);
           const isIt = (it: { resource: { uid: string } }) => it.resource.uid === resource.uid;
           const [final, own] = [findings.find(isIt), found.find(isIt)];
           if (cloud && own && (final?.decision === 'delete' || final?.decision === 'edit')) {
-            return cloud.carryOut(own, attempt);
+            return cloud.remove(own, attempt);
           }
-          throw new Error(`${describe(resource)} is not to be changed, going by this survey`);
+          throw new Refused(`${describe(resource)} was not found to be deleted or edited`);
         },
       };
     },
   };
+}
+
+/** Sentences on the disks that were to go, and that no resource type covers. */
+function uncheckedDisks({ volumes }: CloudScope, cluster?: ClusterResources): string[] {
+  const types = cluster?.resources.types ?? [];
+  return volumes
+    .filter((it) => goes(it) && !types.some(({ volumeDrivers }) => volumeDrivers?.test(it.driver)))
+    .map(
+      ({ driver, handle, name }) =>
+        `Whether ${driver} deleted the disk ${handle} of PersistentVolume ${name}.`,
+    );
 }

@@ -1,9 +1,10 @@
-import type { CloudSettings, ClusterSettings } from '../../model/config/clusters.ts';
-import type { Account } from '../../model/config/config.ts';
-import type { DnsSettings } from '../../model/config/dns.ts';
+import type { ClusterSettings } from '../../model/config/clusters.ts';
+import type { AccountSettings } from '../../model/config/providers.ts';
 import { BadInput } from '../../model/errors.ts';
-import { joinCloud } from './cloud.ts';
-import type { Cloud, CloudAccount, CloudProvider, DnsProvider } from './provider.ts';
+import { joinCloud, type Cloud } from './cloud.ts';
+import { PROVIDERS } from './index.ts';
+import { providerOf } from './lookup.ts';
+import type { ManagedClusterSummary } from './provider.ts';
 
 /** Hands out clients, and loads a cloud's SDK only when an account needs it. */
 export interface Clouds {
@@ -11,47 +12,67 @@ export interface Clouds {
   account(name: string): Promise<CloudAccount>;
 }
 
-interface Connected {
-  account: CloudAccount;
-  provider(settings: CloudSettings): CloudProvider;
-  dns(settings: DnsSettings): DnsProvider;
+/** What concerns an account as a whole. An account with no managed clusters lists none. */
+export interface CloudAccount {
+  verify(signal: AbortSignal): Promise<void>;
+  managedClusters(signal: AbortSignal): Promise<ManagedClusterSummary[]>;
+  taggedClusterNames(signal: AbortSignal): Promise<string[]>;
+  tagCluster(
+    cluster: ManagedClusterSummary,
+    tags: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<void>;
 }
 
-export function createClouds(accounts: Record<string, Account>): Clouds {
-  // One connection for each account, so that all teardowns share its limit on requests.
-  const connections = new Map<string, Promise<Connected>>();
-  const connected = async (name: string) => {
+export function createClouds(
+  accounts: Record<string, AccountSettings>,
+  providers = PROVIDERS,
+): Clouds {
+  const connections = new Map<string, Promise<unknown>>();
+
+  async function connect(name: string) {
     const account = Object.hasOwn(accounts, name) ? accounts[name] : undefined;
     if (!account) throw new BadInput(`The config has no account named ${name}`);
-    const connection = connections.get(name) ?? connect(name, account);
+    const provider = providerOf(account, providers);
+    const connection = connections.get(name) ?? provider.connect(name, account);
     connections.set(name, connection);
-    return connection;
-  };
-  return {
-    account: async (name) => (await connected(name)).account,
-    async forCluster({ cloud, dns }) {
-      return joinCloud(
-        cloud && (await connected(cloud.account)).provider(cloud),
-        dns && { provider: (await connected(dns.account)).dns(dns), settings: dns },
-      );
-    },
-  };
-}
-
-async function connect(name: string, account: Account): Promise<Connected> {
-  if (account.provider === 'aws') {
-    const { connectAws, awsAccount, awsProvider, route53 } = await import('./aws/index.ts');
-    const aws = connectAws(name, account);
-    return {
-      account: awsAccount(aws),
-      provider: (settings) => awsProvider(aws, settings),
-      dns: (settings) => route53(aws, settings),
+    const offered = <T>(part: T | undefined, what: string): T => {
+      if (part) return part;
+      throw new BadInput(`The provider of the account ${name}, ${provider.id}, has no ${what}`);
     };
+    return { provider, offered, connection: await connection };
   }
-  const { azureAccount, azureDns, azureProvider } = await import('./azure/index.ts');
+
   return {
-    account: azureAccount(name, account),
-    provider: (settings) => azureProvider(name, account, settings),
-    dns: (settings) => azureDns(name, account, settings),
+    async account(name) {
+      const { provider, offered, connection } = await connect(name);
+      const { managedClusters: service } = provider;
+      return {
+        verify: (signal) => provider.verify(connection, signal),
+        managedClusters: async (signal) => service?.list(connection, signal) ?? [],
+        taggedClusterNames: async (signal) => service?.taggedNames(connection, signal) ?? [],
+        tagCluster: async (...args) =>
+          offered(service, 'managed clusters').tag(connection, ...args),
+      };
+    },
+
+    async forCluster({ cloud, dns }) {
+      const parts: Parameters<typeof joinCloud>[0] = {};
+      if (cloud) {
+        const { provider, offered, connection } = await connect(cloud.account);
+        const resources = offered(provider.resources, 'cloud resources');
+        parts.cluster = { resources, connection, settings: cloud };
+        if (cloud.managed)
+          parts.managed = offered(provider.managedClusters, 'managed clusters').open(
+            connection,
+            cloud,
+          );
+      }
+      if (dns) {
+        const { provider, offered, connection } = await connect(dns.account);
+        parts.dns = { service: offered(provider.dns, 'DNS').open(connection, dns), settings: dns };
+      }
+      return joinCloud(parts);
+    },
   };
 }

@@ -1,25 +1,67 @@
-// What a cloud must offer. Every method throws when it cannot tell, as unknown is not gone, and
+// What a provider declares. Every call throws when it cannot tell, as unknown is not gone, and
 // throws Refused when the credentials turn out to be another account's.
-import type { Resource } from '../../model/resource.ts';
-import type { Presence } from './presence.ts';
-import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
-import type { CloudListing } from '../../model/cloud/near-matches.ts';
+import type { DnsRecord } from '../../model/cloud/findings.ts';
+import type { CloudSettings } from '../../model/config/clusters.ts';
+import type { DnsSettings } from '../../model/config/dns.ts';
+import type { AccountSettings, ProviderSchema } from '../../model/config/providers.ts';
+import type { CloudResources, Permission, WriteOutcome } from './resource-type.ts';
 
-/**
- * `waiting` says why the service cannot let go yet; the next look tries again, and finds `memo` on
- * the remembered finding. A thrown Refused is final for that finding.
- */
-export type Outcome = 'done' | { waiting: string; memo?: Record<string, string> };
+/** Importing a provider loads no SDK. `connect`, or the first call after it, does that. */
+export interface Provider<Account = AccountSettings, Connection = unknown> extends ProviderSchema {
+  /** Runs once for each account, so that all teardowns share its limit on requests. */
+  connect(name: string, account: Account): Promise<Connection>;
+  /** Proves that the credentials work and are this account's. */
+  verify(connection: Connection, signal: AbortSignal): Promise<void>;
+  resources?: CloudResources<Connection>;
+  dns?: {
+    permissions?: Permission[];
+    open(connection: Connection, settings: DnsSettings): DnsService;
+  };
+  managedClusters?: ManagedClusterService<Connection>;
+  /** What it needs beyond its types, DNS and managed clusters. */
+  permissions?: Permission[];
+  /** The policy files that grant these permissions, by their paths in the repository. */
+  policyFiles?(permissions: Permission[]): Record<string, object>;
+  doctor?: DoctorAdvice<Account>;
+}
 
-export interface Survey {
-  findings: CloudFinding[];
-  /** All that was listed, whoever's it is, for the search for near matches. */
-  listings: CloudListing[];
-  /**
-   * Makes one attempt at a finding of this survey whose fate is `delete` or `edit`. It reads again
-   * first where the API has no precondition, may be repeated, and never sleeps on a slow release.
-   */
-  carryOut(finding: CloudFinding, signal: AbortSignal): Promise<Outcome>;
+/** What `unwind doctor` says about an account. */
+export interface DoctorAdvice<Account> {
+  /** Completes "The credentials work for …". */
+  describe(account: Account): string;
+  /** A sentence on how to supply credentials. */
+  credentials: string;
+  /** Completes "Grant …". */
+  policy: string;
+  /** The writes whose permissions cannot be checked. */
+  writes: string;
+}
+
+export interface ManagedClusterService<Connection> {
+  /** The value of `cloud.managed`. */
+  kind: string;
+  /** The keys of `cloud` that are needed, beside its name, to find a managed cluster. */
+  locatedBy?: string[];
+  permissions?: Permission[];
+  open(connection: Connection, settings: CloudSettings): ManagedCluster;
+  list(connection: Connection, signal: AbortSignal): Promise<ManagedClusterSummary[]>;
+  /** The cluster names that ownership tags mention, whether or not those clusters still exist. */
+  taggedNames(connection: Connection, signal: AbortSignal): Promise<string[]>;
+  tag(
+    connection: Connection,
+    cluster: ManagedClusterSummary,
+    tags: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<void>;
+  /** Whether the URL is one of this service's API servers, and yet not that cluster's. */
+  isOtherServer?(server: string, status: ManagedClusterStatus): boolean;
+}
+
+export interface ManagedClusterSummary {
+  name: string;
+  resourceGroup?: string;
+  createdAt?: string;
+  tags: Record<string, string>;
 }
 
 export type ManagedClusterStatus =
@@ -51,57 +93,11 @@ export interface ManagedCluster {
   kubeconfig(signal: AbortSignal): Promise<string>;
 }
 
-export interface ProviderSurvey extends Survey {
-  /** Asks for one resource by its id. Undefined when this account cannot tell. */
-  exists(resource: Resource): Promise<boolean | undefined>;
-}
-
-/** One cluster's share of one account. */
-export interface CloudProvider {
-  survey(scope: CloudScope, signal: AbortSignal): Promise<ProviderSurvey>;
-  managed?: ManagedCluster;
-}
-
-export interface DnsProvider {
+export interface DnsService {
   /** Every record set in the configured zones. A configured zone that is not there is an error. */
   list(signal: AbortSignal): Promise<DnsRecord[]>;
   /** Deletes one zone's records, together where the service can, and only if they are unchanged. */
-  remove(records: DnsRecord[], signal: AbortSignal): Promise<Outcome>;
+  remove(records: DnsRecord[], signal: AbortSignal): Promise<WriteOutcome>;
   /** Never overwrites. */
   create(record: DnsRecord, signal: AbortSignal): Promise<'created' | 'exists'>;
-}
-
-/** What concerns an account as a whole. */
-export interface CloudAccount {
-  /** Proves that the credentials work and are this account's. */
-  verify(signal: AbortSignal): Promise<void>;
-  managedClusters(signal: AbortSignal): Promise<ManagedClusterSummary[]>;
-  /** The cluster names that controllers' ownership tags mention, whether or not they still exist. */
-  taggedClusterNames(signal: AbortSignal): Promise<string[]>;
-  tagCluster(
-    cluster: ManagedClusterSummary,
-    tags: Record<string, string>,
-    signal: AbortSignal,
-  ): Promise<void>;
-}
-
-export interface ManagedClusterSummary {
-  name: string;
-  resourceGroup?: string;
-  createdAt?: string;
-  tags: Record<string, string>;
-}
-
-/** A cluster's cloud and DNS together, as a teardown uses them. */
-export interface Cloud {
-  survey(scope: CloudScope, signal: AbortSignal): Promise<CloudSurvey>;
-  managed?: ManagedCluster;
-  dns?: DnsProvider;
-}
-
-export interface CloudSurvey extends Survey, Presence {
-  /** The records behind the DNS findings that are to be deleted, for the snapshot. */
-  dnsRecords: DnsRecord[];
-  /** Sentences on what was not looked at, such as DNS when none is configured. */
-  notChecked: string[];
 }

@@ -1,4 +1,5 @@
 // Bounds an account's requests, in number and in time.
+
 import pLimit from 'p-limit';
 
 const REQUESTS_AT_ONCE = 8;

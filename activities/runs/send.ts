@@ -4,7 +4,6 @@ import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { field, type KubeObject } from '../../model/kubernetes/object.ts';
 import type { PatchOp } from '../../model/kubernetes/patch.ts';
 import type { Resource } from '../../model/resource.ts';
-import type { CloudSurvey, Outcome } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { bulkDelete, type BulkResult } from '../kubernetes/bulk-delete.ts';
 import { hasNewProtection } from '../kubernetes/new-protection.ts';
@@ -16,6 +15,8 @@ import {
   removeFinalizer,
   type Written,
 } from '../kubernetes/write.ts';
+import type { CloudSurvey } from '../providers/cloud.ts';
+import type { WriteOutcome } from '../providers/resource-type.ts';
 
 interface OnObject {
   api: KubeApi;
@@ -41,7 +42,7 @@ export type WriteRequest =
 export function send(
   request: WriteRequest,
   signal: AbortSignal,
-): Promise<Outcome | 'stale' | BulkResult> {
+): Promise<WriteOutcome | 'stale' | BulkResult> {
   switch (request.type) {
     case 'delete':
       return sendDelete(request, signal);

@@ -6,11 +6,10 @@ import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained } from '../../model/resource.ts';
 import { listOf } from '../../model/text.ts';
-import type { DnsProvider } from '../providers/provider.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
-
-const BALANCER_NAME = /\.elb\.([a-z0-9-]+\.)?amazonaws\.com(\.cn)?$|\.cloudapp\.azure\.com$/;
+import { isCloudHostname } from '../providers/lookup.ts';
+import type { DnsService } from '../providers/provider.ts';
 
 const addressesOf = (objects: KubeObject[]) =>
   new Set(objects.flatMap((object) => toExposure(object, 'goes').addresses));
@@ -32,11 +31,11 @@ export async function releasedAddresses(
   );
   return (address) =>
     deleted.has(address) ||
-    (!now.has(address) && (before.has(address) || BALANCER_NAME.test(address)));
+    (!now.has(address) && (before.has(address) || isCloudHostname(address)));
 }
 
 export interface DnsRestore {
-  dns: DnsProvider | undefined;
+  dns: DnsService | undefined;
   ledger: Ledger;
   isReleased: (address: string) => boolean;
   report: RestoreReport;

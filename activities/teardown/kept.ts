@@ -11,7 +11,7 @@ import { describe, type Explained } from '../../model/resource.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { kindOf } from '../kubernetes/discovery.ts';
 import { get } from '../kubernetes/read.ts';
-import type { CloudSurvey } from '../providers/provider.ts';
+import type { CloudSurvey } from '../providers/cloud.ts';
 
 export interface KeptSources {
   env: Environment;

@@ -4,7 +4,7 @@ import { trackedInCloud, type Observation } from '../../model/execution/observat
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
-import { cloudScopeOf, uncheckedDisks } from '../../model/planning/cloud.ts';
+import { cloudScopeOf } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
 import { decideKept } from '../../model/planning/keeping.ts';
 import { buildPlan } from '../../model/planning/planner.ts';
@@ -12,12 +12,12 @@ import { resolveScope } from '../../model/planning/scope.ts';
 import { unboundClaims } from '../../model/planning/unbound-claims.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
-import type { CloudSurvey } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
-import { probeWrites } from '../kubernetes/write-probes.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
+import { probeWrites } from '../kubernetes/write-probes.ts';
+import type { CloudSurvey } from '../providers/cloud.ts';
 import type { PlannedUids } from './documents.ts';
 import { confirmKept } from './kept.ts';
 import { reach, type Reach } from './reach.ts';
@@ -133,7 +133,6 @@ export async function observe(
         ...ledger.caveats.union(new Set(plan.caveats)),
         ...survey.notChecked,
         ...confirmed.notChecked,
-        ...uncheckedDisks(env, scope.volumes),
         ...blindSpots(reached, spec, plannedUids),
       ],
       refusals: plan.refusals,

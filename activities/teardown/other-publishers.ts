@@ -8,7 +8,7 @@ import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
-import type { CloudSurvey } from '../providers/provider.ts';
+import type { CloudSurvey } from '../providers/cloud.ts';
 
 export interface OtherPublishers {
   /** Objects that stay, of kinds that `EXPOSURE_TYPES` lacks, which ask for a record that would go. */

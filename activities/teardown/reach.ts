@@ -3,10 +3,12 @@ import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { CannotTell, messageOf, Refused } from '../../model/errors.ts';
 import { hasProtection } from '../../model/protection.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
-import type { Cloud, ManagedClusterStatus } from '../providers/provider.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { hasStatus, Unreachable, type KubeApi } from '../kubernetes/api.ts';
 import { identifyCluster, type ClusterIdentity } from '../kubernetes/list-cluster.ts';
+import type { Cloud } from '../providers/cloud.ts';
+import { isOtherServer } from '../providers/lookup.ts';
+import type { ManagedClusterStatus } from '../providers/provider.ts';
 import type { PlannedUids } from './documents.ts';
 
 export type Reach = { managed?: PlannedUids['managed'] } & (
@@ -55,7 +57,10 @@ export async function reach(
         ? { cluster: cloud.managed, identity: status.identity }
         : undefined;
     const api = await context.clusters.connect(settings, context.signal, provided);
-    if (status) checkEndpoint(api.server, status);
+    if (status && isOtherServer(api.server, status))
+      throw new Refused(
+        `The kubeconfig's server, ${api.server}, is not that of ${status.cloudId}.`,
+      );
     managed &&= { ...managed, server: managed.server ?? api.server };
     const identity = await identifyCluster(api);
     if (plannedUids && plannedUids.cluster?.uid !== identity.uid) {
@@ -106,19 +111,6 @@ async function askProvider(
       throw error;
     return { doubt: messageOf(error) };
   }
-}
-
-/** An EKS endpoint names its region and its cluster, so a config that mixes two up can be caught. */
-function checkEndpoint(server: string, status: ManagedClusterStatus): void {
-  const [, region] = /\.([a-z0-9-]+)\.eks\.amazonaws\.com(\.cn)?$/i.exec(server) ?? [];
-  if (!region) return;
-  const elsewhere = !status.cloudId.includes(`:eks:${region}:`);
-  const another =
-    status.state === 'exists' &&
-    status.server &&
-    status.server.toLowerCase() !== server.toLowerCase();
-  if (elsewhere || another)
-    throw new Refused(`The kubeconfig's server, ${server}, is not that of ${status.cloudId}.`);
 }
 
 function identityOf(status: ManagedClusterStatus): PlannedUids['managed'] {

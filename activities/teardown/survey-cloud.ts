@@ -12,7 +12,7 @@ import { toVolume } from '../../model/kubernetes/volumes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Kept } from '../../model/planning/keeping.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
-import type { CloudSurvey } from '../providers/provider.ts';
+import type { CloudSurvey } from '../providers/cloud.ts';
 import { findOtherPublishers } from './other-publishers.ts';
 
 export interface SurveySources {

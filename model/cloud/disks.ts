@@ -1,11 +1,9 @@
 // The rules for disks that hold in every cloud.
 import { describe } from '../resource.ts';
-import type { CloudFinding, CloudScope, Volume } from './findings.ts';
+import type { ResourceDecision } from './decision.ts';
+import type { CloudScope, Volume } from './findings.ts';
 import { goes, keptForUser } from './scope.ts';
 import { unproven } from './unproven.ts';
-
-type DiskDecision = Pick<CloudFinding, 'decision' | 'reason'> &
-  Partial<Pick<CloudFinding, 'needs' | 'phase' | 'owners' | 'memo'>>;
 
 export const UNKNOWN_RECLAIM_POLICY = unproven(
   'reclaim-policy-unknown',
@@ -15,7 +13,7 @@ export const UNKNOWN_RECLAIM_POLICY = unproven(
 export const volumeOwner = ({ name }: Pick<Volume, 'name'>) => ({ kind: 'PersistentVolume', name });
 
 /** Keeps the disk for `staying`. Its owners are the other volumes, whose driver would delete it. */
-export function keptForVolume(staying: Volume, volumes: Volume[]): DiskDecision {
+export function keptForVolume(staying: Volume, volumes: Volume[]): ResourceDecision {
   const { name, reclaimPolicy, claim } = staying;
   const user = claim ? `, for the claim ${claim.namespace}/${claim.name}` : '';
   const reason = `PersistentVolume ${name} keeps it (reclaim policy ${reclaimPolicy})${user}.`;
@@ -26,7 +24,7 @@ export function keptForVolume(staying: Volume, volumes: Volume[]): DiskDecision 
  * A CSI provisioner makes the disk before its PersistentVolume, and names both
  * `<prefix>-<claim UID>`. Nobody can choose a UID, so that name proves whose the disk is.
  */
-export function decideByClaimUid(scope: CloudScope, volumeName = ''): DiskDecision | undefined {
+export function decideByClaimUid(scope: CloudScope, volumeName = ''): ResourceDecision | undefined {
   const claim = scope.unboundClaims?.find(({ uid }) => volumeName.endsWith(`-${uid}`));
   if (!claim) return undefined;
   const { state, storageClass } = claim;

@@ -30,9 +30,9 @@ export interface Volume {
   /** `goes` only when its claim was the environment's and its reclaim policy is Delete. */
   decision: 'goes' | 'stays';
   reclaimPolicy: string;
-  /** The CSI driver, or `kubernetes.io/aws-ebs` or `kubernetes.io/azure-disk`. */
+  /** The CSI driver, or the in-tree provisioner's name. */
   driver: string;
-  /** The EBS volume id or Azure disk id. */
+  /** The driver's id for the disk. */
   handle: string;
   claim?: { namespace: string; name: string };
 }
@@ -62,7 +62,7 @@ export interface CloudScope {
   exposures: Exposure[];
   /** Every volume in the whole cluster, and the environment's that have gone since planning. */
   volumes: Volume[];
-  /** The findings of this teardown's earlier looks, for proof that has since been deleted. */
+  /** The findings of this teardown's earlier listings, for proof that has since been deleted. */
   remembered: CloudFinding[];
   unboundClaims?: UnboundClaim[];
   /** What this teardown has planned or kept, and has not yet seen gone. */
@@ -104,7 +104,7 @@ export interface CloudFinding {
   /** It is kept for a reason that its owners' controller does not know, such as `unwind/retain`. */
   retained?: boolean;
   createdAt?: string;
-  /** Anything that a later look needs from `remembered`. It is archived, so it holds no secret. */
+  /** Anything that a later listing needs from `remembered`. It is archived, so it holds no secret. */
   memo?: Record<string, string>;
 }
 

@@ -30,7 +30,7 @@ export function recall(scope: CloudScope, uid: string): CloudFinding | undefined
   return scope.remembered.findLast(({ resource }) => resource.uid === uid);
 }
 
-/** Marks a finding as kept for an object that stays, which a look at a gone cluster cannot see. */
+/** Keeps a resource for an object that stays. The memo outlives the cluster that held the object. */
 export function keptForUser(reason: string) {
   return { decision: 'keep', reason, memo: { keptForUser: 'true' } } as const;
 }

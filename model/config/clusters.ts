@@ -1,49 +1,59 @@
 import { z } from 'zod';
-import { DnsSettings } from './dns.ts';
+import { dnsSchema } from './dns.ts';
+import { providerKeys, type ProviderSchema } from './providers.ts';
 
-export const CloudSettings = z.strictObject({
-  account: z.string(),
-  clusterName: z.string().min(1),
-  vpcId: z.string().min(1).optional(),
-  managed: z.enum(['eks', 'aks']).optional(),
-  resourceGroup: z.string().min(1).optional(),
-  allowDelete: z.boolean().default(false),
-});
-export type CloudSettings = z.infer<typeof CloudSettings>;
+/** A provider sees its own keys here too. */
+export interface CloudSettings {
+  account: string;
+  clusterName: string;
+  /** Its provider's word for a managed cluster. */
+  managed?: string;
+  /** A spec can give it for a short-lived cluster, so it is known beyond its provider. */
+  resourceGroup?: string;
+  allowDelete: boolean;
+}
 
-export const ClusterSettings = z
-  .strictObject({
-    kubeconfig: z.string().min(1).optional(),
-    context: z.string().min(1).optional(),
-    inCluster: z.boolean().default(false),
-    cloud: CloudSettings.optional(),
-    dns: DnsSettings.optional(),
-    protectedNamespaces: z.array(z.string().min(1)).default([]),
-  })
-  .superRefine(({ kubeconfig, context, inCluster, cloud }, check) => {
-    const problem = (path: string[], message: string) =>
-      check.addIssue({ code: 'custom', path, message });
-    if (kubeconfig && inCluster) problem(['inCluster'], 'cannot be combined with kubeconfig');
-    if (kubeconfig && !context) {
-      problem(['context'], "is required with kubeconfig: the file's current context is never used");
-    }
-    if (!kubeconfig && !inCluster && (context || !cloud?.managed)) {
-      problem(['kubeconfig'], 'is required, unless inCluster or cloud.managed gives the access');
-    }
-    if (cloud?.managed === 'aks' && !cloud.resourceGroup) {
-      problem(['cloud', 'resourceGroup'], 'is required for an AKS cluster');
-    }
-    if (cloud?.allowDelete && !cloud.managed) {
-      problem(['cloud', 'managed'], 'is required with allowDelete');
-    }
+export function clusterSchema(providers: ProviderSchema[]) {
+  const services = providers.flatMap(({ managedClusters }) => managedClusters ?? []);
+  const cloudSchema: z.ZodType<CloudSettings> = z.strictObject({
+    ...providerKeys(providers, 'cloud'),
+    account: z.string(),
+    clusterName: z.string().min(1),
+    managed: z.enum(services.map(({ kind }) => kind)).optional(),
+    allowDelete: z.boolean().default(false),
   });
-export type ClusterSettings = z.infer<typeof ClusterSettings>;
+  return z
+    .strictObject({
+      kubeconfig: z.string().min(1).optional(),
+      context: z.string().min(1).optional(),
+      inCluster: z.boolean().default(false),
+      cloud: cloudSchema.optional(),
+      dns: dnsSchema(providerKeys(providers, 'dns')).optional(),
+      protectedNamespaces: z.array(z.string().min(1)).default([]),
+    })
+    .superRefine(({ kubeconfig, context, inCluster, cloud }, check) => {
+      const problem = (path: string[], message: string) =>
+        check.addIssue({ code: 'custom', path, message });
+      if (kubeconfig && inCluster) problem(['inCluster'], 'cannot be combined with kubeconfig');
+      if (kubeconfig && !context) {
+        problem(
+          ['context'],
+          "is required with kubeconfig: the file's current context is never used",
+        );
+      }
+      if (!kubeconfig && !inCluster && (context || !cloud?.managed)) {
+        problem(['kubeconfig'], 'is required, unless inCluster or cloud.managed gives the access');
+      }
+      for (const key of services.find(({ kind }) => kind === cloud?.managed)?.locatedBy ?? []) {
+        if (cloud && !(key in cloud))
+          problem(['cloud', key], `is required with managed: ${cloud.managed}`);
+      }
+      if (cloud?.allowDelete && !cloud.managed) {
+        problem(['cloud', 'managed'], 'is required with allowDelete');
+      }
+    });
+}
 
-/** Which of an account's managed clusters may be named in a spec without being in the config. */
-export const ShortLivedClusters = z.strictObject({
-  allow: z.array(z.string().min(1)).min(1),
-  allowDelete: z.boolean().default(false),
-  resourceGroup: z.string().min(1).optional(),
-  /** `{cluster}` in `ownerId` stands for the cluster's name. */
-  dns: DnsSettings.optional(),
-});
+/** The settings of a cluster that no provider is asked about. */
+export const ClusterSettings = clusterSchema([]);
+export type ClusterSettings = z.infer<typeof ClusterSettings>;

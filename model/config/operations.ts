@@ -2,7 +2,15 @@
 import { z } from 'zod';
 import { Duration } from '../fields.ts';
 import { Address } from './address.ts';
-import { AzureAccount } from '../../activities/providers/azure/settings.ts';
+
+/** `default` is the Azure SDK's whole chain; the others are one link of it. */
+export const AzureSignIn = z.enum([
+  'default',
+  'environment',
+  'workload-identity',
+  'managed-identity',
+  'azure-cli',
+]);
 
 const ArchiveOptions = z.strictObject({
   endpoint: z.url({ protocol: /^https?$/ }).optional(),
@@ -12,7 +20,7 @@ const ArchiveOptions = z.strictObject({
     .string()
     .regex(/^[a-z\d]{3,24}$/, 'must be 3 to 24 lower-case letters and digits')
     .optional(),
-  credential: AzureAccount.shape.credential,
+  credential: AzureSignIn.optional(),
   connectionString: z.string().trim().min(1).optional(),
 });
 export type ArchiveOptions = z.infer<typeof ArchiveOptions>;

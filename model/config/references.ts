@@ -1,50 +1,55 @@
 // Checks that span the config's sections.
-import type { AwsAccount } from '../../activities/providers/aws/settings.ts';
-import type { AzureAccount } from '../../activities/providers/azure/settings.ts';
 import type { ClusterSettings } from './clusters.ts';
 import type { JanitorSettings } from './janitor.ts';
+import type { AccountSettings, ProviderSchema } from './providers.ts';
 
 interface Sections {
-  accounts: Record<string, AwsAccount | AzureAccount>;
+  accounts: Record<string, AccountSettings>;
   clusters: Record<string, ClusterSettings>;
   janitor?: JanitorSettings;
   temporal?: unknown;
   embeddedTemporal?: unknown;
 }
 
-interface Problem {
+interface BrokenReference {
   path: (string | number)[];
   message: string;
 }
 
-const PROVIDER_OF = { eks: 'aws', aks: 'azure' };
-
-export function brokenReferences(config: Sections): Problem[] {
+export function brokenReferences(config: Sections, providers: ProviderSchema[]): BrokenReference[] {
   const { accounts, clusters } = config;
-  const problems: Problem[] = [];
-  const providerOf = (name: string, path: string[]) => {
-    if (Object.hasOwn(accounts, name)) return accounts[name]?.provider;
-    problems.push({ path: [...path, 'account'], message: `${name} is not under accounts` });
+  const problems: BrokenReference[] = [];
+  const providerOf = (name: string, path: string[], part: 'resources' | 'dns') => {
+    const id = Object.hasOwn(accounts, name) ? accounts[name]?.provider : undefined;
+    const provider = providers.find((it) => it.id === id);
+    if (provider?.[part]) return provider;
+    const lacks = part === 'dns' ? 'DNS' : 'cloud resources';
+    const fault = provider
+      ? `is ${anAccount(provider)}, which has no ${lacks}`
+      : 'is not under accounts';
+    problems.push({ path: [...path, 'account'], message: `${name} ${fault}` });
     return undefined;
   };
 
   for (const [name, { cloud, dns }] of Object.entries(clusters)) {
-    if (dns) providerOf(dns.account, ['clusters', name, 'dns']);
-    if (!cloud) continue;
+    if (dns) providerOf(dns.account, ['clusters', name, 'dns'], 'dns');
     const path = ['clusters', name, 'cloud'];
-    const provider = providerOf(cloud.account, path);
-    const needs = (field: string, wanted: string) => {
-      if (!provider || provider === wanted) return;
-      const message = `needs an ${wanted} account, and ${cloud.account} is an ${provider} one`;
-      problems.push({ path: [...path, field], message });
-    };
-    if (cloud.managed) needs('managed', PROVIDER_OF[cloud.managed]);
-    if (cloud.vpcId) needs('vpcId', 'aws');
-    if (cloud.resourceGroup) needs('resourceGroup', 'azure');
+    const provider = cloud && providerOf(cloud.account, path, 'resources');
+    if (!cloud || !provider) continue;
+    for (const key of Object.keys(cloud)) {
+      const accepts = ({ settings, managedClusters }: ProviderSchema) =>
+        key === 'managed'
+          ? managedClusters?.kind === cloud.managed
+          : key in (settings.cloud?.shape ?? {});
+      const wanted = providers.find(accepts);
+      if (!wanted || accepts(provider)) continue;
+      const message = `needs ${anAccount(wanted)}, and ${cloud.account} is ${anAccount(provider)}`;
+      problems.push({ path: [...path, key], message });
+    }
   }
   for (const [name, account] of Object.entries(accounts)) {
     const dns = account.clusters?.dns;
-    if (dns) providerOf(dns.account, ['accounts', name, 'clusters', 'dns']);
+    if (dns) providerOf(dns.account, ['accounts', name, 'clusters', 'dns'], 'dns');
   }
   if (config.temporal && config.embeddedTemporal) {
     problems.push({ path: ['embeddedTemporal'], message: 'cannot be combined with temporal' });
@@ -52,7 +57,9 @@ export function brokenReferences(config: Sections): Problem[] {
   return [...problems, ...janitorProblems(config)];
 }
 
-function janitorProblems({ janitor, clusters, accounts }: Sections): Problem[] {
+const anAccount = ({ id }: ProviderSchema) => `${/^[aeiou]/.test(id) ? 'an' : 'a'} ${id} account`;
+
+function janitorProblems({ janitor, clusters, accounts }: Sections): BrokenReference[] {
   const check = (field: 'clusters' | 'accounts', holds: (name: string) => unknown, fault: string) =>
     (janitor?.[field] ?? []).flatMap((name, index) =>
       holds(name) ? [] : [{ path: ['janitor', field, index], message: `${name} ${fault}` }],

@@ -121,18 +121,6 @@ function mayBeServed(owner: KubeObject, { controllers }: Environment): boolean {
   );
 }
 
-/** Sentences on the disks that were to go, and that no survey covers. */
-export function uncheckedDisks({ policy }: Environment, volumes: Volume[]): string[] {
-  const isSurveyed = ({ driver }: Volume) =>
-    !!policy.cluster.cloud && /\bebs\b|azure-disk|^disk\.csi\.azure/.test(driver);
-  return volumes
-    .filter((volume) => volume.decision === 'goes' && !isSurveyed(volume))
-    .map(
-      ({ driver, handle, name }) =>
-        `Whether ${driver} deleted the disk ${handle} of PersistentVolume ${name}.`,
-    );
-}
-
 /** external-dns writes kinds in lower case. */
 function ownerKey({ kind, namespace, name }: Named): string {
   return `${kind.toLowerCase()}/${namespace ?? ''}/${name}`;

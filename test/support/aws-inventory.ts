@@ -1,15 +1,17 @@
 // Plain inventories for the AWS rules. Every item's id is its name.
-import {
-  emptyInventory,
-  type Balancer,
-  type GroupRule,
-  type AwsInventory,
-  type ListenerRoute,
-  type SecurityGroup,
-  type Tags,
-  type TargetGroup,
+import { aws } from '../../activities/providers/aws/index.ts';
+import { withClusterRules } from '../../activities/providers/aws/ownership/cluster-wide.ts';
+import type {
+  AwsInventory,
+  Balancer,
+  GroupRule,
+  ListenerRoute,
+  SecurityGroup,
+  TargetGroup,
 } from '../../activities/providers/aws/ownership/inventory.ts';
-import { judgeAws } from '../../activities/providers/aws/ownership/cluster-wide.ts';
+import { replacement } from '../../activities/providers/aws/resources/cluster.ts';
+import { applyRules } from '../../activities/providers/observe-resources.ts';
+import type { Tags } from '../../model/cloud/decision.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
 
 export const OWNED = { 'kubernetes.io/cluster/dev': 'owned' };
@@ -65,16 +67,24 @@ export function stack(id: string, tags: Tags, more: Partial<Balancer> = {}): Par
   };
 }
 
+export function emptyInventory(): AwsInventory {
+  const network = { balancers: [], classicBalancers: [], targetGroups: [], securityGroups: [] };
+  const nodes = { instances: [], interfaces: [], nodeGroups: [], fargateProfiles: [] };
+  return { ...network, ...nodes, volumes: [] };
+}
+
 export function judge(scope: CloudScope, ...parts: Partial<AwsInventory>[]): CloudFinding[] {
   const inventory: Record<string, unknown> = { ...emptyInventory() };
   for (const [key, value] of parts.flatMap((part) => Object.entries(part))) {
     inventory[key] = Array.isArray(value) ? [inventory[key], value].flat() : value;
   }
-  const at = { account: 'dev', clusterName: 'dev', vpcId: 'vpc-1', allowDelete: true, scope };
-  return judgeAws(inventory as unknown as AwsInventory, at);
+  const context = { account: 'dev', clusterName: 'dev', vpcId: 'vpc-1', allowDelete: true, scope };
+  const replaced = replacement(inventory.cluster, context);
+  if (replaced) return [replaced];
+  return withClusterRules(applyRules(aws.resources.types, inventory, context), context);
 }
 
-/** Each finding's fate by uid; one that needs approval reads `delete?`. */
+/** Each finding's decision by uid; one that needs approval reads `delete?`. */
 export function decisions(findings: CloudFinding[]): Record<string, string> {
   return Object.fromEntries(
     findings.map((it) => [it.resource.uid, it.decision + (it.needs ? '?' : '')]),

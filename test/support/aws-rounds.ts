@@ -1,10 +1,11 @@
-// Drives a cloud as a teardown does: survey, carry out what may go, and look again.
+// Drives a cloud as a teardown does: observe, carry out what may go, and observe again.
+import type { AwsAccount } from '../../activities/providers/aws/settings.ts';
+import type { Cloud } from '../../activities/providers/cloud.ts';
 import { createClouds } from '../../activities/providers/clouds.ts';
-import type { Cloud } from '../../activities/providers/provider.ts';
+import { PROVIDERS } from '../../activities/providers/index.ts';
 import type { LabAws, LabSite } from '../../infra/lab/aws/index.ts';
 import type { CloudFinding, CloudScope, Exposure } from '../../model/cloud/findings.ts';
-import { ClusterSettings } from '../../model/config/clusters.ts';
-import type { AwsAccount } from '../../activities/providers/aws/settings.ts';
+import { clusterSchema } from '../../model/config/clusters.ts';
 import { exposure, scopeOf } from './exposures.ts';
 
 export const signal = new AbortController().signal;
@@ -15,7 +16,7 @@ export function cloudOf(
   changes: { cloud?: object; dns?: object; account?: Partial<AwsAccount> } = {},
 ): Promise<Cloud> {
   Object.assign(process.env, aws.env);
-  const settings = ClusterSettings.parse({
+  const settings = clusterSchema(PROVIDERS).parse({
     inCluster: true,
     cloud: { ...site.settings.cloud, ...changes.cloud },
     dns: { ...site.settings.dns, ...changes.dns },

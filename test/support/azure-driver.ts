@@ -1,7 +1,7 @@
-// Drives the Azure provider as the workflow does: a new provider and survey for every round, and
+// Drives the Azure provider as the workflow does: a new provider and listing for every round, and
 // nothing kept between rounds but the findings, as JSON.
-import { azureProvider } from '../../activities/providers/azure/index.ts';
-import type { CloudProvider } from '../../activities/providers/provider.ts';
+import type { Cloud } from '../../activities/providers/cloud.ts';
+import { createClouds } from '../../activities/providers/clouds.ts';
 import { startAzure, type LabAks, type LabAzure } from '../../infra/lab/azure/index.ts';
 import { eventually, GaveUp } from '../../infra/lab/process.ts';
 import type { CloudFinding, CloudScope } from '../../model/cloud/findings.ts';
@@ -28,20 +28,23 @@ export function azureTest(name: string, body: (azure: LabAzure) => Promise<void>
   });
 }
 
-export function providerFor(azure: LabAzure, aks: LabAks, more: Partial<CloudSettings> = {}) {
-  return azureProvider('az', azure.account, {
-    account: 'az',
-    allowDelete: true,
-    ...aks.cloud,
-    ...more,
-  });
+export function cloudOf(
+  azure: LabAzure,
+  aks: LabAks,
+  more: Partial<CloudSettings> = {},
+  account = azure.account,
+) {
+  const cloud = { account: 'az', allowDelete: true, ...aks.cloud, ...more };
+  return createClouds({ az: account }).forCluster({ cloud });
 }
+
+export const accountOf = (azure: LabAzure) => createClouds({ az: azure.account }).account('az');
 
 export function teardown(
   azure: LabAzure,
   aks: LabAks,
   given: Partial<CloudScope> = {},
-  cloud?: CloudProvider,
+  cloud?: Cloud,
 ) {
   const scope = scopeOf(given);
   const remembered = new Map<string, CloudFinding>();
@@ -51,7 +54,7 @@ export function teardown(
 
   async function survey() {
     const earlier = JSON.parse(JSON.stringify([...remembered.values()]));
-    const result = await (cloud ?? providerFor(azure, aks)).survey(
+    const result = await (cloud ?? (await cloudOf(azure, aks))).survey(
       { ...scope, remembered: earlier },
       signal,
     );

@@ -1,12 +1,11 @@
 // The stand-in's resources with no server, for tests of the pure rules.
+import { azure } from '../../activities/providers/azure/index.ts';
 import { underLocks } from '../../activities/providers/azure/ownership/locks.ts';
 import type { AzureRuleContext } from '../../activities/providers/azure/ownership/scope.ts';
-import { diskFindings } from '../../activities/providers/azure/resources/disk.ts';
-import { balancerFindings } from '../../activities/providers/azure/resources/load-balancer.ts';
-import { ipFindings } from '../../activities/providers/azure/resources/public-ip.ts';
+import { applyRules } from '../../activities/providers/observe-resources.ts';
 import { createOperations } from '../../infra/lab/azure/operations.ts';
 import { createSeeds } from '../../infra/lab/azure/seeds.ts';
-import { createStore } from '../../infra/lab/azure/store.ts';
+import { createStore, SUBSCRIPTION } from '../../infra/lab/azure/store.ts';
 import type { CloudScope } from '../../model/cloud/findings.ts';
 import { scopeOf } from './azure-scope.ts';
 
@@ -18,15 +17,22 @@ export function azureWorld() {
   const all = (type: string) => JSON.parse(JSON.stringify(store.ofType(`Microsoft.${type}`)));
 
   function judge(scope: Partial<CloudScope> = {}, more: Partial<AzureRuleContext> = {}) {
-    const base = { account: 'az', clusterName: 'preview', group: aks.nodeGroupId, aks: true };
-    const site = { ...base, scope: scopeOf(scope), ...more };
-    const network = {
+    const place = { group: aks.nodeGroupId, subscription: SUBSCRIPTION, aks: true };
+    const context = {
+      account: 'az',
+      clusterName: 'preview',
+      ...place,
+      scope: scopeOf(scope),
+      ...more,
+    };
+    const inventory = {
       ips: all('Network/publicIPAddresses'),
       balancers: all('Network/loadBalancers'),
+      disks: all('Compute/disks'),
     };
-    const parts = balancerFindings(site, network);
-    const rest = [...ipFindings(site, network, parts), ...diskFindings(site, all('Compute/disks'))];
-    return [...parts, ...rest].map((one) => underLocks(one, all('Authorization/locks')));
+    return applyRules(azure.resources.types, inventory, context).map((one) =>
+      underLocks(one, all('Authorization/locks')),
+    );
   }
   return { seed, aks, judge, get: (id: string) => store.require(id) };
 }

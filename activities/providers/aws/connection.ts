@@ -1,23 +1,17 @@
-import { EC2 } from '@aws-sdk/client-ec2';
-import { EKS } from '@aws-sdk/client-eks';
-import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
-import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
-import { Route53 } from '@aws-sdk/client-route-53';
+// The only file of this provider that loads the SDK.
+import * as ec2 from '@aws-sdk/client-ec2';
+import * as eks from '@aws-sdk/client-eks';
+import * as elb from '@aws-sdk/client-elastic-load-balancing';
+import * as elbv2 from '@aws-sdk/client-elastic-load-balancing-v2';
+import * as route53 from '@aws-sdk/client-route-53';
 import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { AccountRequests, NoAnswer } from '../requests.ts';
 import type { AwsAccount } from './settings.ts';
 import { messageOf, Refused } from '../../../model/errors.ts';
-import { sharedUntilAborted } from '../../shared-reading.ts';
 
 export type Aws = ReturnType<typeof connectAws>;
-
-/** One account's clients, with the signal of the work that they are doing. */
-export interface AwsCall {
-  aws: Aws;
-  options: { abortSignal: AbortSignal };
-}
 
 /** It runs inside the SDK's retry loop, so a request that is backing off holds no place. */
 class BoundedHandler extends NodeHttpHandler {
@@ -69,11 +63,11 @@ export function connectAws(name: string, account: AwsAccount) {
   });
   const clients = {
     sts,
-    ec2: new EC2(config('EC2')),
-    eks: new EKS(config('EKS')),
-    elb: new ElasticLoadBalancing(config('Elastic Load Balancing')),
-    elbv2: new ElasticLoadBalancingV2(config('Elastic Load Balancing')),
-    route53: new Route53(config('Route 53')),
+    ec2: new ec2.EC2(config('EC2')),
+    eks: new eks.EKS(config('EKS')),
+    elb: new elb.ElasticLoadBalancing(config('Elastic Load Balancing')),
+    elbv2: new elbv2.ElasticLoadBalancingV2(config('Elastic Load Balancing')),
+    route53: new route53.Route53(config('Route 53')),
   };
   for (const { middlewareStack } of Object.values(clients) as STS[]) {
     middlewareStack.add(
@@ -91,6 +85,8 @@ export function connectAws(name: string, account: AwsAccount) {
     name,
     account,
     ...clients,
+    /** The SDK's paginators. Other files take them from here, so that importing those loads no SDK. */
+    sdk: { ec2, eks, elb, elbv2, route53 },
     /** Throws Refused unless the credentials are the configured account's. */
     async verify(abortSignal: AbortSignal): Promise<void> {
       const { accessKeyId } = await sts.config.credentials();
@@ -109,23 +105,6 @@ export function connectAws(name: string, account: AwsAccount) {
     },
   };
   return aws;
-}
-
-/** The only way to a session, so that no call is made with another account's credentials. */
-export async function openSession(aws: Aws, abortSignal: AbortSignal): Promise<AwsCall> {
-  await aws.ensureVerified(abortSignal);
-  return { aws, options: { abortSignal } };
-}
-
-/** For a listing that is the same whichever teardown wants it. */
-export function sharedListing<T>(
-  { aws, options }: AwsCall,
-  key: string,
-  read: (session: AwsCall) => Promise<T>,
-): Promise<T> {
-  return sharedUntilAborted(aws, key, options.abortSignal, (abortSignal) =>
-    read({ aws, options: { abortSignal } }),
-  );
 }
 
 /** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */

@@ -1,28 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
-import { paginateListHostedZones, type ResourceRecordSet } from '@aws-sdk/client-route-53';
+import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { messageOf } from '../../../model/errors.ts';
-import type { DnsProvider } from '../provider.ts';
-import { openSession, sharedListing, type Aws, type AwsCall } from './connection.ts';
+import type { DnsService } from '../provider.ts';
+import { CHANGED } from '../resource-type.ts';
+import { sharedListing, verifiedCall, type AwsCall } from './call.ts';
+import type { Aws } from './connection.ts';
 import { collect, hasCode } from './replies.ts';
-import { CHANGED } from './resource-type.ts';
 import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
 
 const REJECTED = ['InvalidChangeBatch', 'InvalidInput'];
 
-export function route53(aws: Aws, settings: DnsSettings): DnsProvider {
+export function route53(aws: Aws, settings: DnsSettings): DnsService {
   return {
     async list(signal) {
       const key = `records of ${settings.zones.join(' ')}`;
-      return sharedListing(await openSession(aws, signal), key, async (session) => {
+      return sharedListing(await verifiedCall(aws, signal), key, async (session) => {
         const zones = await findZones(session, settings.zones);
         return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
       });
     },
 
     async remove(records, signal) {
-      const session = await openSession(aws, signal);
+      const session = await verifiedCall(aws, signal);
       const [first] = records;
       if (!first) return 'done';
       try {
@@ -43,7 +44,7 @@ export function route53(aws: Aws, settings: DnsSettings): DnsProvider {
     },
 
     async create(record, signal) {
-      const session = await openSession(aws, signal);
+      const session = await verifiedCall(aws, signal);
       const exists = async () =>
         (await listRecords(session, zoneOf(record))).some(
           ({ name, type, setIdentifier }) =>
@@ -72,7 +73,7 @@ function zoneOf({ zone, zoneId, resource }: DnsRecord): Zone {
 }
 
 async function findZones({ aws, options }: AwsCall, wanted: string[]): Promise<Zone[]> {
-  const pages = paginateListHostedZones({ client: aws.route53 }, {}, options);
+  const pages = aws.sdk.route53.paginateListHostedZones({ client: aws.route53 }, {}, options);
   const zones = (await collect(pages, (page) => page.HostedZones)).map(
     ({ Id = '', Name = '' }) => ({
       id: Id.replace('/hostedzone/', ''),

@@ -1,4 +1,4 @@
-import type { AwsCall } from './connection.ts';
+import type { AwsCall } from './call.ts';
 import { tagsInBatches } from './replies.ts';
 
 export const ELB_NOT_FOUND = [

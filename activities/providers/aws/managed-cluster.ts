@@ -1,19 +1,20 @@
-import type { CloudSettings } from '../../../model/config/clusters.ts';
 import { CannotTell } from '../../../model/errors.ts';
 import type { ManagedCluster } from '../provider.ts';
 import { arnOf } from './arn.ts';
-import { openSession, type Aws, type AwsCall } from './connection.ts';
+import { verifiedCall, type AwsCall } from './call.ts';
+import type { Aws } from './connection.ts';
 import { readCluster } from './resources/cluster.ts';
+import type { AwsCloudSettings } from './settings.ts';
 
 export function managedCluster(
   aws: Aws,
-  { clusterName: name, vpcId }: CloudSettings,
+  { clusterName: name, vpcId }: AwsCloudSettings,
 ): ManagedCluster {
   const { accountId, region } = aws.account;
   const place = `account ${accountId}, region ${region}`;
   return {
     async status(signal) {
-      const session = await openSession(aws, signal);
+      const session = await verifiedCall(aws, signal);
       const cluster = await readCluster(session, name);
       if (!cluster) {
         // In the wrong region every cluster looks gone. Its VPC is the only witness to the region.
@@ -30,7 +31,7 @@ export function managedCluster(
       return { state: 'exists', cloudId, identity, status, deleting, server, createdAt, tags };
     },
     async kubeconfig(signal) {
-      const cluster = await readCluster(await openSession(aws, signal), name);
+      const cluster = await readCluster(await verifiedCall(aws, signal), name);
       if (!cluster) throw new Error(`EKS has no cluster named ${name} in ${place}`);
       const { server, authority, status } = cluster;
       if (!server) throw new Error(`The cluster ${name} is ${status}, and has no API server`);

@@ -1,6 +1,6 @@
 // Reading AWS's replies: pages, tags and error codes.
 import type { Filter } from '@aws-sdk/client-ec2';
-import type { Tags } from './ownership/inventory.ts';
+import type { Tags } from '../../../model/cloud/decision.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   const { name, Code } = (error ?? {}) as { name?: string; Code?: string };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ShortLivedClusters } from '../../../model/config/clusters.ts';
+import type { CloudSettings } from '../../../model/config/clusters.ts';
 
 export const AwsAccount = z.strictObject({
   provider: z.literal('aws'),
@@ -7,6 +7,8 @@ export const AwsAccount = z.strictObject({
   region: z.string().regex(/^[a-z]{2,}(-[a-z]+)+-\d+$/, 'must be a region such as us-east-1'),
   endpoint: z.url({ protocol: /^https?$/ }).optional(),
   roleArn: z.string().startsWith('arn:').optional(),
-  clusters: ShortLivedClusters.optional(),
 });
 export type AwsAccount = z.infer<typeof AwsAccount>;
+
+export const AwsCloudKeys = z.object({ vpcId: z.string().min(1).optional() });
+export type AwsCloudSettings = CloudSettings & z.infer<typeof AwsCloudKeys>;

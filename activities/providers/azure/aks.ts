@@ -1,9 +1,9 @@
 import type { ManagedCluster } from '@azure/arm-containerservice';
-import { same } from './ownership/arm.ts';
-import type { AksCluster } from './ownership/group-contents.ts';
 import type { Arm, Reply } from './arm.ts';
 import { connect } from './connection.ts';
 import { ArmError, isNotFound, type ErrorDetail } from './errors.ts';
+import { same } from './ownership/arm.ts';
+import type { AksCluster } from './ownership/group-contents.ts';
 
 /** An AKS cluster's place in a subscription. */
 export interface AksName {

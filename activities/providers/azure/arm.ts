@@ -1,11 +1,11 @@
 // Resource Manager as plain JSON. The typed clients drop each field that their version does not
 // know, which would damage a load balancer that is read and written back.
-import { isWithin } from './ownership/arm.ts';
-import type { AzureAccount } from './settings.ts';
 import { Refused } from '../../../model/errors.ts';
 import { sharedUntilAborted } from '../../shared-reading.ts';
 import { connect, endpointOf } from './connection.ts';
 import { ArmError, hasCode, isNotFound, type ErrorDetail } from './errors.ts';
+import { isWithin } from './ownership/arm.ts';
+import type { AzureAccount } from './settings.ts';
 
 export const API = {
   disks: '2026-03-02',
@@ -28,6 +28,9 @@ interface Payload {
   body?: unknown;
   headers?: Record<string, string>;
 }
+
+/** The calls of one account, for any signal. */
+export type AzureConnection = (signal: AbortSignal) => Arm;
 
 export type Arm = ReturnType<typeof armFor>;
 

@@ -1,9 +1,9 @@
 // One SDK pipeline for each account: sign-in, retries, time-outs and a bound on calls in flight.
-import type { TokenCredential } from '@azure/identity';
 import type { ContainerServiceContext } from '@azure/arm-containerservice/api';
+import type { TokenCredential } from '@azure/identity';
 import { AccountRequests } from '../requests.ts';
-import type { AzureAccount } from './settings.ts';
 import { azureCredential, tlsOptions } from './credential.ts';
+import type { AzureAccount } from './settings.ts';
 
 type Policy = Parameters<ContainerServiceContext['pipeline']['addPolicy']>[0];
 

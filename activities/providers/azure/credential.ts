@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { TokenCredential } from '@azure/identity';
-import type { AzureAccount } from './settings.ts';
 import { BadInput, messageOf } from '../../../model/errors.ts';
+import type { AzureAccount } from './settings.ts';
 
 export async function tlsOptions({ caFile }: AzureAccount): Promise<{ ca: string } | undefined> {
   if (!caFile) return undefined;

@@ -1,25 +1,37 @@
+import type { DnsRecord } from '../../../model/cloud/findings.ts';
+import { BadInput, Refused } from '../../../model/errors.ts';
+import type { DnsService } from '../provider.ts';
+import type { Permission, WriteOutcome } from '../resource-type.ts';
+import { API, type Arm, type AzureConnection } from './arm.ts';
+import { isNotFound, isStale, outcomeOf } from './errors.ts';
 import { isWithin, nameIn, type ArmResource } from './ownership/arm.ts';
 import { hostName, toDnsRecord, type RecordSet } from './ownership/record-sets.ts';
-import type { DnsRecord } from '../../../model/cloud/findings.ts';
-import type { AzureAccount } from './settings.ts';
-import type { DnsSettings } from '../../../model/config/dns.ts';
-import { BadInput, Refused } from '../../../model/errors.ts';
-import type { DnsProvider, Outcome } from '../provider.ts';
-import { API, armFor, type Arm } from './arm.ts';
-import { isNotFound, isStale, outcomeOf } from './errors.ts';
+import type { AzureDnsSettings } from './settings.ts';
 
-export function azureDns(
-  accountName: string,
-  account: AzureAccount,
-  settings: DnsSettings,
-): DnsProvider {
-  const armWith = (signal: AbortSignal) => armFor(accountName, account, signal);
+const ZONES = 'Microsoft.Network/dnszones';
+const onRecords = (verb: string) =>
+  ['A', 'AAAA', 'CNAME', 'TXT'].map((type) => `${ZONES}/${type}/${verb}`);
+
+export const DNS_PERMISSIONS: Permission[] = [
+  {
+    policy: 'teardown',
+    actions: [
+      `${ZONES}/read`,
+      `${ZONES}/recordsets/read`,
+      ...onRecords('read'),
+      ...onRecords('delete'),
+    ],
+  },
+  { policy: 'restore', actions: onRecords('write') },
+];
+
+export function azureDns(armWith: AzureConnection, settings: AzureDnsSettings): DnsService {
   return {
     async list(signal) {
       const arm = armWith(signal);
       const lists = (await findZones(arm, settings)).map(async (zone) => {
         const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns);
-        return sets.map((set) => toDnsRecord(accountName, zone.name, set));
+        return sets.map((set) => toDnsRecord(arm.accountName, zone.name, set));
       });
       return (await Promise.all(lists)).flat();
     },
@@ -62,8 +74,8 @@ export function azureDns(
   };
 }
 
-function hasChanged({ resource }: DnsRecord): Outcome {
-  return { waiting: `${resource.name} changed after it was read, and will be judged again.` };
+function hasChanged({ resource }: DnsRecord): WriteOutcome {
+  return { waiting: `${resource.name} changed after it was read, and will be read again.` };
 }
 
 /** A record can come from the archive, so it is checked to be in a configured zone. */
@@ -81,7 +93,10 @@ function setOf({ raw, resource }: DnsRecord, zones: ArmResource[]): RecordSet {
   return { id, etag, properties, type, name };
 }
 
-async function findZones(arm: Arm, { zones, resourceGroup }: DnsSettings): Promise<ArmResource[]> {
+async function findZones(
+  arm: Arm,
+  { zones, resourceGroup }: AzureDnsSettings,
+): Promise<ArmResource[]> {
   await arm.verify();
   const scope = resourceGroup ? arm.group(resourceGroup) : arm.subscription;
   const all = await arm.list<ArmResource>(`${scope}/providers/Microsoft.Network/dnszones`, API.dns);

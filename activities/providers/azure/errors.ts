@@ -1,6 +1,6 @@
 import { Refused } from '../../../model/errors.ts';
 import { shorten } from '../../../model/text.ts';
-import type { Outcome } from '../provider.ts';
+import type { WriteOutcome } from '../resource-type.ts';
 
 export interface ErrorDetail {
   code?: string;
@@ -61,7 +61,7 @@ export function isPassing(error: unknown): error is ArmError {
 }
 
 /** What a failed write means for its step. */
-export function outcomeOf(error: unknown): Outcome {
+export function outcomeOf(error: unknown): WriteOutcome {
   if (
     hasCode(error, 'ScopeLocked', 'DenyAssignmentAuthorizationFailed', 'RequestDisallowedByPolicy')
   ) {

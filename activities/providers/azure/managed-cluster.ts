@@ -1,8 +1,8 @@
-import { groupIn, same, type ArmResource } from './ownership/arm.ts';
 import { CannotTell } from '../../../model/errors.ts';
 import type { ManagedClusterStatus } from '../provider.ts';
 import { aksId, getCluster, listClusters, type AksName } from './aks.ts';
 import { API, type Arm } from './arm.ts';
+import { groupIn, same, type ArmResource } from './ownership/arm.ts';
 
 export async function aksStatus(arm: Arm, at: AksName): Promise<ManagedClusterStatus> {
   await arm.verify();

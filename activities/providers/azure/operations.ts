@@ -2,7 +2,7 @@
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
 import { describe } from '../../../model/resource.ts';
-import type { Outcome } from '../provider.ts';
+import type { WriteOutcome } from '../resource-type.ts';
 import type { Arm, Reply } from './arm.ts';
 import { ArmError, isNotFound, isPassing, outcomeOf, type ErrorDetail } from './errors.ts';
 
@@ -14,7 +14,7 @@ export function removing({ resource }: CloudFinding): string {
   return `Azure is removing ${describe(resource)}.`;
 }
 
-function underWay(finding: CloudFinding, operation: string, { headers }: Reply): Outcome {
+function underWay(finding: CloudFinding, operation: string, { headers }: Reply): WriteOutcome {
   const asked = headers['retry-after'] ?? '';
   const seconds = /^\d+$/.test(asked) ? Math.min(Number(asked), 600) : DEFAULT_RETRY_AFTER_S;
   const pollAfter = new Date(Date.now() + seconds * 1000).toISOString();
@@ -22,7 +22,10 @@ function underWay(finding: CloudFinding, operation: string, { headers }: Reply):
 }
 
 /** Sends a write. It is never `done` on Azure's promise alone. */
-export async function begin(finding: CloudFinding, write: () => Promise<Reply>): Promise<Outcome> {
+export async function begin(
+  finding: CloudFinding,
+  write: () => Promise<Reply>,
+): Promise<WriteOutcome> {
   try {
     const reply = await write();
     const operation = reply.headers['azure-asyncoperation'] ?? reply.headers.location;
@@ -41,7 +44,7 @@ export async function follow(
   arm: Arm,
   finding: CloudFinding,
   remains: () => Promise<'gone' | 'changing' | 'there'>,
-): Promise<Outcome> {
+): Promise<WriteOutcome> {
   const { operation = '', pollAfter = '' } = finding.memo ?? {};
   if (Date.now() < Date.parse(pollAfter)) return { waiting: removing(finding) };
   const what = `Removing ${describe(finding.resource)}`;

@@ -1,44 +1,31 @@
-import type { Resource } from '../../../model/resource.ts';
-import { same, uidOf, type ArmResource } from './ownership/arm.ts';
-import { byProtectionTag } from './ownership/scope.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
-import type { Outcome } from '../provider.ts';
+import {
+  CHANGED,
+  type RemovalAttempt,
+  type ResourceType,
+  type WriteOutcome,
+} from '../resource-type.ts';
 import type { Arm } from './arm.ts';
-import type { AzureSession } from './session.ts';
 import { begin, follow, removing } from './operations.ts';
+import { same, uidOf, type ArmResource } from './ownership/arm.ts';
+import { byProtectionTag, type AzureInventory } from './ownership/scope.ts';
+import type { AzureSession } from './session.ts';
 
-export interface AzureAttempt {
-  arm: Arm;
-  session: AzureSession;
-  /** A whole new survey of the same scope. */
-  listAgain(): Promise<{ session: AzureSession; findings: CloudFinding[] }>;
-}
+export type AzureAttempt = RemovalAttempt<AzureSession, AzureInventory>;
 
-/** One type of Azure resource. */
-export interface AzureResourceType {
-  /** The `resource.kind` of the findings that it removes, and of their contents. */
-  names: string[];
-  /** Adds to, or revises, what the kinds before it in the registry found. */
-  find(session: AzureSession, found: CloudFinding[]): Promise<CloudFinding[]>;
-  /** Asks Azure for this one resource by its id. A replacement under the same id does not count. */
-  exists(resource: Resource, session: AzureSession): Promise<boolean>;
-  remove(finding: CloudFinding, attempt: AzureAttempt): Promise<Outcome>;
-}
-
-export const CHANGED = { waiting: 'It changed after it was looked at, and will be judged again.' };
-
-export async function existsAt(arm: Arm, { cloudId = '', uid }: Resource, version: string) {
-  const current = await arm.get<ArmResource>(cloudId, version);
-  return current !== undefined && uidOf(current) === uid;
-}
+/** `Listed` is what a type adds to the inventory, such as `{ snapshots: Snapshot[] }`. */
+export type AzureResourceType<Listed = unknown> = ResourceType<
+  AzureSession,
+  AzureInventory & Listed
+>;
 
 /** These deletes take no precondition, so the resource is read and checked just before. */
 export async function deleteChecked<T extends ArmResource>(
   arm: Arm,
   finding: CloudFinding,
   version: string,
-  obstacle: (current: T) => Outcome | undefined,
-): Promise<Outcome> {
+  obstacle: (current: T) => WriteOutcome | undefined,
+): Promise<WriteOutcome> {
   const { cloudId = '', uid } = finding.resource;
   const read = async () => {
     const current = await arm.get<T>(cloudId, version);

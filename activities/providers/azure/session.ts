@@ -1,4 +1,9 @@
-// One look at a cluster's share of a subscription. Each listing is read at most once.
+// A cluster's share of a subscription, for one reconcile. Each listing is read at most once.
+import type { CloudScope } from '../../../model/cloud/findings.ts';
+import type { CloudSettings } from '../../../model/config/clusters.ts';
+import { BadInput } from '../../../model/errors.ts';
+import { aksId, getCluster, type AksName } from './aks.ts';
+import { API, type Arm } from './arm.ts';
 import {
   groupIn,
   isArmName,
@@ -10,11 +15,6 @@ import {
 } from './ownership/arm.ts';
 import type { AksCluster } from './ownership/group-contents.ts';
 import type { AzureRuleContext } from './ownership/scope.ts';
-import type { CloudScope } from '../../../model/cloud/findings.ts';
-import type { CloudSettings } from '../../../model/config/clusters.ts';
-import { BadInput } from '../../../model/errors.ts';
-import { aksId, getCluster, type AksName } from './aks.ts';
-import { API, type Arm } from './arm.ts';
 
 export interface AzureSession {
   arm: Arm;
@@ -74,6 +74,8 @@ export async function openSession(
     clusterName,
     group: group?.id,
     aks: managed === 'aks',
+    subscription: arm.subscription,
+    allowDelete: settings.allowDelete,
     scope,
   };
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { CLUSTER, type ClusterExtras, type World } from './deletes.ts';
+import type { BasicSeeds, Tags } from './seed-resources.ts';
 import { seedBalancers } from './seed-services.ts';
-import type { BasicSeeds, Tags } from './seeds.ts';
 import { groupId, newEtag } from './store.ts';
 
 export interface AksOptions extends ClusterExtras {

@@ -1,7 +1,7 @@
 // What cloud-provider-azure makes for a Service of type LoadBalancer.
 import { randomUUID } from 'node:crypto';
 import { BALANCER, relinkIps } from './network.ts';
-import type { BasicSeeds, Tags } from './seeds.ts';
+import type { BasicSeeds, Tags } from './seed-resources.ts';
 import { groupId, newEtag, type Json, type Store, type Stored } from './store.ts';
 
 export interface ServiceOptions {

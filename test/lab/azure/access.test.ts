@@ -3,12 +3,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
-import { azureAccount, azureProvider } from '../../../activities/providers/azure/index.ts';
 import { LAB_ENTRA_TOKEN } from '../../../infra/lab/azure/index.ts';
 import { projectRoot, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 import { labEnv } from '../../../infra/lab/unwind.ts';
 import { Refused } from '../../../model/errors.ts';
-import { azureTest, providerFor, signal, teardown } from '../../support/azure-driver.ts';
+import { accountOf, azureTest, cloudOf, signal, teardown } from '../../support/azure-driver.ts';
 import { must, scopeOf } from '../../support/azure-scope.ts';
 
 const folder = scratchFolder('kubeconfig');
@@ -23,7 +22,7 @@ afterAll(() => removeFolder(folder));
 
 azureTest('identity survives a change of tags, and not a replacement', async (azure) => {
   const aks = azure.seed.aks('pr-1', { kubeconfig, tags: { team: 'a' } });
-  const status = () => must(providerFor(azure, aks).managed).status(signal);
+  const status = async () => must((await cloudOf(azure, aks)).managed).status(signal);
   const first = await status();
   expect(first).toMatchObject({
     state: 'exists',
@@ -32,7 +31,7 @@ azureTest('identity survives a change of tags, and not a replacement', async (az
     deleting: false,
   });
 
-  const account = azureAccount('az', azure.account);
+  const account = await accountOf(azure);
   const [summary] = await account.managedClusters(signal);
   await account.tagCluster(must(summary), { 'unwind/ttl': '3d' }, signal);
   expect(await status()).toEqual({ ...first, tags: { team: 'a', 'unwind-ttl': '3d' } });
@@ -46,15 +45,14 @@ azureTest('identity survives a change of tags, and not a replacement', async (az
 
 azureTest('a cluster is gone only when Azure says so of the right place', async (azure) => {
   const aks = azure.seed.aks('pr-1');
-  const settings = { account: 'az', allowDelete: true, ...aks.cloud };
   const recreated = { ...azure.account, subscriptionId: '11111111-2222-3333-4444-000000000000' };
-  const elsewhere = azureProvider('az', recreated, settings);
+  const elsewhere = await cloudOf(azure, aks, {}, recreated);
   await expect(elsewhere.survey(scopeOf(), signal)).rejects.toThrow(Refused);
   await expect(must(elsewhere.managed).status(signal)).rejects.toThrow(Refused);
-  const mistyped = providerFor(azure, aks, { resourceGroup: 'clustres' });
+  const mistyped = await cloudOf(azure, aks, { resourceGroup: 'clustres' });
   await expect(must(mistyped.managed).status(signal)).rejects.toThrow(/Cannot tell/);
 
-  const managed = must(providerFor(azure, aks).managed);
+  const managed = must((await cloudOf(azure, aks)).managed);
   azure.inject({ path: 'managedClusters', status: 403, code: 'AuthorizationFailed' });
   await expect(managed.status(signal)).rejects.toThrow(/AuthorizationFailed/);
   azure.remove(aks.id);
@@ -69,7 +67,7 @@ azureTest('a kubeconfig holds credentials, and never a program to run', async (a
     [true, LAB_ENTRA_TOKEN],
   ] as const) {
     const aks = azure.seed.aks('pr-1', { kubeconfig, entra });
-    const config = parse(await must(providerFor(azure, aks).managed).kubeconfig(signal));
+    const config = parse(await must((await cloudOf(azure, aks)).managed).kubeconfig(signal));
     expect(config.users).toEqual([{ name: 'pr-1', user: { token } }]);
     expect(config).toMatchObject({ clusters: [{ cluster }], 'current-context': 'pr-1' });
   }
@@ -81,7 +79,7 @@ azureTest(
     const names = ['a', 'b', 'c', 'd', 'e'];
     const [gone] = names.map((name) => azure.seed.aks(name));
     azure.remove(must(gone).id);
-    const account = azureAccount('az', azure.account);
+    const account = await accountOf(azure);
     const clusters = await account.managedClusters(signal);
     expect(clusters.map(({ name }) => name)).toEqual(names.slice(1));
     expect(clusters[0]).toMatchObject({ resourceGroup: 'clusters', createdAt: expect.any(String) });
@@ -95,10 +93,9 @@ azureTest("a memo's link is not followed to another host", async (azure) => {
   // The same stand-in under its other name, so that a broken guard reaches nothing else.
   const operation = `${azure.account.endpoint.replace('127.0.0.1', 'localhost')}/lure`;
   const remembered = findings.map((one) => ({ ...one, memo: { ...one.memo, operation } }));
-  const survey = await providerFor(azure, aks).survey(
-    scopeOf({ wholeCluster: true, remembered }),
-    signal,
-  );
+  const survey = await (
+    await cloudOf(azure, aks)
+  ).survey(scopeOf({ wholeCluster: true, remembered }), signal);
   await expect(survey.carryOut(must(findings[0]), signal)).rejects.toThrow(/leads away/);
   expect(azure.calls().filter(({ path }) => path === '/lure')).toEqual([]);
 });
@@ -114,7 +111,7 @@ azureTest('no more than eight calls are in flight for an account', async (azure)
   };
   azure.inject({ times: Infinity, before });
   await Promise.all(
-    Array.from({ length: 30 }, () => azureAccount('az', azure.account).verify(signal)),
+    Array.from({ length: 30 }, async () => (await accountOf(azure)).verify(signal)),
   );
   expect(most).toBe(8);
 });
@@ -124,8 +121,8 @@ azureTest('a plain process loads no SDK until it signs in', async (azure) => {
     import { registerHooks } from 'node:module';
     let loaded = 0;
     registerHooks({ load: (url, context, next) => ((loaded += url.includes('/@azure')), next(url, context)) });
-    const { azureAccount } = await import('./activities/providers/azure/index.ts');
-    const account = azureAccount('az', JSON.parse(process.argv[1]));
+    const { createClouds } = await import('./activities/providers/clouds.ts');
+    const account = await createClouds({ az: JSON.parse(process.argv[1]) }).account('az');
     console.log(loaded);
     await account.verify(AbortSignal.timeout(60_000));
     console.log(loaded > 0);`;

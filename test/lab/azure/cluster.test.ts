@@ -2,7 +2,7 @@ import type { LabAks, LabAzure } from '../../../infra/lab/azure/index.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
-import { azureTest, providerFor, signal, teardown } from '../../support/azure-driver.ts';
+import { azureTest, cloudOf, signal, teardown } from '../../support/azure-driver.ts';
 import { decisions, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
 
 const WHOLE = { namespaces: 'all', wholeCluster: true } as const;
@@ -106,7 +106,7 @@ for (const [reason, obstruct] of Object.entries(OBSTACLES)) {
 }
 
 azureTest('without allowDelete it refuses', async (azure) => {
-  const provider = providerFor(azure, azure.seed.aks('pr-1'), { allowDelete: false });
+  const provider = await cloudOf(azure, azure.seed.aks('pr-1'), { allowDelete: false });
   const survey = await provider.survey(scopeOf(WHOLE), signal);
   const forged = { ...clusterIn(survey.findings), decision: 'delete' as const };
   await expect(survey.carryOut(forged, signal)).rejects.toThrow(Refused);
@@ -121,7 +121,7 @@ for (const loseMemos of [false, true]) {
       const release = azure.operations.hold(aks.id);
       const run = teardown(azure, aks, WHOLE);
       for (let round = 0; round < 3; round++) await run.round({ loseMemos });
-      expect(await providerFor(azure, aks).managed?.status(signal)).toMatchObject({
+      expect(await (await cloudOf(azure, aks)).managed?.status(signal)).toMatchObject({
         deleting: true,
       });
       release();

@@ -1,11 +1,17 @@
-import { azureDns } from '../../../activities/providers/azure/index.ts';
+import { armFor } from '../../../activities/providers/azure/arm.ts';
+import { azureDns } from '../../../activities/providers/azure/dns.ts';
 import type { LabAzure } from '../../../infra/lab/azure/index.ts';
 import { Refused } from '../../../model/errors.ts';
 import { azureTest, signal } from '../../support/azure-driver.ts';
 import { must } from '../../support/azure-scope.ts';
 
 function dnsFor(azure: LabAzure, zones = ['Preview.Example.com.'], resourceGroup?: string) {
-  return azureDns('az', azure.account, { account: 'az', ownerId: 'preview', zones, resourceGroup });
+  return azureDns((each) => armFor('az', azure.account, each), {
+    account: 'az',
+    ownerId: 'preview',
+    zones,
+    resourceGroup,
+  });
 }
 
 async function twoHosts(azure: LabAzure) {

@@ -1,5 +1,5 @@
 import type { LabAzure } from '../../../infra/lab/azure/index.ts';
-import { azureTest, providerFor, signal, teardown } from '../../support/azure-driver.ts';
+import { azureTest, cloudOf, signal, teardown } from '../../support/azure-driver.ts';
 import { decisions, must, scopeOf, service, volume } from '../../support/azure-scope.ts';
 
 const [web, neighbour] = [service('pr-1'), service('pr-12')];
@@ -188,7 +188,7 @@ azureTest('an inherited lock refuses, in the plan', async (azure) => {
 
 azureTest('a listing that fails is never taken for an empty one', async (azure) => {
   const { aks } = twoEnvironments(azure);
-  const survey = (stop = signal) => providerFor(azure, aks).survey(scopeOf(), stop);
+  const survey = async (stop = signal) => (await cloudOf(azure, aks)).survey(scopeOf(), stop);
   for (const path of ['loadBalancers', 'publicIPAddresses', 'disks', 'locks']) {
     azure.inject({ path, status: 403, code: 'AuthorizationFailed' });
     await expect(survey()).rejects.toThrow(/AuthorizationFailed/);

@@ -1,7 +1,6 @@
-import { expectPresence } from '../../support/aws-rounds.ts';
 import { createClouds } from '../../../activities/providers/clouds.ts';
 import type { LabAks, LabAzure } from '../../../infra/lab/azure/index.ts';
-import { ClusterSettings } from '../../../model/config/clusters.ts';
+import { expectPresence } from '../../support/aws-rounds.ts';
 import { azureTest, signal, teardown } from '../../support/azure-driver.ts';
 import { scopeOf, service } from '../../support/azure-scope.ts';
 
@@ -11,7 +10,7 @@ const ZONE = 'preview.example.com';
 function cloudFor(azure: LabAzure, aks: LabAks) {
   const cloud = { account: 'az', allowDelete: true, ...aks.cloud };
   const dns = { account: 'az', ownerId: 'preview', zones: [ZONE] };
-  return createClouds({ az: azure.account }).forCluster(ClusterSettings.parse({ cloud, dns }));
+  return createClouds({ az: azure.account }).forCluster({ cloud, dns });
 }
 
 azureTest('names go before the IP that they point at, and those of pr-12 stay', async (azure) => {

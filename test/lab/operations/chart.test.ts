@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
 import { projectRoot } from '../../../infra/lab/process.ts';
-import { Config } from '../../../model/config/config.ts';
 import { readYaml } from '../../../model/input/yaml.ts';
+import { Config } from '../../../worker/config.ts';
 import { helm } from '../../support/installation.ts';
 
 const infra = (path) => join(projectRoot, 'infra', path);

@@ -2,7 +2,7 @@
 import { ScheduleNotFoundError } from '@temporalio/client';
 import { configMap, namespace } from '../../../infra/lab/manifests.ts';
 import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
-import { Config } from '../../../model/config/config.ts';
+import { Config } from '../../../worker/config.ts';
 import { scheduleIdOf, syncSchedule } from '../../../worker/schedule.ts';
 import { hasBrowser, useBrowser } from '../../support/browser.ts';
 import { withTemporal } from '../../support/histories.ts';

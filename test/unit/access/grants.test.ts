@@ -4,9 +4,9 @@ import { createRateLimit } from '../../../api/rate-limit.ts';
 import { objection, scopeOf } from '../../../api/runs/access.ts';
 import { hasScope } from '../../../api/scope.ts';
 import { AuthSettings } from '../../../model/config/auth.ts';
-import { Config } from '../../../model/config/config.ts';
 import { check } from '../../../model/input/check.ts';
 import { Spec } from '../../../model/spec.ts';
+import { Config } from '../../../worker/config.ts';
 
 const config = Config.parse({
   auth: { tokens: [{ name: 'ci', roles: ['requester'], token: 't' }] },

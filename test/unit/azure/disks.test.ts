@@ -81,7 +81,9 @@ test('a disk in another subscription is reported, and not passed over', () => {
     volume(`${subscription}/resourceGroups/g/providers/Microsoft.Compute/disks/d`, 'pr-1');
   const scope = scopeOf({ volumes: [disk('/subscriptions/1'), disk('/subscriptions/12')] });
   const site = { account: 'az', clusterName: 'preview', aks: true, scope };
-  expect(decisions(unreachableDisks(site, '/subscriptions/1'))).toEqual(['keep Disk']);
+  expect(decisions(unreachableDisks({ ...site, subscription: '/subscriptions/1' }))).toEqual([
+    'keep Disk',
+  ]);
 });
 
 test.each([

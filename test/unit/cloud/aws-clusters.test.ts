@@ -1,4 +1,5 @@
-import type { EksCluster, Tags } from '../../../activities/providers/aws/ownership/inventory.ts';
+import type { EksCluster } from '../../../activities/providers/aws/ownership/inventory.ts';
+import type { Tags } from '../../../model/cloud/decision.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import {
   decisions,

@@ -2,7 +2,7 @@ import { createCipheriv } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { joinCloud } from '../../../activities/providers/cloud.ts';
-import type { DnsProvider } from '../../../activities/providers/provider.ts';
+import type { DnsService } from '../../../activities/providers/provider.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { DnsSettings } from '../../../model/config/dns.ts';
 import { decisions } from '../../support/aws-inventory.ts';
@@ -221,10 +221,9 @@ describe('encrypted ownership records', () => {
     ['x'.repeat(32), {}],
     [undefined, {}],
   ])('with the key %s', async (txtEncryptionKey, expected) => {
-    const provider = { list: async () => records } as unknown as DnsProvider;
-    const cloud = joinCloud(undefined, {
-      provider,
-      settings: DnsSettings.parse({ ...base, txtEncryptionKey }),
+    const provider = { list: async () => records } as unknown as DnsService;
+    const cloud = joinCloud({
+      dns: { service: provider, settings: DnsSettings.parse({ ...base, txtEncryptionKey }) },
     });
     const { findings, notChecked } = await cloud.survey(pr1, new AbortController().signal);
     expect(decisions(findings)).toEqual(expected);

@@ -1,8 +1,7 @@
-import { emptyInventory } from '../../../activities/providers/aws/ownership/inventory.ts';
 import { awsListing } from '../../../activities/providers/aws/ownership/near-matches.ts';
 import { azureListing } from '../../../activities/providers/azure/ownership/near-matches.ts';
 import { findNearMatches } from '../../../model/cloud/near-matches.ts';
-import { balancer, item, stack, stackTags } from '../../support/aws-inventory.ts';
+import { balancer, emptyInventory, item, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published } from '../../support/dns-records.ts';
 import { scopeOf } from '../../support/exposures.ts';
 

@@ -1,6 +1,8 @@
 // Holds the policies against the calls in the source, in both directions.
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PROVIDERS } from '../../../activities/providers/index.ts';
+import { permissionsOf } from '../../../activities/providers/lookup.ts';
 import { projectRoot } from '../../../infra/lab/process.ts';
 
 const SERVICES = {
@@ -23,7 +25,7 @@ const granted = (...files) => unique(files.flatMap(statements).flatMap(({ Action
 
 function callsIn(source: string): string[] {
   const client = `(?<client>${Object.keys(SERVICES).join('|')})`;
-  const direct = new RegExp(`\\b${client}\\s*\\.(?<call>[a-z]\\w+)\\(`, 'g');
+  const direct = new RegExp(`\\b${client}\\s*\\.(?<call>(?!paginate)[a-z]\\w+)\\(`, 'g');
   // A paginator's client is named in the call, or just before it.
   const clients = [...source.matchAll(new RegExp(`client: [\\w.]*?\\b${client}\\b`, 'g'))];
   const paged = [...source.matchAll(/paginate(\w+)\(\s*\{?\s*/g)].map(
@@ -70,8 +72,17 @@ test('the Azure roles can read every type that the code lists', () => {
   const azure = globSync('activities/providers/azure/**/*.ts', { cwd: projectRoot })
     .map(read)
     .join();
-  const types = unique(azure.match(/Microsoft\.\w+\/\w+/g));
+  const types = unique(azure.replaceAll(/actions: \[[^\]]*\]/g, '').match(/Microsoft\.\w+\/\w+/g));
   expect(types).toContain('Microsoft.Compute/disks');
   const needed = types.map((type) => `${type}/${type.endsWith('/tags') ? 'write' : 'read'}`);
   expect(actions).toEqual(expect.arrayContaining(needed));
+});
+
+test('the committed files are what `npm run policies` writes from the declared permissions', () => {
+  const generated = PROVIDERS.map((provider) => provider.policyFiles?.(permissionsOf(provider)));
+  const committed = globSync('infra/{iam,azure}/*.json', { cwd: projectRoot });
+  const files = Object.assign({}, ...generated);
+  expect(Object.keys(files)).toEqual(expect.arrayContaining(committed));
+  for (const [path, policy] of Object.entries(files))
+    expect(JSON.parse(read(path))).toEqual(policy);
 });

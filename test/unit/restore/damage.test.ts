@@ -5,12 +5,12 @@ import { DamagedDocument, isPermanentDamage } from '../../../activities/archive/
 import { snapshotIndexDoc } from '../../../activities/archive/documents.ts';
 import { refusalsForHolds } from '../../../activities/hold/lifted.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
-import { expireSnapshots } from '../../../activities/snapshot/expiry.ts';
 import { entriesToRestore } from '../../../activities/snapshot/entries.ts';
+import { expireSnapshots } from '../../../activities/snapshot/expiry.ts';
 import { readParts } from '../../../activities/snapshot/parts.ts';
 import { principalOf } from '../../../api/principal.ts';
 import { listRuns } from '../../../api/runs/list.ts';
-import { Config } from '../../../model/config/config.ts';
+import { Config } from '../../../worker/config.ts';
 import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
 import { memoryArchive } from '../../support/memory-archive.ts';
 import { filesIn, releases, SAMPLE_KEY } from '../../support/released.ts';

@@ -1,5 +1,5 @@
-import { Config } from '../../../model/config/config.ts';
 import { check } from '../../../model/input/check.ts';
+import { Config } from '../../../worker/config.ts';
 
 const clusters = { preview: { inCluster: true } };
 const janitor = (more) =>

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
-import { Config } from '../../../model/config/config.ts';
-import { expiryOf } from '../../../model/sweep/expiry.ts';
-import { currentDeadline, withExpiry, postponed } from '../../../model/sweep/extension.ts';
-import { evaluateExpiry, whyNotExpired } from '../../../model/sweep/evaluate.ts';
 import { classify } from '../../../model/sweep/classify.ts';
+import { evaluateExpiry, whyNotExpired } from '../../../model/sweep/evaluate.ts';
+import { expiryOf } from '../../../model/sweep/expiry.ts';
+import { currentDeadline, postponed, withExpiry } from '../../../model/sweep/extension.ts';
 import { parseExpires, parseTtl } from '../../../model/sweep/values.ts';
+import { Config } from '../../../worker/config.ts';
 
 const DAY = 86_400_000;
 const NOW = Date.parse('2026-02-10T00:00:00Z');

@@ -1,8 +1,8 @@
 import { send, signatureHeaders } from '../../../activities/notify/send.ts';
 import { deliveriesOf } from '../../../activities/notify/sinks.ts';
-import { Config } from '../../../model/config/config.ts';
 import { linkTo } from '../../../model/notify/event.ts';
 import { slackMessage } from '../../../model/notify/slack.ts';
+import { Config } from '../../../worker/config.ts';
 import { startReceiver, WEBHOOK_SECRET } from '../../support/receiver.ts';
 
 const url = 'https://unwind.example.com/#/teardowns/td-1';

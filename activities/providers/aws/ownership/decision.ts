@@ -1,14 +1,14 @@
-import { hasProtection } from '../../../../model/protection.ts';
+import {
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+  type Tags,
+} from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
+import { hasProtection } from '../../../../model/protection.ts';
+import { uidOf, type AwsItem, type AwsRuleContext } from './inventory.ts';
 import { outlivesCluster } from './tags.ts';
-import { uidOf, type AwsRuleContext, type AwsItem, type Tags } from './inventory.ts';
-
-/** A finding without its resource. */
-export type ResourceDecision = Pick<CloudFinding, 'decision' | 'reason'> &
-  Partial<Omit<CloudFinding, 'resource'>>;
-
-export const keep = (reason: string): ResourceDecision => ({ decision: 'keep', reason });
 
 export function finding(
   kind: string,
@@ -26,12 +26,6 @@ export function finding(
     resource: { ...resource, account: context.account },
   };
 }
-
-export function after(first: CloudFinding[], reason: string): CloudFinding['after'] {
-  return first.map(({ resource }) => ({ uid: resource.uid, reason }));
-}
-
-export const isToBeDeleted = (found: ResourceDecision | undefined) => found?.decision === 'delete';
 
 export function byProtectionTag(tags: Tags): ResourceDecision | undefined {
   if (hasProtection('protect', tags))
@@ -67,7 +61,7 @@ export function whyNotOurs(
   return shared ? keep(shared) : undefined;
 }
 
-/** The last word on a verdict. A mark counts only on what would otherwise be deleted. */
+/** The last check before a deletion. A protection tag counts only on what would otherwise be deleted. */
 export function unlessKept(
   decided: ResourceDecision,
   item: AwsItem,

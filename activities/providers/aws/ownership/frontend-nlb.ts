@@ -1,8 +1,8 @@
 // With `enable-frontend-nlb`, the controller puts an NLB before an Ingress's ALB. The NLB's target
 // groups hold the ALB itself, and no tag of theirs names a namespace.
+import { after, isToBeDeleted, keep } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
-import { after, isToBeDeleted, keep } from './decision.ts';
-import { uidOf, type AwsRuleContext, type AwsInventory, type AwsItem } from './inventory.ts';
+import { uidOf, type AwsInventory, type AwsItem, type AwsRuleContext } from './inventory.ts';
 import { ownerTagsOf } from './tags.ts';
 
 export function isFrontend({ tags }: AwsItem, context: AwsRuleContext): boolean {
@@ -57,8 +57,8 @@ export function keptWithFrontend(
 /** AWS refuses to delete an ALB that a target group holds. */
 export function orderAfterFrontends(
   inventory: AwsInventory,
-  findings: CloudFinding[],
   context: AwsRuleContext,
+  findings: CloudFinding[],
 ) {
   return findings.map((found) => {
     const alb = inventory.balancers.find((it) => uidOf(it) === found.resource.uid);

@@ -3,7 +3,7 @@ import type { CloudFinding, Exposure } from '../../../../model/cloud/findings.ts
 import { stays } from '../../../../model/cloud/scope.ts';
 import { describe, type Named } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
-import type { Balancer, AwsRuleContext, AwsInventory, TargetGroup } from './inventory.ts';
+import type { AwsInventory, AwsRuleContext, Balancer, TargetGroup } from './inventory.ts';
 import { ownerTagsOf } from './tags.ts';
 
 /** The Gateway that the controller made this for. */

@@ -1,7 +1,6 @@
 // What the AWS rules are told about an account, as plain data.
+import type { Tags } from '../../../../model/cloud/decision.ts';
 import type { CloudScope } from '../../../../model/cloud/findings.ts';
-
-export type Tags = Record<string, string>;
 
 export interface AwsItem {
   /** The ARN or id that IaC state holds. */
@@ -88,20 +87,6 @@ export interface AwsInventory {
   nodeGroups: EksPart[];
   fargateProfiles: EksPart[];
   cluster?: EksCluster;
-}
-
-export function emptyInventory(): AwsInventory {
-  return {
-    balancers: [],
-    classicBalancers: [],
-    targetGroups: [],
-    securityGroups: [],
-    volumes: [],
-    instances: [],
-    interfaces: [],
-    nodeGroups: [],
-    fargateProfiles: [],
-  };
 }
 
 /** Whose resources the rules are looking for. */

@@ -1,5 +1,5 @@
-// Turns a controller's claim into a verdict, by looking at what has become of the owner.
-import { describe, type Named } from '../../../../model/resource.ts';
+// Decides from a controller's tags, and from what has become of the owner that they name.
+import type { ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudScope, Exposure } from '../../../../model/cloud/findings.ts';
 import {
   coversNamespace,
@@ -10,8 +10,8 @@ import {
   stays,
 } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
+import { describe, type Named } from '../../../../model/resource.ts';
 import type { OwnerTags } from './tags.ts';
-import type { ResourceDecision } from './decision.ts';
 
 /** Undefined when the owner is a neighbour's. */
 export function decideByOwner(
@@ -57,7 +57,7 @@ export function groupMembers(group: string, scope: CloudScope): Exposure[] {
 }
 
 /**
- * The verdict on one member's target group in an IngressGroup. Its tag gives the namespace exactly,
+ * Decides about one member's target group in an IngressGroup. Its tag gives the namespace exactly,
  * but `web-api-svc` may be Ingress `web` or `web-api`, so any reading that stays keeps it.
  */
 export function decideByMember(

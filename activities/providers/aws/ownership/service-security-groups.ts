@@ -1,12 +1,12 @@
 // cloud-provider-aws tags a Service's security group with the cluster alone, so the Service has
 // to be read from the group's description or name.
 import { createHash } from 'node:crypto';
+import { keep } from '../../../../model/cloud/decision.ts';
 import type { Exposure } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
 import { describe, type Named } from '../../../../model/resource.ts';
-import { keep } from './decision.ts';
-import type { AwsRuleContext, AwsInventory, SecurityGroup } from './inventory.ts';
-import { ownerTagsOf, clusterTag, ownerFrom, type OwnerTags } from './tags.ts';
+import type { AwsInventory, AwsRuleContext, SecurityGroup } from './inventory.ts';
+import { clusterTag, ownerFrom, ownerTagsOf, type OwnerTags } from './tags.ts';
 
 const NLB_DESCRIPTION = '[k8s] Managed SecurityGroup for LoadBalancer';
 

@@ -1,6 +1,7 @@
 // Reads the ownership tags of each controller. Names never prove anything.
+import type { Tags } from '../../../../model/cloud/decision.ts';
 import type { Named } from '../../../../model/resource.ts';
-import type { AwsItem, Tags } from './inventory.ts';
+import type { AwsItem } from './inventory.ts';
 
 /** Whom a controller of this cluster made a resource for. */
 export interface OwnerTags {

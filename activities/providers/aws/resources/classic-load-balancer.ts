@@ -1,25 +1,38 @@
-import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing';
-import type { Balancer } from '../ownership/inventory.ts';
 import { arnOf } from '../arn.ts';
-import { sharedListing, type AwsCall } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../call.ts';
+import type { Balancer } from '../ownership/inventory.ts';
 import { collect, tagsInBatches, unless } from '../replies.ts';
-import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
+import { decideBalancers } from './load-balancer.ts';
 
 const NOT_FOUND = ['LoadBalancerNotFound', 'AccessPointNotFound'];
 
-export const classicLoadBalancers: ResourceType = {
-  kind: 'ClassicLoadBalancer',
+export const classicLoadBalancers: AwsResourceType = {
+  kinds: ['ClassicLoadBalancer'],
+  permissions: [
+    {
+      policy: 'plan',
+      actions: ['elasticloadbalancing:DescribeLoadBalancers', 'elasticloadbalancing:DescribeTags'],
+    },
+    {
+      policy: 'teardown',
+      actions: ['elasticloadbalancing:DeleteLoadBalancer'],
+      on: ['elasticloadbalancing:loadbalancer/*'],
+    },
+  ],
 
-  find: async (session) => ({
+  list: async (session) => ({
     classicBalancers: await sharedListing(session, 'classic balancers', readClassicBalancers),
   }),
+
+  decide: (inventory, context) => decideBalancers(inventory.classicBalancers, inventory, context),
 
   async exists({ name, uid }, session) {
     const found = await unless(NOT_FOUND, readClassicBalancers(session, [name]));
     return found?.[0]?.uid === uid;
   },
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const before = listedItem(attempt.inventory.classicBalancers, finding);
     const [now] = (await unless(NOT_FOUND, readClassicBalancers(attempt, [before.name]))) ?? [];
     return ifUnchanged(before, now, async () => {
@@ -31,7 +44,7 @@ export const classicLoadBalancers: ResourceType = {
 
 export async function readClassicBalancers({ aws, options }: AwsCall, names?: string[]) {
   const input = { LoadBalancerNames: names };
-  const pages = paginateDescribeLoadBalancers({ client: aws.elb }, input, options);
+  const pages = aws.sdk.elb.paginateDescribeLoadBalancers({ client: aws.elb }, input, options);
   const listed = await collect(pages, (page) => page.LoadBalancerDescriptions);
   const ids = listed.map(({ LoadBalancerName = '' }) => LoadBalancerName);
   const found = await tagsInBatches(ids, NOT_FOUND, async (LoadBalancerNames) => {

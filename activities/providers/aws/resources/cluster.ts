@@ -1,29 +1,33 @@
+import { after, isToBeDeleted, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { Refused } from '../../../../model/errors.ts';
-import type { Outcome } from '../../provider.ts';
-import type { AwsCall } from '../connection.ts';
-import {
-  after,
-  byProtectionTag,
-  finding,
-  isToBeDeleted,
-  liftProtection,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import { CHANGED, type WriteOutcome } from '../../resource-type.ts';
+import type { AwsCall } from '../call.ts';
+import { byProtectionTag, finding, liftProtection } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, EksCluster, EksPart } from '../ownership/inventory.ts';
 import { deleteUnlessBusy, unless } from '../replies.ts';
-import { CHANGED, type AwsAttempt, type ResourceType } from '../resource-type.ts';
+import type { AwsAttempt, AwsResourceType } from '../resource-type.ts';
 
 export const EKS_NOT_FOUND = ['ResourceNotFound'];
 
-export const clusters: ResourceType = {
-  kind: 'Cluster',
+export const clusters: AwsResourceType = {
+  kinds: ['Cluster'],
+  permissions: [
+    { policy: 'plan', actions: ['eks:DescribeCluster'], on: ['eks:cluster/*'] },
+    {
+      policy: 'clusters',
+      actions: ['eks:DeleteCluster', 'eks:UpdateClusterConfig'],
+      on: ['eks:cluster/CLUSTER_PREFIX*'],
+    },
+  ],
 
-  find: async ({ cluster }) => ({ cluster }),
+  list: async ({ cluster }) => ({ cluster }),
+
+  decide: decideEks,
 
   exists: async ({ name, uid }, session) => (await readCluster(session, name))?.uid === uid,
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const { aws, options } = attempt;
     const name = attempt.context.clusterName;
     if (finding.decision === 'delete') {
@@ -80,7 +84,7 @@ export async function deleteFromCluster(
   attempt: AwsAttempt,
   before: EksPart | undefined,
   { read, send }: { read: () => Promise<EksPart | undefined>; send: () => Promise<unknown> },
-): Promise<Outcome> {
+): Promise<WriteOutcome> {
   const now = await read();
   const cluster = await sameCluster(attempt);
   if (!cluster || !now || now.uid !== before?.uid) return 'done';
@@ -97,9 +101,9 @@ export async function deleteFromCluster(
     : deleting;
 }
 
-/** The refusal to give when the cluster is not the one that earlier looks saw. */
+/** The refusal to give when the cluster is not the one that was planned for. */
 export function replacement(
-  { cluster }: AwsInventory,
+  cluster: EksCluster | undefined,
   context: AwsRuleContext,
 ): CloudFinding | undefined {
   const planned = context.scope.remembered.find(

@@ -1,15 +1,24 @@
-import { paginateListFargateProfiles } from '@aws-sdk/client-eks';
 import { collect, unless } from '../replies.ts';
-import { listedItem, type AwsSession, type ResourceType } from '../resource-type.ts';
+import { listedItem, type AwsResourceType, type AwsSession } from '../resource-type.ts';
 import { deleteFromCluster, EKS_NOT_FOUND, eksPart } from './cluster.ts';
 
-export const fargateProfiles: ResourceType = {
-  kind: 'FargateProfile',
+/** Decided with their cluster. */
+export const fargateProfiles: AwsResourceType = {
+  kinds: ['FargateProfile'],
+  permissions: [
+    { policy: 'plan', actions: ['eks:ListFargateProfiles'], on: ['eks:cluster/*'] },
+    { policy: 'plan', actions: ['eks:DescribeFargateProfile'], on: ['eks:fargateprofile/*'] },
+    {
+      policy: 'clusters',
+      actions: ['eks:DeleteFargateProfile'],
+      on: ['eks:fargateprofile/CLUSTER_PREFIX*'],
+    },
+  ],
 
-  async find(session) {
+  async list(session) {
     const { aws, options, context } = session;
-    if (!session.cluster || !context.scope.wholeCluster) return {};
-    const pages = paginateListFargateProfiles(
+    if (!session.cluster || !context.scope.wholeCluster) return { fargateProfiles: [] };
+    const pages = aws.sdk.eks.paginateListFargateProfiles(
       { client: aws.eks },
       { clusterName: context.clusterName },
       options,
@@ -24,7 +33,7 @@ export const fargateProfiles: ResourceType = {
 
   exists: async ({ name, uid }, session) => (await read(session, name))?.uid === uid,
 
-  carryOut(finding, attempt) {
+  remove(finding, attempt) {
     const { aws, options, context } = attempt;
     const before = listedItem(attempt.inventory.fargateProfiles, finding);
     const input = { clusterName: context.clusterName, fargateProfileName: before.name };

@@ -1,28 +1,36 @@
 // The environment's share of a load balancer that stays.
 import { isDeepStrictEqual } from 'node:util';
-import {
-  paginateDescribeListeners,
-  paginateDescribeRules,
-  type Action,
-  type Rule,
-} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { Action, Rule } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { isToBeDeleted, keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { Exposure } from '../../../../model/cloud/findings.ts';
 import { goes, named, stays } from '../../../../model/cloud/scope.ts';
-import type { AwsCall } from '../connection.ts';
+import { CHANGED } from '../../resource-type.ts';
+import type { AwsCall } from '../call.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
-import {
-  byProtectionTag,
-  isToBeDeleted,
-  keep,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import { byProtectionTag } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, ListenerRoute } from '../ownership/inventory.ts';
 import { collect, unless } from '../replies.ts';
-import { CHANGED, type ResourceType } from '../resource-type.ts';
+import type { AwsResourceType } from '../resource-type.ts';
 import { decideByOwnTags } from './target-group.ts';
 
-export const listenerRules: ResourceType = {
-  kind: 'ListenerRule',
+/** Listed and decided with their load balancer. */
+export const listenerRules: AwsResourceType = {
+  kinds: ['ListenerRule'],
+  permissions: [
+    {
+      policy: 'plan',
+      actions: [
+        'elasticloadbalancing:DescribeListeners',
+        'elasticloadbalancing:DescribeRules',
+        'elasticloadbalancing:DescribeTags',
+      ],
+    },
+    {
+      policy: 'teardown',
+      actions: ['elasticloadbalancing:DeleteRule'],
+      on: ['elasticloadbalancing:listener-rule/*'],
+    },
+  ],
 
   async exists({ uid }, { aws, options }) {
     const reply = await unless(
@@ -32,7 +40,7 @@ export const listenerRules: ResourceType = {
     return Boolean(reply?.Rules?.length);
   },
 
-  async carryOut({ resource: { uid: RuleArn } }, attempt) {
+  async remove({ resource: { uid: RuleArn } }, attempt) {
     const { aws, options, inventory } = attempt;
     const before = inventory.balancers
       .flatMap((it) => it.routes)
@@ -56,13 +64,13 @@ export async function readRoutes(
 ): Promise<ListenerRoute[]> {
   const { aws, options } = session;
   const config = { client: aws.elbv2 };
-  const pages = paginateDescribeListeners(config, { LoadBalancerArn }, options);
+  const pages = aws.sdk.elbv2.paginateDescribeListeners(config, { LoadBalancerArn }, options);
   const listeners = await collect(pages, (page) => page.Listeners);
   const routes = listeners.map(async ({ ListenerArn, Port, Protocol, DefaultActions }) => {
     const label = `the default action of port ${Port}`;
     const fallback = { label, hosts: [], targetGroups: targetsOf(DefaultActions), tags: {} };
     if (!Protocol?.startsWith('HTTP')) return [fallback];
-    const rulePages = paginateDescribeRules(config, { ListenerArn }, options);
+    const rulePages = aws.sdk.elbv2.paginateDescribeRules(config, { ListenerArn }, options);
     const rules = await unless(
       ['ListenerNotFound'],
       collect(rulePages, (page) => page.Rules),

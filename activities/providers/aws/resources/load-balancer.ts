@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { paginateDescribeLoadBalancers } from '@aws-sdk/client-elastic-load-balancing-v2';
+import {
+  after,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+  type Tags,
+} from '../../../../model/cloud/decision.ts';
 import type { CloudFinding, Exposure } from '../../../../model/cloud/findings.ts';
 import {
   answersAt,
@@ -10,18 +16,10 @@ import {
   stays,
 } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
-import { sharedListing, type AwsCall } from '../connection.ts';
+import { CHANGED } from '../../resource-type.ts';
+import { sharedListing, type AwsCall } from '../call.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
-import {
-  after,
-  byProtectionTag,
-  finding,
-  isToBeDeleted,
-  keep,
-  liftProtection,
-  whyNotOurs,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import { byProtectionTag, finding, liftProtection, whyNotOurs } from '../ownership/decision.ts';
 import { backendOf, isFrontend, keptWithFrontend } from '../ownership/frontend-nlb.ts';
 import { gatewayOf, sharedGatewayApproval } from '../ownership/gateways.ts';
 import {
@@ -30,23 +28,41 @@ import {
   type AwsRuleContext,
   type Balancer,
   type ListenerRoute,
-  type Tags,
   type TargetGroup,
 } from '../ownership/inventory.ts';
 import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { balancerNameFor, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
 import { collect, deleteUnlessBusy, unless } from '../replies.ts';
-import { CHANGED, ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { decideRoute, readRoutes } from './listener-rule.ts';
 import { servesOthers } from './target-group.ts';
 
 const PROTECTION = 'deletion_protection.enabled';
 
 /** Application and network load balancers. Their listeners go with them. */
-export const loadBalancers: ResourceType = {
-  kind: 'LoadBalancer',
+export const loadBalancers: AwsResourceType = {
+  kinds: ['LoadBalancer'],
+  permissions: [
+    {
+      policy: 'plan',
+      actions: [
+        'elasticloadbalancing:DescribeLoadBalancers',
+        'elasticloadbalancing:DescribeLoadBalancerAttributes',
+        'elasticloadbalancing:DescribeTags',
+      ],
+    },
+    {
+      policy: 'teardown',
+      actions: [
+        'elasticloadbalancing:DeleteLoadBalancer',
+        'elasticloadbalancing:ModifyLoadBalancerAttributes',
+      ],
+      on: ['elasticloadbalancing:loadbalancer/*'],
+    },
+  ],
+  hostnames: /\.elb\.([a-z0-9-]+\.)?amazonaws\.com(\.cn)?$/,
 
-  async find(session) {
+  async list(session) {
     const balancers = await Promise.all(
       (await sharedListing(session, 'balancers', readBalancers)).map(async (it) =>
         needsDetail(it.tags, session.context) ? withDetail(session, it) : it,
@@ -55,10 +71,12 @@ export const loadBalancers: ResourceType = {
     return { balancers: balancers.filter((it) => it !== undefined) };
   },
 
+  decide: (inventory, context) => decideBalancers(inventory.balancers, inventory, context),
+
   exists: async ({ uid }, session) =>
     Boolean((await unless(ELB_NOT_FOUND, readBalancers(session, [uid])))?.length),
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const { aws, options } = attempt;
     const before = listedItem(attempt.inventory.balancers, finding);
     const LoadBalancerArn = before.id;
@@ -86,7 +104,7 @@ export const loadBalancers: ResourceType = {
 export async function readBalancers(session: AwsCall, arns?: string[]): Promise<Balancer[]> {
   const { aws, options } = session;
   const input = { LoadBalancerArns: arns };
-  const pages = paginateDescribeLoadBalancers({ client: aws.elbv2 }, input, options);
+  const pages = aws.sdk.elbv2.paginateDescribeLoadBalancers({ client: aws.elbv2 }, input, options);
   const balancers = (await collect(pages, (page) => page.LoadBalancers)).map((it) => ({
     kind: 'LoadBalancer' as const,
     id: it.LoadBalancerArn ?? '',
@@ -122,8 +140,11 @@ export function needsDetail(tags: Tags, { clusterName, scope }: AwsRuleContext):
   return Boolean(ownerTags && (ownerTags.group ?? decideByOwner(ownerTags, scope)));
 }
 
-export function decideBalancers(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
-  const all = [...inventory.balancers, ...inventory.classicBalancers];
+export function decideBalancers(
+  all: Balancer[],
+  inventory: AwsInventory,
+  context: AwsRuleContext,
+): CloudFinding[] {
   const decide = (frontend: boolean, related: (balancer: Balancer) => Related) =>
     all
       .filter((it) => isFrontend(it, context) === frontend)

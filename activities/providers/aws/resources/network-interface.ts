@@ -1,26 +1,29 @@
-// What a cluster's nodes leave behind.
-import { paginateDescribeNetworkInterfaces } from '@aws-sdk/client-ec2';
-import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+// The interfaces that a cluster's CNI leaves behind.
+import { keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
-import type { AwsCall } from '../connection.ts';
-import { finding, keep, unlessKept, type ResourceDecision } from '../ownership/decision.ts';
-import type {
-  AwsInventory,
-  AwsRuleContext,
-  Ec2Instance,
-  NetworkInterface,
-} from '../ownership/inventory.ts';
+import { CHANGED } from '../../resource-type.ts';
+import type { AwsCall } from '../call.ts';
+import { finding, unlessKept } from '../ownership/decision.ts';
+import type { AwsInventory, AwsRuleContext, NetworkInterface } from '../ownership/inventory.ts';
 import { clusterTag, isClusterSecurityGroup } from '../ownership/tags.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
-import { CHANGED, ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInstances } from './instance.ts';
 
-export const networkInterfaces: ResourceType = {
-  kind: 'NetworkInterface',
+export const networkInterfaces: AwsResourceType = {
+  kinds: ['NetworkInterface'],
+  permissions: [
+    { policy: 'plan', actions: ['ec2:DescribeNetworkInterfaces', 'ec2:DescribeInstances'] },
+    {
+      policy: 'clusters',
+      actions: ['ec2:DeleteNetworkInterface'],
+      on: ['ec2:network-interface/*'],
+    },
+  ],
 
-  async find(session) {
-    if (!session.context.scope.wholeCluster) return {};
+  async list(session) {
+    if (!session.context.scope.wholeCluster) return { interfaces: [] };
     const listed = await readInterfaces(session, 'tag-key', [CNI_INSTANCE_TAG]);
     const loose = listed.filter(({ status }) => status === 'available');
     const ids = loose.flatMap(({ tags }) => tags[CNI_INSTANCE_TAG] ?? []);
@@ -33,10 +36,16 @@ export const networkInterfaces: ResourceType = {
     };
   },
 
+  decide: (inventory, context) =>
+    inventory.interfaces.flatMap((eni) => {
+      const decided = context.scope.wholeCluster && decideInterface(eni, inventory, context);
+      return decided ? [finding('NetworkInterface', eni, decided, context)] : [];
+    }),
+
   exists: async ({ uid }, session) =>
     (await readInterfaces(session, 'network-interface-id', [uid])).length > 0,
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const { aws, options } = attempt;
     const before = listedItem(attempt.inventory.interfaces, finding);
     const [now] = await readInterfaces(attempt, 'network-interface-id', [before.id]);
@@ -53,7 +62,7 @@ export async function readInterfaces({ aws, options }: AwsCall, filter: string, 
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => paginateDescribeNetworkInterfaces({ client: aws.ec2 }, input, options),
+    (input) => aws.sdk.ec2.paginateDescribeNetworkInterfaces({ client: aws.ec2 }, input, options),
     (page) => page.NetworkInterfaces,
   );
   return listed.map(({ NetworkInterfaceId: id = '', ...it }) => ({
@@ -69,35 +78,6 @@ export async function readInterfaces({ aws, options }: AwsCall, filter: string, 
 
 export const CNI_INSTANCE_TAG = 'node.k8s.amazonaws.com/instance_id';
 const CNI_CLUSTER_TAG = 'cluster.k8s.amazonaws.com/name';
-const KARPENTER_TAGS = ['karpenter.sh/nodepool', 'karpenter.sh/provisioner-name'];
-
-export function judgeNodes(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
-  if (!context.scope.wholeCluster) return [];
-  return [
-    ...inventory.instances.flatMap((instance) => {
-      const decided = decideInstance(instance, context);
-      return decided ? [finding('Instance', instance, decided, context)] : [];
-    }),
-    ...inventory.interfaces.flatMap((eni) => {
-      const decided = decideInterface(eni, inventory, context);
-      return decided ? [finding('NetworkInterface', eni, decided, context)] : [];
-    }),
-  ];
-}
-
-function decideInstance(
-  instance: Ec2Instance,
-  context: AwsRuleContext,
-): ResourceDecision | undefined {
-  const { tags, state } = instance;
-  const cluster = clusterTag(tags, context.clusterName);
-  const goesWithEks = 'eks:nodegroup-name' in tags || 'eks:kubernetes-node-pool-name' in tags;
-  if (!cluster || state === 'terminated' || goesWithEks) return undefined;
-  const pool = KARPENTER_TAGS.find((key) => key in tags);
-  if (!pool) return keep("It has the cluster's tag, but neither EKS nor Karpenter made it.");
-  const reason = `It is tagged ${cluster} and ${pool}=${tags[pool]}.`;
-  return unlessKept({ decision: 'delete', reason, phase: 'leftovers' }, instance, context);
-}
 
 function decideInterface(
   eni: NetworkInterface,

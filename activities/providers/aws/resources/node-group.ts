@@ -1,15 +1,20 @@
-import { paginateListNodegroups } from '@aws-sdk/client-eks';
 import { collect, unless } from '../replies.ts';
-import { listedItem, type AwsSession, type ResourceType } from '../resource-type.ts';
+import { listedItem, type AwsResourceType, type AwsSession } from '../resource-type.ts';
 import { deleteFromCluster, EKS_NOT_FOUND, eksPart } from './cluster.ts';
 
-export const nodeGroups: ResourceType = {
-  kind: 'NodeGroup',
+/** Decided with their cluster. */
+export const nodeGroups: AwsResourceType = {
+  kinds: ['NodeGroup'],
+  permissions: [
+    { policy: 'plan', actions: ['eks:ListNodegroups'], on: ['eks:cluster/*'] },
+    { policy: 'plan', actions: ['eks:DescribeNodegroup'], on: ['eks:nodegroup/*'] },
+    { policy: 'clusters', actions: ['eks:DeleteNodegroup'], on: ['eks:nodegroup/CLUSTER_PREFIX*'] },
+  ],
 
-  async find(session) {
+  async list(session) {
     const { aws, options, context } = session;
-    if (!session.cluster || !context.scope.wholeCluster) return {};
-    const pages = paginateListNodegroups(
+    if (!session.cluster || !context.scope.wholeCluster) return { nodeGroups: [] };
+    const pages = aws.sdk.eks.paginateListNodegroups(
       { client: aws.eks },
       { clusterName: context.clusterName },
       options,
@@ -24,7 +29,7 @@ export const nodeGroups: ResourceType = {
 
   exists: async ({ name, uid }, session) => (await read(session, name))?.uid === uid,
 
-  carryOut(finding, attempt) {
+  remove(finding, attempt) {
     const { aws, options, context } = attempt;
     const before = listedItem(attempt.inventory.nodeGroups, finding);
     const input = { clusterName: context.clusterName, nodegroupName: before.name };

@@ -1,17 +1,17 @@
 // Rules in other security groups, the nodes' above all, that name something that goes.
 import type { IpPermission } from '@aws-sdk/client-ec2';
+import {
+  after,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+} from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { goes, named, recall } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
 import { describe } from '../../../../model/resource.ts';
-import {
-  after,
-  byProtectionTag,
-  finding,
-  isToBeDeleted,
-  keep,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import { CHANGED } from '../../resource-type.ts';
+import { byProtectionTag, finding } from '../ownership/decision.ts';
 import type {
   AwsInventory,
   AwsRuleContext,
@@ -20,11 +20,20 @@ import type {
 } from '../ownership/inventory.ts';
 import { balancerNameFor, clusterTag } from '../ownership/tags.ts';
 import { unless } from '../replies.ts';
-import { CHANGED, ifUnchanged, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, type AwsResourceType } from '../resource-type.ts';
 import { GROUP_NOT_FOUND, readSecurityGroup } from './security-group.ts';
 
-export const securityGroupRules: ResourceType = {
-  kind: 'SecurityGroupRule',
+export const securityGroupRules: AwsResourceType = {
+  kinds: ['SecurityGroupRule'],
+  permissions: [
+    {
+      policy: 'teardown',
+      actions: ['ec2:RevokeSecurityGroupEgress', 'ec2:RevokeSecurityGroupIngress'],
+      on: ['ec2:security-group/*'],
+    },
+  ],
+
+  revise: withGroupRules,
 
   async exists({ uid }, session) {
     const [groupId = ''] = uid.split('_');
@@ -32,12 +41,12 @@ export const securityGroupRules: ResourceType = {
     return group?.rules.some((rule) => ruleId(groupId, rule) === uid) ?? false;
   },
 
-  async carryOut({ resource }, attempt) {
+  async remove({ resource }, attempt) {
     const { aws, options, inventory } = attempt;
     const ruleIn = ({ id, rules }: SecurityGroup) =>
       rules.find((rule) => ruleId(id, rule) === resource.uid);
     const holder = inventory.securityGroups.find(ruleIn);
-    if (!holder) throw new Error(`${resource.name} is not part of this survey`);
+    if (!holder) throw new Error(`${resource.name} was not listed`);
     return ifUnchanged(holder, await readSecurityGroup(attempt, holder.id), async (now) => {
       const rule = ruleIn(now);
       if (!rule) return 'done';
@@ -71,8 +80,8 @@ export function ruleId(groupId: string, rule: GroupRule): string {
 /** Returns `earlier` with the rules added, and each security group ordered after its rules. */
 export function withGroupRules(
   inventory: AwsInventory,
-  earlier: CloudFinding[],
   context: AwsRuleContext,
+  earlier: CloudFinding[],
 ) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   const rules = inventory.securityGroups.flatMap((holder) =>
@@ -87,7 +96,8 @@ export function withGroupRules(
       const name = `${holder.name} ${rule.direction} ${ports} ${rule.peer}`;
       const item = { id: ruleId(holder.id, rule), name, tags: {} };
       const held =
-        byProtectionTag(holder.tags) && keep(`${holder.name} is marked to be left alone.`);
+        byProtectionTag(holder.tags) &&
+        keep(`${holder.name} is tagged unwind/protect or unwind/retain.`);
       return [{ peer, rule: finding('SecurityGroupRule', item, held ?? decided, context) }];
     }),
   );

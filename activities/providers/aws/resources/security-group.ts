@@ -1,4 +1,10 @@
-import { paginateDescribeSecurityGroups, type IpPermission } from '@aws-sdk/client-ec2';
+import type { IpPermission } from '@aws-sdk/client-ec2';
+import {
+  after,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+} from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import {
   coversNamespace,
@@ -9,15 +15,8 @@ import {
 } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
-import { sharedListing, type AwsCall } from '../connection.ts';
-import {
-  after,
-  finding,
-  isToBeDeleted,
-  keep,
-  unlessKept,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import { sharedListing, type AwsCall } from '../call.ts';
+import { finding, unlessKept } from '../ownership/decision.ts';
 import {
   uidOf,
   type AwsInventory,
@@ -29,21 +28,27 @@ import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { serviceOwnerTags, unprovenNlbGroup } from '../ownership/service-security-groups.ts';
 import { isClusterSecurityGroup, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
 import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
-import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interface.ts';
 
 export const GROUP_NOT_FOUND = ['InvalidGroup.NotFound'];
 
-export const securityGroups: ResourceType = {
-  kind: 'SecurityGroup',
+export const securityGroups: AwsResourceType = {
+  kinds: ['SecurityGroup'],
+  permissions: [
+    { policy: 'plan', actions: ['ec2:DescribeSecurityGroups', 'ec2:DescribeNetworkInterfaces'] },
+    { policy: 'teardown', actions: ['ec2:DeleteSecurityGroup'], on: ['ec2:security-group/*'] },
+  ],
 
-  find: async (session) => ({
+  list: async (session) => ({
     securityGroups: await sharedListing(session, 'security groups', readSecurityGroups),
   }),
 
+  decide: decideSecurityGroups,
+
   exists: async ({ uid }, session) => (await readSecurityGroup(session, uid)) !== undefined,
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const { aws, options } = attempt;
     const before = listedItem(attempt.inventory.securityGroups, finding);
     return ifUnchanged(before, await readSecurityGroup(attempt, before.id), async ({ id }) => {
@@ -68,7 +73,7 @@ export async function readSecurityGroup(session: AwsCall, id: string) {
 
 export async function readSecurityGroups({ aws, options }: AwsCall, ids?: string[]) {
   const input = ids ? { GroupIds: ids } : { MaxResults: 1000 };
-  const pages = paginateDescribeSecurityGroups({ client: aws.ec2 }, input, options);
+  const pages = aws.sdk.ec2.paginateDescribeSecurityGroups({ client: aws.ec2 }, input, options);
   return (await collect(pages, (page) => page.SecurityGroups)).map((it): SecurityGroup => ({
     id: it.GroupId ?? '',
     name: it.GroupName ?? '',
@@ -102,11 +107,11 @@ function rulesFrom(direction: GroupRule['direction'], permissions: IpPermission[
   });
 }
 
-/** `earlier` holds the findings on load balancers and network interfaces. */
+/** `earlier` holds the findings on load balancers. */
 export function decideSecurityGroups(
   inventory: AwsInventory,
-  earlier: CloudFinding[],
   context: AwsRuleContext,
+  earlier: CloudFinding[],
 ) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   const balancers = [...inventory.balancers, ...inventory.classicBalancers];
@@ -137,7 +142,7 @@ export function decideSecurityGroups(
   });
 }
 
-/** An IngressGroup's security group shares the fate of the group's balancer. */
+/** An IngressGroup's security group goes or stays with the group's balancer. */
 function decideByGroup(
   group: SecurityGroup,
   ownerTags: OwnerTags,

@@ -1,4 +1,9 @@
-import { paginateDescribeTargetGroups } from '@aws-sdk/client-elastic-load-balancing-v2';
+import {
+  after,
+  isToBeDeleted,
+  keep,
+  type ResourceDecision,
+} from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import {
   coversNamespace,
@@ -8,17 +13,10 @@ import {
   stays,
 } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
-import { sharedListing, type AwsCall } from '../connection.ts';
+import { sharedListing, type AwsCall } from '../call.ts';
 import { ELB_NOT_FOUND, withTags } from '../elbv2-tags.ts';
-import {
-  after,
-  finding,
-  isToBeDeleted,
-  keep,
-  unlessKept,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
-import { backendOf, isFrontend } from '../ownership/frontend-nlb.ts';
+import { finding, unlessKept } from '../ownership/decision.ts';
+import { backendOf, isFrontend, orderAfterFrontends } from '../ownership/frontend-nlb.ts';
 import { gatewayOf } from '../ownership/gateways.ts';
 import {
   uidOf,
@@ -29,21 +27,35 @@ import {
 import { decideByMember, decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { clustersNamed, ownerTagsOf } from '../ownership/tags.ts';
 import { collect, deleteUnlessBusy, unless } from '../replies.ts';
-import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
-export const targetGroups: ResourceType = {
-  kind: 'TargetGroup',
+export const targetGroups: AwsResourceType = {
+  kinds: ['TargetGroup'],
+  permissions: [
+    {
+      policy: 'plan',
+      actions: ['elasticloadbalancing:DescribeTargetGroups', 'elasticloadbalancing:DescribeTags'],
+    },
+    {
+      policy: 'teardown',
+      actions: ['elasticloadbalancing:DeleteTargetGroup'],
+      on: ['elasticloadbalancing:targetgroup/*'],
+    },
+  ],
 
-  find: async (session) => ({
+  list: async (session) => ({
     targetGroups: await sharedListing(session, 'target groups', readTargetGroups),
   }),
+
+  decide: decideTargetGroups,
+  revise: orderAfterFrontends,
 
   async exists({ uid }, { aws, options }) {
     const call = aws.elbv2.describeTargetGroups({ TargetGroupArns: [uid] }, options);
     return Boolean((await unless(ELB_NOT_FOUND, call))?.TargetGroups?.length);
   },
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const { aws, options } = attempt;
     const before = listedItem(attempt.inventory.targetGroups, finding);
     const [now] = await withTags(attempt, [before]);
@@ -56,7 +68,8 @@ export const targetGroups: ResourceType = {
 };
 
 export async function readTargetGroups(session: AwsCall): Promise<TargetGroup[]> {
-  const pages = paginateDescribeTargetGroups({ client: session.aws.elbv2 }, {}, session.options);
+  const { aws, options } = session;
+  const pages = aws.sdk.elbv2.paginateDescribeTargetGroups({ client: aws.elbv2 }, {}, options);
   const groups = (await collect(pages, (page) => page.TargetGroups)).map((it) => ({
     id: it.TargetGroupArn ?? '',
     name: it.TargetGroupName ?? '',
@@ -122,8 +135,8 @@ function decideFrontend(
 /** `earlier` holds the findings on load balancers and their rules. */
 export function decideTargetGroups(
   inventory: AwsInventory,
-  earlier: CloudFinding[],
   context: AwsRuleContext,
+  earlier: CloudFinding[],
 ) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   return inventory.targetGroups.flatMap((group) => {

@@ -1,4 +1,4 @@
-import { paginateDescribeVolumes } from '@aws-sdk/client-ec2';
+import { isToBeDeleted, keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import {
   decideByClaimUid,
   keptForVolume,
@@ -9,25 +9,22 @@ import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
 import { coversNamespace, goes, recall, stays } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
-import type { AwsCall } from '../connection.ts';
-import {
-  byProtectionTag,
-  finding,
-  isToBeDeleted,
-  keep,
-  unlessKept,
-  whyNotOurs,
-  type ResourceDecision,
-} from '../ownership/decision.ts';
+import type { AwsCall } from '../call.ts';
+import { byProtectionTag, finding, unlessKept, whyNotOurs } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, EbsVolume } from '../ownership/inventory.ts';
 import { clustersNamed } from '../ownership/tags.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
-import { ifUnchanged, listedItem, type ResourceType } from '../resource-type.ts';
+import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
-export const volumes: ResourceType = {
-  kind: 'Volume',
+export const volumes: AwsResourceType = {
+  kinds: ['Volume'],
+  permissions: [
+    { policy: 'plan', actions: ['ec2:DescribeVolumes'] },
+    { policy: 'teardown', actions: ['ec2:DeleteVolume'], on: ['ec2:volume/*'] },
+  ],
+  volumeDrivers: /\bebs\b/,
 
-  async find(session) {
+  async list(session) {
     const { scope } = session.context;
     const ids = [
       ...scope.volumes
@@ -51,9 +48,11 @@ export const volumes: ResourceType = {
     return { volumes: [...new Map(lists.flat().map((disk) => [disk.id, disk])).values()] };
   },
 
+  decide: decideVolumes,
+
   exists: async ({ uid }, session) => (await readVolumes(session, 'volume-id', [uid])).length > 0,
 
-  async carryOut(finding, attempt) {
+  async remove(finding, attempt) {
     const before = listedItem(attempt.inventory.volumes, finding);
     const [now] = await readVolumes(attempt, 'volume-id', [before.id]);
     return ifUnchanged(before, now, async ({ id, attachedTo, state }) => {
@@ -71,7 +70,7 @@ export async function readVolumes({ aws, options }: AwsCall, filter: string, val
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => paginateDescribeVolumes({ client: aws.ec2 }, input, options),
+    (input) => aws.sdk.ec2.paginateDescribeVolumes({ client: aws.ec2 }, input, options),
     (page) => page.Volumes,
   );
   return listed

@@ -1,5 +1,5 @@
 // Resource Manager's JSON, as far as the rules read it. Real replies carry more.
-export type Tags = Record<string, string>;
+import type { Tags } from '../../../../model/cloud/decision.ts';
 
 export interface Reference {
   id: string;

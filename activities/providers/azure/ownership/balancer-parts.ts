@@ -1,7 +1,7 @@
 // Reading and editing a load balancer. An edit copies every field that it does not know.
 import { nameIn, same, uidOf, type BalancerPart, type LoadBalancer } from './arm.ts';
-import { prefixIn } from './services.ts';
 import type { AzureRuleContext } from './scope.ts';
+import { prefixIn } from './services.ts';
 
 /** The names that the cloud provider gives to this cluster's balancers. */
 export function isClusters(context: AzureRuleContext, { name }: LoadBalancer): boolean {

@@ -1,5 +1,5 @@
-import { listOf } from '../../../../model/text.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
+import { listOf } from '../../../../model/text.ts';
 import { uidOf, type ArmResource } from './arm.ts';
 import { label } from './group-contents.ts';
 import { earlier, type AzureRuleContext } from './scope.ts';

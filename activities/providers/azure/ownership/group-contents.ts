@@ -1,6 +1,7 @@
 // Which of a node resource group's contents AKS made. Whatever is not recognised is a user's.
+import type { Tags } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
-import { isWithin, same, type ArmResource, type Tags } from './arm.ts';
+import { isWithin, same, type ArmResource } from './arm.ts';
 
 /** What the rules need of an AKS cluster. */
 export interface AksCluster {

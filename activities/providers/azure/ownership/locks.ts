@@ -1,6 +1,6 @@
+import { refuse, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { isWithin, type Lock } from './arm.ts';
-import { refuse, type ResourceDecision } from './scope.ts';
 
 function lockScope({ id }: Lock): string {
   return id.replace(/\/providers\/Microsoft\.Authorization\/locks\/[^/]+$/i, '');

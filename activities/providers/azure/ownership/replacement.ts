@@ -1,15 +1,16 @@
+import { refuse } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { recall } from '../../../../model/cloud/scope.ts';
 import { clusterResource } from '../resources/cluster.ts';
 import type { AksCluster } from './group-contents.ts';
-import { refuse, type AzureRuleContext } from './scope.ts';
+import type { AzureRuleContext } from './scope.ts';
 
 /** In the memo of a finding that was made when there was no cluster. */
 const NO_CLUSTER = 'gone';
 
 /**
  * A cluster made again under the same name gets a node resource group of the same name too. Once
- * that has happened, nothing that a look finds is this teardown's.
+ * that has happened, nothing that a listing finds is this teardown's.
  */
 export function replacement(
   context: AzureRuleContext,

@@ -1,8 +1,18 @@
-import { hasProtection } from '../../../../model/protection.ts';
-import type { Resource } from '../../../../model/resource.ts';
+import { keep, refuse, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
 import { coversNamespace } from '../../../../model/cloud/scope.ts';
-import { isWithin, uidOf, type ArmResource } from './arm.ts';
+import { hasProtection } from '../../../../model/protection.ts';
+import type { Resource } from '../../../../model/resource.ts';
+import {
+  isWithin,
+  uidOf,
+  type ArmResource,
+  type LoadBalancer,
+  type Lock,
+  type ManagedDisk,
+  type PublicIp,
+} from './arm.ts';
+import type { AksCluster } from './group-contents.ts';
 
 /** Where one cluster's controllers put things, and what is asked of it. */
 export interface AzureRuleContext {
@@ -12,7 +22,19 @@ export interface AzureRuleContext {
   group?: string;
   /** AKS gives each cluster a group of its own. Clusters that it does not manage may share one. */
   aks: boolean;
+  /** The id of the account's subscription. */
+  subscription: string;
+  allowDelete: boolean;
   scope: CloudScope;
+}
+
+/** What the Azure rules are told about a subscription, as plain data. */
+export interface AzureInventory {
+  balancers: LoadBalancer[];
+  ips: PublicIp[];
+  disks: ManagedDisk[];
+  /** Read only when the node resource group goes. Its cluster and group are absent once gone. */
+  nodeGroup?: { cluster?: AksCluster; group?: ArmResource; listed: ArmResource[]; locks: Lock[] };
 }
 
 export function inGroup({ group }: AzureRuleContext, id: string): boolean {
@@ -43,11 +65,6 @@ export function earlier({ scope, account }: AzureRuleContext, ...kinds: string[]
       resource.system === 'azure' && resource.account === account && kinds.includes(resource.kind),
   );
 }
-
-export type ResourceDecision = Pick<CloudFinding, 'decision' | 'reason' | 'memo' | 'retained'>;
-
-export const keep = (reason: string): ResourceDecision => ({ decision: 'keep', reason });
-export const refuse = (reason: string): ResourceDecision => ({ decision: 'refuse', reason });
 
 /** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
 export function byProtectionTag(

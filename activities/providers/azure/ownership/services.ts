@@ -1,6 +1,6 @@
 // How cloud-provider-azure ties what it makes to a Service.
-import type { Named } from '../../../../model/resource.ts';
 import type { Exposure } from '../../../../model/cloud/findings.ts';
+import type { Named } from '../../../../model/resource.ts';
 import { groupIn, same, tag, type PublicIp } from './arm.ts';
 import { covers, earlier, type AzureRuleContext } from './scope.ts';
 
@@ -30,7 +30,7 @@ function serviceName({ namespace, name }: Omit<ServiceName, 'kind'>): ServiceNam
   return { kind: 'Service', namespace, name };
 }
 
-/** The Services that go, or that went since an earlier look, by prefix. */
+/** The Services that go, or that went during this teardown, by prefix. */
 export function goingServices(context: AzureRuleContext): Map<string, Named[]> {
   const going = new Map<string, Named[]>();
   for (const { memo, owners } of earlier(context, 'LoadBalancerRules', 'LoadBalancerFrontend')) {

@@ -1,10 +1,13 @@
 // An AKS cluster, and the node resource group that should go with it.
+import { refuse, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { Refused } from '../../../../model/errors.ts';
 import { hasProtection } from '../../../../model/protection.ts';
 import { count, listOf } from '../../../../model/text.ts';
+import { CHANGED } from '../../resource-type.ts';
 import { deleteCluster, getCluster } from '../aks.ts';
 import { API } from '../arm.ts';
+import { listResources } from '../exists.ts';
 import { begin, follow, removing } from '../operations.ts';
 import { same, type ArmResource, type Lock, type PublicIp } from '../ownership/arm.ts';
 import { approvalFor } from '../ownership/group-approval.ts';
@@ -20,37 +23,43 @@ import {
   earlier,
   groupGoes,
   inGroup,
-  refuse,
   resourceOf,
   type AzureRuleContext,
-  type ResourceDecision,
 } from '../ownership/scope.ts';
 import { addressesOf } from '../ownership/services.ts';
-import { CHANGED, type AzureAttempt, type AzureResourceType } from '../resource-type.ts';
+import type { AzureAttempt, AzureResourceType } from '../resource-type.ts';
 import { aksName, listLocks, type AzureSession } from '../session.ts';
-import { readDisks } from './disk.ts';
-import { readNetwork } from './public-ip.ts';
 
 export const cluster: AzureResourceType = {
-  names: ['Cluster', 'ResourceGroup'],
+  kinds: ['Cluster', 'ResourceGroup'],
+  permissions: [
+    { policy: 'teardown', actions: ['Microsoft.Resources/subscriptions/operationresults/read'] },
+    {
+      policy: 'clusters',
+      actions: [
+        'Microsoft.ContainerService/managedClusters/delete',
+        'Microsoft.Resources/subscriptions/resourceGroups/delete',
+      ],
+    },
+  ],
 
-  async find(session, found) {
-    if (!groupGoes(session.context)) return found;
+  async list(session) {
     const { arm, context, group } = session;
-    const [listed, { ips, balancers }, disks, locks] = await Promise.all([
-      group
-        ? arm.list<ArmResource>(`${group.id}/resources`, API.resources, '&$expand=createdTime')
-        : [],
-      readNetwork(session),
-      readDisks(session),
+    if (!groupGoes(context)) return {};
+    const [listed, locks] = await Promise.all([
+      group ? listResources(session, group.id) : [],
       listLocks(arm, [session.cluster?.id, group?.id]),
     ]);
+    return { nodeGroup: { cluster: session.cluster, group, listed, locks } };
+  },
+
+  revise({ nodeGroup, ips, balancers, disks }, context, parts) {
+    if (!nodeGroup) return parts;
     // The group's own listing lags behind each service's, and carries no identities.
     const exact = [...ips, ...balancers, ...disks].filter(({ id }) => inGroup(context, id));
-    const contents = [...listed.filter((item) => !hasOwnListing(item)), ...exact];
-    const { allowDelete } = session.settings;
-    const whole = { cluster: session.cluster, group, contents, ips, locks, allowDelete };
-    return wholeClusterFindings(context, whole, found);
+    const contents = [...nodeGroup.listed.filter((item) => !hasOwnListing(item)), ...exact];
+    const { allowDelete } = context;
+    return wholeClusterFindings(context, { ...nodeGroup, contents, ips, allowDelete }, parts);
   },
 
   async exists(resource, { arm, settings, context }) {
@@ -61,7 +70,7 @@ export const cluster: AzureResourceType = {
   },
 
   async remove(finding, attempt) {
-    const { arm, session } = attempt;
+    const { arm, settings } = attempt;
     if (finding.memo?.operation) return follow(arm, finding, () => stateOf(finding, attempt));
 
     // Nothing can be undone after this, so everything that allowed it is read once more.
@@ -79,7 +88,7 @@ export const cluster: AzureResourceType = {
 
     return begin(finding, () =>
       isCluster
-        ? deleteCluster(arm, aksName(session.settings), again.session.cluster?.etag)
+        ? deleteCluster(arm, aksName(settings), again.session.cluster?.etag)
         : arm.send('delete', arm.url(finding.resource.cloudId ?? '', API.resources)),
     );
   },
@@ -89,9 +98,9 @@ function isDeleting(now: Pick<AzureSession, 'cluster' | 'group'>): boolean {
   return same(now.cluster?.state ?? now.group?.properties?.provisioningState, 'Deleting');
 }
 
-async function stateOf({ resource, memo }: CloudFinding, { arm, session }: AzureAttempt) {
+async function stateOf({ resource, memo }: CloudFinding, { arm, settings }: AzureAttempt) {
   if (resource.kind === 'Cluster') {
-    const current = await getCluster(arm, aksName(session.settings));
+    const current = await getCluster(arm, aksName(settings));
     if (!current || current.identity !== memo?.cluster) return 'gone';
     return isDeleting({ cluster: current }) ? 'changing' : 'there';
   }
@@ -114,7 +123,7 @@ export function clusterResource(context: AzureRuleContext, cluster: AksCluster) 
   return resourceOf(context, 'Cluster', { id, name, stamp: identity });
 }
 
-/** `parts` are the look's other findings. It returns those that still hold, and its own. */
+/** `parts` are the other types' findings. It returns those that still hold, and its own. */
 export function wholeClusterFindings(
   context: AzureRuleContext,
   whole: WholeCluster,

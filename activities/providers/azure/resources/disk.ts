@@ -1,8 +1,10 @@
+import { keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import { decideByClaimUid, keptForVolume, volumeOwner } from '../../../../model/cloud/disks.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { keptForUser, recall, stillKeptForUser } from '../../../../model/cloud/scope.ts';
 import { describe } from '../../../../model/resource.ts';
 import { API } from '../arm.ts';
+import { existsAt } from '../exists.ts';
 import { isWithin, nameIn, same, tag, uidOf, type ManagedDisk } from '../ownership/arm.ts';
 import {
   byProtectionTag,
@@ -10,16 +12,14 @@ import {
   earlier,
   groupGoes,
   inGroup,
-  keep,
   resourceOf,
   type AzureRuleContext,
-  type ResourceDecision,
 } from '../ownership/scope.ts';
-import { deleteChecked, existsAt, type AzureResourceType } from '../resource-type.ts';
+import { deleteChecked, type AzureResourceType } from '../resource-type.ts';
 import type { AzureSession } from '../session.ts';
 
 /** A storage class can put disks in any group, so the environment's are also read by their ids. */
-export function readDisks(session: AzureSession): Promise<ManagedDisk[]> {
+function readDisks(session: AzureSession): Promise<ManagedDisk[]> {
   const { context } = session;
   const volumes = context.scope.volumes.filter(
     ({ decision, claim }) => decision === 'goes' || (claim && covers(context, claim.namespace)),
@@ -36,13 +36,21 @@ export function readDisks(session: AzureSession): Promise<ManagedDisk[]> {
 }
 
 export const disk: AzureResourceType = {
-  names: ['Disk'],
-  find: async (session, found) => [
-    ...found,
-    ...diskFindings(session.context, await readDisks(session)),
-    ...unreachableDisks(session.context, session.arm.subscription),
+  kinds: ['Disk'],
+  permissions: [
+    {
+      policy: 'teardown',
+      actions: [
+        'Microsoft.Compute/disks/read',
+        'Microsoft.Compute/disks/delete',
+        'Microsoft.Compute/locations/diskOperations/read',
+      ],
+    },
   ],
-  exists: (resource, { arm }) => existsAt(arm, resource, API.disks),
+  volumeDrivers: /azure-disk|^disk\.csi\.azure/,
+  list: async (session) => ({ disks: await readDisks(session) }),
+  decide: ({ disks }, context) => [...diskFindings(context, disks), ...unreachableDisks(context)],
+  exists: (resource, session) => existsAt(resource, session, API.disks),
   remove: (finding, { arm }) =>
     deleteChecked<ManagedDisk>(arm, finding, API.disks, (current) => {
       const holder = diskHolder(current);
@@ -51,9 +59,6 @@ export const disk: AzureResourceType = {
 };
 
 const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
-
-type ResourceDecision2 = ResourceDecision &
-  Partial<Pick<CloudFinding, 'needs' | 'owners' | 'phase'>>;
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
 export function diskHolder({
@@ -93,7 +98,7 @@ export function diskFindings(context: AzureRuleContext, disks: ManagedDisk[]): C
 
 const claimNamespace = (disk: ManagedDisk) => tag(disk, 'kubernetes.io-created-for-pvc-namespace');
 
-function unproven(context: AzureRuleContext, reason: string, gate?: boolean): ResourceDecision2 {
+function unproven(context: AzureRuleContext, reason: string, gate?: boolean): ResourceDecision {
   const needs: CloudFinding['needs'] = {
     kind: 'delete-unproven',
     cause: `azure-disks:${context.account}/${context.clusterName}`,
@@ -108,7 +113,7 @@ function unproven(context: AzureRuleContext, reason: string, gate?: boolean): Re
 function byVolume(
   context: AzureRuleContext,
   disk: ManagedDisk,
-): ResourceDecision2 | 'neighbour' | undefined {
+): ResourceDecision | 'neighbour' | undefined {
   const volumes = context.scope.volumes.filter(({ handle }) => same(handle, disk.id));
   const [first] = volumes;
   if (!first) return undefined;
@@ -137,12 +142,12 @@ function byVolume(
   return proven(first.name, owners);
 }
 
-function proven(volume: string, owners: CloudFinding['owners']): ResourceDecision2 {
+function proven(volume: string, owners: CloudFinding['owners']): ResourceDecision {
   const reason = `It is the disk of PersistentVolume ${volume}, whose reclaim policy is Delete.`;
   return { decision: 'delete', reason, owners, memo: { volume, volumeDecision: 'goes' } };
 }
 
-function byMemory(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
+function byMemory(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision | undefined {
   const memo = earlier(context, 'Disk').findLast(
     ({ resource }) => resource.uid === uidOf(disk),
   )?.memo;
@@ -152,7 +157,7 @@ function byMemory(context: AzureRuleContext, disk: ManagedDisk): ResourceDecisio
   return { ...keep(`PersistentVolume ${memo.volume} was set to keep it.`), memo };
 }
 
-function byClaim(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
+function byClaim(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision | undefined {
   const volumeName = tag(disk, 'kubernetes.io-created-for-pv-name') ?? disk.name;
   const byUid = decideByClaimUid(context.scope, volumeName);
   if (byUid?.decision !== 'delete') return byUid;
@@ -165,7 +170,7 @@ function byClaim(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision
 }
 
 /** The driver's tags name a claim, but neither a cluster nor a reclaim policy. */
-function byTags(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2 | undefined {
+function byTags(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision | undefined {
   const namespace = claimNamespace(disk);
   const byDriver = tag(disk, 'k8s-azure-created-by') === 'kubernetes-azure-dd';
   if (!byDriver || !namespace || !covers(context, namespace) || !inGroup(context, disk.id)) {
@@ -185,10 +190,10 @@ function byTags(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision2
 }
 
 /** Disks that should go, but lie in a subscription that the account does not cover. */
-export function unreachableDisks(context: AzureRuleContext, subscription: string): CloudFinding[] {
+export function unreachableDisks(context: AzureRuleContext): CloudFinding[] {
   return context.scope.volumes
     .filter(({ decision, handle }) => decision === 'goes' && DISK_ID.test(handle))
-    .filter(({ handle }) => !isWithin(handle, subscription))
+    .filter(({ handle }) => !isWithin(handle, context.subscription))
     .map(({ handle }) => ({
       resource: resourceOf(context, 'Disk', { id: handle, name: nameIn(handle) }),
       ...keep('It is in another subscription, so it was neither checked nor deleted.'),

@@ -1,9 +1,11 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { describe, type Named } from '../../../../model/resource.ts';
 import { count, listOf } from '../../../../model/text.ts';
-import type { Outcome } from '../../provider.ts';
+import { CHANGED, type WriteOutcome } from '../../resource-type.ts';
 import { API, type Arm } from '../arm.ts';
+import { existsAt } from '../exists.ts';
 import { begin, follow } from '../operations.ts';
 import { same, uidOf, type BalancerPart, type LoadBalancer } from '../ownership/arm.ts';
 import {
@@ -18,10 +20,8 @@ import {
 import {
   byProtectionTag,
   coversAll,
-  keep,
   resourceOf,
   type AzureRuleContext,
-  type ResourceDecision,
 } from '../ownership/scope.ts';
 import {
   addressesOf,
@@ -33,21 +33,42 @@ import {
   usesAddress,
   usesIp,
 } from '../ownership/services.ts';
-import { CHANGED, type AzureResourceType } from '../resource-type.ts';
-import { decideIp, readNetwork, type Network } from './public-ip.ts';
+import type { AzureResourceType } from '../resource-type.ts';
+import { decideIp, type Network } from './public-ip.ts';
 
 /** Edits of one balancer would only spoil each other's ETags, so this process takes them in turn. */
 const queues = new Map<string, LimitFunction>();
 
+/** Listed with the public IPs, which are found through their frontends. */
 export const loadBalancerParts: AzureResourceType = {
-  names: ['LoadBalancerRules', 'LoadBalancerFrontend', 'LoadBalancerRule', 'LoadBalancerProbe'],
-  find: async (session, found) => [
-    ...found,
-    ...balancerFindings(session.context, await readNetwork(session)),
+  kinds: [
+    'LoadBalancer',
+    'LoadBalancerRules',
+    'LoadBalancerFrontend',
+    'LoadBalancerRule',
+    'LoadBalancerProbe',
   ],
-  async exists({ uid }, { arm }) {
+  // Writing a balancer back needs the right to join all that it refers to.
+  permissions: [
+    {
+      policy: 'teardown',
+      actions: [
+        'Microsoft.Network/loadBalancers/read',
+        'Microsoft.Network/loadBalancers/write',
+        'Microsoft.Network/publicIPAddresses/join/action',
+        'Microsoft.Network/publicIPPrefixes/join/action',
+        'Microsoft.Network/virtualNetworks/subnets/join/action',
+        'Microsoft.Network/locations/operations/read',
+        'Microsoft.Network/locations/operationResults/read',
+      ],
+    },
+  ],
+  decide: (inventory, context) => balancerFindings(context, inventory),
+  async exists(resource, session) {
+    const { kind, uid } = resource;
+    if (kind === 'LoadBalancer') return existsAt(resource, session, API.network);
     const [id = ''] = /^.+?\/loadbalancers\/[^/#]+/.exec(uid) ?? [];
-    const balancer = await arm.get<LoadBalancer>(id, API.network);
+    const balancer = await session.arm.get<LoadBalancer>(id, API.network);
     return balancer !== undefined && partUids(balancer).includes(uid);
   },
   async remove(finding, { arm }) {
@@ -73,7 +94,7 @@ function partsLeft({ resource, memo }: CloudFinding, balancer: LoadBalancer): Ba
   return frontends.filter(({ id }) => frontendUid(balancer, id) === resource.uid);
 }
 
-async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<Outcome> {
+async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<WriteOutcome> {
   const read = () => arm.get<LoadBalancer>(id, API.network);
   const busy = ({ properties }: LoadBalancer) =>
     ['Updating', 'Deleting'].includes(properties.provisioningState ?? '');
@@ -134,7 +155,7 @@ function goingPrefixes(context: AzureRuleContext, network: Network, balancer: Lo
       if (prefix && !staying.has(prefix) && !going.has(prefix)) going.set(prefix, owners);
     }
   };
-  // A Service that went before the first look left no UID, but its IP still carries its name.
+  // A Service that went before planning left no UID, but its IP still carries its name.
   for (const frontend of frontendIPConfigurations) {
     const ip = ipOf(network, frontend);
     if (ip && decideIp(context, ip, network)?.decision === 'delete') {

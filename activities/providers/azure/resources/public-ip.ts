@@ -1,9 +1,12 @@
+import { keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
 import { hasProtection } from '../../../../model/protection.ts';
 import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
+import { CHANGED } from '../../resource-type.ts';
 import { API } from '../arm.ts';
+import { existsAt } from '../exists.ts';
 import { isWithin, same, uidOf, type LoadBalancer, type PublicIp } from '../ownership/arm.ts';
 import { frontendUid, isClusters } from '../ownership/balancer-parts.ts';
 import {
@@ -12,10 +15,8 @@ import {
   earlier,
   groupGoes,
   inGroup,
-  keep,
   resourceOf,
   type AzureRuleContext,
-  type ResourceDecision,
 } from '../ownership/scope.ts';
 import {
   addressesOf,
@@ -30,11 +31,11 @@ import {
   taggedServices,
   usesIp,
 } from '../ownership/services.ts';
-import { CHANGED, deleteChecked, existsAt, type AzureResourceType } from '../resource-type.ts';
+import { deleteChecked, type AzureResourceType } from '../resource-type.ts';
 import type { AzureSession } from '../session.ts';
 
 /** The cluster's balancers, and its IPs in whichever group an annotation put them. */
-export async function readNetwork(session: AzureSession): Promise<Network> {
+async function readNetwork(session: AzureSession): Promise<Network> {
   const { context } = session;
   const balancers = await session.all<LoadBalancer>('Microsoft.Network/loadBalancers', API.network);
   const frontends = balancers.flatMap((one) => one.properties.frontendIPConfigurations ?? []);
@@ -51,12 +52,22 @@ export async function readNetwork(session: AzureSession): Promise<Network> {
 }
 
 export const publicIp: AzureResourceType = {
-  names: ['PublicIP'],
-  find: async (session, found) => [
-    ...found,
-    ...ipFindings(session.context, await readNetwork(session), found),
+  kinds: ['PublicIP'],
+  permissions: [
+    {
+      policy: 'teardown',
+      actions: [
+        'Microsoft.Network/publicIPAddresses/read',
+        'Microsoft.Network/publicIPAddresses/delete',
+        'Microsoft.Network/locations/operations/read',
+        'Microsoft.Network/locations/operationResults/read',
+      ],
+    },
   ],
-  exists: (resource, { arm }) => existsAt(arm, resource, API.network),
+  hostnames: /\.cloudapp\.azure\.com$/,
+  list: readNetwork,
+  decide: (inventory, context, frontends) => ipFindings(context, inventory, frontends),
+  exists: (resource, session) => existsAt(resource, session, API.network),
   remove: (finding, { arm }) =>
     deleteChecked<PublicIp>(arm, finding, API.network, (ip) => {
       if (serviceTag(ip) !== finding.memo?.services) return CHANGED;
@@ -121,7 +132,7 @@ export function decideIp(
   return byProtectionTag(ip) ?? { decision: 'delete', reason };
 }
 
-/** `frontends` are this look's findings on the load balancers. */
+/** `frontends` are the findings on the load balancers. */
 export function ipFindings(context: AzureRuleContext, network: Network, frontends: CloudFinding[]) {
   return network.ips.flatMap((ip): CloudFinding[] => {
     const decided = decideIp(context, ip, network);

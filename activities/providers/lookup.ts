@@ -1,0 +1,33 @@
+// Questions that any of the providers may be able to answer.
+import { BadInput } from '../../model/errors.ts';
+import { PROVIDERS } from './index.ts';
+import type { ManagedClusterStatus, Provider } from './provider.ts';
+import type { Permission } from './resource-type.ts';
+
+export function providerOf(
+  { provider: id }: { provider: string },
+  providers = PROVIDERS,
+): Provider {
+  const provider = providers.find((it) => it.id === id);
+  if (!provider) throw new BadInput(`There is no provider named ${id}`);
+  return provider;
+}
+
+/** Whether a cloud gives out this host name, and so may give it to someone else. */
+export function isCloudHostname(address: string): boolean {
+  return PROVIDERS.some(({ resources }) =>
+    resources?.types.some(({ hostnames }) => hostnames?.test(address)),
+  );
+}
+
+/** Whether the URL shows that it is another managed cluster's API server. */
+export function isOtherServer(server: string, status: ManagedClusterStatus): boolean {
+  return PROVIDERS.some(({ managedClusters }) => managedClusters?.isOtherServer?.(server, status));
+}
+
+export function permissionsOf(provider: Provider): Permission[] {
+  const { resources, dns, managedClusters } = provider;
+  return [provider, ...(resources?.types ?? []), dns, managedClusters].flatMap(
+    (part) => part?.permissions ?? [],
+  );
+}
