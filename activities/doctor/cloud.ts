@@ -70,7 +70,10 @@ export async function examineCloud(
         );
       }
       const nothing = { exposures: [], volumes: [], remembered: [] };
-      await site.survey({ namespaces: 'all', wholeCluster: cloud.allowDelete, ...nothing }, signal);
+      await site.observe(
+        { namespaces: 'all', wholeCluster: cloud.allowDelete, ...nothing },
+        signal,
+      );
       return ok(`What ${cloud.clusterName} has in the account ${cloud.account} can be listed.`);
     });
     passed.push(listed);

@@ -28,7 +28,7 @@ export async function examineNearMatches(
     volumes: inventory.ofType('PersistentVolume').flatMap((it) => toVolume(it, true) ?? []),
     remembered: [],
   };
-  const { listings } = await cloud.survey(scope, signal);
+  const { listings } = await cloud.observe(scope, signal);
   const users = inventory.all.map(toCloudUser);
   const search = { users, inScope: () => true, namespaces: [], findings: [] };
   const matches = listings.flatMap((listing) => findNearMatches(listing, search));

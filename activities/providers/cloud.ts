@@ -13,12 +13,12 @@ import type { WriteOutcome } from './resource-type.ts';
 
 /** A cluster's cloud and DNS together, as a teardown uses them. */
 export interface Cloud {
-  survey(scope: CloudScope, signal: AbortSignal): Promise<CloudSurvey>;
+  observe(scope: CloudScope, signal: AbortSignal): Promise<ObservedCloud>;
   managed?: ManagedCluster;
   dns?: DnsService;
 }
 
-export interface CloudSurvey extends Presence {
+export interface ObservedCloud extends Presence {
   findings: CloudFinding[];
   /** All that was listed, whoever's it is, for the search for near matches. */
   listings: CloudListing[];
@@ -27,7 +27,7 @@ export interface CloudSurvey extends Presence {
   /** Sentences on what was not checked, such as DNS when none is configured. */
   notChecked: string[];
   /** Makes one attempt at one of these findings, whose decision must be `delete` or `edit`. */
-  carryOut(finding: CloudFinding, signal: AbortSignal): Promise<WriteOutcome>;
+  apply(finding: CloudFinding, signal: AbortSignal): Promise<WriteOutcome>;
 }
 
 interface CloudParts {
@@ -47,7 +47,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
   return {
     managed,
     dns: dns?.service,
-    async survey(scope, signal) {
+    async observe(scope, signal) {
       // Once one listing fails, the others must not go on retrying behind the caller's back.
       const failed = new AbortController();
       const reading = AbortSignal.any([signal, failed.signal]);
@@ -74,7 +74,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
         listings: [cloud?.listing, listing].filter((it) => it !== undefined),
         notChecked: [...notChecked, ...presence.notChecked, ...uncheckedDisks(scope, cluster)],
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
-        async carryOut({ resource }, attempt) {
+        async apply({ resource }, attempt) {
           const batch = batches?.get(resource.uid);
           if (dns && batch) return dns.service.remove(batch, attempt);
           const isIt = (it: { resource: { uid: string } }) => it.resource.uid === resource.uid;

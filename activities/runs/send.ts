@@ -15,7 +15,7 @@ import {
   removeFinalizer,
   type Written,
 } from '../kubernetes/write.ts';
-import type { CloudSurvey } from '../providers/cloud.ts';
+import type { ObservedCloud } from '../providers/cloud.ts';
 import type { WriteOutcome } from '../providers/resource-type.ts';
 
 interface OnObject {
@@ -37,7 +37,7 @@ export type WriteRequest =
   | (OnObject & { type: 'force-delete' })
   | (OnObject & { type: 'patch'; patch: PatchOp[] })
   | (OnObject & { type: 'remove-finalizer'; finalizer: string })
-  | { type: 'cloud'; cloud: CloudSurvey; finding: CloudFinding };
+  | { type: 'cloud'; cloud: ObservedCloud; finding: CloudFinding };
 
 export function send(
   request: WriteRequest,
@@ -53,7 +53,7 @@ export function send(
     case 'remove-finalizer':
       return removeFinalizer(request.api, request.object, request.finalizer, signal);
     case 'cloud':
-      return request.cloud.carryOut(request.finding, signal);
+      return request.cloud.apply(request.finding, signal);
   }
 }
 

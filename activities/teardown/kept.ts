@@ -11,7 +11,7 @@ import { describe, type Explained } from '../../model/resource.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { kindOf } from '../kubernetes/discovery.ts';
 import { get } from '../kubernetes/read.ts';
-import type { CloudSurvey } from '../providers/cloud.ts';
+import type { ObservedCloud } from '../providers/cloud.ts';
 
 export interface KeptSources {
   env: Environment;
@@ -21,7 +21,7 @@ export interface KeptSources {
   api?: KubeApi;
   /** Whether its provider has confirmed that the cluster is gone. */
   clusterGone: boolean;
-  cloud: CloudSurvey;
+  cloud: ObservedCloud;
 }
 
 type KeptState = 'alive' | { gone: string } | { unknown?: string };

@@ -17,7 +17,7 @@ import { refusalsForHolds } from '../hold/lifted.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import { probeWrites } from '../kubernetes/write-probes.ts';
-import type { CloudSurvey } from '../providers/cloud.ts';
+import type { ObservedCloud } from '../providers/cloud.ts';
 import type { PlannedUids } from './documents.ts';
 import { confirmKept } from './kept.ts';
 import { reach, type Reach } from './reach.ts';
@@ -28,7 +28,7 @@ export interface ObservedState extends Observation {
   plannedUids: PlannedUids;
   /** Absent when the cluster is gone or going. */
   api?: KubeApi;
-  cloud: CloudSurvey;
+  cloud: ObservedCloud;
   summary: ObservedSummary;
 }
 
@@ -90,7 +90,7 @@ export async function observe(
   scope.tracked = trackedInCloud(ledger);
   const sources = { env, kept, ledger, api: live?.api };
   const { survey, nearMatches, caveats } = await surveyCloud(
-    (it) => cloud.survey(it, signal),
+    (it) => cloud.observe(it, signal),
     scope,
     sources,
   );

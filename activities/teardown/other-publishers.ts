@@ -8,7 +8,7 @@ import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
-import type { CloudSurvey } from '../providers/cloud.ts';
+import type { ObservedCloud } from '../providers/cloud.ts';
 
 export interface OtherPublishers {
   /** Objects that stay, of kinds that `EXPOSURE_TYPES` lacks, which ask for a record that would go. */
@@ -18,7 +18,7 @@ export interface OtherPublishers {
 
 export async function findOtherPublishers(
   api: KubeApi,
-  { dnsRecords, listings }: CloudSurvey,
+  { dnsRecords, listings }: ObservedCloud,
   stays: (object: KubeObject) => boolean,
 ): Promise<OtherPublishers> {
   if (dnsRecords.length === 0) return { exposures: [], notChecked: [] };

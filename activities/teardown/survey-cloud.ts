@@ -12,7 +12,7 @@ import { toVolume } from '../../model/kubernetes/volumes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Kept } from '../../model/planning/keeping.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
-import type { CloudSurvey } from '../providers/cloud.ts';
+import type { ObservedCloud } from '../providers/cloud.ts';
 import { findOtherPublishers } from './other-publishers.ts';
 
 export interface SurveySources {
@@ -23,10 +23,10 @@ export interface SurveySources {
 }
 
 export async function surveyCloud(
-  survey: (scope: CloudScope) => Promise<CloudSurvey>,
+  survey: (scope: CloudScope) => Promise<ObservedCloud>,
   scope: CloudScope,
   sources: SurveySources,
-): Promise<{ survey: CloudSurvey; nearMatches: NearMatch[]; caveats: string[] }> {
+): Promise<{ survey: ObservedCloud; nearMatches: NearMatch[]; caveats: string[] }> {
   const { env, kept, api } = sources;
   const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
   const stays = ({ uid, namespace = '' }: KubeObject) =>
@@ -46,7 +46,7 @@ export async function surveyCloud(
 }
 
 function nearMatchesOf(
-  { listings, findings }: CloudSurvey,
+  { listings, findings }: ObservedCloud,
   { env, kept, ledger }: SurveySources,
 ): NearMatch[] {
   if (listings.length === 0) return [];

@@ -73,7 +73,7 @@ export function emptyInventory(): AwsInventory {
   return { ...network, ...nodes, volumes: [] };
 }
 
-export function judge(scope: CloudScope, ...parts: Partial<AwsInventory>[]): CloudFinding[] {
+export function decide(scope: CloudScope, ...parts: Partial<AwsInventory>[]): CloudFinding[] {
   const inventory: Record<string, unknown> = { ...emptyInventory() };
   for (const [key, value] of parts.flatMap((part) => Object.entries(part))) {
     inventory[key] = Array.isArray(value) ? [inventory[key], value].flat() : value;

@@ -40,8 +40,11 @@ export async function runRounds(cloud: Cloud, scope: CloudScope, approved: strin
   const remembered = new Map(scope.remembered.map((it) => [it.resource.uid, it]));
   const waits: string[] = [];
   for (let round = 0; round < 30; round++) {
-    const survey = await cloud.survey({ ...scope, remembered: [...remembered.values()] }, signal);
-    const { findings } = survey;
+    const observed = await cloud.observe(
+      { ...scope, remembered: [...remembered.values()] },
+      signal,
+    );
+    const { findings } = observed;
     for (const found of findings) remembered.set(found.resource.uid, found);
     const work = findings.filter(isWork);
     const phase = [undefined, 'cluster', 'leftovers'].find((it) =>
@@ -54,7 +57,7 @@ export async function runRounds(cloud: Cloud, scope: CloudScope, approved: strin
         !it.after.some(({ uid }) => findings.some(({ resource }) => resource.uid === uid)),
     );
     if (ready.length === 0) return { findings, work, waits, remembered: [...remembered.values()] };
-    for (const outcome of await Promise.all(ready.map((it) => survey.carryOut(it, signal)))) {
+    for (const outcome of await Promise.all(ready.map((it) => observed.apply(it, signal)))) {
       if (outcome !== 'done') waits.push(outcome.waiting);
     }
   }
@@ -62,11 +65,11 @@ export async function runRounds(cloud: Cloud, scope: CloudScope, approved: strin
 }
 
 /** The finding on something, with a way to attempt it later. */
-export async function surveyFor(cloud: Cloud, scope: CloudScope, { id }: { id: string }) {
-  const survey = await cloud.survey(scope, signal);
-  const finding = survey.findings.find(({ resource }) => resource.cloudId === id);
+export async function findingOn(cloud: Cloud, scope: CloudScope, { id }: { id: string }) {
+  const observed = await cloud.observe(scope, signal);
+  const finding = observed.findings.find(({ resource }) => resource.cloudId === id);
   if (!finding) throw new Error(`No finding on ${id}`);
-  return { finding, attempt: () => survey.carryOut(finding, signal) };
+  return { finding, attempt: () => observed.apply(finding, signal) };
 }
 
 /** Asks by id for all that the findings name, through a scope in which no rule finds them. */
@@ -78,7 +81,10 @@ export async function expectPresence(
   const tracked = findings
     .filter(({ decision }) => decision === 'delete')
     .flatMap(({ resource, contents = [] }) => [resource, ...contents]);
-  const survey = await cloud.survey(scopeOf([], { tracked }), signal);
+  const observed = await cloud.observe(scopeOf([], { tracked }), signal);
   expect(tracked).not.toEqual([]);
-  expect([survey.findings, survey[answer]]).toEqual([[], new Set(tracked.map(({ uid }) => uid))]);
+  expect([observed.findings, observed[answer]]).toEqual([
+    [],
+    new Set(tracked.map(({ uid }) => uid)),
+  ]);
 }

@@ -52,9 +52,9 @@ export function teardown(
   const failures = new Map<string, string>();
   const waits: string[] = [];
 
-  async function survey() {
+  async function observe() {
     const earlier = JSON.parse(JSON.stringify([...remembered.values()]));
-    const result = await (cloud ?? (await cloudOf(azure, aks))).survey(
+    const result = await (cloud ?? (await cloudOf(azure, aks))).observe(
       { ...scope, remembered: earlier },
       signal,
     );
@@ -64,7 +64,7 @@ export function teardown(
 
   /** Carries out all that may run now, together. Returns what it found, and how many ran. */
   async function round({ loseMemos = false } = {}) {
-    const result = await survey();
+    const result = await observe();
     const { findings } = result;
     const present = new Set(findings.map(({ resource }) => resource.uid));
     const clusterExists = findings.some(({ resource }) => resource.kind === 'Cluster');
@@ -82,7 +82,7 @@ export function teardown(
       ready.map(async (finding) => {
         const { uid } = finding.resource;
         try {
-          const outcome = await result.carryOut(finding, signal);
+          const outcome = await result.apply(finding, signal);
           if (outcome === 'done') return;
           waits.push(outcome.waiting);
           if (!loseMemos)
@@ -96,7 +96,7 @@ export function teardown(
     return { findings, ran: ready.length };
   }
 
-  /** Rounds until nothing can run. Returns the last survey's findings. */
+  /** Rounds until nothing can run. Returns the last listing's findings. */
   async function finish(): Promise<CloudFinding[]> {
     return eventually('a fixed point', async () => {
       const { findings, ran } = await round().catch((cause) => {
@@ -110,5 +110,5 @@ export function teardown(
     for (const { needs } of findings) if (needs) approved.add(needs.cause);
   }
 
-  return { scope, survey, round, finish, approve, waits, failures: () => [...failures.values()] };
+  return { scope, observe, round, finish, approve, waits, failures: () => [...failures.values()] };
 }

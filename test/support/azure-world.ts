@@ -16,7 +16,7 @@ export function azureWorld() {
   const aks = seed.aks('preview');
   const all = (type: string) => JSON.parse(JSON.stringify(store.ofType(`Microsoft.${type}`)));
 
-  function judge(scope: Partial<CloudScope> = {}, more: Partial<AzureRuleContext> = {}) {
+  function decide(scope: Partial<CloudScope> = {}, more: Partial<AzureRuleContext> = {}) {
     const place = { group: aks.nodeGroupId, subscription: SUBSCRIPTION, aks: true };
     const context = {
       account: 'az',
@@ -34,5 +34,5 @@ export function azureWorld() {
       underLocks(one, all('Authorization/locks')),
     );
   }
-  return { seed, aks, judge, get: (id: string) => store.require(id) };
+  return { seed, aks, decide, get: (id: string) => store.require(id) };
 }

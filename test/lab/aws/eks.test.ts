@@ -73,7 +73,7 @@ test.each(['strict', 'plain'])(
       aws.inject({ action: 'TerminateInstances', with: 'server-error' }),
     ];
 
-    await expectPresence(cloud, (await cloud.survey(whole, signal)).findings, 'alive');
+    await expectPresence(cloud, (await cloud.observe(whole, signal)).findings, 'alive');
     const { work, remembered } = await runRounds(cloud, { ...whole, volumes: [ours.volume] });
 
     for (const fault of faults) fault.remove();
@@ -95,9 +95,9 @@ test('nothing of a protected cluster is touched until the lift is approved', asy
   const site = await aws.site('guarded');
   const cluster = await site.eks({ nodeGroups: ['nodes'], deletionProtection: true });
   const cloud = await managed(site);
-  const survey = await cloud.survey(whole, signal);
-  for (const found of survey.findings.filter(({ needs }) => !needs))
-    await survey.carryOut(found, signal);
+  const observed = await cloud.observe(whole, signal);
+  for (const found of observed.findings.filter(({ needs }) => !needs))
+    await observed.apply(found, signal);
   expect(eksWrites('guarded')).toEqual([]);
 
   await runRounds(cloud, whole, ['lift-protection']);
@@ -115,7 +115,7 @@ test('a replacement is never deleted, and new tags are not a replacement', async
   const cloud = await managed(site);
   const identity = async () =>
     ({ identity: '', ...(await cloud.managed?.status(signal)) }).identity;
-  const [planned, survey] = [await identity(), await cloud.survey(whole, signal)];
+  const [planned, observed] = [await identity(), await cloud.observe(whole, signal)];
 
   const account = await createClouds({ dev: aws.account }).account('dev');
   const listed = (await account.managedClusters(signal)).find(({ name }) => name === 'reborn');
@@ -125,16 +125,16 @@ test('a replacement is never deleted, and new tags are not a replacement', async
     cloudId: first.arn,
     tags: { team: 'shop' },
   });
-  const scope = { ...whole, remembered: survey.findings };
-  expect((await cloud.survey(scope, signal)).findings).toEqual(survey.findings);
+  const scope = { ...whole, remembered: observed.findings };
+  expect((await cloud.observe(scope, signal)).findings).toEqual(observed.findings);
 
   await aws.clients.eks.deleteNodegroup({ clusterName: 'reborn', nodegroupName: 'nodes' });
   await aws.clients.eks.deleteCluster({ name: 'reborn' });
   const second = await site.eks({ nodeGroups: ['nodes'] });
   expect(await identity()).not.toBe(planned);
-  for (const found of survey.findings)
-    await expect(survey.carryOut(found, signal)).rejects.toThrow(Refused);
-  expect((await cloud.survey(scope, signal)).findings).toMatchObject([{ decision: 'refuse' }]);
+  for (const found of observed.findings)
+    await expect(observed.apply(found, signal)).rejects.toThrow(Refused);
+  expect((await cloud.observe(scope, signal)).findings).toMatchObject([{ decision: 'refuse' }]);
   expect([eksWrites('reborn'), await second.existing()]).toEqual([[], second.all]);
 });
 
@@ -143,9 +143,9 @@ test('leftovers wait for the cluster to go, and its VPC is remembered after', as
   await site.eks();
   const [node, recreated] = [await site.karpenterInstance(), await twin.karpenterInstance()];
   const cloud = await managed(site);
-  const survey = await cloud.survey(whole, signal);
-  const early = survey.findings.filter((it) => isWork(it) && it.phase === 'leftovers');
-  expect(await Promise.all(early.map((it) => survey.carryOut(it, signal)))).toEqual([
+  const observed = await cloud.observe(whole, signal);
+  const early = observed.findings.filter((it) => isWork(it) && it.phase === 'leftovers');
+  expect(await Promise.all(early.map((it) => observed.apply(it, signal)))).toEqual([
     { waiting: 'The cluster twin still exists.' },
   ]);
 
@@ -158,7 +158,7 @@ test('a cluster is not deleted without allowDelete, nor called gone on an error 
   await site.eks();
   await site.ingress('shop', 'web');
   const cloud = await managed(site, { allowDelete: false });
-  expect((await cloud.survey(whole, signal)).findings).toContainEqual(
+  expect((await cloud.observe(whole, signal)).findings).toContainEqual(
     expect.objectContaining({ decision: 'refuse' }),
   );
   aws.inject({ action: 'DescribeCluster', with: { code: 'AccessDeniedException', status: 403 } });

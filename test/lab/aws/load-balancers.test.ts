@@ -8,7 +8,7 @@ import {
   runRounds,
   served,
   signal,
-  surveyFor,
+  findingOn,
 } from '../../support/aws-rounds.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
@@ -147,7 +147,7 @@ test('a protected balancer gets no delete, and keeps its name, until the lift is
   ]);
 });
 
-test('what changes between the survey and the attempt is not deleted', async () => {
+test('what changes between the listing and the attempt is not deleted', async () => {
   const site = await aws.site('racing');
   const [locked, tagged] = [
     await site.ingress('pr-1', 'locked'),
@@ -156,7 +156,7 @@ test('what changes between the survey and the attempt is not deleted', async () 
   const group = await site.ingressGroup('late');
   const member = await group.join('pr-1', 'member');
   const classic = await site.providerService('pr-1', 'old', { uid: randomUUID(), type: 'classic' });
-  const survey = await (await cloudOf(aws, site)).survey(scopeOf(['pr-1']), signal);
+  const observed = await (await cloudOf(aws, site)).observe(scopeOf(['pr-1']), signal);
 
   await locked.balancer.protect();
   const Tags = [{ Key: 'unwind/protect', Value: 'true' }];
@@ -169,9 +169,9 @@ test('what changes between the survey and the attempt is not deleted', async () 
   });
 
   const balancers = [locked.balancer, tagged.balancer, group.balancer, classic.balancer];
-  const planned = survey.findings.filter(({ addresses }) => addresses);
+  const planned = observed.findings.filter(({ addresses }) => addresses);
   expect(planned.map(({ decision }) => decision)).toEqual(balancers.map(() => 'delete'));
-  await Promise.all(planned.map((found) => survey.carryOut(found, signal)));
+  await Promise.all(planned.map((found) => observed.apply(found, signal)));
   expect(writesOn(...balancers, member.rule)).toEqual([]);
 });
 
@@ -179,7 +179,7 @@ test('a rule that was rewritten for someone else is not deleted', async () => {
   const site = await aws.site('rewritten');
   const group = await site.ingressGroup('previews');
   const [ours, theirs] = [await group.join('pr-1', 'web'), await group.join('pr-12', 'web')];
-  const { attempt } = await surveyFor(await cloudOf(aws, site), scopeOf(['pr-1']), ours.rule);
+  const { attempt } = await findingOn(await cloudOf(aws, site), scopeOf(['pr-1']), ours.rule);
   const Actions = [{ Type: 'forward' as const, TargetGroupArn: theirs.targetGroup.id }];
   await aws.clients.elbv2.modifyRule({ RuleArn: ours.rule.id, Actions });
   expect(await attempt()).toEqual({ waiting: expect.stringContaining('changed') });
@@ -190,7 +190,7 @@ test('a security group that is held says by what', async () => {
   const site = await aws.site('held');
   const web = await site.ingress('pr-1', 'web');
   const holder = await site.networkInterface({}, [web.securityGroup], 'GuardDuty endpoint');
-  const { attempt } = await surveyFor(
+  const { attempt } = await findingOn(
     await cloudOf(aws, site),
     scopeOf(['pr-1']),
     web.securityGroup,
@@ -223,7 +223,7 @@ test('more than 20 balancers are all read, 8 calls at a time, though one vanishe
   });
 
   const cloud = await cloudOf(aws, site);
-  const { findings } = await cloud.survey(scopeOf(['pr-1']), signal);
+  const { findings } = await cloud.observe(scopeOf(['pr-1']), signal);
   fault.remove();
 
   expect(findings.map(({ resource }) => resource.uid)).toEqual(others.map(({ id }) => id));
@@ -240,7 +240,7 @@ test('more than 20 balancers are all read, 8 calls at a time, though one vanishe
       active--;
     },
   });
-  await Promise.all([1, 2].map(() => cloud.survey(scopeOf(['pr-1']), signal)));
+  await Promise.all([1, 2].map(() => cloud.observe(scopeOf(['pr-1']), signal)));
   gauge.remove();
   expect(peak).toBeLessThanOrEqual(8);
 });
@@ -250,17 +250,17 @@ test('a refused listing, a wrong account, a changed region and an abort are neve
   await site.ingress('pr-1', 'web');
   const scope = scopeOf(['pr-1'], { exposures: [exposure('goes', 'Ingress pr-1/web')] });
   const cloud = await cloudOf(aws, site);
-  const { findings: remembered } = await cloud.survey(scope, signal);
+  const { findings: remembered } = await cloud.observe(scope, signal);
 
   aws.inject({ action: 'DescribeTargetGroups', with: { code: 'AccessDenied', status: 403 } });
-  await expect(cloud.survey(scope, signal)).rejects.toThrow(
+  await expect(cloud.observe(scope, signal)).rejects.toThrow(
     'AWS DescribeTargetGroups in the account dev failed (AccessDenied)',
   );
   const recreated = await cloudOf(aws, site, { account: { accountId: '999999999999' } });
-  await expect(recreated.survey(scope, signal)).rejects.toThrow(Refused);
+  await expect(recreated.observe(scope, signal)).rejects.toThrow(Refused);
   const elsewhere = await cloudOf(aws, site, { account: { region: 'eu-west-1' } });
-  await expect(elsewhere.survey({ ...scope, remembered }, signal)).rejects.toThrow(Refused);
-  await expect(cloud.survey(scope, AbortSignal.abort())).rejects.toThrow(/abort/i);
+  await expect(elsewhere.observe({ ...scope, remembered }, signal)).rejects.toThrow(Refused);
+  await expect(cloud.observe(scope, AbortSignal.abort())).rejects.toThrow(/abort/i);
 });
 
 test('teardowns that look at once share the listings, and each is judged on its own', async () => {
@@ -270,7 +270,7 @@ test('teardowns that look at once share the listings, and each is judged on its 
   const earlier = aws.calls.length;
 
   const surveys = await Promise.all(
-    Array.from({ length: 30 }, (_, n) => cloud.survey(scopeOf([`pr-${n}`]), signal)),
+    Array.from({ length: 30 }, (_, n) => cloud.observe(scopeOf([`pr-${n}`]), signal)),
   );
 
   const listings = aws.calls
@@ -305,7 +305,7 @@ test("a frontend NLB and a Service's managed security group go, and every type a
   const [ours, theirs] = [await fill('pr-1'), await fill('pr-12')];
   const [cloud, scope] = [await cloudOf(aws, site), scopeOf(['pr-1'])];
 
-  await expectPresence(cloud, (await cloud.survey(scope, signal)).findings, 'alive');
+  await expectPresence(cloud, (await cloud.observe(scope, signal)).findings, 'alive');
   const { remembered, waits } = await runRounds(cloud, scope);
 
   expect([await ours.existing(), await theirs.existing(), waits]).toEqual([[], theirs.all, []]);

@@ -4,7 +4,7 @@ import { labClients } from '../../../infra/lab/aws/clients.ts';
 import { createZone } from '../../../infra/lab/aws/zone.ts';
 import { ClusterSettings } from '../../../model/config/clusters.ts';
 import { STS } from '@aws-sdk/client-sts';
-import { cloudOf, runRounds, signal, surveyFor } from '../../support/aws-rounds.ts';
+import { cloudOf, runRounds, signal, findingOn } from '../../support/aws-rounds.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;
@@ -51,7 +51,7 @@ test('wildcards, weighted sets and several spellings go, across pages, each name
 test('a record that was repointed since the survey stays, and so does its ownership record', async () => {
   const site = await aws.site('edited');
   const web = await site.ingress('pr-1', 'web');
-  const { attempt } = await surveyFor(
+  const { attempt } = await findingOn(
     await cloudOf(aws, site),
     pr1,
     web.records[0] ?? web.balancer,
@@ -82,7 +82,7 @@ test('deleted records can be put back, and nothing is overwritten', async () => 
   const site = await aws.site('restored');
   const web = await site.ingress('pr-1', 'web', { hosts: [`*.${site.zone.name}`] });
   const cloud = await cloudOf(aws, site);
-  const { dnsRecords } = await cloud.survey(pr1, signal);
+  const { dnsRecords } = await cloud.observe(pr1, signal);
   const restore = () =>
     Promise.all(structuredClone(dnsRecords).map(async (it) => cloud.dns?.create(it, signal)));
 
@@ -120,7 +120,7 @@ test('a zone in another account is reached through its role, with no cloud setti
   await runRounds(await forZone('Far.test.'), pr1);
 
   expect([await ours.existing(), await theirs.existing()]).toEqual([[], theirs.all]);
-  await expect((await forZone('typo.test')).survey(pr1, signal)).rejects.toThrow(
+  await expect((await forZone('typo.test')).observe(pr1, signal)).rejects.toThrow(
     'no hosted zone typo.test',
   );
 });

@@ -47,7 +47,7 @@ azureTest('a cluster is gone only when Azure says so of the right place', async 
   const aks = azure.seed.aks('pr-1');
   const recreated = { ...azure.account, subscriptionId: '11111111-2222-3333-4444-000000000000' };
   const elsewhere = await cloudOf(azure, aks, {}, recreated);
-  await expect(elsewhere.survey(scopeOf(), signal)).rejects.toThrow(Refused);
+  await expect(elsewhere.observe(scopeOf(), signal)).rejects.toThrow(Refused);
   await expect(must(elsewhere.managed).status(signal)).rejects.toThrow(Refused);
   const mistyped = await cloudOf(azure, aks, { resourceGroup: 'clustres' });
   await expect(must(mistyped.managed).status(signal)).rejects.toThrow(/Cannot tell/);
@@ -89,14 +89,14 @@ azureTest(
 
 azureTest("a memo's link is not followed to another host", async (azure) => {
   const aks = azure.seed.aks('pr-1');
-  const { findings } = await teardown(azure, aks, { wholeCluster: true }).survey();
+  const { findings } = await teardown(azure, aks, { wholeCluster: true }).observe();
   // The same stand-in under its other name, so that a broken guard reaches nothing else.
   const operation = `${azure.account.endpoint.replace('127.0.0.1', 'localhost')}/lure`;
   const remembered = findings.map((one) => ({ ...one, memo: { ...one.memo, operation } }));
-  const survey = await (
+  const observed = await (
     await cloudOf(azure, aks)
-  ).survey(scopeOf({ wholeCluster: true, remembered }), signal);
-  await expect(survey.carryOut(must(findings[0]), signal)).rejects.toThrow(/leads away/);
+  ).observe(scopeOf({ wholeCluster: true, remembered }), signal);
+  await expect(observed.apply(must(findings[0]), signal)).rejects.toThrow(/leads away/);
   expect(azure.calls().filter(({ path }) => path === '/lure')).toEqual([]);
 });
 

@@ -32,7 +32,7 @@ for (const lockedDown of [false, true]) {
       volumes: [volume(disk, 'pr-1')],
     });
 
-    const planned = clusterIn((await run.survey()).findings);
+    const planned = clusterIn((await run.observe()).findings);
     expect(planned).toMatchObject({
       decision: 'delete',
       phase: 'cluster',
@@ -65,9 +65,9 @@ azureTest(
     expect(clusterIn(first).needs?.reason).toMatch(/: PublicIP static and Disk pvc-kept\./);
 
     run.approve(first);
-    const approved = await run.survey();
+    const approved = await run.observe();
     azure.seed.resource(aks.nodeGroup, 'Microsoft.Storage/storageAccounts', 'backups');
-    expect(await approved.carryOut(clusterIn(approved.findings), signal)).toHaveProperty('waiting');
+    expect(await approved.apply(clusterIn(approved.findings), signal)).toHaveProperty('waiting');
     const second = await run.finish();
     expect(clusterIn(second).needs?.reason).toContain('backups');
     expect(azure.writes()).toEqual([]);
@@ -93,10 +93,10 @@ for (const [reason, obstruct] of Object.entries(OBSTACLES)) {
     const aks = azure.seed.aks('pr-1');
     azure.seed.lock(azure.seed.aks('pr-12').id);
     const run = teardown(azure, aks, WHOLE);
-    const planned = await run.survey();
+    const planned = await run.observe();
     expect(clusterIn(planned.findings).decision).toBe('delete');
     obstruct(azure, aks);
-    await planned.carryOut(clusterIn(planned.findings), signal);
+    await planned.apply(clusterIn(planned.findings), signal);
     expect(clusterIn(await run.finish())).toMatchObject({
       decision: 'refuse',
       reason: expect.stringMatching(reason),
@@ -107,9 +107,9 @@ for (const [reason, obstruct] of Object.entries(OBSTACLES)) {
 
 azureTest('without allowDelete it refuses', async (azure) => {
   const provider = await cloudOf(azure, azure.seed.aks('pr-1'), { allowDelete: false });
-  const survey = await provider.survey(scopeOf(WHOLE), signal);
-  const forged = { ...clusterIn(survey.findings), decision: 'delete' as const };
-  await expect(survey.carryOut(forged, signal)).rejects.toThrow(Refused);
+  const observed = await provider.observe(scopeOf(WHOLE), signal);
+  const forged = { ...clusterIn(observed.findings), decision: 'delete' as const };
+  await expect(observed.apply(forged, signal)).rejects.toThrow(Refused);
   expect(azure.writes()).toEqual([]);
 });
 
@@ -166,10 +166,10 @@ azureTest('a delete that succeeds with the cluster still there is a failure', as
 
 azureTest('a cluster made again under the same name is never deleted', async (azure) => {
   const run = teardown(azure, azure.seed.aks('pr-1'), WHOLE);
-  const planned = await run.survey();
+  const planned = await run.observe();
   const successor = azure.seed.aks('pr-1');
   successor.service(web);
-  await expect(planned.carryOut(clusterIn(planned.findings), signal)).rejects.toThrow(Refused);
+  await expect(planned.apply(clusterIn(planned.findings), signal)).rejects.toThrow(Refused);
   expect(decisions(await run.finish())).toEqual(['refuse Cluster']);
   expect(decisions(await run.finish())).toEqual(['refuse Cluster']);
   expect(azure.writes()).toEqual([]);

@@ -30,7 +30,7 @@ function twoEnvironments(azure: LabAzure) {
 
 azureTest('pr-1 goes in an order that Azure accepts, and pr-12 stays', async (azure) => {
   const { aks, ours, run, expectOnlyOursGone } = twoEnvironments(azure);
-  const { findings } = await run.survey();
+  const { findings } = await run.observe();
   expect(decisions(findings)).toEqual([
     'delete Disk',
     'delete LoadBalancerFrontend',
@@ -97,7 +97,7 @@ azureTest("shared and user-owned things stay, after the Services' UIDs are gone"
   const kept = aks.service({ ...theirInner, internal: true });
   const staying = [neighbour, theirInner];
   const run = teardown(azure, aks, { exposures: [web, api, inner, ...staying] });
-  await run.survey();
+  await run.observe();
   run.scope.exposures = staying;
 
   expect(decisions(await run.finish())).toEqual(['keep LoadBalancerFrontend', 'keep PublicIP']);
@@ -152,13 +152,13 @@ azureTest('what changes between the look and the delete is not deleted', async (
   const ip = azure.seed.publicIp(aks.nodeGroup, 'loose', tags).id;
   const [remade = '', marked = ''] = ['a', 'b'].map((name) => azure.seed.disk(aks.nodeGroup, name));
   const run = teardown(azure, aks, { volumes: [volume(remade, 'pr-1'), volume(marked, 'pr-1')] });
-  const survey = await run.survey();
-  expect(decisions(survey.findings)).toEqual(['delete Disk', 'delete Disk', 'delete PublicIP']);
+  const observed = await run.observe();
+  expect(decisions(observed.findings)).toEqual(['delete Disk', 'delete Disk', 'delete PublicIP']);
 
   azure.seed.disk(aks.nodeGroup, 'a');
   must(azure.get(marked)).tags['Unwind-Protect'] = 'true';
   must(azure.get(ip)).tags['k8s-azure-service'] += ',pr-12/web';
-  for (const finding of survey.findings) await survey.carryOut(finding, signal);
+  for (const finding of observed.findings) await observed.apply(finding, signal);
   expect(decisions(await run.finish())).toEqual(['keep Disk', 'keep PublicIP', 'refuse Disk']);
   expect(azure.writes()).toEqual([]);
 });
@@ -188,15 +188,15 @@ azureTest('an inherited lock refuses, in the plan', async (azure) => {
 
 azureTest('a listing that fails is never taken for an empty one', async (azure) => {
   const { aks } = twoEnvironments(azure);
-  const survey = async (stop = signal) => (await cloudOf(azure, aks)).survey(scopeOf(), stop);
+  const observe = async (stop = signal) => (await cloudOf(azure, aks)).observe(scopeOf(), stop);
   for (const path of ['loadBalancers', 'publicIPAddresses', 'disks', 'locks']) {
     azure.inject({ path, status: 403, code: 'AuthorizationFailed' });
-    await expect(survey()).rejects.toThrow(/AuthorizationFailed/);
+    await expect(observe()).rejects.toThrow(/AuthorizationFailed/);
   }
   azure.inject({ path: 'disks', status: 404, code: 'NoSuchRoute' });
-  await expect(survey()).rejects.toThrow(/NoSuchRoute/);
+  await expect(observe()).rejects.toThrow(/NoSuchRoute/);
 
   const stop = new AbortController();
   azure.inject({ path: 'disks', status: 429, retryAfter: 600, before: () => stop.abort() });
-  await expect(survey(stop.signal)).rejects.toThrow(/abort/i);
+  await expect(observe(stop.signal)).rejects.toThrow(/abort/i);
 });

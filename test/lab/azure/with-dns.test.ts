@@ -54,9 +54,9 @@ azureTest('every type answers by its id, and an edited record is not gone', asyn
   azure.seed.disk(aks.nodeGroup, 'pvc-1', { claim: { namespace: 'pr-1', name: 'data' } });
   const cloud = await cloudFor(azure, aks);
   const run = teardown(azure, aks, { exposures: [web] }, cloud);
-  const { findings: ofNamespace } = await run.survey();
+  const { findings: ofNamespace } = await run.observe();
   Object.assign(run.scope, { namespaces: 'all', wholeCluster: true });
-  const findings = [...ofNamespace, ...(await run.survey()).findings];
+  const findings = [...ofNamespace, ...(await run.observe()).findings];
 
   zone.record('pr-1', 'A', '198.18.9.9');
   await expectPresence(cloud, findings, 'alive');
@@ -71,7 +71,7 @@ azureTest('a disk that is moved out of the node resource group is not gone', asy
   const [moved, deleted] = ['moved', 'deleted'].map((name) => azure.seed.disk(aks.nodeGroup, name));
   const cloud = await cloudFor(azure, aks);
   const scope = scopeOf({ namespaces: 'all', wholeCluster: true });
-  const { findings: remembered } = await cloud.survey(scope, signal);
+  const { findings: remembered } = await cloud.observe(scope, signal);
   const tracked = remembered
     .flatMap(({ contents = [] }) => contents)
     .filter(({ kind }) => kind === 'Disk');
@@ -82,7 +82,7 @@ azureTest('a disk that is moved out of the node resource group is not gone', asy
   azure.seed.disk('safe', 'deleted');
   for (const id of [moved, deleted]) azure.remove(id);
 
-  const { alive, absent } = await cloud.survey({ ...scope, remembered, tracked }, signal);
+  const { alive, absent } = await cloud.observe({ ...scope, remembered, tracked }, signal);
   const among = (uids) => tracked.filter(({ uid }) => uids.has(uid)).map(({ name }) => name);
   expect([among(alive), among(absent)]).toEqual([['moved'], ['deleted']]);
 });

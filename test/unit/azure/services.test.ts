@@ -10,10 +10,10 @@ const ipIn = (findings: CloudFinding[]) =>
   findings.find(({ resource }) => resource.kind === 'PublicIP');
 
 test('a Service that went before the first look is found through its IP', () => {
-  const { aks, judge } = azureWorld();
+  const { aks, decide } = azureWorld();
   const { address } = aks.service(web);
   aks.service(neighbour);
-  const findings = judge({ exposures: [neighbour] });
+  const findings = decide({ exposures: [neighbour] });
   expect(decisions(findings)).toEqual(ALL_THREE);
   for (const { owners } of findings) {
     expect(owners).toEqual([{ kind: 'Service', namespace: 'pr-1', name: 'web' }]);
@@ -36,23 +36,23 @@ test.each<[string | undefined, Record<string, string>]>([
   [undefined, { ...MANAGED, 'k8s-azure-service': 'pr-1/web,nonsense' }],
   [undefined, { ...MANAGED, 'k8s-azure-cluster-name': 'another' }],
 ])('an IP gets %s for %j', (decision, tags) => {
-  const { seed, aks, judge } = azureWorld();
+  const { seed, aks, decide } = azureWorld();
   seed.publicIp(aks.nodeGroup, 'ip', tags);
-  expect(ipIn(judge())?.decision).toBe(decision);
+  expect(ipIn(decide())?.decision).toBe(decision);
 });
 
 test("outside AKS the tag must carry the cluster's own name", () => {
-  const { seed, aks, judge } = azureWorld();
+  const { seed, aks, decide } = azureWorld();
   seed.publicIp(aks.nodeGroup, 'theirs', MANAGED);
   seed.publicIp(aks.nodeGroup, 'ours', { ...MANAGED, 'k8s-azure-cluster-name': 'preview' });
-  expect(judge({}, { aks: false }).map(({ resource }) => resource.name)).toEqual(['ours']);
+  expect(decide({}, { aks: false }).map(({ resource }) => resource.name)).toEqual(['ours']);
 });
 
 test('an IP that a staying Service asks for by name stays, though no tag says so yet', () => {
-  const { aks, judge } = azureWorld();
+  const { aks, decide } = azureWorld();
   const { prefix } = aks.service(web);
   const annotations = { 'service.beta.kubernetes.io/azure-pip-name': `kubernetes-${prefix}` };
-  expect(decisions(judge({ exposures: [web, { ...neighbour, annotations }] }))).toEqual([
+  expect(decisions(decide({ exposures: [web, { ...neighbour, annotations }] }))).toEqual([
     'delete LoadBalancerRules',
     'keep LoadBalancerFrontend',
     'keep PublicIP',
@@ -62,13 +62,13 @@ test('an IP that a staying Service asks for by name stays, though no tag says so
 test.each(['loadBalancingRules', 'inboundNatRules'])(
   'a hand-made rule in %s keeps the frontend and IP',
   (list) => {
-    const { aks, judge, get } = azureWorld();
+    const { aks, decide, get } = azureWorld();
     const frontendIPConfiguration = {
       id: get(aks.service(web).id).properties.ipConfiguration.id.toUpperCase(),
     };
     const rule = { id: 'ssh', name: 'ssh', properties: { frontendIPConfiguration } };
     (get(aks.balancer).properties[list] ??= []).push(rule);
-    expect(decisions(judge({ exposures: [web] }))).toEqual([
+    expect(decisions(decide({ exposures: [web] }))).toEqual([
       'delete LoadBalancerRules',
       'keep LoadBalancerFrontend',
       'keep PublicIP',
@@ -77,31 +77,31 @@ test.each(['loadBalancingRules', 'inboundNatRules'])(
 );
 
 test('a probe that another rule uses stays', () => {
-  const { aks, judge, get } = azureWorld();
+  const { aks, decide, get } = azureWorld();
   aks.service(web);
   aks.service(neighbour);
   const [ours, theirs] = get(aks.balancer).properties.loadBalancingRules;
   theirs.properties.probe = ours.properties.probe;
-  const [rules] = judge({ exposures: [web, neighbour] });
+  const [rules] = decide({ exposures: [web, neighbour] });
   expect(rules?.contents?.map(({ kind }) => kind)).toEqual(['LoadBalancerRule']);
 });
 
 test("a balancer's last frontend stays", () => {
-  const { aks, judge } = azureWorld();
+  const { aks, decide } = azureWorld();
   aks.service({ ...web, internal: true });
-  expect(decisions(judge({ exposures: [web] }))).toEqual([
+  expect(decisions(decide({ exposures: [web] }))).toEqual([
     'delete LoadBalancerRules',
     'keep LoadBalancerFrontend',
   ]);
 });
 
 test('CanNotDelete stops the deletion of an IP, and not the edit of a balancer', () => {
-  const { seed, aks, judge } = azureWorld();
+  const { seed, aks, decide } = azureWorld();
   aks.service(web);
   seed.lock(aks.nodeGroupId.slice(0, -1), 'ReadOnly');
-  expect(decisions(judge({ exposures: [web] }))).toEqual(ALL_THREE);
+  expect(decisions(decide({ exposures: [web] }))).toEqual(ALL_THREE);
   seed.lock(aks.nodeGroupId.toUpperCase());
-  expect(decisions(judge({ exposures: [web] }))).toEqual([
+  expect(decisions(decide({ exposures: [web] }))).toEqual([
     ...ALL_THREE.slice(0, 2),
     'refuse PublicIP',
   ]);
@@ -161,8 +161,8 @@ function build(specs: typeof Services extends fc.Arbitrary<infer T> ? T : never)
 test('exactly what only pr-1 uses is deleted, however the Services share', async () => {
   await fc.assert(
     fc.asyncProperty(Services, async (specs) => {
-      const { judge, made, losses, expected } = build(specs);
-      const findings = judge({ exposures: made.map(({ exposure }) => exposure) });
+      const { decide, made, losses, expected } = build(specs);
+      const findings = decide({ exposures: made.map(({ exposure }) => exposure) });
       expect(losses(findings)).toEqual(expected(({ namespace }) => namespace === 'pr-1'));
       expect(findings.length > 0).toBe(specs.some(({ namespace }) => namespace === 'pr-1'));
     }),
@@ -173,11 +173,11 @@ test('exactly what only pr-1 uses is deleted, however the Services share', async
 test('with every Service staying, exactly the orphans are deleted', async () => {
   await fc.assert(
     fc.asyncProperty(Services, async (specs) => {
-      const { judge, made, losses, expected } = build(specs);
+      const { decide, made, losses, expected } = build(specs);
       const exposures = made
         .filter(({ exists }) => exists)
         .map(({ exposure }) => ({ ...exposure, decision: 'stays' as const }));
-      expect(losses(judge({ namespaces: 'all', exposures }))).toEqual(
+      expect(losses(decide({ namespaces: 'all', exposures }))).toEqual(
         expected(({ exists }) => !exists),
       );
     }),
@@ -186,8 +186,8 @@ test('with every Service staying, exactly the orphans are deleted', async () => 
 });
 
 test("a retained Service's IP still stays once the cluster can no longer be asked", () => {
-  const { aks, judge } = azureWorld();
+  const { aks, decide } = azureWorld();
   aks.service({ ...web, ipGroup: 'network' });
-  const remembered = judge({ exposures: [{ ...web, decision: 'stays' }] });
-  expect(decisions(judge({ remembered }))).toEqual(['keep PublicIP']);
+  const remembered = decide({ exposures: [{ ...web, decision: 'stays' }] });
+  expect(decisions(decide({ remembered }))).toEqual(['keep PublicIP']);
 });

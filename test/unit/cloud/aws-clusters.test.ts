@@ -5,7 +5,7 @@ import {
   decisions,
   firstOf,
   item,
-  judge,
+  decide,
   OWNED,
   stack,
   stackTags,
@@ -29,7 +29,7 @@ describe('volumes', () => {
     claim: { namespace, name: 'data' },
   });
   const decisionWith = (volumes: Volume[], world = disk()) =>
-    decisions(judge(scopeOf(['pr-1'], { volumes }), world))['vol-0a'];
+    decisions(decide(scopeOf(['pr-1'], { volumes }), world))['vol-0a'];
 
   test('the reclaim policy decides, and the handle is proof enough', () => {
     expect(decisionWith([pv('goes')], disk({}))).toBe('delete');
@@ -56,8 +56,8 @@ describe('volumes', () => {
     ['goes', 'delete'],
     ['stays', 'keep'],
   ] as const)('a volume that %s is remembered once the cluster is gone', (decision, expected) => {
-    const remembered = judge({ ...whole, volumes: [pv(decision)] }, disk());
-    expect(decisions(judge({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
+    const remembered = decide({ ...whole, volumes: [pv(decision)] }, disk());
+    expect(decisions(decide({ ...whole, remembered }, disk()))).toEqual({ 'vol-0a': expected });
   });
 
   test.each([
@@ -65,22 +65,22 @@ describe('volumes', () => {
     ['unwind/protect', { decision: 'refuse' }],
   ])('%s counts though a second volume names the disk', (key, expected) => {
     const volumes = [pv('goes'), pv('stays', 'pr-12')];
-    expect(judge(scopeOf(['pr-1'], { volumes }), disk({ [key]: 'true' }))).toMatchObject([
+    expect(decide(scopeOf(['pr-1'], { volumes }), disk({ [key]: 'true' }))).toMatchObject([
       { ...expected, reason: `It is tagged ${key}.`, owners: [{ name: 'pv-pr-1' }] },
     ]);
   });
 
   test("a disk that another cluster made is kept from this cluster's driver too", () => {
     const foreign = disk({ 'kubernetes.io/cluster/prod': 'owned' });
-    expect(judge(scopeOf(['pr-1'], { volumes: [pv('goes')] }), foreign)).toMatchObject([
+    expect(decide(scopeOf(['pr-1'], { volumes: [pv('goes')] }), foreign)).toMatchObject([
       { decision: 'keep', retained: true, owners: [{ name: 'pv-pr-1' }] },
     ]);
   });
 
   test('a disk that an unclaimed volume kept stays once the cluster is gone', () => {
     const volumes = [pv('goes'), { ...pv('stays', 'spare'), claim: undefined }];
-    const remembered = judge({ ...whole, volumes }, disk());
-    const later = judge({ ...whole, volumes: [pv('goes')], remembered }, disk());
+    const remembered = decide({ ...whole, volumes }, disk());
+    const later = decide({ ...whole, volumes: [pv('goes')], remembered }, disk());
     expect(decisions(later)).toEqual({ 'vol-0a': 'keep' });
   });
 
@@ -100,12 +100,12 @@ describe('volumes', () => {
       state: 'pending',
     };
     const scope = scopeOf(['pr-1'], { unboundClaims: [{ ...claim, ...more }] });
-    const findings = judge(scope, disk({ CSIVolumeName: 'pvc-1234' }));
+    const findings = decide(scope, disk({ CSIVolumeName: 'pvc-1234' }));
     expect(decisions(findings)['vol-0a']).toBe(expected);
   });
 
   test('an attached disk waits for the end of the cluster', () => {
-    expect(judge({ ...whole, volumes: [pv('goes')] }, disk(csi, ['i-1']))).toMatchObject([
+    expect(decide({ ...whole, volumes: [pv('goes')] }, disk(csi, ['i-1']))).toMatchObject([
       { phase: 'leftovers' },
     ]);
   });
@@ -125,7 +125,7 @@ describe('EKS', () => {
   });
 
   test('protection comes first, then node groups, profiles in turn, and the cluster', () => {
-    const findings = judge(whole, world({ deletionProtection: true }));
+    const findings = decide(whole, world({ deletionProtection: true }));
     const lift = 'dev@1#deletion-protection';
     expect(findings[0]).toMatchObject({
       decision: 'edit',
@@ -141,16 +141,16 @@ describe('EKS', () => {
   });
 
   test('nothing of the cluster is found for a namespace, or among orphans', () => {
-    expect([judge(scopeOf(['pr-1']), world()), judge(scopeOf('all'), world())]).toEqual([[], []]);
+    expect([decide(scopeOf(['pr-1']), world()), decide(scopeOf('all'), world())]).toEqual([[], []]);
   });
 
-  test('a mark on the cluster or a node group refuses its deletion, and keeps all its nodes', () => {
-    expect(decisions(judge(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
+  test('a protection tag on the cluster or a node group refuses its deletion, and keeps all its nodes', () => {
+    expect(decisions(decide(whole, world({ tags: { 'unwind/protect': 'true' } })))).toEqual({
       'dev@1': 'refuse',
       'i-1': 'keep',
     });
     const nodeGroups = [part('gpu', 'ACTIVE', { 'unwind/retain': 'true' })];
-    expect(decisions(judge(whole, world(), { nodeGroups }))).toEqual({
+    expect(decisions(decide(whole, world(), { nodeGroups }))).toEqual({
       gpu: 'keep',
       'dev@1': 'refuse',
       'i-1': 'keep',
@@ -158,8 +158,8 @@ describe('EKS', () => {
   });
 
   test('with a replacement in its place, nothing at all is deleted', () => {
-    const remembered = judge(whole, world());
-    const findings = judge(
+    const remembered = decide(whole, world());
+    const findings = decide(
       { ...whole, remembered },
       world({ uid: 'dev@2' }),
       stack('a', stackTags('pr-1/web')),
@@ -183,7 +183,7 @@ describe('EKS', () => {
       eni('attached', 'dev', 'terminated', 'in-use'),
       eni('other', 'dev-2', 'terminated'),
     ];
-    expect(decisions(judge(whole, { interfaces }))).toEqual({
+    expect(decisions(decide(whole, { interfaces }))).toEqual({
       ended: 'delete',
       forgotten: 'delete',
       attaching: 'keep',

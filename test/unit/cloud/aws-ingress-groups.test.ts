@@ -4,7 +4,7 @@ import {
   balancer,
   decisions,
   firstOf,
-  judge,
+  decide,
   route,
   securityGroup,
   stackTags,
@@ -24,7 +24,7 @@ const both = [route('r1', ['tg1']), route('r12', ['tg12'])];
 
 function look(exposures: Exposure[], routes: ListenerRoute[], tags = {}) {
   const targets = [...new Set(routes.flatMap(({ targetGroups }) => targetGroups))];
-  return judge(scopeOf(['pr-1'], { exposures }), {
+  return decide(scopeOf(['pr-1'], { exposures }), {
     balancers: [
       balancer('lb', { ...stackTags('shared'), ...tags }, { routes, securityGroups: ['sg'] }),
     ],

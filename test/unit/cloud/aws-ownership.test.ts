@@ -6,7 +6,7 @@ import {
   firstOf,
   groupRule,
   item,
-  judge,
+  decide,
   OWNED,
   route,
   securityGroup,
@@ -39,7 +39,7 @@ const SPELLINGS: Record<string, (namespace: string) => Record<string, string>> =
 };
 
 test.each(Object.entries(SPELLINGS))("the tags of %s take pr-1's and not pr-12's", (_, tags) => {
-  const findings = judge(pr1, stack('a', tags('pr-1')), stack('b', tags('pr-12')));
+  const findings = decide(pr1, stack('a', tags('pr-1')), stack('b', tags('pr-12')));
   expect(decisions(findings)).toEqual(all('delete'));
   expect([firstOf(findings, 'a-tg'), firstOf(findings, 'a-sg')]).toEqual([['a-lb'], ['a-lb']]);
   expect(findings[0]?.owners).toMatchObject([{ namespace: 'pr-1', name: 'web' }]);
@@ -63,7 +63,7 @@ test('whatever the names, exactly what is tagged for this cluster and namespace 
     const expected = stacks.flatMap((it, i) =>
       it.namespace === going && it.cluster === 'dev' ? [`${i}-lb`, `${i}-tg`, `${i}-sg`] : [],
     );
-    const found = decisions(judge(scopeOf([going]), ...parts));
+    const found = decisions(decide(scopeOf([going]), ...parts));
     expect(found).toEqual(Object.fromEntries(expected.map((uid) => [uid, 'delete'])));
   });
   await fc.assert(property, { seed: 1, numRuns: 300 });
@@ -72,7 +72,7 @@ test('whatever the names, exactly what is tagged for this cluster and namespace 
 test.each([{}, OWNED, { 'elbv2.k8s.aws/cluster': 'dev' }, { 'eks:eks-cluster-name': 'dev' }])(
   'nothing of any type that is tagged only %j goes, even with the whole cluster',
   (tags) => {
-    const findings = judge(scopeOf('all', { wholeCluster: true }), stack('k8s-pr1-web', tags), {
+    const findings = decide(scopeOf('all', { wholeCluster: true }), stack('k8s-pr1-web', tags), {
       classicBalancers: [balancer('classic', tags, { kind: 'ClassicLoadBalancer' })],
       volumes: [{ ...item('vol-1', tags), attachedTo: [] }],
       instances: [{ ...item('i-1', tags), state: 'running' }],
@@ -84,7 +84,7 @@ test.each([{}, OWNED, { 'elbv2.k8s.aws/cluster': 'dev' }, { 'eks:eks-cluster-nam
 
 test('target groups and security groups are found when the balancer is gone', () => {
   const { targetGroups, securityGroups } = stack('a', web);
-  expect(decisions(judge(pr1, { targetGroups, securityGroups }))).toEqual({
+  expect(decisions(decide(pr1, { targetGroups, securityGroups }))).toEqual({
     'a-tg': 'delete',
     'a-sg': 'delete',
   });
@@ -103,17 +103,17 @@ describe('a balancer stays, with all that it needs,', () => {
     ['in another VPC', { vpcId: 'vpc-2' }],
     ['when clearly older than the cluster', { createdAt: '2026-03-01T10:00:00Z' }],
   ])('%s', (_, change) => {
-    const findings = judge(scope, stack('a', web, change));
+    const findings = decide(scope, stack('a', web, change));
     expect(decisions(findings)).toEqual(all('keep'));
     expect(findings[0]?.keepsDns).toBe(true);
   });
 
   test('when its owner stays, even after the cluster is gone', () => {
     const exposures = [exposure('stays', 'Ingress pr-1/web')];
-    const remembered = judge({ ...pr1, exposures }, stack('a', web));
+    const remembered = decide({ ...pr1, exposures }, stack('a', web));
     expect(decisions(remembered)).toEqual(all('keep'));
     const later = scopeOf('all', { wholeCluster: true, remembered });
-    expect(decisions(judge(later, stack('a', web)))).toEqual(all('keep'));
+    expect(decisions(decide(later, stack('a', web)))).toEqual(all('keep'));
   });
 
   test('when a neighbour uses its address or its target group', () => {
@@ -121,29 +121,31 @@ describe('a balancer stays, with all that it needs,', () => {
       exposure('stays', 'HTTPRoute pr-12/web', { addresses: ['A-LB.elb'] }),
       exposure('stays', 'TargetGroupBinding pr-12/web', { targetGroupArn: 'a-tg' }),
     ]) {
-      expect(decisions(judge({ ...pr1, exposures: [user] }, stack('a', web)))).toEqual(all('keep'));
+      expect(decisions(decide({ ...pr1, exposures: [user] }, stack('a', web)))).toEqual(
+        all('keep'),
+      );
     }
   });
 
   test('but not for a small difference of clocks, nor when this cluster adopted it', () => {
     const recent = stack('a', web, { createdAt: '2026-03-01T11:58:00Z' });
-    expect(decisions(judge(scope, recent))).toEqual(all('delete'));
+    expect(decisions(decide(scope, recent))).toEqual(all('delete'));
     const exposures = [exposure('goes', 'Ingress pr-1/web', { addresses: ['a-lb.elb'] })];
     const adopted = stack('a', web, { createdAt: '2025-01-01T00:00:00Z' });
-    expect(decisions(judge({ ...scope, exposures }, adopted))).toEqual(all('delete'));
+    expect(decisions(decide({ ...scope, exposures }, adopted))).toEqual(all('delete'));
   });
 });
 
 test('a protect tag refuses only what would otherwise go', () => {
   const guarded = stack('a', { ...web, 'unwind/protect': 'true' });
-  expect(decisions(judge(pr1, guarded))['a-lb']).toBe('refuse');
+  expect(decisions(decide(pr1, guarded))['a-lb']).toBe('refuse');
   const orphans = scopeOf('all', { exposures: [exposure('stays', 'Ingress pr-1/web')] });
-  expect(decisions(judge(orphans, guarded))).toEqual(all('keep'));
+  expect(decisions(decide(orphans, guarded))).toEqual(all('keep'));
 });
 
 test("a balancer that also serves another cluster's target group loses only our rule", () => {
   const routes = [route('ours', ['tg']), route('theirs', ['other'])];
-  const findings = judge(pr1, {
+  const findings = decide(pr1, {
     balancers: [balancer('lb', web, { routes })],
     targetGroups: [
       targetGroup('tg', web),
@@ -154,7 +156,7 @@ test("a balancer that also serves another cluster's target group loses only our 
 });
 
 test('a hand-made or retained target group stays, and does not hold our own balancer', () => {
-  const findings = judge(pr1, {
+  const findings = decide(pr1, {
     balancers: [balancer('lb', web, { routes: [route('r', ['tg', 'manual', 'retained'])] })],
     targetGroups: [
       targetGroup('tg', web),
@@ -173,16 +175,16 @@ test('a hand-made or retained target group stays, and does not hold our own bala
 test("Auto Mode's undocumented tags need approval, unless the whole cluster goes", () => {
   const auto = (value: string) =>
     stack('a', { 'eks:eks-cluster-name': 'dev', 'service.eks.amazonaws.com/stack': value });
-  expect(decisions(judge(pr1, auto('pr-1/web')))).toEqual(all('delete?'));
-  expect(judge(pr1, auto('pr-1_web'))).toEqual([]);
-  expect(decisions(judge(scopeOf('all', { wholeCluster: true }), auto('pr-1_web')))).toEqual(
+  expect(decisions(decide(pr1, auto('pr-1/web')))).toEqual(all('delete?'));
+  expect(decide(pr1, auto('pr-1_web'))).toEqual([]);
+  expect(decisions(decide(scopeOf('all', { wholeCluster: true }), auto('pr-1_web')))).toEqual(
     all('delete'),
   );
 });
 
 test('orphans are what has no live owner of the same kind', () => {
   const exposures = [exposure('stays', 'Ingress pr-1/web'), exposure('stays', 'Service pr-2/web')];
-  const findings = judge(
+  const findings = decide(
     scopeOf('all', { exposures }),
     stack('a', web),
     stack('b', stackTags('pr-2/web')),
@@ -207,9 +209,9 @@ describe('security groups', () => {
       balancers: [balancer('lb', web, { securityGroups: ['backend'] })],
       securityGroups: [backend],
     };
-    expect(decisions(judge(pr1, world)).backend).toBe('keep');
-    expect(decisions(judge(scopeOf('all'), world)).backend).toBe('keep');
-    expect(judge(scopeOf('all', { wholeCluster: true }), world)[1]).toMatchObject({
+    expect(decisions(decide(pr1, world)).backend).toBe('keep');
+    expect(decisions(decide(scopeOf('all'), world)).backend).toBe('keep');
+    expect(decide(scopeOf('all', { wholeCluster: true }), world)[1]).toMatchObject({
       decision: 'delete',
       phase: 'leftovers',
     });
@@ -220,7 +222,7 @@ describe('security groups', () => {
       securityGroup('nodes', OWNED, [groupRule('a-sg'), groupRule('b-sg')]),
       securityGroup('db', {}, [groupRule('a-sg')]),
     ];
-    const findings = judge(pr1, stack('a', web), { securityGroups });
+    const findings = decide(pr1, stack('a', web), { securityGroups });
     const [nodes, db] = [ruleIn('nodes', 'a-sg'), ruleIn('db', 'a-sg')];
     expect(decisions(findings)).toEqual({ ...all('delete'), [nodes]: 'delete', [db]: 'delete?' });
     expect(firstOf(findings, 'a-sg')).toEqual(['a-lb', nodes, db]);
@@ -231,7 +233,7 @@ describe('security groups', () => {
       securityGroup('db', { 'unwind/protect': 'true' }, [groupRule('a-sg')]),
       securityGroup('nodes', OWNED, [groupRule('a-sg')]),
     ];
-    expect(decisions(judge(pr1, stack('a', web), { securityGroups }))).toEqual({
+    expect(decisions(decide(pr1, stack('a', web), { securityGroups }))).toEqual({
       ...all('delete'),
       'a-sg': 'keep',
       [ruleIn('db', 'a-sg')]: 'keep',
@@ -241,9 +243,9 @@ describe('security groups', () => {
   test('one that an annotation names stays, even once the annotation is gone', () => {
     const annotations = { 'alb.ingress.kubernetes.io/security-groups': 'other, a-sg' };
     const exposures = [exposure('goes', 'Ingress pr-1/web', { annotations })];
-    const remembered = judge({ ...pr1, exposures }, stack('a', web));
+    const remembered = decide({ ...pr1, exposures }, stack('a', web));
     const later = { ...pr1, remembered, exposures: [exposure('stays', 'Service default/x')] };
-    expect(decisions(judge(later, stack('a', web)))).toEqual({ ...all('delete'), 'a-sg': 'keep' });
+    expect(decisions(decide(later, stack('a', web)))).toEqual({ ...all('delete'), 'a-sg': 'keep' });
   });
 
   test("a classic balancer's group is known by its description when the balancer is gone", () => {
@@ -252,7 +254,7 @@ describe('security groups', () => {
       description: `Security group for Kubernetes ELB ${name} (${service})`,
     });
     const securityGroups = [classic('a1', 'pr-1/web'), classic('a2', 'pr-12/web')];
-    expect(decisions(judge(pr1, { securityGroups }))).toEqual({ 'k8s-elb-a1': 'delete' });
+    expect(decisions(decide(pr1, { securityGroups }))).toEqual({ 'k8s-elb-a1': 'delete' });
   });
 
   test("an NLB's node rules are known by the Service's UID when the balancer is gone", () => {
@@ -264,7 +266,7 @@ describe('security groups', () => {
       groupRule('0.0.0.0/0', 'kubernetes.io/rule/nlb/mtu'),
     ];
     const scope = { ...pr1, exposures: [exposure('goes', 'Service pr-1/web', { uid })] };
-    const findings = judge(scope, { securityGroups: [securityGroup('nodes', OWNED, rules)] });
+    const findings = decide(scope, { securityGroups: [securityGroup('nodes', OWNED, rules)] });
     expect(decisions(findings)).toEqual({ [ruleIn('nodes', '10.0.0.0/8')]: 'delete' });
   });
 });

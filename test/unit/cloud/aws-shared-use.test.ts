@@ -3,7 +3,7 @@ import {
   decisions,
   firstOf,
   item,
-  judge,
+  decide,
   OWNED,
   route,
   securityGroup,
@@ -24,7 +24,7 @@ describe("a Gateway's balancer", () => {
     targetGroups: [targetGroup('tg', groupTags, ['lb'])],
   });
   const withUser = (user, groupTags?) =>
-    judge(scopeOf(['edge'], { exposures: [gateway, user] }), inventory(groupTags));
+    decide(scopeOf(['edge'], { exposures: [gateway, user] }), inventory(groupTags));
 
   test.each([
     ['the tag of a target group', exposure('stays', 'HTTPRoute shop/web')],
@@ -79,7 +79,7 @@ describe('a frontend NLB', () => {
     ['exists', ours],
     ['is gone', scopeOf(['pr-1'])],
   ])('goes first, then its target group, then the ALB, when the only Ingress %s', (_, scope) => {
-    const findings = judge(scope, inventory());
+    const findings = decide(scope, inventory());
     expect(decisions(findings)).toEqual({
       alb: 'delete',
       nlb: 'delete',
@@ -92,9 +92,9 @@ describe('a frontend NLB', () => {
   test('stays with an ALB that stays, and keeps an ALB when it is retained itself', () => {
     const shared = { ...ours, exposures: [...ours.exposures, member('stays', 'Ingress pr-2/web')] };
     for (const findings of [
-      judge(shared, inventory()),
-      judge(ours, inventory({}, [route('by-hand', [], ['other.example.com'])])),
-      judge(ours, inventory({ 'unwind/retain': 'true' })),
+      decide(shared, inventory()),
+      decide(ours, inventory({}, [route('by-hand', [], ['other.example.com'])])),
+      decide(ours, inventory({ 'unwind/retain': 'true' })),
     ]) {
       const { front = 'keep', ...others } = decisions(findings);
       expect({ front, ...others }).toEqual({
@@ -108,7 +108,7 @@ describe('a frontend NLB', () => {
   });
 
   test("of a neighbour's group is not found", () => {
-    expect(judge(scopeOf(['pr-2']), inventory())).toEqual([]);
+    expect(decide(scopeOf(['pr-2']), inventory())).toEqual([]);
   });
 });
 
@@ -130,18 +130,18 @@ describe("the security group of a Service's NLB", () => {
     scopeOf(['pr-1'], { exposures: [exposure(decision, 'Service pr-1/web', { uid })] });
 
   test('goes when its name holds the hash of the UID, or when the NLB of that Service uses it', () => {
-    expect(decisions(judge(withService('goes', '1234'), groups))).toEqual({ sg: 'delete' });
-    expect(decisions(judge(scopeOf(['pr-1']), groups, nlb('pr-1/web')))).toEqual({
+    expect(decisions(decide(withService('goes', '1234'), groups))).toEqual({ sg: 'delete' });
+    expect(decisions(decide(scopeOf(['pr-1']), groups, nlb('pr-1/web')))).toEqual({
       nlb: 'delete',
       sg: 'delete',
     });
   });
 
   test('is named and kept when only its name fits, or when another Service borrows it', () => {
-    expect(decisions(judge(withService('goes', '5678'), groups))).toEqual({ sg: 'keep' });
-    expect(decisions(judge(withService('stays', '1234'), groups))).toEqual({ sg: 'keep' });
-    expect(decisions(judge(scopeOf(['pr-1']), groups, nlb('pr-1/api'))).sg).toBe('keep');
-    expect(judge(scopeOf(['pr-12']), groups, nlb('pr-1/web'))).toEqual([]);
+    expect(decisions(decide(withService('goes', '5678'), groups))).toEqual({ sg: 'keep' });
+    expect(decisions(decide(withService('stays', '1234'), groups))).toEqual({ sg: 'keep' });
+    expect(decisions(decide(scopeOf(['pr-1']), groups, nlb('pr-1/api'))).sg).toBe('keep');
+    expect(decide(scopeOf(['pr-12']), groups, nlb('pr-1/web'))).toEqual([]);
   });
 });
 
@@ -155,10 +155,10 @@ test("EKS's own security group goes only with its cluster, and an untagged inter
   };
   const inventory = { securityGroups: [group('dev'), group('dev-2')], interfaces: [eni] };
   const whole = scopeOf('all', { wholeCluster: true });
-  const remembered = judge(whole, inventory);
-  expect(decisions(judge({ ...whole, remembered }, inventory))).toEqual({
+  const remembered = decide(whole, inventory);
+  expect(decisions(decide({ ...whole, remembered }, inventory))).toEqual({
     'eks-cluster-sg-dev-1': 'delete',
     eni: 'delete?',
   });
-  expect(judge(scopeOf('all'), inventory)).toEqual([]);
+  expect(decide(scopeOf('all'), inventory)).toEqual([]);
 });

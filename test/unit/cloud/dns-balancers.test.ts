@@ -1,6 +1,6 @@
 import type { Balancer } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
-import { decisions, firstOf, item, judge, stack, stackTags } from '../../support/aws-inventory.ts';
+import { decisions, firstOf, item, decide, stack, stackTags } from '../../support/aws-inventory.ts';
 import { judgeRecords, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
@@ -23,7 +23,7 @@ function look(
   exposures: Exposure[] = [neighbour],
 ) {
   const scope = scopeOf(['pr-1'], { exposures });
-  return judgeRecords(records, scope, {}, judge(scope, stack('a', web, change))).findings;
+  return judgeRecords(records, scope, {}, decide(scope, stack('a', web, change))).findings;
 }
 
 test('a name goes before its balancer, and after the lifting of its protection', () => {
@@ -107,7 +107,7 @@ test('no record goes while the cluster itself is refused', () => {
     status: 'ACTIVE',
     deletionProtection: false,
   };
-  expect(decisions(judgeRecords(own, scope, {}, judge(scope, { cluster })).findings)).toEqual({
+  expect(decisions(judgeRecords(own, scope, {}, decide(scope, { cluster })).findings)).toEqual({
     dev: 'refuse',
   });
   expect(decisions(judgeRecords(own, scope).findings)).toEqual(ownDecisions('delete'));

@@ -225,7 +225,7 @@ describe('encrypted ownership records', () => {
     const cloud = joinCloud({
       dns: { service: provider, settings: DnsSettings.parse({ ...base, txtEncryptionKey }) },
     });
-    const { findings, notChecked } = await cloud.survey(pr1, new AbortController().signal);
+    const { findings, notChecked } = await cloud.observe(pr1, new AbortController().signal);
     expect(decisions(findings)).toEqual(expected);
     expect(notChecked).toEqual([expect.stringContaining('no cloud settings')]);
   });

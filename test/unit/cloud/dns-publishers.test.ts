@@ -13,9 +13,9 @@ function web(type, namespace, body = {}, annotations = {}) {
   const object = toObject({ type, kind: type.split('.')[0] }, manifest, true);
   return toExposure(object, namespace === 'pr-1' ? 'goes' : 'stays');
 }
-const judge = (records, exposures, remembered = []) =>
+const decide = (records, exposures, remembered = []) =>
   judgeRecords(records, scopeOf(['pr-1'], { exposures, remembered })).findings;
-const decisionOn = (...args) => decisions(judge(...args))[`${HOST} A`];
+const decisionOn = (...args) => decisions(decide(...args))[`${HOST} A`];
 
 const match = (rule) => ({ routes: [{ match: rule }] });
 const domains = { domains: [HOST] };
@@ -94,23 +94,23 @@ describe('two clusters with one owner id', () => {
     'the set %s to %s, for an Ingress with %s at %s, is decided alike before and after that goes',
     (set, target, wantedSet, address, expected) => {
       const records = weighted(set, target);
-      const before = judge(records, [ingress('pr-1', wantedSet, address)]);
+      const before = decide(records, [ingress('pr-1', wantedSet, address)]);
       expect(Object.values(decisions(before))).toEqual([expected, expected.replace('?', '')]);
-      expect(decisions(judge(records, [], before))).toEqual(decisions(before));
+      expect(decisions(decide(records, [], before))).toEqual(decisions(before));
     },
   );
 
   test('a weighted record whose object was never seen goes unasked only if it points here', () => {
     const records = weighted('green', 'green.elb');
     const status = { loadBalancer: { ingress: [{ hostname: 'green.elb' }] } };
-    const decide = (...exposures) => decisions(judge(records, exposures))[`${HOST} A green`];
+    const decide = (...exposures) => decisions(decide(records, exposures))[`${HOST} A green`];
     expect(decide()).toBe('delete?');
     expect(decide(web('Service', 'nginx', { status }))).toBe('delete');
   });
 
   test("a neighbour's own weighted record does not keep the environment's", () => {
     const records = [...weighted('a', 'a.elb'), ...weighted('b', 'b.elb', 'ingress/pr-2/web')];
-    const found = judge(records, [ingress('pr-1', 'a', 'a.elb'), ingress('pr-2', 'b', 'b.elb')]);
+    const found = decide(records, [ingress('pr-1', 'a', 'a.elb'), ingress('pr-2', 'b', 'b.elb')]);
     expect(decisions(found)).toEqual({ [`${HOST} A a`]: 'delete', [`a-${HOST} TXT a`]: 'delete' });
   });
 });

@@ -23,11 +23,11 @@ const names = (resources) => resources.map(({ name }) => name).sort();
 
 /** Removes what has nothing to wait for, and then asks by id for all that was found. */
 async function tearDown(cloud, scope) {
-  const before = await cloud.survey(scope, signal);
+  const before = await cloud.observe(scope, signal);
   const ready = before.findings.filter(({ decision, after }) => decision === 'delete' && !after[0]);
-  for (const each of ready) await before.carryOut(each, signal);
+  for (const each of ready) await before.apply(each, signal);
   const tracked = before.findings.map(({ resource }) => Resource.parse(resource));
-  const { absent } = await cloud.survey({ ...scope, tracked }, signal);
+  const { absent } = await cloud.observe({ ...scope, tracked }, signal);
   return names(tracked.filter(({ uid }) => absent.has(uid)));
 }
 
