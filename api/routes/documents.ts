@@ -28,7 +28,10 @@ export function documentRoutes(app: App, context: ApiContext): void {
     if (!hasEnded(state)) throw new Problem(409, `${id} has no ${what} yet: it is ${state}.`);
     const justWritten = await context.archive.find(docOf(id));
     if (justWritten) return justWritten;
-    throw new Problem(404, `${id} ended as ${state} with no ${what}. ${message}`);
+    throw new Problem(
+      404,
+      `${id} ended as ${state} with no ${what}: the archive has no ${docOf(id).key}. ${message}`,
+    );
   };
   const options = <T extends z.ZodType>(summary: string, schema: T) => ({
     config: viewers,

@@ -46,6 +46,18 @@ test('every released document opens, and is named when truncated, emptied or res
   }
 });
 
+test('a journal entry is named when any one of its fields has the wrong type', async () => {
+  const fields =
+    'seen gone saved snapshotParts spared caveats findings volumes noticed passed acts results undone';
+  for (const field of fields.split(' ')) {
+    const entry = { format: 'unwind/journal-entry', version: 1, data: { at: 1, [field]: 7 } };
+    const files = new Map([
+      ['runs/td-1/journal/00000000-a.json', Buffer.from(JSON.stringify(entry))],
+    ]);
+    await expect(Journal.open(memoryArchive(files), 'td-1')).rejects.toThrow(`data.${field} is`);
+  }
+});
+
 test("a store's error or a newer version is not permanent damage", async () => {
   const archive = memoryArchive();
   const index = snapshotIndexDoc('td-1');
