@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
-/** Reads external-dns's encrypted ownership values. Nothing marks one, so any failure means "not one". */
+/** Reads external-dns's encrypted ownership values. Nothing identifies one, so any failure means "not one". */
 export function ownershipDecrypter(keyText: string): (value: string) => string | undefined {
   const key = Buffer.from(keyText, keyText.length === 32 ? 'utf8' : 'base64');
   return (value) => {

@@ -36,6 +36,7 @@ export function toVolume(volume: KubeObject, objectGoes: boolean): Volume | unde
       textAt(volume, 'spec.awsElasticBlockStore.volumeID')?.split('/').at(-1),
     ],
     ['kubernetes.io/azure-disk', textAt(volume, 'spec.azureDisk.diskURI')],
+    ['kubernetes.io/gce-pd', textAt(volume, 'spec.gcePersistentDisk.pdName')],
   ];
   const [driver, handle] = sources.find(([, id]) => id !== undefined) ?? [];
   if (!driver || !handle) return undefined;

@@ -30,7 +30,11 @@ export const clusterResources: Omit<CloudResources<Aws, AwsSession, AwsInventory
 
   replacement: ({ cluster, context }) => replacement(cluster, context),
 
-  review: async (findings, { context }) => withClusterRules(findings, context),
+  review: async (findings, { aws, context }) =>
+    withClusterRules(findings, context).map((it) => ({
+      ...it,
+      memo: { ...it.memo, place: placeOf(aws) },
+    })),
 
   async obstacle({ phase }, session) {
     const { clusterName, scope } = session.context;
@@ -42,15 +46,17 @@ export const clusterResources: Omit<CloudResources<Aws, AwsSession, AwsInventory
   nearMatches: (inventory, { aws, context }) => awsListing(inventory, context, aws.account),
 };
 
-/** In the wrong region or account everything looks gone, so what was seen earlier must be here. */
-function checkSamePlace({ name, account }: Aws, { remembered }: CloudScope): void {
-  for (const { resource } of remembered) {
+const placeOf = ({ account }: Aws) => `${account.accountId} ${account.region}`;
+
+/** In the wrong region or account every id is absent, so what was seen earlier must be here. */
+function checkSamePlace(aws: Aws, { remembered }: CloudScope): void {
+  for (const { resource, memo } of remembered) {
+    // A finding of 0.1.0 has no memo of its place, but its ARN may show it.
     const [scheme, , , region, accountId] = resource.uid.split(':');
-    if (scheme !== 'arn' || resource.account !== name) continue;
-    if (region !== account.region || accountId !== account.accountId) {
-      throw new Refused(
-        `${describe(resource)} was found in ${accountId} ${region}, but the account ${name} is now ${account.accountId} ${account.region}`,
-      );
-    }
+    const place = memo?.place ?? (scheme === 'arn' ? `${accountId} ${region}` : undefined);
+    if (!place || resource.account !== aws.name || place === placeOf(aws)) continue;
+    throw new Refused(
+      `${describe(resource)} was found in ${place}, but the account ${aws.name} is now ${placeOf(aws)}`,
+    );
   }
 }

@@ -263,13 +263,13 @@ test('a refused listing, a wrong account, a changed region and an abort are neve
   await expect(cloud.observe(scope, AbortSignal.abort())).rejects.toThrow(/abort/i);
 });
 
-test('teardowns that look at once share the listings, and each is judged on its own', async () => {
+test('teardowns that list at once share the listings, and each is decided on its own', async () => {
   const site = await aws.site('crowd');
   const { dnsName } = await site.ingress('pr-0', 'web');
   const cloud = await cloudOf(aws, site);
   const earlier = aws.calls.length;
 
-  const surveys = await Promise.all(
+  const observed = await Promise.all(
     Array.from({ length: 30 }, (_, n) => cloud.observe(scopeOf([`pr-${n}`]), signal)),
   );
 
@@ -277,8 +277,8 @@ test('teardowns that look at once share the listings, and each is judged on its 
     .slice(earlier)
     .filter(({ action }) => action === 'DescribeTargetGroups');
   expect(listings.length).toBeLessThan(10);
-  expect(JSON.stringify(surveys[0].findings)).toContain(dnsName.toLowerCase());
-  expect(surveys.slice(1).flatMap(({ findings }) => findings)).toEqual([]);
+  expect(JSON.stringify(observed[0].findings)).toContain(dnsName.toLowerCase());
+  expect(observed.slice(1).flatMap(({ findings }) => findings)).toEqual([]);
 });
 
 test("a frontend NLB and a Service's managed security group go, and every type answers by its id", async () => {

@@ -48,7 +48,7 @@ test('wildcards, weighted sets and several spellings go, across pages, each name
   expect(batches.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
 });
 
-test('a record that was repointed since the survey stays, and so does its ownership record', async () => {
+test('a record that was repointed since the listing stays, and so does its ownership record', async () => {
   const site = await aws.site('edited');
   const web = await site.ingress('pr-1', 'web');
   const { attempt } = await findingOn(

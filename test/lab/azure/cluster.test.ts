@@ -197,21 +197,18 @@ azureTest('a node resource group that outlives its cluster is deleted', async (a
   expect([aks.nodeGroupId, other.nodeGroupId].filter(azure.exists)).toEqual([other.nodeGroupId]);
 });
 
-azureTest(
-  'a group stranded before the first look asks about what it cannot place',
-  async (azure) => {
-    const aks = azure.seed.aks('pr-1');
-    const { id } = aks.service(web);
-    azure.seed.disk(aks.nodeGroup, 'data');
-    azure.remove(aks.id);
-    const run = teardown(azure, aks, WHOLE);
-    const asked = await run.finish();
-    expect(asked).toMatchObject([
-      { phase: 'leftovers', needs: { reason: expect.stringContaining('Disk data') } },
-    ]);
-    expect(azure.exists(id)).toBe(false);
-    run.approve(asked);
-    expect(await run.finish()).toEqual([]);
-    expect(azure.exists(aks.nodeGroupId)).toBe(false);
-  },
-);
+azureTest('a group stranded before planning asks about what it cannot place', async (azure) => {
+  const aks = azure.seed.aks('pr-1');
+  const { id } = aks.service(web);
+  azure.seed.disk(aks.nodeGroup, 'data');
+  azure.remove(aks.id);
+  const run = teardown(azure, aks, WHOLE);
+  const asked = await run.finish();
+  expect(asked).toMatchObject([
+    { phase: 'leftovers', needs: { reason: expect.stringContaining('Disk data') } },
+  ]);
+  expect(azure.exists(id)).toBe(false);
+  run.approve(asked);
+  expect(await run.finish()).toEqual([]);
+  expect(azure.exists(aks.nodeGroupId)).toBe(false);
+});

@@ -146,17 +146,17 @@ azureTest(
   },
 );
 
-azureTest('what changes between the look and the delete is not deleted', async (azure) => {
+azureTest('what changes between the listing and the delete is not deleted', async (azure) => {
   const aks = azure.seed.aks('preview');
   const tags = { 'k8s-azure-service': 'pr-1/web', 'k8s-azure-cluster-name': 'kubernetes' };
   const ip = azure.seed.publicIp(aks.nodeGroup, 'loose', tags).id;
-  const [remade = '', marked = ''] = ['a', 'b'].map((name) => azure.seed.disk(aks.nodeGroup, name));
-  const run = teardown(azure, aks, { volumes: [volume(remade, 'pr-1'), volume(marked, 'pr-1')] });
+  const [remade = '', tagged = ''] = ['a', 'b'].map((name) => azure.seed.disk(aks.nodeGroup, name));
+  const run = teardown(azure, aks, { volumes: [volume(remade, 'pr-1'), volume(tagged, 'pr-1')] });
   const observed = await run.observe();
   expect(decisions(observed.findings)).toEqual(['delete Disk', 'delete Disk', 'delete PublicIP']);
 
   azure.seed.disk(aks.nodeGroup, 'a');
-  must(azure.get(marked)).tags['Unwind-Protect'] = 'true';
+  must(azure.get(tagged)).tags['Unwind-Protect'] = 'true';
   must(azure.get(ip)).tags['k8s-azure-service'] += ',pr-12/web';
   for (const finding of observed.findings) await observed.apply(finding, signal);
   expect(decisions(await run.finish())).toEqual(['keep Disk', 'keep PublicIP', 'refuse Disk']);

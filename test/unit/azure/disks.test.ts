@@ -75,8 +75,8 @@ test('tags alone need approval, and not even that if it is attached or older tha
 test.each([
   ['unwind-retain', 'keep'],
   ['unwind-protect', 'refuse'],
-])('%s outranks the reclaim policy', (mark, decision) => {
-  const { id, decide } = oneDisk('pr-1', { tags: { [mark]: 'true' } });
+])('%s outranks the reclaim policy', (key, decision) => {
+  const { id, decide } = oneDisk('pr-1', { tags: { [key]: 'true' } });
   expect(outcomes(decide({ volumes: [volume(id, 'pr-1')] }))).toEqual([decision]);
 });
 

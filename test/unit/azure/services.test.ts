@@ -9,7 +9,7 @@ const MANAGED = { 'k8s-azure-service': 'pr-1/web', 'k8s-azure-cluster-name': 'ku
 const ipIn = (findings: CloudFinding[]) =>
   findings.find(({ resource }) => resource.kind === 'PublicIP');
 
-test('a Service that went before the first look is found through its IP', () => {
+test('a Service that went before planning is found through its IP', () => {
   const { aks, decide } = azureWorld();
   const { address } = aks.service(web);
   aks.service(neighbour);

@@ -22,7 +22,7 @@ const theirs = member('stays', 'pr-12/web', 'pr-12.test');
 const RESOURCES: Record<string, string> = { tg1: 'pr-1/web-api-svc:80', tg12: 'pr-12/web-svc:80' };
 const both = [route('r1', ['tg1']), route('r12', ['tg12'])];
 
-function look(exposures: Exposure[], routes: ListenerRoute[], tags = {}) {
+function decideGroup(exposures: Exposure[], routes: ListenerRoute[], tags = {}) {
   const targets = [...new Set(routes.flatMap(({ targetGroups }) => targetGroups))];
   return decide(scopeOf(['pr-1'], { exposures }), {
     balancers: [
@@ -34,27 +34,31 @@ function look(exposures: Exposure[], routes: ListenerRoute[], tags = {}) {
 }
 
 test('only our rule and target group go, in that order', () => {
-  const findings = look([ours, theirs], both);
+  const findings = decideGroup([ours, theirs], both);
   expect(decisions(findings)).toEqual({ lb: 'keep', sg: 'keep', r1: 'delete', tg1: 'delete' });
   expect(firstOf(findings, 'tg1')).toEqual(['r1']);
   expect(findings[0]?.keepsDns).toBeUndefined();
 });
 
 test('a group that we have no part in is not mentioned', () => {
-  expect(look([theirs], [route('r12', ['tg12'])])).toEqual([]);
+  expect(decideGroup([theirs], [route('r12', ['tg12'])])).toEqual([]);
 });
 
 test('a resource tag that also fits an Ingress that stays keeps the target group', () => {
-  const found = decisions(look([ours, member('stays', 'pr-1/web-api')], [route('r1', ['tg1'])]));
+  const found = decisions(
+    decideGroup([ours, member('stays', 'pr-1/web-api')], [route('r1', ['tg1'])]),
+  );
   expect(found).toEqual({ lb: 'keep', sg: 'keep', tg1: 'keep' });
 });
 
 test('a rule or default action that also forwards to others keeps our target group', () => {
-  expect(decisions(look([ours, theirs], [route('mixed', ['tg1', 'tg12'])]))).toMatchObject({
+  expect(decisions(decideGroup([ours, theirs], [route('mixed', ['tg1', 'tg12'])]))).toMatchObject({
     mixed: 'keep',
     tg1: 'keep',
   });
-  expect(decisions(look([ours, theirs], [route(undefined, ['tg1']), ...both]))).toMatchObject({
+  expect(
+    decisions(decideGroup([ours, theirs], [route(undefined, ['tg1']), ...both])),
+  ).toMatchObject({
     r1: 'delete',
     tg1: 'keep',
   });
@@ -66,26 +70,32 @@ test('a redirect goes only when all its hosts are ours alone', () => {
     route('joint', [], ['pr-1.test', 'pr-12.test']),
     route('any', []),
   ];
-  expect(decisions(look([ours, theirs], routes))).toEqual({
+  expect(decisions(decideGroup([ours, theirs], routes))).toEqual({
     lb: 'keep',
     sg: 'keep',
     own: 'delete',
   });
-  expect(decisions(look([ours, member('stays', 'pr-12/api', 'pr-1.test')], routes))).toEqual({
-    lb: 'keep',
-    sg: 'keep',
-  });
+  expect(decisions(decideGroup([ours, member('stays', 'pr-12/api', 'pr-1.test')], routes))).toEqual(
+    {
+      lb: 'keep',
+      sg: 'keep',
+    },
+  );
 });
 
 test('the balancer goes with its last member, and only if every rule is ours', () => {
   const alone = [route(undefined, []), route('r1', ['tg1'])];
-  expect(decisions(look([ours], alone))).toEqual({ lb: 'delete', sg: 'delete', tg1: 'delete' });
+  expect(decisions(decideGroup([ours], alone))).toEqual({
+    lb: 'delete',
+    sg: 'delete',
+    tg1: 'delete',
+  });
   for (const findings of [
-    look([ours, theirs], alone),
-    look([ours], both),
-    look([ours], [...alone, route('unknown', [])]),
-    look([ours], [...alone, route('untagged', ['tg-without-resource-tag'])]),
-    look([ours], alone, { 'unwind/retain': 'true' }),
+    decideGroup([ours, theirs], alone),
+    decideGroup([ours], both),
+    decideGroup([ours], [...alone, route('unknown', [])]),
+    decideGroup([ours], [...alone, route('untagged', ['tg-without-resource-tag'])]),
+    decideGroup([ours], alone, { 'unwind/retain': 'true' }),
   ]) {
     expect(decisions(findings)).toMatchObject({
       lb: 'keep',
@@ -98,17 +108,20 @@ test('the balancer goes with its last member, and only if every rule is ours', (
 
 test('a protect tag on the balancer refuses only its last member', () => {
   const tags = { 'unwind/protect': 'true' };
-  expect(decisions(look([ours, theirs], both, tags))).toMatchObject({ lb: 'keep', r1: 'delete' });
-  expect(decisions(look([ours], [route('r1', ['tg1'])], tags)).lb).toBe('refuse');
+  expect(decisions(decideGroup([ours, theirs], both, tags))).toMatchObject({
+    lb: 'keep',
+    r1: 'delete',
+  });
+  expect(decisions(decideGroup([ours], [route('r1', ['tg1'])], tags)).lb).toBe('refuse');
 });
 
-test("with its last member, a rule of nobody's does not hide the balancer's own mark", () => {
+test("with its last member, a rule of nobody's does not hide the balancer's own protection tag", () => {
   const routes = [route('r1', ['tg1']), route('by-hand', [])];
 
-  expect(decisions(look([ours], routes, { 'unwind/protect': 'true' }))).toMatchObject({
+  expect(decisions(decideGroup([ours], routes, { 'unwind/protect': 'true' }))).toMatchObject({
     lb: 'refuse',
   });
-  expect(look([ours], routes, { 'unwind/retain': 'true' })[0]).toMatchObject({
+  expect(decideGroup([ours], routes, { 'unwind/retain': 'true' })[0]).toMatchObject({
     retained: true,
     owners: [{ name: 'web' }],
   });

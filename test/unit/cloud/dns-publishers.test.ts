@@ -103,9 +103,9 @@ describe('two clusters with one owner id', () => {
   test('a weighted record whose object was never seen goes unasked only if it points here', () => {
     const records = weighted('green', 'green.elb');
     const status = { loadBalancer: { ingress: [{ hostname: 'green.elb' }] } };
-    const decide = (...exposures) => decisions(decide(records, exposures))[`${HOST} A green`];
-    expect(decide()).toBe('delete?');
-    expect(decide(web('Service', 'nginx', { status }))).toBe('delete');
+    const decisionWith = (...exposures) => decisions(decide(records, exposures))[`${HOST} A green`];
+    expect(decisionWith()).toBe('delete?');
+    expect(decisionWith(web('Service', 'nginx', { status }))).toBe('delete');
   });
 
   test("a neighbour's own weighted record does not keep the environment's", () => {

@@ -186,6 +186,22 @@ describe('a new resource type', () => {
     expect([...account.keys()]).toEqual(['retained', 'theirs']);
   });
 
+  test('is not taken for gone when the account has moved to another region', async () => {
+    const cloudIn = (region) =>
+      createClouds({ dev: { provider: 'aws', accountId: '1', region } }, [extended]).forCluster({
+        cloud: { account: 'dev', clusterName: 'dev' },
+      });
+    const { findings: remembered } = await (
+      await cloudIn('us-east-1')
+    ).observe(scopeOf(['pr-12']), signal);
+
+    const later = (await cloudIn('us-west-2')).observe(scopeOf(['pr-12'], { remembered }), signal);
+
+    await expect(later).rejects.toThrow(
+      'Queue theirs was found in 1 us-east-1, but the account dev is now 1 us-west-2',
+    );
+  });
+
   test('brings its permissions into the policy', () => {
     const policy = extended.policyFiles(permissionsOf(extended))['infra/iam/teardown.json'];
     expect(policy.Statement).toContainEqual({
