@@ -27,7 +27,7 @@ import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { perform, type Write } from '../runs/perform.ts';
 import { loadApprovals, raise } from '../runs/questions.ts';
-import { holdingDoc } from './lifted.ts';
+import { holdingDoc, liftAct } from './lifted.ts';
 
 /** Journalled once every finalizer is lifted. From then on the controller may be reinstalled. */
 const HELD = 'held';
@@ -185,13 +185,7 @@ async function carryOut(
   }
   await context.archive.write(holdingDoc(id), true);
   const writes = lifts.map(({ object, finalizer }): Write => ({
-    act: {
-      id: `lift:${object.uid}:${finalizer}`,
-      type: 'force',
-      target: identify(object),
-      finalizer,
-      undo: { type: 'finalizer', finalizer },
-    },
+    act: liftAct(object, finalizer),
     // Only on the object as it was read: on one that is being deleted by now, this would be forcing.
     request: {
       type: 'patch',

@@ -1,9 +1,9 @@
 // An object whose finalizer a hold has lifted would go with no cleanup, and nobody would be asked.
-import type { ApprovalTarget } from '../../model/approval.ts';
+import type { Act } from '../../model/execution/ledger.ts';
 import type { Refusal } from '../../model/plan.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import { refuse } from '../../model/planning/refusals.ts';
-import { describe } from '../../model/resource.ts';
+import { describe, identify, type Resource } from '../../model/resource.ts';
 import { doc, type Archive } from '../archive/archive.ts';
 import { questionDoc, questionsFolder } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
@@ -22,8 +22,10 @@ export async function refusalsForHolds(
   const refusals = [];
   for (const id of await context.archive.names(HOLDING)) {
     if (!(await isStillOpen(context, id))) continue;
-    for (const { finalizer, ...target } of await liftedBy(context.archive, id)) {
-      if (!env.hasUid(target.uid)) continue;
+    const archive = context.archive.skippingDamaged();
+    const changes = await changesOf(archive, id, await Journal.open(archive, id));
+    for (const { type, finalizer, target } of changes) {
+      if (type !== 'force' || !env.hasUid(target.uid)) continue;
       const reason = `The hold ${id} has lifted ${finalizer} from ${describe(target)}, so nothing would clean up after it. Release the hold first.`;
       refusals.push(refuse(target, reason));
     }
@@ -31,19 +33,28 @@ export async function refusalsForHolds(
   return refusals;
 }
 
-/** If the hold's journal is damaged, everything that it asked to lift counts as lifted. */
-async function liftedBy(strict: Archive, holdId: string): Promise<ApprovalTarget[]> {
-  const archive = strict.skippingDamaged();
-  const { ledger } = await Journal.open(archive, holdId);
-  const lifted = ledger
-    .applied('force')
-    .map(({ act: { target, finalizer } }) => ({ ...target, finalizer }));
-  if (archive.damaged.length === 0) return lifted;
+/** A hold's changes. If its journal is damaged, each finalizer that it asked to lift counts as lifted. */
+export async function changesOf(
+  archive: Archive,
+  holdId: string,
+  journal: Journal,
+): Promise<Act[]> {
+  const recorded = journal.ledger.applied().map(({ act }) => act);
+  if (archive.damaged.length === 0) return recorded;
   const ids = await archive.names(questionsFolder(holdId));
   const questions = await Promise.all(ids.map((id) => archive.find(questionDoc(holdId, id))));
-  const asked = questions.flatMap((question) => question?.targets ?? []);
-  return [
-    ...lifted,
-    ...asked.filter(({ uid, finalizer }) => finalizer && !lifted.some((one) => one.uid === uid)),
-  ];
+  const asked = questions
+    .flatMap((question) => question?.targets ?? [])
+    .flatMap((target) => (target.finalizer ? [liftAct(target, target.finalizer)] : []));
+  return [...new Map([...recorded, ...asked].map((act) => [act.id, act])).values()];
+}
+
+export function liftAct(object: Resource, finalizer: string): Act {
+  return {
+    id: `lift:${object.uid}:${finalizer}`,
+    type: 'force',
+    target: identify(object),
+    finalizer,
+    undo: { type: 'finalizer', finalizer },
+  };
 }

@@ -9,7 +9,7 @@ import type { ActivityContext } from '../dependencies.ts';
 import { connect } from '../runs/connect.ts';
 import { Journal } from '../runs/journal.ts';
 import { giveUpOn, undoEdits } from '../runs/undo-edits.ts';
-import { holdingDoc } from './lifted.ts';
+import { changesOf, holdingDoc } from './lifted.ts';
 
 /** Nothing else would put the controller back, but its cluster may be gone for good. */
 const RELEASE_TIMEOUT_MS = 7 * 86_400_000;
@@ -23,7 +23,7 @@ export async function releaseHold(
   const ending = await undoHold({ ...context, archive }, closing);
   if (archive.damaged.length === 0) return ending;
   const { state, message } = endingWithDamage(ending, archive.damaged);
-  const advice = `A change that was recorded there has not been undone, so check the replicas, webhooks and finalizers of ${closing.request.spec.controller}.`;
+  const advice = `Check the replicas and webhooks of ${closing.request.spec.controller}: a change to them that was recorded only there has not been undone.`;
   return { state, message: `${message} ${advice}` };
 }
 
@@ -33,7 +33,7 @@ async function undoHold(
 ): Promise<Ending> {
   const { archive } = context;
   const journal = await Journal.open(archive, request.id);
-  const acts = journal.ledger.applied().map(({ act }) => act);
+  const acts = await changesOf(archive, request.id, journal);
   const by = (await archive.find(cancellationDoc(request.id)))?.by;
   const why =
     status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ingress, makeReady, manifest, namespace, service } from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { webhookConfiguration } from '../../../infra/lab/webhook.ts';
@@ -28,7 +30,7 @@ beforeAll(async () => {
   });
 });
 
-const standing = async () => ({
+const holdState = async () => ({
   finalizers: (await world.admin.get(web)).metadata.finalizers,
   replicas: (await world.admin.get(controller.deployment)).spec.replicas,
 });
@@ -37,7 +39,7 @@ const AS_BEFORE = { finalizers: [DEAD, ALB], replicas: 1 };
 async function requestHold(duration) {
   const { id } = await world.requester.hold({ cluster: 'preview', controller: NAME, duration });
   const [approval] = await world.asked(id);
-  expect(await standing()).toEqual(AS_BEFORE);
+  expect(await holdState()).toEqual(AS_BEFORE);
   return { id, approval };
 }
 
@@ -59,7 +61,7 @@ test('a deadline releases a hold by itself', async () => {
     state: 'completed',
     message: expect.stringMatching(/deadline.*Put back 1 finalizer/),
   });
-  expect(await standing()).toEqual(AS_BEFORE);
+  expect(await holdState()).toEqual(AS_BEFORE);
 });
 
 test('a teardown is refused during a hold, and a release that is held up says why and goes on', async () => {
@@ -84,11 +86,31 @@ test('a teardown is refused during a hold, and a release that is held up says wh
   );
   await world.approver.release(id);
   await world.until(id, ({ message }) => message.includes('failed calling webhook'));
-  expect(await standing()).toEqual({ finalizers: [DEAD], replicas: 1 });
+  expect(await holdState()).toEqual({ finalizers: [DEAD], replicas: 1 });
   await world.admin.delete(hook);
 
   expect((await world.ended(id)).state).toBe('completed');
-  expect(await standing()).toEqual(AS_BEFORE);
+  expect(await holdState()).toEqual(AS_BEFORE);
+  await makeReady(world.admin, controller.deployment);
+});
+
+test('a hold whose journal has lost its lifts still puts the finalizers back, and fails by name', async () => {
+  const { id, approval } = await requestHold('1h');
+  await world.decide(id, approval);
+  await world.until(id, ({ state }) => state === 'held');
+  const folder = join(world.server.dataDir, 'archive/runs', id, 'journal');
+  const entry = readdirSync(folder).find((name) =>
+    readFileSync(join(folder, name), 'utf8').includes('"type":"force"'),
+  );
+  writeFileSync(join(folder, entry), '');
+
+  await world.requester.release(id);
+
+  expect(await world.ended(id)).toMatchObject({
+    state: 'failed',
+    message: expect.stringMatching(new RegExp(`Put back 1 finalizer.*${entry} is damaged`)),
+  });
+  expect(await holdState()).toEqual(AS_BEFORE);
   await makeReady(world.admin, controller.deployment);
 });
 
@@ -104,14 +126,14 @@ test('a hold stops the controller, gets past its dead webhook, survives a crash,
 
   await world.decide(id, approval);
   await world.until(id, ({ state }) => state === 'held');
-  expect(await standing()).toEqual({ finalizers: [DEAD], replicas: 0 });
+  expect(await holdState()).toEqual({ finalizers: [DEAD], replicas: 0 });
   await controller.stop();
   await world.server.kill();
   await world.server.restart();
   expect((await world.server.cli(['release', id], LAB_TOKENS.approver)).code).toBe(0);
 
   expect((await world.ended(id)).state).toBe('completed');
-  expect(await standing()).toEqual(AS_BEFORE);
+  expect(await holdState()).toEqual(AS_BEFORE);
   await eventually(
     'the webhook',
     async () => (await world.admin.get(hook)).webhooks[0].failurePolicy === 'Fail',
