@@ -1,13 +1,7 @@
-// What each format's readers rely on. A document is only checked, so fields not named here are kept.
+// What each format's readers rely on, and no more: a later release may add fields and values, and a
+// run must not fail because it quoted something odd. A document is only checked, never rewritten.
 import { z } from 'zod';
-import { Question } from '../../model/approval.ts';
-import { OrphanReport } from '../../model/orphans.ts';
-import { Plan, Refusal, StepProgress } from '../../model/plan.ts';
-import { Receipt, RestoreReport } from '../../model/receipt.ts';
 import { END_STATES } from '../../model/run-state.ts';
-import { PhaseProgress, RunEvent } from '../../model/run.ts';
-import { HoldSpec, Spec } from '../../model/spec.ts';
-import { Sweep } from '../../model/sweep/sweep.ts';
 
 const text = z.string();
 const texts = z.array(text);
@@ -16,15 +10,40 @@ const time = text.refine((value) => !Number.isNaN(Date.parse(value)));
 const resource = z.object({ kind: text, name: text, uid: text });
 const resources = z.array(resource);
 const candidates = z.array(z.object({ name: text, identity: text, expiresAt: text }));
+const reasons = z.array(z.object({ reason: text }));
+const cluster = z.union([text, z.object({ account: text, name: text })]);
+const spec = z.object({
+  name: text,
+  cluster,
+  namespaces: texts.optional(),
+  finalizerTimeout: text,
+});
+const steps = z.array(
+  z.object({ id: text, phase: text, target: resource, after: z.array(z.object({ step: text })) }),
+);
+const question = z.object({
+  id: text,
+  kind: text,
+  cause: text,
+  reason: text,
+  targets: resources,
+  leaks: texts,
+  askedAt: text,
+});
+const environments = z.array(z.object({ name: text, cluster: text, kind: text }));
 const requested = { id: text, requestedBy: text, requestedAt: text };
 
 export const SHAPES: Record<string, z.ZodType> = {
   request: z.discriminatedUnion('kind', [
-    z.object({ ...requested, kind: z.literal('teardown'), spec: Spec }),
-    z.object({ ...requested, kind: z.literal('hold'), spec: HoldSpec }),
-    z.object({ ...requested, kind: z.literal('restore'), spec: Spec, teardownId: text }),
+    z.object({ ...requested, kind: z.literal('teardown'), spec }),
+    z.object({
+      ...requested,
+      kind: z.literal('hold'),
+      spec: z.object({ controller: text, cluster }),
+    }),
+    z.object({ ...requested, kind: z.literal('restore'), spec, teardownId: text }),
   ]),
-  plan: Plan,
+  plan: z.object({ id: text, spec, steps, kept: resources, refusals: reasons, notChecked: texts }),
   pins: z.object({
     scope: z.object({
       namespaces: z.array(z.object({ name: text })),
@@ -34,9 +53,13 @@ export const SHAPES: Record<string, z.ZodType> = {
     managed: z.object({ cloudId: text }).optional(),
   }),
   listed: resources,
-  orphans: OrphanReport,
-  steps: StepProgress,
-  question: Question,
+  orphans: z.object({
+    items: resources,
+    plans: z.array(z.object({ planId: text })),
+    notChecked: texts,
+  }),
+  steps,
+  question,
   'journal-entry': z
     .object({
       seen: resources,
@@ -61,7 +84,7 @@ export const SHAPES: Record<string, z.ZodType> = {
     kept: resources,
     strangers: resources,
     notChecked: texts,
-    refusals: z.array(Refusal),
+    refusals: reasons,
   }),
   cancellation: z.object({ by: text }),
   result: z.object({
@@ -69,14 +92,33 @@ export const SHAPES: Record<string, z.ZodType> = {
       id: text,
       state: z.enum(END_STATES),
       message: text,
-      progress: z.array(PhaseProgress),
+      progress: z.array(z.object({ title: text })),
       approvals: z.array(z.object({ id: text, state: text })),
-      refusals: z.array(Refusal),
+      refusals: reasons,
     }),
-    events: z.array(RunEvent),
+    events: z.array(z.object({ seq: z.number(), message: text })),
   }),
-  receipt: Receipt,
-  'restore-report': RestoreReport,
+  receipt: z.object({
+    ...requested,
+    state: z.enum(END_STATES),
+    message: text,
+    cluster: z.object({ name: text }),
+    deleted: resources,
+    kept: resources,
+    forced: resources,
+    changed: resources,
+    leftBehind: resources,
+    leaks: texts,
+    notChecked: texts,
+    refusals: reasons,
+    approvals: z.array(question),
+  }),
+  'restore-report': z.object({
+    restored: resources,
+    skipped: resources,
+    failed: resources,
+    cannotRestore: resources,
+  }),
   'snapshot-index': z.object({ takenAt: time, expiresAt: time }),
   'snapshot-part': z.object({
     objects: z.array(
@@ -89,10 +131,18 @@ export const SHAPES: Record<string, z.ZodType> = {
     dnsRecords: z.array(z.object({ resource, values: texts })),
   }),
   claim: z.object({ what: text, runId: text, name: text }),
-  sweep: Sweep.extend({ workflowId: text }),
+  sweep: z.object({
+    ...requested,
+    workflowId: text,
+    state: text,
+    message: text,
+    dryRun: z.boolean(),
+    expired: environments,
+    skipped: environments,
+  }),
   'sweep-findings': z.object({
     expired: candidates,
-    skipped: Sweep.shape.skipped,
+    skipped: environments,
     expiring: candidates,
   }),
   'sweep-warnings': candidates,

@@ -175,7 +175,11 @@ test('an extension between the plan and the first deletion still saves the envir
     ending: 'refused',
     message: expect.stringContaining('extended'),
   });
-  const stop = { id: 'stop:sync', type: 'edit', target: { kind: 'Application', name: 'sync' } };
+  const stop = {
+    id: 'stop:sync',
+    type: 'edit',
+    target: { kind: 'Application', name: 'sync', uid: 'u' },
+  };
   await (await Journal.open(archive, 'td-1')).append({ acts: [stop] });
   expect(await runStep(context, input, 'deleteNamespaces')).toMatchObject({ ending: 'incomplete' });
   expect(world.writes('last-moment')).toEqual([]);

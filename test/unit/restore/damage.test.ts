@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { doc } from '../../../activities/archive/archive.ts';
 import { DamagedDocument, isPermanentDamage } from '../../../activities/archive/damage.ts';
-import { snapshotIndexDoc } from '../../../activities/archive/documents.ts';
+import { requestDoc, snapshotIndexDoc } from '../../../activities/archive/documents.ts';
 import { refusalsForHolds } from '../../../activities/hold/lifted.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
 import { entriesToRestore } from '../../../activities/snapshot/entries.ts';
@@ -56,6 +56,14 @@ test('a journal entry is named when any one of its fields has the wrong type', a
     ]);
     await expect(Journal.open(memoryArchive(files), 'td-1')).rejects.toThrow(`data.${field} is`);
   }
+});
+
+test('a field or a value that this release does not know is no damage', async () => {
+  const files = sample();
+  const request = await memoryArchive(files).read(requestDoc(TEARDOWN));
+  const later = { ...request, spec: { ...request.spec, mode: 'later', extra: true } };
+  await memoryArchive(files).write(requestDoc(TEARDOWN), later);
+  expect(await memoryArchive(files).read(requestDoc(TEARDOWN))).toEqual(later);
 });
 
 test("a store's error or a newer version is not permanent damage", async () => {
