@@ -1,11 +1,11 @@
 import { BadInput } from '../errors.ts';
 import { findAll } from './address.ts';
 import { attribute } from './attributes.ts';
-import type { Findings } from './findings.ts';
+import type { PruneDecisions } from './prune-decisions.ts';
 import type { Entry, State } from './state.ts';
 
 /** Takes the user's word that what these addresses name is gone. */
-export function removeNamed(state: State, addresses: string[], findings: Findings): void {
+export function removeNamed(state: State, addresses: string[], decisions: PruneDecisions): void {
   for (const named of findAll(state, addresses)) {
     const current = new Map(named.filter(({ copy }) => !copy).map((one) => [one.address, one]));
     for (const entry of named) {
@@ -14,8 +14,8 @@ export function removeNamed(state: State, addresses: string[], findings: Finding
       }
       const successor = current.get(entry.address);
       if (successor && !isSameThing(entry, successor)) {
-        findings.doubt(entry, 'it is an earlier resource at that address, and may still exist');
-      } else findings.remove(entry, 'your-word', 'you said that it is gone');
+        decisions.doubt(entry, 'it is an earlier resource at that address, and may still exist');
+      } else decisions.remove(entry, 'your-word', 'you said that it is gone');
     }
   }
 }

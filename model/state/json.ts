@@ -6,7 +6,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** JSON in which a number that JavaScript would round or respell is held as marked text. */
+/** JSON in which a number that JavaScript would round or respell is held as text with a prefix. */
 export interface ExactJson {
   value: unknown;
   /** The digits of a number in `value`, as the file spells them. */
@@ -19,19 +19,19 @@ export interface ExactJson {
 export function parseExact(text: string): ExactJson {
   if (!text.trim()) throw new BadInput('it is empty');
   // A rare first character makes the search for it quick.
-  let mark = '~number:';
-  while (text.includes(mark)) mark += ':';
-  const { marked, unfinished } = markNumbers(text, mark);
+  let prefix = '~number:';
+  while (text.includes(prefix)) prefix += ':';
+  const { quoted, unfinished } = quoteNumbers(text, prefix);
   return {
-    value: parseQuietly(marked, unfinished),
+    value: parseQuietly(quoted, unfinished),
     digitsOf(number) {
       if (typeof number === 'number') return String(number);
-      const hasProtection = typeof number === 'string' && number.startsWith(mark);
-      return hasProtection ? number.slice(mark.length) : undefined;
+      const isQuoted = typeof number === 'string' && number.startsWith(prefix);
+      return isQuoted ? number.slice(prefix.length) : undefined;
     },
-    numberFrom: (digits) => mark + digits,
+    numberFrom: (digits) => prefix + digits,
     print: (value) =>
-      `${JSON.stringify(value, null, 2).replace(new RegExp(`"${mark}([-+.\\deE]+)"`, 'g'), '$1')}\n`,
+      `${JSON.stringify(value, null, 2).replace(new RegExp(`"${prefix}([-+.\\deE]+)"`, 'g'), '$1')}\n`,
   };
 }
 
@@ -51,8 +51,8 @@ function parseQuietly(text: string, unfinished: boolean): unknown {
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/y;
 
-/** One pass of our own, since `JSON.parse` with a reviver takes several times as long. */
-function markNumbers(text: string, mark: string): { marked: string; unfinished: boolean } {
+/** One scan of our own, since `JSON.parse` with a reviver takes several times as long. */
+function quoteNumbers(text: string, prefix: string): { quoted: string; unfinished: boolean } {
   const pieces: string[] = [];
   let copied = 0;
   let depth = 0;
@@ -67,13 +67,13 @@ function markNumbers(text: string, mark: string): { marked: string; unfinished: 
       const digits = NUMBER.exec(text)?.[0];
       if (!digits) continue;
       if (String(Number(digits)) !== digits) {
-        pieces.push(text.slice(copied, at), `"${mark}${digits}"`);
+        pieces.push(text.slice(copied, at), `"${prefix}${digits}"`);
         copied = at + digits.length;
       }
       at += digits.length - 1;
     }
   }
-  return { marked: pieces.join('') + text.slice(copied), unfinished: depth > 0 };
+  return { quoted: pieces.join('') + text.slice(copied), unfinished: depth > 0 };
 }
 
 function closingQuote(text: string, opening: number): number {

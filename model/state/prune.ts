@@ -2,7 +2,7 @@ import { Refused } from '../errors.ts';
 import { count } from '../text.ts';
 import { addressLines } from './address.ts';
 import { removeNamed } from './by-word.ts';
-import { Findings, type Removal } from './findings.ts';
+import { PruneDecisions, type Removal } from './prune-decisions.ts';
 import { reaching } from './graph.ts';
 import { removeProvenCloudResources } from './receipt/cloud.ts';
 import { removeProvenCluster } from './receipt/cluster.ts';
@@ -34,33 +34,33 @@ export interface PruneReport {
 export function prune(state: State, options: PruneOptions): { text: string; report: PruneReport } {
   const { entries, format } = state;
   const { gone = [], proof, allowProtected } = options;
-  const findings = new Findings();
-  removeNamed(state, gone, findings);
+  const decisions = new PruneDecisions();
+  removeNamed(state, gone, decisions);
   if (proof) {
-    removeProvenCluster(entries, proof, findings);
-    removeProvenCloudResources(entries, proof, findings);
-    removeProvenObjects(entries, proof, findings);
+    removeProvenCluster(entries, proof, decisions);
+    removeProvenCloudResources(entries, proof, decisions);
+    removeProvenObjects(entries, proof, decisions);
   }
-  removeResidents(state, findings);
-  if (!allowProtected) refuseProtected(entries.filter(findings.isGone));
+  removeResidents(state, decisions);
+  if (!allowProtected) refuseProtected(entries.filter(decisions.isGone));
 
-  const { text, repaired, warnings } = state.without(new Set(findings.removed.keys()));
-  const stays = (entry: Entry) => !findings.isGone(entry);
+  const { text, repaired, warnings } = state.without(new Set(decisions.removed.keys()));
+  const stays = (entry: Entry) => !decisions.isGone(entry);
   const report: PruneReport = {
     format,
-    removed: [...findings.removed].map(([entry, why]) => ({ address: labelOf(entry), ...why })),
-    undecided: [...findings.doubts]
+    removed: [...decisions.removed].map(([entry, why]) => ({ address: labelOf(entry), ...why })),
+    undecided: [...decisions.doubts]
       .filter(([entry]) => stays(entry))
       .map(([entry, reason]) => ({ address: labelOf(entry), reason })),
     repaired: repaired.map(labelOf),
-    destroyNext: toDestroyNext(entries, findings).map(labelOf),
-    warnings: [...findings.warnings, ...warnings],
+    destroyNext: toDestroyNext(entries, decisions).map(labelOf),
+    warnings: [...decisions.warnings, ...warnings],
   };
   return { text, report };
 }
 
 /** Another cluster is never among them, nor what is reached only by way of one or of a provider. */
-function toDestroyNext(entries: Entry[], { isGone, doubts }: Findings): Entry[] {
+function toDestroyNext(entries: Entry[], { isGone, doubts }: PruneDecisions): Entry[] {
   const dependents = reaching(
     entries,
     isGone,

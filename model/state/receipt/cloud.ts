@@ -1,6 +1,6 @@
 import type { Resource } from '../../resource.ts';
 import { attribute } from '../attributes.ts';
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { isCluster, owningClusterId } from '../residence/catalogue.ts';
 import { addTo, type Entry } from '../state.ts';
 import { cloudKey, cloudKeysOf, madeAfter, type Proof } from './proof.ts';
@@ -15,14 +15,18 @@ const CLASSIC_BALANCERS = ['aws_elb', 'aws:elb/loadBalancer:LoadBalancer'];
 /** What tells a resource from a later one of the same id. A receipt's `uid` has it after a `#`. */
 const STAMPS = ['resourceGuid', 'uniqueId', 'etag'];
 
-export function removeProvenCloudResources(entries: Entry[], proof: Proof, findings: Findings) {
+export function removeProvenCloudResources(
+  entries: Entry[],
+  proof: Proof,
+  decisions: PruneDecisions,
+) {
   const deleted = new Map<string, Resource[]>();
   for (const one of proof.deleted) if (one.cloudId) addTo(deleted, cloudKey(one.cloudId), one);
   if (deleted.size === 0) return;
   const remaining = new Set(
     [...proof.kept, ...proof.leftBehind].flatMap(({ cloudId }) => cloudId ?? []).map(cloudKey),
   );
-  const doubtedClusters = new Set([...findings.doubts.keys()].flatMap(cloudKeysOf));
+  const doubtedClusters = new Set([...decisions.doubts.keys()].flatMap(cloudKeysOf));
 
   for (const entry of entries) {
     // A cluster needs more proof than its id, which is only its name.
@@ -35,8 +39,8 @@ export function removeProvenCloudResources(entries: Entry[], proof: Proof, findi
         madeAfter(entry, proof) ||
         doubtedClusters.has(owningClusterId(entry) ?? '') ||
         matches.every((one) => hasOtherStamp(entry, one));
-      if (isAnother) findings.doubt(entry, "it has a deleted resource's id, but may be another");
-      else findings.remove(entry, 'receipt', 'the receipt lists its cloud id as deleted');
+      if (isAnother) decisions.doubt(entry, "it has a deleted resource's id, but may be another");
+      else decisions.remove(entry, 'receipt', 'the receipt lists its cloud id as deleted');
     }
   }
 }

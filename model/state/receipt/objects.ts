@@ -1,4 +1,4 @@
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { isKubernetesObject, isNamespace } from '../residence/catalogue.ts';
 import { nameOf, namespaceOf, uidOf } from '../residence/identity.ts';
 import { homeAmong } from '../residence/namespaces.ts';
@@ -6,7 +6,11 @@ import { addTo, labelOf, type Entry } from '../state.ts';
 import { madeAfter, type Proof } from './proof.ts';
 
 /** Kubernetes objects match by UID. Names serve only to point out what could not be matched. */
-export function removeProvenObjects(entries: Entry[], proof: Proof, findings: Findings): void {
+export function removeProvenObjects(
+  entries: Entry[],
+  proof: Proof,
+  decisions: PruneDecisions,
+): void {
   const deleted = proof.deleted.filter(({ system }) => system === 'kubernetes');
   const uids = new Set(deleted.map(({ uid }) => uid));
   const names = new Set(deleted.map(({ namespace = '', name }) => `${namespace}/${name}`));
@@ -18,20 +22,20 @@ export function removeProvenObjects(entries: Entry[], proof: Proof, findings: Fi
   const provenNamespaces = new Map<string | undefined, Entry[]>();
   for (const object of objects) {
     if (!uids.has(uidOf(object) ?? '')) continue;
-    findings.remove(object, 'receipt', 'the receipt lists its UID as deleted');
+    decisions.remove(object, 'receipt', 'the receipt lists its UID as deleted');
     const name = isNamespace(object) && nameOf(object);
     if (name) addTo(provenNamespaces, name, object);
   }
 
-  for (const object of objects.filter((one) => !findings.isGone(one))) {
+  for (const object of objects.filter((one) => !decisions.isGone(one))) {
     const namespace = namespaceOf(object) ?? '';
     const isNamesake = names.has(`${namespace}/${nameOf(object)}`);
     if (!isNamesake && !namespaces.has(namespace)) continue;
     const home = homeAmong(provenNamespaces.get(namespace) ?? [], object);
     if (uidOf(object)) {
-      findings.doubt(object, 'its name or namespace was deleted, but the receipt lacks its UID');
+      decisions.doubt(object, 'its name or namespace was deleted, but the receipt lacks its UID');
     } else if (home && !madeAfter(object, proof)) {
-      findings.remove(object, home.basis, `holds no UID, and was in ${labelOf(home.namespace)}`);
-    } else findings.doubt(object, 'it holds no UID, so it could not be matched with the receipt');
+      decisions.remove(object, home.basis, `holds no UID, and was in ${labelOf(home.namespace)}`);
+    } else decisions.doubt(object, 'it holds no UID, so it could not be matched with the receipt');
   }
 }

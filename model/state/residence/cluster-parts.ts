@@ -1,12 +1,12 @@
 import { attribute } from '../attributes.ts';
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
 import { dependsOnBlockOf } from '../terraform/resource.ts';
 import { isCluster, isEksCluster, isEksPart, isEksType, owningClusterId } from './catalogue.ts';
 import { hostsOf } from './identity.ts';
 
 /** Removes a gone cluster's node groups and add-ons, and the data sources that read it. */
-export function removeClusterParts(entries: Entry[], findings: Findings): void {
+export function removeClusterParts(entries: Entry[], decisions: PruneDecisions): void {
   const byKey = new Map<string, Entry[]>();
   const clusters = entries.filter(isCluster);
   for (const cluster of clusters) {
@@ -19,13 +19,13 @@ export function removeClusterParts(entries: Entry[], findings: Findings): void {
   const settle = (entry: Entry, key: string, reason: string) => {
     const named = (byKey.get(key) ?? []).filter((one) => one !== entry && mayHold(one, entry));
     // A data source says only what its cluster's own entry says, where there is one.
-    const owners = named.filter((one) => one.role === 'resource' || findings.isGone(one));
-    const gone = owners.find(findings.isGone);
+    const owners = named.filter((one) => one.role === 'resource' || decisions.isGone(one));
+    const gone = owners.find(decisions.isGone);
     if (!gone) return;
-    if (owners.every(findings.isGone)) {
-      findings.remove(entry, 'contained', `${reason} ${labelOf(gone)}`);
+    if (owners.every(decisions.isGone)) {
+      decisions.remove(entry, 'contained', `${reason} ${labelOf(gone)}`);
     } else
-      findings.doubt(entry, 'its cluster has the name of one that is gone and one that is not');
+      decisions.doubt(entry, 'its cluster has the name of one that is gone and one that is not');
   };
 
   for (const entry of entries) {
@@ -40,8 +40,8 @@ export function removeClusterParts(entries: Entry[], findings: Findings): void {
       settle(entry, isEksCluster(entry) ? `name ${name}` : `id ${id?.toLowerCase()}`, 'reads');
     } else if (entry.role === 'resource' && isEksType(entry) && !isCluster(entry)) {
       const named = byKey.get(`name ${attribute(entry, 'clusterName')}`);
-      if (named?.some((one) => findings.isGone(one) && mayHold(one, entry))) {
-        findings.doubt(
+      if (named?.some((one) => decisions.isGone(one) && mayHold(one, entry))) {
+        decisions.doubt(
           entry,
           'it names the gone cluster, but its type is not known to go with one',
         );

@@ -1,4 +1,4 @@
-import type { Findings, Removal } from '../findings.ts';
+import type { PruneDecisions, Removal } from '../prune-decisions.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
 import { slotOf } from '../terraform/provider.ts';
 import { dependsOnBlockOf } from '../terraform/resource.ts';
@@ -6,20 +6,20 @@ import { isKubernetesObject, isNamespace } from './catalogue.ts';
 import { nameOf, namespaceOf } from './identity.ts';
 
 /** Removes what was in a namespace that is gone. */
-export function removeNamespaceContents(entries: Entry[], findings: Findings): void {
+export function removeNamespaceContents(entries: Entry[], decisions: PruneDecisions): void {
   const byName = new Map<string, Entry[]>();
   for (const namespace of entries) {
     if (namespace.role !== 'resource' || !isNamespace(namespace)) continue;
-    const name = findings.removed.get(namespace)?.basis === 'your-word' && nameOf(namespace);
+    const name = decisions.removed.get(namespace)?.basis === 'your-word' && nameOf(namespace);
     if (name) addTo(byName, name, namespace);
   }
   if (byName.size === 0) return;
   for (const entry of entries.filter(isKubernetesObject)) {
     const namespaces = byName.get(namespaceOf(entry) ?? '');
     const home = namespaces && homeAmong(namespaces, entry);
-    if (home) findings.remove(entry, home.basis, `was in ${labelOf(home.namespace)}`);
+    if (home) decisions.remove(entry, home.basis, `was in ${labelOf(home.namespace)}`);
     else if (namespaces) {
-      findings.doubt(entry, "its namespace has a gone one's name, but under another provider");
+      decisions.doubt(entry, "its namespace has a gone one's name, but under another provider");
     }
   }
 }

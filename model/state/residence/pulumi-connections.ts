@@ -1,5 +1,5 @@
 import { attribute } from '../attributes.ts';
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { addTo, labelOf, type Entry } from '../state.ts';
 import { isCluster, isClusterComponent, isConnection, isKubernetesObject } from './catalogue.ts';
 import { configuredHost, hostsOf } from './identity.ts';
@@ -9,9 +9,9 @@ import { inference } from './inference.ts';
  * A provider lived in a cluster if its kubeconfig names that cluster's endpoint. When the kubeconfig
  * cannot be read, it is enough that it was computed from that cluster and from no other.
  */
-export function removePulumiConnections(entries: Entry[], findings: Findings): void {
+export function removePulumiConnections(entries: Entry[], decisions: PruneDecisions): void {
   const clusters = entries.filter(isCluster);
-  if (!clusters.some(findings.isGone)) return;
+  if (!clusters.some(decisions.isGone)) return;
   const byHost = new Map<string, Entry[]>();
   const byComponent = new Map<Entry, Entry[]>();
   for (const cluster of clusters) {
@@ -22,26 +22,26 @@ export function removePulumiConnections(entries: Entry[], findings: Findings): v
   }
   const clustersIn = (sources: Entry[]) =>
     sources.flatMap((source) => (isCluster(source) ? source : (byComponent.get(source) ?? [])));
-  const infer = inference(entries, findings);
+  const infer = inference(entries, decisions);
 
   for (const connection of entries.filter(isConnection)) {
     const host = configuredHost(connection);
     const addressed = host ? byHost.get(host) : undefined;
     const sources = kubeconfigSources(connection);
     const candidates = addressed ?? clustersIn(sources);
-    const gone = candidates.find(findings.isGone);
+    const gone = candidates.find(decisions.isGone);
     if (!gone) {
       if (!host && candidates.length === 0) {
-        findings.doubt(connection, 'the state does not say which cluster it talks to');
+        decisions.doubt(connection, 'the state does not say which cluster it talks to');
       }
-    } else if (!candidates.every(findings.isGone)) {
-      findings.doubt(connection, 'its kubeconfig may be for a cluster that is not gone');
+    } else if (!candidates.every(decisions.isGone)) {
+      decisions.doubt(connection, 'its kubeconfig may be for a cluster that is not gone');
     } else if (addressed) {
-      findings.remove(connection, 'contained', `its kubeconfig names ${labelOf(gone)}`);
+      decisions.remove(connection, 'contained', `its kubeconfig names ${labelOf(gone)}`);
     } else if (host && hostsOf(gone).length > 0) {
-      findings.doubt(connection, "its kubeconfig names a server other than the gone cluster's");
+      decisions.doubt(connection, "its kubeconfig names a server other than the gone cluster's");
     } else if (sources.some(isKubernetesObject)) {
-      findings.doubt(connection, 'its kubeconfig comes from an object, maybe for another cluster');
+      decisions.doubt(connection, 'its kubeconfig comes from an object, maybe for another cluster');
     } else {
       infer(connection, `its kubeconfig came from ${labelOf(gone)}`);
     }

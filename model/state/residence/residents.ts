@@ -1,4 +1,4 @@
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { reaching } from '../graph.ts';
 import { addTo, labelOf, type Entry, type Link, type State } from '../state.ts';
 import {
@@ -15,23 +15,23 @@ import { removePulumiConnections } from './pulumi-connections.ts';
 import { removeTerraformConnections } from './terraform-connections.ts';
 
 /** Adds whatever lived inside what is gone. Depending on something is not living in it. */
-export function removeResidents({ format, entries }: State, findings: Findings): void {
-  removeContained(entries, findings);
-  removeClusterParts(entries, findings);
-  if (format === 'pulumi') removePulumiConnections(entries, findings);
-  else removeTerraformConnections(entries, findings);
-  removeNamespaceContents(entries, findings);
-  removeContained(entries, findings);
-  removeEmptiedCharts(entries, findings);
-  noteDoubts(entries, findings);
-  doubtClusterTools(entries, findings);
+export function removeResidents({ format, entries }: State, decisions: PruneDecisions): void {
+  removeContained(entries, decisions);
+  removeClusterParts(entries, decisions);
+  if (format === 'pulumi') removePulumiConnections(entries, decisions);
+  else removeTerraformConnections(entries, decisions);
+  removeNamespaceContents(entries, decisions);
+  removeContained(entries, decisions);
+  removeEmptiedCharts(entries, decisions);
+  noteDoubts(entries, decisions);
+  doubtClusterTools(entries, decisions);
 }
 
-function removeContained(entries: Entry[], findings: Findings): void {
+function removeContained(entries: Entry[], decisions: PruneDecisions): void {
   for (const entry of entries) {
     for (const link of entry.links) {
-      const relation = findings.isGone(link.to) && containment(link, entry);
-      if (relation) findings.removeWith(entry, [link.to], `${relation} ${labelOf(link.to)}`);
+      const relation = decisions.isGone(link.to) && containment(link, entry);
+      if (relation) decisions.removeWith(entry, [link.to], `${relation} ${labelOf(link.to)}`);
     }
   }
 }
@@ -46,12 +46,12 @@ function containment({ to, kind }: Link, entry: Entry): string | undefined {
   return isObjectComponent(to) && isPart ? 'part of' : undefined;
 }
 
-function removeEmptiedCharts(entries: Entry[], findings: Findings): void {
+function removeEmptiedCharts(entries: Entry[], decisions: PruneDecisions): void {
   const children = new Map<Entry, Entry[]>();
   for (const entry of entries.toReversed()) {
     const objects = children.get(entry);
-    if (objects?.every(findings.isGone)) {
-      findings.removeWith(entry, objects, 'all of its objects are gone');
+    if (objects?.every(decisions.isGone)) {
+      decisions.removeWith(entry, objects, 'all of its objects are gone');
     }
     for (const { to, kind } of entry.links) {
       if (kind === 'parent' && isObjectComponent(to)) addTo(children, to, entry);
@@ -60,18 +60,18 @@ function removeEmptiedCharts(entries: Entry[], findings: Findings): void {
 }
 
 /** Signs of living inside that are too weak to act on. */
-function noteDoubts(entries: Entry[], findings: Findings): void {
-  const isNamed = (entry: Entry) => findings.removed.get(entry)?.basis === 'your-word';
+function noteDoubts(entries: Entry[], decisions: PruneDecisions): void {
+  const isNamed = (entry: Entry) => decisions.removed.get(entry)?.basis === 'your-word';
   for (const entry of entries) {
     for (const { to, kind } of entry.links) {
-      if (kind === 'deletedWith' && findings.isGone(to)) {
-        findings.doubt(entry, `it is declared as deleted with ${labelOf(to)}`);
+      if (kind === 'deletedWith' && decisions.isGone(to)) {
+        decisions.doubt(entry, `it is declared as deleted with ${labelOf(to)}`);
       } else if (kind === 'parent' && isNamed(to) && isCluster(entry)) {
-        findings.doubt(entry, `it is a cluster under ${labelOf(to)}`);
+        decisions.doubt(entry, `it is a cluster under ${labelOf(to)}`);
       }
     }
   }
-  const kept = [...membersByConnection(entries)].filter(([one]) => !findings.isGone(one));
+  const kept = [...membersByConnection(entries)].filter(([one]) => !decisions.isGone(one));
   if (kept.length === 0) return;
   // What was named may be a cluster of a type that the catalogue lacks.
   const onUnknown = reaching(
@@ -81,7 +81,7 @@ function noteDoubts(entries: Entry[], findings: Findings): void {
   const onCluster = reaching(entries, isCluster);
   for (const [provider, members] of kept) {
     if (members.every((one) => onUnknown.has(one) && !onCluster.has(one))) {
-      findings.doubt(provider, 'its resources depend on what is gone, which is no known cluster');
+      decisions.doubt(provider, 'its resources depend on what is gone, which is no known cluster');
     }
   }
 }

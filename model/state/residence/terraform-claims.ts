@@ -1,7 +1,7 @@
 // State holds no provider's configuration. But whatever that configuration refers to is recorded as
 // a dependency of every resource of the provider.
 import { attribute } from '../attributes.ts';
-import type { Findings } from '../findings.ts';
+import type { PruneDecisions } from '../prune-decisions.ts';
 import { reaching } from '../graph.ts';
 import { isObject } from '../json.ts';
 import { addTo, type Entry } from '../state.ts';
@@ -18,9 +18,9 @@ export interface Claim {
 }
 
 /** Finds the claims, and doubts each provider whose dependencies may have another cause. */
-export function findClaims(entries: Entry[], gone: Entry[], findings: Findings): Claim[] {
-  const onGone = reaching(entries, (entry) => isCluster(entry) && findings.isGone(entry));
-  const onOther = reaching(entries, (entry) => isCluster(entry) && !findings.isGone(entry));
+export function findClaims(entries: Entry[], gone: Entry[], decisions: PruneDecisions): Claim[] {
+  const onGone = reaching(entries, (entry) => isCluster(entry) && decisions.isGone(entry));
+  const onOther = reaching(entries, (entry) => isCluster(entry) && !decisions.isGone(entry));
   const describes = describesOneOf(gone);
   const onDescription = reaching(
     entries,
@@ -30,14 +30,14 @@ export function findClaims(entries: Entry[], gone: Entry[], findings: Findings):
   );
   const membersOf = membersByConnection(entries);
   const clustersOf = commonClusters(entries, gone, membersOf);
-  const usedToken = tokenUse(entries, findings);
+  const usedToken = tokenUse(entries, decisions);
 
   const claims: Claim[] = [];
   for (const [provider, members] of membersOf) {
     const clusters = clustersOf.get(provider);
     if (!clusters) {
       if (members.every((one) => onOther.has(one))) continue;
-      findings.doubt(
+      decisions.doubt(
         provider,
         members.some((one) => onGone.has(one))
           ? 'only some of its resources depend on the gone cluster'
@@ -47,9 +47,9 @@ export function findClaims(entries: Entry[], gone: Entry[], findings: Findings):
     }
     const onlyOnGone = members.filter((one) => !onOther.has(one));
     if (onlyOnGone.length === 0) {
-      findings.doubt(provider, 'its resources also depend on a cluster that is not gone');
+      decisions.doubt(provider, 'its resources also depend on a cluster that is not gone');
     } else if (onlyOnGone.every((one) => onDescription.has(one))) {
-      findings.doubt(provider, "its resources hold the gone cluster's details, maybe in another");
+      decisions.doubt(provider, "its resources hold the gone cluster's details, maybe in another");
     }
     // A doubted provider may still be the true one, so it remains a rival.
     claims.push({ provider, clusters, usedToken: usedToken(members) });
@@ -76,8 +76,8 @@ function commonClusters(entries: Entry[], gone: Entry[], membersOf: Map<Entry, E
 }
 
 /** Dependencies are inherited, so a token counts only where no other object can have passed it on. */
-function tokenUse(entries: Entry[], findings: Findings): (members: Entry[]) => boolean {
-  const onToken = reaching(entries, (entry) => isClusterToken(entry) && findings.isGone(entry));
+function tokenUse(entries: Entry[], decisions: PruneDecisions): (members: Entry[]) => boolean {
+  const onToken = reaching(entries, (entry) => isClusterToken(entry) && decisions.isGone(entry));
   const onUser = reaching(entries, (entry) => onToken.has(entry) && isKubernetesObject(entry));
   return (members) =>
     members.every((one) => onToken.has(one)) &&

@@ -6,8 +6,8 @@ export interface Removal {
   reason: string;
 }
 
-/** What is known so far to be gone, and what may be but stays. The first word on an entry holds. */
-export class Findings {
+/** What is known so far to be gone, and what may be but stays. The first decision on an entry holds. */
+export class PruneDecisions {
   readonly removed = new Map<Entry, Removal>();
   readonly doubts = new Map<Entry, string>();
   readonly warnings: string[] = [];
