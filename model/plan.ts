@@ -32,6 +32,11 @@ export const Step = z.object({
     .describe('Steps that must be done first, beyond those of earlier phases'),
   createdAt: z.string().optional().describe("The target's, where its system records one"),
   approval: ApprovalKind.optional().describe('The approval that this step is expected to need'),
+  approvalReason: z.string().optional().describe('Why, for delete-shared and delete-new'),
+  alsoDeletes: z
+    .array(Explained)
+    .optional()
+    .describe("What is deleted with it outside the environment's namespaces"),
   contents: z
     .record(z.string(), z.number())
     .optional()
@@ -49,13 +54,13 @@ export const Plan = z.object({
   steps: z.array(Step),
   kept: z.array(Explained),
   refusals: z.array(Refusal),
-  notChecked: z.array(z.string()).describe('What could not be looked at, and why'),
+  notChecked: z.array(z.string()).describe('What could not be checked, and why'),
 });
 export type Plan = z.infer<typeof Plan>;
 
 export const StepState = z.enum(['pending', 'running', 'awaiting-approval', 'blocked', 'done']);
 export type StepState = z.infer<typeof StepState>;
 
-/** A teardown's steps as its latest look found them. */
+/** A teardown's steps as its latest listing found them. */
 export const StepProgress = z.array(Step.extend({ state: StepState, note: z.string().optional() }));
 export type StepProgress = z.infer<typeof StepProgress>;

@@ -1,22 +1,28 @@
-// One look at a cluster: the environment's objects first, then what planning asks about the rest.
-import { hasControllerFinalizer } from '../../model/controllers/finalizers.ts';
+// Lists a cluster: the environment's objects first, then what planning asks about the rest.
 import { Refused } from '../../model/errors.ts';
-import { isCustom } from '../../model/kubernetes/kinds.ts';
+import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
-import { Environment, type Policy } from '../../model/planning/environment.ts';
+import { Environment, type History, type Policy } from '../../model/planning/environment.ts';
+import { deployedIn } from '../../model/planning/evidence/arrivals.ts';
 import {
+  couldDependOn,
   isAlwaysReadInFull,
+  isSearchedInFull,
+  isSearchStale,
+  namespacesWanted,
   needsBody,
   needsSearchEverywhere,
   typesWanted,
 } from '../../model/planning/listings.ts';
-import { namespacesStillOurs, resolveScope, type Scope } from '../../model/planning/scope.ts';
+import { resolveScope, type Scope } from '../../model/planning/scope.ts';
 import type { Spec } from '../../model/spec.ts';
 import { hasStatus, type KubeApi } from './api.ts';
 import { readControllerEvidence } from './controller-evidence.ts';
+import { kindOf } from './discovery.ts';
 import { NAMESPACES } from './paths.ts';
 import { get, list, TooMany } from './read.ts';
 import { Reader } from './reader.ts';
+import { Search } from './search.ts';
 
 /** Past this many namespaces, one listing of the whole cluster is cheaper than one of each. */
 const MOST_SEPARATE_NAMESPACES = 10;
@@ -40,44 +46,70 @@ export async function identifyCluster(api: KubeApi): Promise<ClusterIdentity> {
   return { uid: system.uid, createdAt: system.createdAt, server: api.server };
 }
 
+export interface ListClusterOptions {
+  /** Missing until the teardown has been planned. */
+  scope?: Scope;
+  /** Missing for a diagnosis, which deletes nothing and so searches no other namespace. */
+  history?: History;
+  requestedAt?: string;
+}
+
 export async function listCluster(
   api: KubeApi,
   spec: Spec,
   policy: Policy,
-  pinned?: Scope,
+  options: ListClusterOptions = {},
 ): Promise<Environment> {
+  const { history, requestedAt } = options;
   const reader = await Reader.open(api);
   const { inventory } = reader;
-  const usual = { full: true };
   const selects = spec.selector !== undefined || spec.deleteCluster;
   const clusterScoped = inventory.kinds.filter(({ namespaced }) => !namespaced);
-  await reader.read(clusterScoped, selects, (kind) => (isAlwaysReadInFull(kind) ? usual : {}));
+  await reader.read(clusterScoped, selects, (kind) => ({ full: isAlwaysReadInFull(kind) }));
   if (!inventory.knowsAll('Namespace'))
     throw new Refused('Unwind is not allowed to list namespaces.');
 
-  const scope = pinned ?? resolveScope(spec, inventory);
-  const names = namespacesStillOurs(spec, scope, inventory);
+  const scope = options.scope ?? resolveScope(spec, inventory);
+  const view = () => new Environment(spec, scope, inventory, policy, history);
+  const outline = view();
+  const names = [...outline.names];
+  const search = new Search(reader, outline.names);
+  const maySearch = !!history && !spec.deleteCluster && !spec.orphans;
+  // The first listing searches every kind. Later ones search only custom kinds, which costs no more requests.
+  if (maySearch && history.toDelete.size === 0) await search.everything();
+  else if (maySearch && outline.members.some(({ deletedAt }) => !deletedAt))
+    await search.customKinds();
+
   const most = policy.config.limits?.objectsPerEnvironment ?? Infinity;
-  await readContents(reader, names, spec.deleteCluster, most).catch((error: unknown) => {
-    if (!(error instanceof TooMany)) throw error;
-    throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
-  });
-  const view = () => new Environment(spec, scope, inventory, policy);
-  await readBodies(reader, view().members.filter(needsBody));
-  await readSurroundings(reader, view);
-  await readControllerEvidence(reader, view());
+  await readContents(reader, search.uncovered, names, spec.deleteCluster, most).catch(
+    (error: unknown) => {
+      if (!(error instanceof TooMany)) throw error;
+      throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
+    },
+  );
+  let env = view();
+  if (maySearch && isSearchStale(env)) await search.everything();
+  await Promise.all([
+    readBodies(reader, env.members.filter(needsBody)),
+    maySearch && readRelated(reader, env),
+  ]);
+  env = await readSurroundings(reader, search, view, names);
+  await readControllerEvidence(reader, env);
   if (!spec.deleteCluster) await confirmNamespaces(reader, names);
   inventory.now = api.now;
-  return view();
+  env = view();
+  if (!options.scope && requestedAt)
+    scope.deployed = deployedIn(env, Date.parse(requestedAt) + api.now - Date.now());
+  return env;
 }
 
 async function readContents(
   reader: Reader,
+  kinds: ApiKind[],
   names: string[],
-  wholeCluster: boolean,
-  most: number,
+  wholeCluster = false,
+  most = Infinity,
 ): Promise<void> {
-  const kinds = reader.inventory.kinds.filter(({ namespaced }) => namespaced);
   const ours = new Set(names);
   const isOurs = ({ namespace = '' }: KubeObject) => ours.has(namespace);
   const together = wholeCluster || names.length > MOST_SEPARATE_NAMESPACES;
@@ -111,41 +143,59 @@ async function readBodies(reader: Reader, objects: KubeObject[]): Promise<void> 
   );
 }
 
-async function readSurroundings(reader: Reader, view: () => Environment): Promise<void> {
+/** What earlier listings found in other namespaces. Unlisted, it would be taken for gone. */
+async function readRelated(reader: Reader, { history, names }: Environment): Promise<void> {
   const { inventory } = reader;
-  const tried = new Set(inventory.readInFull);
-  let searched = false;
+  const collections = new Map(
+    history.related
+      .filter(({ namespace }) => namespace && !names.has(namespace))
+      .map((each) => [`${each.apiVersion} ${each.kind} ${each.namespace}`, each]),
+  );
+  await Promise.all(
+    [...collections.values()].map(async (resource) => {
+      const kind = kindOf(inventory.kinds, resource);
+      if (!kind || inventory.readInFull.has(kind.type)) return;
+      const full = isCustom(kind) || isAlwaysReadInFull(kind) || isSearchedInFull(kind);
+      await reader.read([kind], false, () => ({ namespace: resource.namespace, full }));
+    }),
+  );
+}
+
+/** Each answer can raise new questions. Returns the environment once there are none. */
+async function readSurroundings(
+  reader: Reader,
+  search: Search,
+  view: () => Environment,
+  names: string[],
+): Promise<Environment> {
+  const { inventory } = reader;
+  const namespaced = inventory.kinds.filter((kind) => kind.namespaced);
+  const [triedTypes, triedNames] = [new Set(inventory.readInFull), new Set(names)];
+  let searched = inventory.searchedEverywhere;
   for (;;) {
     const env = view();
-    const wanted = new Set(typesWanted(env)).difference(tried);
-    const kinds = inventory.kinds.filter(({ type }) => wanted.has(type));
-    for (const type of wanted) tried.add(type);
-    if (kinds.length > 0) {
+    if (search.addRelevant(couldDependOn(env))) continue;
+    const types = new Set(typesWanted(env)).difference(triedTypes);
+    const kinds = inventory.kinds.filter(({ type }) => types.has(type));
+    const others = [...new Set(namespacesWanted(env)).difference(triedNames)].filter((namespace) =>
+      inventory.namespaceOf({ namespace }),
+    );
+    for (const type of types) triedTypes.add(type);
+    for (const name of others) triedNames.add(name);
+    if (kinds.length + others.length > 0) {
       await reader.read(kinds, false, () => ({ full: true }));
+      await readContents(reader, namespaced, others);
     } else if (!searched && needsSearchEverywhere(env)) {
       searched = true;
-      const rest = inventory.kinds.filter(
-        ({ namespaced, type }) => namespaced && !inventory.readInFull.has(type),
-      );
+      const rest = namespaced.filter(({ type }) => !inventory.readInFull.has(type));
       inventory.searchedEverywhere = await reader.read(rest, false, () => ({}), couldDependOn(env));
     } else {
-      return;
+      return env;
     }
   }
 }
 
-/** Keeps memory in check: most of a cluster has nothing to do with one environment. */
-function couldDependOn(env: Environment): (object: KubeObject) => boolean {
-  const intercepted = env.members.some(({ kind }) => kind.endsWith('WebhookConfiguration'));
-  return (object) =>
-    intercepted ||
-    isCustom(object) ||
-    hasControllerFinalizer(object) ||
-    'helm.toolkit.fluxcd.io/name' in object.labels ||
-    env.inventory.ownersOf(object).some((owner) => env.has(owner));
-}
-
-/** A namespace that was made anew during the look would have had its contents taken for ours. */
+/** A namespace that was made anew during the listing would have had its contents taken for ours. */
 async function confirmNamespaces({ api, inventory }: Reader, names: string[]): Promise<void> {
   if (names.length === 0) return;
   const now = await list(api, NAMESPACES);

@@ -1,14 +1,14 @@
 // A namespace's DELETE takes no precondition on its contents, and cannot be taken back.
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
-import { markOn } from '../../model/planning/keeping.ts';
+import { keepSettingInMetadata } from '../../model/planning/evidence/keep-settings.ts';
 import { hasProtection } from '../../model/protection.ts';
 import type { KubeApi } from './api.ts';
 import { list } from './read.ts';
 
 function protectionOf(object: KubeObject): string | undefined {
   const isProtected = hasProtection('protect', object.labels, object.annotations);
-  return isProtected ? 'unwind/protect' : markOn(object);
+  return isProtected ? 'unwind/protect' : keepSettingInMetadata(object);
 }
 
 /** The protection label or keep annotation that the object has gained since it was listed. */

@@ -37,7 +37,7 @@ export class Reader {
   ): Promise<KubeObject[] | undefined> {
     try {
       const objects = await list(this.api, kind, options);
-      if (options.full && !options.namespace && !options.fieldSelector)
+      if ((options.full || objects.length === 0) && !options.namespace && !options.fieldSelector)
         this.inventory.readInFull.add(kind.type);
       return objects;
     } catch (error) {
@@ -71,7 +71,10 @@ export class Reader {
   }
 }
 
-function lastingCause({ status, message }: KubeError, kind: ApiKind): Gap['cause'] | undefined {
+export function lastingCause(
+  { status, message }: KubeError,
+  kind: ApiKind,
+): Gap['cause'] | undefined {
   if (status === 403) return 'forbidden';
   if (message.includes('conversion webhook')) return 'conversion';
   // The aggregator's own plain-text answer for a backend that is down.

@@ -1,6 +1,7 @@
 // Every write names the UID that it is meant for. `stale` means that nothing was changed.
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { withoutFinalizers, type PatchOp } from '../../model/kubernetes/patch.ts';
+import { KEEP_ANNOTATIONS } from '../../model/operators/keep-settings.ts';
 import { hasStatus, type KubeApi } from './api.ts';
 import { METADATA, objectPath } from './paths.ts';
 import { get } from './read.ts';
@@ -16,7 +17,7 @@ export interface DeleteOptions {
 
 /**
  * Deletes the object as it was judged: if it has changed, it is read again, and deleted only when
- * its labels, annotations and finalizers still say the same. A mark added meanwhile is honoured.
+ * its labels, annotations and finalizers still say the same. A keep setting added meanwhile is honoured.
  */
 export async function deleteObject(
   api: KubeApi,
@@ -47,10 +48,8 @@ export async function deleteObject(
 }
 
 function intentOf({ labels, annotations, finalizers }: KubeObject): string {
-  const marks = Object.entries(annotations).filter(([key]) =>
-    /^unwind|resource-policy|sync-options/i.test(key),
-  );
-  return JSON.stringify([labels, marks, finalizers]);
+  const settings = Object.entries(annotations).filter(([key]) => KEEP_ANNOTATIONS.test(key));
+  return JSON.stringify([labels, settings, finalizers]);
 }
 
 export async function patchObject(

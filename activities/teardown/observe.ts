@@ -1,4 +1,5 @@
 import { Refused } from '../../model/errors.ts';
+import { historyOf } from '../../model/execution/history.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import { trackedInCloud, type Observation } from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
@@ -36,6 +37,8 @@ export interface ObserveOptions {
   ledger: Ledger;
   plannedUids?: PlannedUids;
   assumeGone?: boolean;
+  /** Whatever is deployed after this is not deleted unasked. */
+  requestedAt?: string;
   /** Also finds dead webhooks and rejected writes, by dry runs. */
   probe?: boolean;
 }
@@ -62,14 +65,20 @@ export async function observe(
   });
   const live = reached.state === 'live' ? reached : undefined;
   const policy = { config, cluster: settings, server: live?.api.server };
+  const history = historyOf(ledger);
   const nothing = new Inventory([], Date.now());
   const env = live
-    ? await listCluster(live.api, spec, policy, options.plannedUids?.scope)
+    ? await listCluster(live.api, spec, policy, {
+        scope: options.plannedUids?.scope,
+        history,
+        requestedAt: options.requestedAt,
+      })
     : new Environment(
         spec,
         options.plannedUids?.scope ?? resolveScope(spec, nothing),
         nothing,
         policy,
+        history,
       );
   if (live && options.probe) await probeWrites(live.api, env);
   if (settings.cloud ?? settings.dns) requireExposures(env);

@@ -67,7 +67,7 @@ export function drawPlan(plan: Plan, all = false): string[] {
 
 function drawSteps(steps: Step[], names: Map<string, string>, most?: number): string[] {
   const { shown, rest } = cutShort(steps, ({ target }) => target, most);
-  const sharingNotes = Map.groupBy(shown, (step) => notesOf(step, names).join('\n'));
+  const sharingNotes = Map.groupBy(shown, (step) => notesOf(step, names, most).join('\n'));
   const lines = [...sharingNotes].flatMap(([notes, group]) => {
     const shared = group.length > 1 ? `Each: ${notes}` : notes;
     const wrapped = shared.split('\n').flatMap((text) => prose(text, 'dim', 11));
@@ -82,11 +82,17 @@ function drawStep({ action, target, approval }: Step): string {
   return `${verb} ${clean(describe(target))}${flag}`;
 }
 
-function notesOf({ reason, after, contents = {} }: Step, names: Map<string, string>): string[] {
+function notesOf(step: Step, names: Map<string, string>, most = 10): string[] {
+  const { reason, approvalReason, after, contents = {}, alsoDeletes = [] } = step;
   const waits = [...Map.groupBy(after, (edge) => edge.reason)].map(([why, edges]) => {
     return `After ${listOf(edges.map(({ step }) => names.get(step) ?? step))}: ${why}`;
   });
   const more = waits.length > 3 ? [`… and ${waits.length - 3} more reasons to wait`] : [];
   const along = Object.keys(contents).length > 0 ? [`With it go ${byKind(contents)}.`] : [];
-  return [reason, ...waits.slice(0, 3), ...more, ...along].map(clean);
+  const elsewhere = listOf(alsoDeletes.map(describe), most);
+  const beyond = elsewhere
+    ? [`Outside the environment's namespaces, it also deletes ${elsewhere}.`]
+    : [];
+  const why = approvalReason ? [`It needs approval: ${approvalReason}`] : [];
+  return [reason, ...why, ...waits.slice(0, 3), ...more, ...along, ...beyond].map(clean);
 }

@@ -1,4 +1,3 @@
-import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import { nameKey } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import type { TaskPlan } from '../planning/planner.ts';
@@ -23,7 +22,7 @@ const CHURN = new Set([
 
 /**
  * Returns the steps that a reviewed plan did not allow for. What only a cluster's deletion brings
- * to light could not have been in it, so is marked for an approval instead.
+ * to light could not have been in it, so needs an approval instead.
  */
 export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string): Refusal[] {
   const uids = new Set(reviewed.map(({ uid }) => uid));
@@ -36,7 +35,7 @@ export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string)
   }
   // A step that needs an approval is reviewed by the person who gives it.
   const isExempt = ({ target, needs, phase, work }: Task) =>
-    (work.type === 'delete' && !!crossplaneClaimOf(work.object) && !!work.object.deletedAt) ||
+    (work.type === 'delete' && !work.object.namespace && !!work.object.deletedAt) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
   return plan.tasks

@@ -1,4 +1,4 @@
-// Decides, from one look, what to do now, what to ask, and what to wait for. It is pure.
+// Decides, from one listing, what to do now, what to ask, and what to wait for. It is pure.
 import type { ApprovalTarget } from '../approval.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { StepState } from '../plan.ts';
@@ -6,6 +6,7 @@ import type { Need, Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
+import { closedGates } from './gates.ts';
 import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
 import { retryOf } from './retry-policy.ts';
 import { Precedence } from './precedence.ts';
@@ -62,6 +63,7 @@ class ActionChooser {
   readonly #precedence: Precedence;
   readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
   readonly #gate?: Task;
+  readonly #denied: boolean;
   #stuck?: KubeObject[];
 
   constructor(situation: Situation) {
@@ -71,15 +73,19 @@ class ActionChooser {
     this.next.pendingFinalizers = tasks.flatMap((task) =>
       this.#precedence.pendingFinalizersOf(task),
     );
-    this.#gate = tasks.find(
-      (task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved',
-    );
+    const gates = closedGates(situation);
+    this.#denied = gates.denied;
+    this.#gate =
+      [...gates.steps.keys()][0] ??
+      tasks.find((task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved');
 
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
     for (const task of new Set(tasks).difference(new Set(held)))
       this.next.standings.set(task, this.#considerNew(task));
-    this.#askToForce();
+    if (!gates.denied) this.#askToForce();
     for (const task of held) this.next.standings.set(task, this.#considerHeld(task));
+    for (const [task, state] of gates.steps) this.next.standings.set(task, state);
+    this.next.asks.unshift(...gates.asks);
     for (const task of held) this.#pauseIfBehindStuck(task);
     for (const { need, tasks: together } of this.#asking.values()) {
       const leaks = new Set(together.flatMap(({ needs }) => needs?.leaks ?? []));
@@ -102,7 +108,7 @@ class ActionChooser {
     if (task.blocked) return { state: 'blocked', note: task.blocked };
     const asked = this.#decisionOn(task);
     if (asked?.status.state === 'denied') return { state: 'blocked', note: decisionNote(asked) };
-    if (needs && asked?.status.state !== 'approved') return this.#ask(task, needs);
+    if (needs && asked?.status.state !== 'approved' && !this.#denied) return this.#ask(task, needs);
     if (this.#precedence.isPutOff(task))
       return { state: 'pending', note: 'It was published again, and goes once its owner has.' };
 

@@ -20,7 +20,14 @@ export interface WebhookReply {
   uid: string;
 }
 
-/** One look at a cluster: the environment's objects, and what planning needs of everyone else's. */
+interface Index {
+  byType: Map<string, KubeObject[]>;
+  byName: Map<string, KubeObject>;
+  byOwner: Map<string, KubeObject[]>;
+  byNamespace?: Map<string | undefined, KubeObject[]>;
+}
+
+/** One listing of a cluster: the environment's objects, and what planning needs of everyone else's. */
 export class Inventory {
   readonly kinds: ApiKind[];
   /** The API server's clock, which is the one that stamped the objects. */
@@ -30,6 +37,8 @@ export class Inventory {
   readonly readInFull = new Set<string>();
   /** Whether every namespace was searched for what depends on the environment. */
   searchedEverywhere = false;
+  /** The types that could not be searched in other namespaces, each with the cause. */
+  readonly unsearched = new Map<string, string>();
   /** The latest Warning event of each blocked object, by UID. */
   readonly warnings = new Map<string, { message: string; at: number }>();
   readonly webhookReplies: WebhookReply[] = [];
@@ -37,11 +46,7 @@ export class Inventory {
   readonly dryRuns: DryRunResult[] = [];
 
   readonly #byUid = new Map<string, KubeObject>();
-  #index?: {
-    byType: Map<string, KubeObject[]>;
-    byName: Map<string, KubeObject>;
-    byOwner: Map<string, KubeObject[]>;
-  };
+  #index?: Index;
 
   constructor(kinds: ApiKind[], now: number) {
     this.kinds = kinds;
@@ -70,6 +75,16 @@ export class Inventory {
 
   find(type: string, namespace: string | undefined, name: string): KubeObject | undefined {
     return this.#indexed().byName.get(`${type}/${namespace ?? ''}/${name}`);
+  }
+
+  namespaceOf({ namespace }: { namespace?: string }): KubeObject | undefined {
+    return namespace ? this.find('Namespace', undefined, namespace) : undefined;
+  }
+
+  inNamespace(name: string): KubeObject[] {
+    const index = this.#indexed();
+    index.byNamespace ??= Map.groupBy(this.all, ({ namespace }) => namespace);
+    return index.byNamespace.get(name) ?? [];
   }
 
   ownersOf(object: KubeObject): KubeObject[] {
@@ -111,7 +126,7 @@ export class Inventory {
     return this.gaps.some(({ what }) => what === type || groupOf(what) === group);
   }
 
-  #indexed() {
+  #indexed(): Index {
     if (this.#index) return this.#index;
     const objects = this.all;
     const byOwner = new Map<string, KubeObject[]>();
@@ -120,11 +135,12 @@ export class Inventory {
         if (!byOwner.get(uid)?.push(object)) byOwner.set(uid, [object]);
       }
     }
-    return (this.#index = {
+    this.#index = {
       byOwner,
       byType: Map.groupBy(objects, ({ type }) => type),
       byName: new Map(objects.map((o) => [`${o.type}/${o.namespace ?? ''}/${o.name}`, o])),
-    });
+    };
+    return this.#index;
   }
 }
 

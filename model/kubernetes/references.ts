@@ -57,7 +57,7 @@ function mentionsIn(value: unknown, path: string, beside: Record<string, unknown
  * How well a field's path names a kind: `serviceInstanceName` fits ServiceInstance better than
  * `instanceRef` does, and both fit it better than they fit Service.
  */
-function kindFit(path: string, kind: string): number {
+export function kindFit(path: string, kind: string): number {
   const said = words(
     path
       .replace(/\.name$/, '')

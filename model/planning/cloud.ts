@@ -5,10 +5,11 @@ import { controllerFinalizers } from '../controllers/finalizers.ts';
 import { EXPOSURE_TYPES, toExposure } from '../kubernetes/exposures.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { toVolume } from '../kubernetes/volumes.ts';
-import { describe, type Named } from '../resource.ts';
+import { describe, identify, type Named } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
-import { isRetained, type Kept } from './keeping.ts';
+import { isRetained } from './evidence/keep-settings.ts';
+import type { Kept } from './keeping.ts';
 import { refuse } from './refusals.ts';
 import type { Need, Task } from './task.ts';
 
@@ -83,7 +84,9 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
         'It owns cloud resources or DNS records, which are checked once it is gone.',
       ),
     );
-    const needs = finding.needs ?? (env.spec.orphans ? ORPHAN_REVIEW : undefined);
+    const shared = finding.needs?.kind === 'delete-shared' ? finding.needs : undefined;
+    const needs =
+      (shared ? undefined : finding.needs) ?? (env.spec.orphans ? ORPHAN_REVIEW : undefined);
     const task = graph.add({
       id: `${decision}:${resource.uid}`,
       phase: phase ?? 'finalize',
@@ -94,6 +97,14 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
       contents: finding.contents,
       // Whatever could stop a cluster's deletion is settled before the cluster is emptied.
       needs: needs && { ...needs, gate: needs.gate ?? phase === 'cluster' },
+      gates: shared && [
+        {
+          kind: 'delete-shared',
+          target: identify(resource),
+          reason: shared.reason,
+          leaks: shared.leaks,
+        },
+      ],
       work: {
         type: 'cloud',
         finding,

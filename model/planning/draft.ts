@@ -4,7 +4,7 @@ import { explained, type Explained, type Resource } from '../resource.ts';
 import type { Environment } from './environment.ts';
 import { Graph } from './graph.ts';
 import type { Kept } from './keeping.ts';
-import { deleteId, deletion, type Task } from './task.ts';
+import { deleteId, deletion, type Gate, type Task } from './task.ts';
 
 /** A plan while the rules are writing it. */
 export class Draft {
@@ -16,7 +16,7 @@ export class Draft {
   /** Like `notChecked`, but still true once the object that showed it has gone. */
   readonly caveats: string[] = [];
   /** Things outside the environment that bear on it, and stay. */
-  readonly others: Explained[] = [];
+  readonly others = new Map<string, Explained>();
   /** Objects that one rule has settled, and that no other may give a step. */
   readonly settled = new Set<KubeObject>();
 
@@ -42,9 +42,11 @@ export class Draft {
     const existing = this.taskOf(object);
     if (existing) return existing;
     const { env, kept } = this;
+    // A namespace's outside children, and those of what is going already, count as going with it.
+    const releases = object.type !== 'Namespace' && !object.deletedAt;
     const staying = env.inventory
       .descendantsOf(object)
-      .filter((child) => !env.has(child) || kept.has(child));
+      .filter((child) => (releases && !env.has(child)) || kept.has(child));
     for (const child of staying.filter((other) => !env.has(other))) {
       this.leave(
         child,
@@ -59,7 +61,20 @@ export class Draft {
   }
 
   leave(resource: Resource, reason: string): void {
-    if (!this.others.some(({ uid }) => uid === resource.uid))
-      this.others.push(explained(resource, reason));
+    if (!this.others.has(resource.uid)) this.others.set(resource.uid, explained(resource, reason));
+  }
+
+  /** The step with which an object goes: its own, an owner's, or its namespace's. */
+  stepThatDeletes(object: KubeObject): Task | undefined {
+    const { inventory } = this.env;
+    return [object, ...inventory.ancestorsOf(object), inventory.namespaceOf(object)]
+      .map((each) => each && this.taskOf(each))
+      .find(Boolean);
+  }
+
+  /** Call it once every step is there. A gate stops them all, so any can carry it. */
+  gate(object: KubeObject, gate: Gate): void {
+    const task = this.stepThatDeletes(object) ?? this.graph.tasks.at(-1);
+    if (task) (task.gates ??= []).push(gate);
   }
 }

@@ -34,13 +34,14 @@ export function planFinalizers(draft: Draft): void {
 
   for (const object of held) {
     const late = isLate(object, draft, supporting);
-    const absent = controllerFinalizers(object)
-      .map((finalizer) => diagnose(env.controllers, object, finalizer))
-      .find(({ status }) => status === 'missing');
+    const diagnoses = controllerFinalizers(object).map((finalizer) =>
+      diagnose(env.controllers, object, finalizer),
+    );
+    const absent = diagnoses.find(({ status }) => status === 'missing');
     const task = draft.remove(
       object,
       late ? 'release' : 'finalize',
-      reasonFor(object, late, absent),
+      reasonFor(object, late, absent ?? diagnoses[0]),
     );
     if (absent) task.expects = 'force-finalizer';
   }
@@ -62,6 +63,10 @@ export function planFinalizers(draft: Draft): void {
     for (const owner of isCustom(object) ? env.inventory.ancestorsOf(object) : []) {
       order(object, owner, `${describe(owner)} owns it, and would take all its children at once.`);
     }
+  }
+  for (const source of stepped) {
+    for (const target of env.cascades.linkedTo(source).filter(({ deletedAt }) => !deletedAt))
+      order(source, target, `Its controller deletes it once ${describe(source)} is gone.`);
   }
   for (const [user, used] of references) {
     for (const { target, path } of used.filter(({ certain }) => certain)) {
@@ -91,12 +96,19 @@ export function planFinalizers(draft: Draft): void {
   }
 }
 
-function reasonFor(object: KubeObject, late: boolean, absent?: Diagnosis): string {
+function reasonFor(object: KubeObject, late: boolean, diagnosis?: Diagnosis): string {
+  if (!diagnosis) return 'Its disk must be released while the storage driver still runs.';
+  const { controller, status, summary, paused } = diagnosis;
   const finalizers = listOf(controllerFinalizers(object));
-  if (!finalizers) return 'Its disk must be released while the storage driver still runs.';
-  if (absent) return `It has the finalizer ${finalizers}, and ${absent.summary}`;
-  const when = late ? 'after the objects that may need it, but ' : '';
-  return `It has the finalizer ${finalizers}, so it goes ${when}while its controller and all that it uses still stand.`;
+  if (status === 'missing') return `It has the finalizer ${finalizers}, and ${summary}`;
+  const who = controller === 'unknown' ? 'its controller' : controller;
+  const when = late ? 'after the objects that may need it, but early enough' : 'first, so';
+  return [
+    `Deleted ${when} that ${who} is still running to remove the finalizer ${finalizers}.`,
+    paused,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function isInstanceFor(binding: KubeObject, instance: KubeObject): boolean {

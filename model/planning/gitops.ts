@@ -17,7 +17,7 @@ import { isOutside, sparedBy } from './manager-reach.ts';
 import type { Draft } from './draft.ts';
 import { controllerHosts } from './finalizer-order.ts';
 import { involvedManagers, type Involvement } from './involvement.ts';
-import { isRetained } from './keeping.ts';
+import { isRetained, keptByManagers } from './evidence/keep-settings.ts';
 import { refuse } from './refusals.ts';
 import { deletion, edition, type Need, type Task } from './task.ts';
 
@@ -26,6 +26,13 @@ export function planGitOps(draft: Draft): void {
   const involved = involvedManagers(env);
   for (const { manager } of involved) draft.settled.add(manager.object);
 
+  const keepers = new Map(
+    [...keptByManagers(env)]
+      .filter(([object]) => draft.kept.has(object))
+      .flatMap(([, { manager, holder, setting }]) =>
+        [manager, holder].map((each) => [each, setting] as const),
+      ),
+  );
   const stops = new Map<KubeObject, Task | undefined>();
   for (const involvement of involved) {
     const { manager, dedicated } = involvement;
@@ -41,6 +48,8 @@ export function planGitOps(draft: Draft): void {
           `${describe(object)} manages the environment, and is marked unwind/protect.`,
         ),
       );
+    } else if (dedicated && keepers.has(object)) {
+      stops.set(object, planKeeper(manager, keepers.get(object), draft));
     } else if (!dedicated || draft.kept.has(object) || isRetained(object)) {
       planSharedParent(involvement, draft);
     } else {
@@ -109,10 +118,26 @@ function planSharedParent({ manager: { object, stop }, wantsIt }: Involvement, d
   }
 }
 
+/** Deleting it would delete its keep setting, and the next listing would find nothing to keep. */
+function planKeeper(manager: Manager, setting: string | undefined, draft: Draft): Task | undefined {
+  const { env } = draft;
+  const { object, deployed } = manager;
+  if (!env.has(object))
+    draft.leave(
+      object,
+      `It stays, because ${setting} keeps what it deployed for as long as it does.`,
+    );
+  const wouldPutBack = deployed
+    .flatMap(({ type, namespace, name }) => env.inventory.find(type, namespace, name) ?? [])
+    .some((item) => draft.mayGo(item));
+  const needs = env.has(object) ? undefined : outsiderNeed(manager, false, draft);
+  return wouldPutBack ? planStop(manager, needs, draft) : undefined;
+}
+
 /** Returns the task that stops it, if it needs one. */
 function planDedicated(manager: Manager, draft: Draft): Task | undefined {
   const { env, graph } = draft;
-  const { object, stop } = manager;
+  const { object } = manager;
   const removes = env.removesEverything || (env.has(object) && !env.spec.deleteCluster);
   const needs = env.has(object) ? undefined : outsiderNeed(manager, removes, draft);
   if (object.type === APPLICATION_SET) {
@@ -121,6 +146,10 @@ function planDedicated(manager: Manager, draft: Draft): Task | undefined {
     return graph.add({ ...deletion(object, 'stop', reason, { orphan: true }), needs });
   }
   if (removes) planRemoval(manager, needs, draft);
+  return planStop(manager, needs, draft);
+}
+
+function planStop({ object, stop }: Manager, needs: Need | undefined, { graph }: Draft) {
   if (!stop || object.deletedAt) return undefined;
   const edit = {
     patch: stop.patch,

@@ -1,6 +1,6 @@
 import { PHASES, type Step } from '../plan.ts';
 import { identify } from '../resource.ts';
-import { rank, type Task } from './task.ts';
+import { rank, reasonsOf, type Task } from './task.ts';
 
 /** Tasks and the edges between them. It cannot hold a cycle. */
 export class Graph {
@@ -66,7 +66,7 @@ export function toSteps(sorted: Task[]): Step[] {
   for (const phase of PHASES) {
     const floor = last;
     for (const task of sorted.filter((candidate) => candidate.phase === phase)) {
-      const { id, action, target, reason, after, needs, contents, work } = task;
+      const { id, action, target, reason, after, needs, contents, alsoDeletes, gates, work } = task;
       const stage =
         1 + after.reduce((most, { step }) => Math.max(most, stages.get(step) ?? 0), floor);
       stages.set(id, stage);
@@ -82,7 +82,9 @@ export function toSteps(sorted: Task[]): Step[] {
         reason,
         after: after.filter(({ step }) => !implied.has(step)),
         createdAt: (work.type === 'cloud' ? work.finding : work.object).createdAt,
-        approval: needs?.kind ?? task.expects,
+        approval: gates?.[0]?.kind ?? needs?.kind ?? task.expects,
+        approvalReason: gates && reasonsOf(gates),
+        alsoDeletes,
         contents: kinds && Object.fromEntries([...kinds].map(([kind, all]) => [kind, all.length])),
       });
     }

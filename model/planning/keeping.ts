@@ -1,71 +1,46 @@
+// Which of the environment's objects stay, and all that must stay with them.
 import { controllerFinalizers, hasControllerFinalizer } from '../controllers/finalizers.ts';
-import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
+import { BINDING_TYPES } from '../kubernetes/exposures.ts';
 import { CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../kubernetes/kinds.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
 import { claimRefOf, isClaimOfSet, reclaimPolicyOf } from '../kubernetes/volumes.ts';
-import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { namedNamespaces } from '../spec.ts';
 import { listOf } from '../text.ts';
+import { isClusterObject } from './cascades.ts';
 import type { Environment } from './environment.ts';
 import { usersOf } from './evidence/class-users.ts';
+import type { Evidence } from './evidence/evidence.ts';
+import { evidenceAgainst } from './evidence/index.ts';
+import { isRetained, keepSettingOn, keptByManagers } from './evidence/keep-settings.ts';
 
 /** The environment's objects that stay, each with the reason. */
 export type Kept = Map<KubeObject, string>;
 
-export function keptByHelm({ annotations }: KubeObject): boolean {
-  return annotations['helm.sh/resource-policy']?.trim().toLowerCase() === 'keep';
-}
-
-export function argoDeleteOption({ annotations }: KubeObject): string | undefined {
-  const options = (annotations['argocd.argoproj.io/sync-options'] ?? '').split(',');
-  return options
-    .map((option) => option.trim())
-    .find((option) => /^Delete=(false|confirm)$/i.test(option));
-}
-
-export function isRetained({ labels, annotations }: KubeObject): boolean {
-  return hasProtection('retain', labels, annotations);
-}
-
-export function markOn(object: KubeObject): string | undefined {
-  if (isRetained(object)) return 'unwind/retain';
-  return keptByHelm(object) ? 'helm.sh/resource-policy: keep' : argoDeleteOption(object);
-}
-
 export function decideKept(env: Environment): Kept {
   const kept: Kept = new Map();
-  const keep = (object: KubeObject | undefined, reason: string) => {
-    if (object && env.has(object) && !kept.has(object)) kept.set(object, reason);
+  const keep = (object: KubeObject | undefined, reason: string | undefined) => {
+    if (object && reason && env.has(object) && !kept.has(object)) kept.set(object, reason);
   };
-  for (const object of env.members) {
-    const reason = ownReason(object, env);
-    if (reason) keep(object, reason);
-  }
+  for (const object of env.members) keep(object, ownReason(object, env));
 
-  for (const object of env.claimed.filter((each) => !each.deletedAt && markOn(each))) {
-    const { namespace, name } = crossplaneClaimOf(object) ?? {};
-    const claims = env.members.filter(
-      (each) => each.namespace === namespace && each.name === name && isCrossplaneClaim(each),
-    );
-    for (const claim of claims)
-      keep(claim, `Deleting it would delete ${describe(object)}, which is kept.`);
-  }
-
-  const shared = (env.spec.deleteCluster ? [] : env.members).flatMap((object) => {
-    const users = usersOf(object, env);
-    if (!users) keep(object, 'Its users cannot all be listed, so someone may still need it.');
-    return users?.length ? [{ object, users }] : [];
-  });
+  const disputed = (env.spec.deleteCluster ? [] : env.members.filter(canStayAlone)).flatMap(
+    (object) => {
+      if (!usersOf(object, env))
+        keep(object, 'Its users cannot all be listed, so someone may still need it.');
+      const evidence = evidenceAgainst(object, env).filter((each) => keeps(each, object));
+      return evidence.length > 0 ? [{ object, evidence }] : [];
+    },
+  );
   const referencesOf = referencesAmong(env.members);
   const spread = new Set<KubeObject>();
   for (let before = -1; before !== kept.size;) {
     before = kept.size;
-    for (const { object, users } of shared) {
-      const staying = users.filter((user) => !env.has(user) || kept.has(user)).map(describe);
-      if (staying.length > 0) keep(object, `It is still used by ${listOf(staying)}.`);
+    for (const { object, evidence } of disputed) {
+      const holding = evidence.filter(({ other }) => !env.has(other) || kept.has(other));
+      keep(object, reasonFrom(holding, object));
     }
     for (const object of kept.keys()) {
       if (spread.has(object)) continue;
@@ -81,16 +56,34 @@ export function decideKept(env: Environment): Kept {
   return kept;
 }
 
-function isCrossplaneClaim({ finalizers }: KubeObject): boolean {
-  return finalizers.includes('finalizer.apiextensions.crossplane.io');
+/**
+ * Others are spared if it is simply left. That is not so for most of a namespace's objects, which
+ * need more of that namespace than can be known, so a person is asked about those instead.
+ */
+function canStayAlone(object: KubeObject): boolean {
+  return isClusterObject(object) || BINDING_TYPES.includes(object.type);
+}
+
+/** A volume's disk goes with its claim, and whatever is going already cannot be kept. */
+function keeps({ harm }: Evidence, object: KubeObject): boolean {
+  return harm === 'broken' || (object.type !== 'PersistentVolume' && !object.deletedAt);
+}
+
+function reasonFrom(evidence: Evidence[], object: KubeObject): string | undefined {
+  const users = evidence.filter((each) => each.harm === 'broken' && each.object === object);
+  return users.length > 0
+    ? `It is still used by ${listOf([...new Set(users.map(({ other }) => describe(other)))])}.`
+    : evidence[0]?.reason;
 }
 
 function ownReason(object: KubeObject, env: Environment): string | undefined {
   // Deleting the cluster takes every object. What outlives it is a disk, or a controller's work outside.
-  const outlivesCluster =
-    object.type.startsWith('PersistentVolume') || hasControllerFinalizer(object);
-  const mark = markOn(object);
-  if (mark && (outlivesCluster || !env.spec.deleteCluster)) return `It is marked ${mark}.`;
+  const canBeKept =
+    !env.spec.deleteCluster ||
+    object.type.startsWith('PersistentVolume') ||
+    hasControllerFinalizer(object);
+  const bySetting = canBeKept ? settingReason(object, env) : undefined;
+  if (bySetting) return bySetting;
   if (object.type === 'PersistentVolume') {
     const policy = reclaimPolicyOf(object);
     if (policy !== 'Delete') return `Its reclaim policy is ${policy}, so it and its disk stay.`;
@@ -103,19 +96,28 @@ function ownReason(object: KubeObject, env: Environment): string | undefined {
   if (object.namespace || env.spec.deleteCluster) return undefined;
   if (object.type === 'Namespace') {
     // A tenant's record owns each of its namespaces, but whoever names one means that one.
-    return namedNamespaces(env.spec).includes(object.name) ? undefined : otherOwner(object, env);
+    const isMeant = namedNamespaces(env.spec).includes(object.name) || object.deletedAt;
+    return isMeant ? undefined : otherOwner(object, env);
   }
+  if (object.deletedAt) return env.isHomeOf(object) ? undefined : otherOwner(object, env);
   // Releasing a child stops the garbage collector, but not a finalizer.
-  if (object.deletedAt && crossplaneClaimOf(object)) return undefined;
   const dependent =
     hasControllerFinalizer(object) &&
-    !object.deletedAt &&
-    env.inventory
-      .descendantsOf(object)
-      .find((child) => !env.has(child) && !env.claimed.includes(child));
+    env.inventory.descendantsOf(object).find((child) => !env.has(child) && !env.isHomeOf(child));
   return dependent
     ? `Its controller could delete ${describe(dependent)}, outside the environment, along with it.`
     : otherOwner(object, env);
+}
+
+function settingReason(object: KubeObject, env: Environment): string | undefined {
+  const own = keepSettingOn(object, env);
+  if (own) return `It is marked ${own}.`;
+  const inherited = keptByManagers(env).get(object);
+  if (inherited) return `${describe(inherited.holder)} deployed it, and sets ${inherited.setting}.`;
+  const dependent = (object.deletedAt ? [] : env.cascades.from(object)).find(
+    (each) => each.own && !each.object.deletedAt && keepSettingOn(each.object, env),
+  );
+  return dependent && `Deleting it would delete ${describe(dependent.object)}, which is kept.`;
 }
 
 function otherOwner(object: KubeObject, env: Environment): string | undefined {
@@ -144,7 +146,7 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
   const all = (objects: (KubeObject | undefined)[], reason: string) =>
     objects.map((other): [KubeObject | undefined, string] => [other, reason]);
   if (object.type === 'Namespace') {
-    const contents = env.members.filter(({ namespace }) => namespace === object.name);
+    const contents = inventory.inNamespace(object.name);
     if (isRetained(object)) return all(contents, `${it} is marked unwind/retain.`);
     // Their owner would only put them back.
     return contents.flatMap((other) => {
@@ -152,8 +154,6 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
       return reason ? all([other], reason) : [];
     });
   }
-  const claim =
-    object.type === 'PersistentVolume' && markOn(object) ? claimRefOf(object) : undefined;
   const isClaim = object.type === 'PersistentVolumeClaim';
   const volumes = isClaim
     ? inventory
@@ -170,6 +170,11 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
     ),
     ...all(env.spec.deleteCluster ? [] : supportOf(object, env), `${it} is kept, and needs it.`),
     ...all(inventory.childrenOf(object), `${it} is kept, and owns it.`),
+    ...all(env.cascades.sourcesOf(object), `Deleting it would delete ${it}, which is kept.`),
+    ...all(
+      [keptByManagers(env).get(object)].flatMap((found) => [found?.manager, found?.holder]),
+      `Its settings keep ${it}, and would be lost with it.`,
+    ),
     ...all(
       inventory
         .ancestorsOf(object)
@@ -177,13 +182,7 @@ function keptWith(object: KubeObject, env: Environment): [KubeObject | undefined
       `Its controller could delete ${it}, which is kept, along with it.`,
     ),
     ...all(
-      claim && reclaimPolicyOf(object) === 'Delete' ? [inventory.get(claim.uid ?? '')] : [],
-      `Deleting it would delete ${it}, which is kept.`,
-    ),
-    ...all(
-      env.spec.deleteCluster
-        ? []
-        : [inventory.find('Namespace', undefined, object.namespace ?? '')],
+      env.spec.deleteCluster ? [] : [inventory.namespaceOf(object)],
       `It holds ${it}, which is kept, so it is emptied and stays.`,
     ),
   ];

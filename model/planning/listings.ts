@@ -5,6 +5,8 @@ import { ADMISSION_POLICY_TYPES } from '../kubernetes/admission-policies.ts';
 import { EXPOSURE_TYPES } from '../kubernetes/exposures.ts';
 import {
   API_SERVICE,
+  CLUSTER_ROLE_BINDING,
+  ROLE_BINDING,
   CRD,
   INGRESS,
   INGRESS_CLASS,
@@ -17,13 +19,16 @@ import {
   WORKLOAD_TYPES,
   type ApiKind,
 } from '../kubernetes/kinds.ts';
-import type { KubeObject } from '../kubernetes/object.ts';
+import { mentionsBy } from '../kubernetes/mentions.ts';
+import { listAt, type KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
+import { CASCADES } from '../operators/cascades.ts';
+import { meets } from '../operators/field-paths.ts';
 import type { Environment } from './environment.ts';
 import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
-import { markOn } from './keeping.ts';
-import { isUnboundClaim } from './unbound-claims.ts';
+import { keepSettingInMetadata } from './evidence/keep-settings.ts';
+import { isClusterObject } from './cascades.ts';
 import { typesThatUse } from './evidence/class-users.ts';
 
 const ALWAYS_IN_FULL = new Set([
@@ -32,6 +37,9 @@ const ALWAYS_IN_FULL = new Set([
   ...ADMISSION_POLICY_TYPES,
   ...EXPOSURE_TYPES,
   API_SERVICE,
+  CLUSTER_ROLE_BINDING,
+  INGRESS_CLASS,
+  STORAGE_CLASS,
   'Namespace',
   'PersistentVolume',
   'PersistentVolumeClaim',
@@ -42,9 +50,14 @@ export function isAlwaysReadInFull({ type }: ApiKind): boolean {
   return ALWAYS_IN_FULL.has(type);
 }
 
+/** The built-in kinds whose spec can name something in another namespace. */
+export function isSearchedInFull({ type }: ApiKind): boolean {
+  return type === ROLE_BINDING || SERVER_TYPES.includes(type) || EXPOSURE_TYPES.includes(type);
+}
+
 /** Whether its spec or status matters: what it uses, or why it is stuck. */
 export function needsBody(object: KubeObject): boolean {
-  return isCustom(object) && (hasControllerFinalizer(object) || !!markOn(object));
+  return isCustom(object) && (hasControllerFinalizer(object) || !!keepSettingInMetadata(object));
 }
 
 /** The types to read in full across the cluster. */
@@ -60,20 +73,81 @@ export function typesWanted(env: Environment): string[] {
   if (held) wanted.push(LEASE);
   if (inventory.gaps.some(({ cause }) => cause === 'conversion')) wanted.push(CRD);
   if (policy.cluster.cloud ?? policy.cluster.dns) wanted.push(...EXPOSURE_TYPES);
-  if (policy.cluster.cloud && members.some(isUnboundClaim)) wanted.push(STORAGE_CLASS);
   if (failClosedWebhooks(inventory).some(({ clientConfig }) => clientConfig.service))
     wanted.push('Service');
   if (env.spec.deleteCluster) return wanted;
 
-  for (const object of [...members, ...backedByEnvironment(env)])
-    wanted.push(...typesThatUse(object, env));
+  if (members.some((object) => object.type === 'Service' && mayConvert(object))) wanted.push(CRD);
+  const dependents = members.flatMap((member) => env.cascades.from(member));
+  const related = [
+    ...backedByEnvironment(env),
+    ...dependents.map(({ object }) => object),
+    ...inventory.all.filter((object) => isClusterObject(object) && namesEnvironment(object, env)),
+  ];
+  for (const object of [...members, ...related]) wanted.push(...typesThatUse(object, env));
   if (runsSomething && possibleSharedControllers(env).length > 0) {
     wanted.push(INGRESS_CLASS, INGRESS, STORAGE_CLASS, 'PersistentVolumeClaim');
   }
   return [...new Set(wanted)];
 }
 
-/** Whether anything, in any namespace, could depend on the environment. Looking is costly. */
+/** Definitions are large, so they are read only where a Service could be their conversion webhook. */
+function mayConvert(service: KubeObject): boolean {
+  const ports = listAt<{ name?: string; targetPort?: unknown }>(service, 'spec.ports');
+  return /webhook|conver|operator|controller|9443/.test(JSON.stringify([service.name, ports]));
+}
+
+function namesEnvironment(object: KubeObject, env: Environment): boolean {
+  return (
+    (object.type === CRD || env.isHomeOf(object)) &&
+    mentionsBy(object).objects.some(({ namespace }) => env.names.has(namespace))
+  );
+}
+
+/** The environment's namespaces, and the others in which its deletion would delete something. */
+export function namespacesWanted(env: Environment): string[] {
+  if (env.spec.deleteCluster) return [];
+  const dependents = env.members.flatMap((member) => env.cascades.from(member));
+  const reached = dependents.map(({ object }) => object);
+  return [
+    ...env.names,
+    ...reached.filter(({ type }) => type === 'Namespace').map(({ name }) => name),
+    ...[...env.members, ...reached].flatMap((object) => env.cascades.namespacesNamedBy(object)),
+  ];
+}
+
+/** Keeps memory in check: most of a cluster has nothing to do with one environment. */
+export function couldDependOn(env: Environment): (object: KubeObject) => boolean {
+  const intercepted = env.members.some(({ type }) => WEBHOOK_TYPES.includes(type));
+  const namesOurs = new RegExp(`(?<![-\\w])(${[...env.names].join('|') || '$.'})(-x-|(?![-\\w]))`);
+  const copies = CASCADES.filter(({ whenTo, proof }) => whenTo && !proof);
+  return (object) =>
+    intercepted ||
+    isCustom(object) ||
+    hasControllerFinalizer(object) ||
+    'helm.toolkit.fluxcd.io/name' in object.labels ||
+    env.inventory
+      .ownersOf(object)
+      .some((owner) => env.has(owner) || (isClusterObject(owner) && isCustom(owner))) ||
+    [...Object.values(object.labels), ...Object.values(object.annotations)].some(
+      (value) => namesOurs.test(value) || env.hasUid(value),
+    ) ||
+    copies.some(({ to, whenTo = {} }) => to.includes(object.type) && meets(object, whenTo));
+}
+
+/** After this long, what the first search found may be out of date. */
+const SEARCH_LIFETIME_MS = 30_000;
+
+/** A teardown that has waited searches again before it goes on deleting, but not at every poll. */
+export function isSearchStale({ scope, inventory, members, namespaces }: Environment): boolean {
+  return (
+    inventory.now - (scope.deployed?.at ?? 0) > SEARCH_LIFETIME_MS &&
+    namespaces.length > 0 &&
+    !members.some(({ deletedAt, type }) => deletedAt && type !== 'Pod')
+  );
+}
+
+/** Whether anything, in any namespace, could depend on the environment. Searching is costly. */
 export function needsSearchEverywhere(env: Environment): boolean {
   if (!env.removesEverything) return possibleSharedControllers(env).length > 0;
   return (

@@ -4,7 +4,7 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
-import { argoDeleteOption, keptByHelm } from './keeping.ts';
+import { argoDeleteOption, keptByHelm } from './evidence/keep-settings.ts';
 
 export function isOutside({ type, namespace, name }: Deployed, env: Environment): boolean {
   if (namespace) return !env.names.has(namespace);

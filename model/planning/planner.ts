@@ -6,8 +6,11 @@ import { explained, type Explained } from '../resource.ts';
 import { outlastGovernedObjects } from './admission-policies.ts';
 import { planBrokenApis, planDeadWebhooks, planStuckPods } from './blockers.ts';
 import { planCloud } from './cloud.ts';
+import { planDependents } from './dependents.ts';
 import { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
+import { planArrivals } from './evidence/arrivals.ts';
+import { planShared } from './evidence/shared.ts';
 import { planFinalizers } from './finalizer-order.ts';
 import { outlastManagers, planGitOps } from './gitops.ts';
 import type { Kept } from './keeping.ts';
@@ -18,7 +21,7 @@ import { isFixture, planRemoval, planVolumes } from './removal.ts';
 import { noteUnseenApplications, noteWhatStays } from './staying.ts';
 import type { Task } from './task.ts';
 
-/** What is still to do. A teardown is over when a fresh look gives an agenda with nothing doomed. */
+/** What is still to do. A teardown is over when a fresh listing gives a plan with nothing to delete. */
 export interface TaskPlan {
   /** In an order that works. */
   tasks: Task[];
@@ -50,18 +53,24 @@ export function buildPlan(
   planRemoval(draft);
   outlastGovernedObjects(draft);
   planBrokenApis(draft);
-  const toDelete = objectsToDelete(draft);
+  const direct = objectsToDelete(draft);
+  const toDelete = [...new Set([...direct, ...planDependents(draft, direct)])];
   planDeadWebhooks(draft, toDelete);
   planStuckPods(draft);
   giveUpOnFights(draft, deletions);
-  noteWhatStays(draft);
+  planShared(draft, direct);
+  planArrivals(draft);
+  noteWhatStays(draft, toDelete);
   // Later, an Application may be missing because it was removed.
   if (deletions.isEmpty) noteUnseenApplications(draft);
   return {
     tasks: draft.graph.sorted(),
     toDelete,
-    kept: [...[...kept].map(([object, reason]) => explained(object, reason)), ...draft.others],
-    refusals: [...findRefusals(env, kept, toDelete), ...draft.refusals],
+    kept: [
+      ...[...kept].map(([object, reason]) => explained(object, reason)),
+      ...draft.others.values(),
+    ],
+    refusals: [...findRefusals(env, kept, direct), ...draft.refusals],
     notChecked: [...new Set(draft.notChecked)],
     caveats: draft.caveats,
   };

@@ -7,7 +7,8 @@ import { listOf } from '../text.ts';
 import { criticalAs } from './critical.ts';
 import type { Environment } from './environment.ts';
 import { hostedForOthers } from './evidence/hosted.ts';
-import { isRetained, type Kept } from './keeping.ts';
+import { isRetained } from './evidence/keep-settings.ts';
+import type { Kept } from './keeping.ts';
 
 export function refuse(target: Resource, reason: string): Refusal {
   return { reason, target: identify(target) };
@@ -20,16 +21,6 @@ export function findRefusals(env: Environment, kept: Kept, toDelete: KubeObject[
       const reason = objectRefusal(object, env, kept);
       return reason ? [refuse(object, reason)] : [];
     }),
-    ...env.claimed
-      .filter(
-        (object) => !env.has(object) && hasProtection('protect', object.labels, object.annotations),
-      )
-      .map((object) =>
-        refuse(
-          object,
-          `${describe(object)} is marked unwind/protect, and would go with its claim.`,
-        ),
-      ),
     ...env.inventory.gaps
       .filter(({ cause, inScope }) => cause === 'forbidden' && inScope)
       .map(({ what, message }) => ({
@@ -42,7 +33,7 @@ export function findRefusals(env: Environment, kept: Kept, toDelete: KubeObject[
 function sharedHosts(env: Environment, toDelete: Set<KubeObject>): Refusal[] {
   // Keeping the host alone would not do: it needs more of its namespace than can be known.
   const isAtRisk = (host: KubeObject) => {
-    const home = namespaceOf(host, env);
+    const home = env.inventory.namespaceOf(host);
     if (home?.deletedAt) return false;
     return env.removesEverything ? !home || !isRetained(home) : toDelete.has(host);
   };
@@ -58,10 +49,6 @@ function sharedHosts(env: Environment, toDelete: Set<KubeObject>): Refusal[] {
     );
 }
 
-function namespaceOf({ namespace = '' }: KubeObject, env: Environment): KubeObject | undefined {
-  return env.inventory.find('Namespace', undefined, namespace);
-}
-
 function objectRefusal(object: KubeObject, env: Environment, kept: Kept): string | undefined {
   const it = describe(object);
   if (hasProtection('protect', object.labels, object.annotations))
@@ -71,15 +58,13 @@ function objectRefusal(object: KubeObject, env: Environment, kept: Kept): string
   }
   const critical = criticalAs(object);
   if (critical) return `${it} is ${critical}, and is never deleted.`;
-  if (kept.has(object) && namespaceOf(object, env)?.deletedAt && env.removesEverything) {
+  if (kept.has(object) && env.inventory.namespaceOf(object)?.deletedAt && env.removesEverything) {
     return `${it} should be kept, but its namespace is already being deleted. ${kept.get(object)}`;
   }
   if (object.type !== 'Namespace') return undefined;
   if (env.spec.deleteCluster && isSystemNamespace(object.name)) return undefined;
 
-  const dependent = env.inventory
-    .descendantsOf(object)
-    .find((other) => !env.has(other) || (kept.has(other) && !kept.has(object)));
+  const dependent = env.inventory.descendantsOf(object).find((other) => kept.has(other));
   if (dependent && env.removesEverything && !kept.has(object)) {
     return `Deleting ${it} would also delete ${describe(dependent)}, which it owns and which must stay.`;
   }

@@ -1,5 +1,4 @@
 // What goes once the controllers are done: webhooks, namespaces, volumes, shared objects, CRDs.
-import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { API_SERVICE, CRD, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { claimRefOf } from '../kubernetes/volumes.ts';
@@ -7,6 +6,12 @@ import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import { hasProvisionerInside } from './finalizer-order.ts';
 import { usersOf } from './evidence/class-users.ts';
+
+/** Only these keep a volume until its disk has been deleted. An attacher's finalizer does not. */
+const PROVISIONER_FINALIZERS = [
+  'external-provisioner.volume.kubernetes.io/finalizer',
+  'kubernetes.io/pv-controller',
+];
 
 export function planRemoval(draft: Draft): void {
   const { env } = draft;
@@ -92,11 +97,11 @@ function planVolume(volume: KubeObject, draft: Draft): void {
     const claim = { uid: claimRefOf(volume)?.uid ?? '' };
     draft.graph.order(draft.taskOf(claim), task, 'Its claim is bound to it.');
   }
-  // With no finalizer, deleting the volume before its provisioner has acted would strand the disk.
+  // Without such a finalizer, deleting the volume before its provisioner has acted strands the disk.
+  const guarded = volume.finalizers.some((name) => PROVISIONER_FINALIZERS.includes(name));
   const provisioner = volume.annotations['pv.kubernetes.io/provisioned-by'];
   const phase = textAt(volume, 'status.phase');
-  if (!provisioner || hasControllerFinalizer(volume) || (phase !== 'Bound' && phase !== 'Released'))
-    return;
+  if (!provisioner || guarded || (phase !== 'Bound' && phase !== 'Released')) return;
   const since = Date.parse(textAt(volume, 'status.lastPhaseTransitionTime') ?? volume.createdAt);
   task.notBefore = {
     at: (phase === 'Released' ? since : draft.env.inventory.now) + draft.env.finalizerTimeoutMs,

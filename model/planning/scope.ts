@@ -2,13 +2,16 @@ import type { Inventory } from '../kubernetes/inventory.ts';
 import { nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { namedNamespaces, type Spec } from '../spec.ts';
+import { otherClaimOnNamespace } from './evidence/other-claims.ts';
 
-/** What a spec meant when the teardown was planned, by identity. It never grows afterwards. */
+/** What a spec meant when the teardown was planned, by identity. Only proof adds to it later. */
 export interface Scope {
   /** No UID: the namespace did not exist, so one that appears later is not the environment's. */
   namespaces: { name: string; uid?: string }[];
   /** The cluster-scoped objects, other than namespaces. */
   objects: { uid: string; key: string }[];
+  /** When the teardown was requested, and the images of what was deployed by then, by UID. */
+  deployed?: { at: number; images: Record<string, string> };
 }
 
 export function selectedBy(spec: Spec, inventory: Inventory): KubeObject[] {
@@ -24,12 +27,17 @@ export function resolveScope(spec: Spec, inventory: Inventory): Scope {
   const named = namedNamespaces(spec);
   const found = new Set([
     ...inventory.ofType('Namespace').filter(({ name }) => named.includes(name)),
-    ...selectedBy(spec, inventory),
+    ...selectedBy(spec, inventory).filter(
+      (object) => object.type !== 'Namespace' || !otherClaimOnNamespace(object, spec),
+    ),
   ]);
   // An owner reference is proof too, except that a namespace must be named or selected itself.
   for (const owner of found) {
     for (const child of inventory.childrenOf(owner)) {
-      const onlyOurs = inventory.ownersOf(child).every((other) => found.has(other));
+      // An owner in a namespace has not been listed yet, and may be anyone's.
+      const owners = inventory.ownersOf(child);
+      const onlyOurs =
+        owners.length === child.owners.length && owners.every((other) => found.has(other));
       if (onlyOurs && !child.namespace && child.type !== 'Namespace') found.add(child);
     }
   }

@@ -1,9 +1,10 @@
-import type { ApprovalKind } from '../approval.ts';
+import type { ApprovalKind, ApprovalTarget } from '../approval.ts';
 import type { CloudFinding } from '../cloud/findings.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { PatchOp, Undo } from '../kubernetes/patch.ts';
 import { PHASES, type Phase, type Step } from '../plan.ts';
-import type { Resource } from '../resource.ts';
+import type { Explained, Resource } from '../resource.ts';
+import { count, shorten } from '../text.ts';
 
 /** An edit, with a sentence on it for approvals and the receipt. */
 export interface Edit {
@@ -37,6 +38,14 @@ export interface Need {
   gate?: boolean;
 }
 
+/** A harm that the plan would do. No step at all starts until a person has approved it. */
+export interface Gate {
+  kind: 'delete-shared' | 'delete-new';
+  target: ApprovalTarget;
+  reason: string;
+  leaks?: string[];
+}
+
 /** A step that is still to do, with all that execution needs. `toSteps` gives its public form. */
 export interface Task extends Pick<Step, 'id' | 'phase' | 'action' | 'reason' | 'after'> {
   target: Resource;
@@ -44,11 +53,14 @@ export interface Task extends Pick<Step, 'id' | 'phase' | 'action' | 'reason' | 
   needs?: Need;
   /** An approval that it will come to need, once it has been tried. */
   expects?: ApprovalKind;
-  /** Others get until then to do it themselves. */
+  /** Its controller gets until then to do it. */
   notBefore?: { at: number; reason: string };
   /** Why it will not be attempted. */
   blocked?: string;
   contents?: Resource[];
+  /** What the garbage collector or a controller deletes with it, outside the namespaces. */
+  alsoDeletes?: Explained[];
+  gates?: Gate[];
 }
 
 export function deleteId({ uid }: Pick<Resource, 'uid'>): string {
@@ -86,4 +98,15 @@ export function edition(
 
 export function rank(phase: Phase): number {
   return PHASES.indexOf(phase);
+}
+
+const MOST_REASONS = 5;
+
+export function reasonsOf(gates: Gate[]): string {
+  const reasons = [...new Set(gates.map(({ reason }) => shorten(reason, 600)))];
+  const more = reasons.length - MOST_REASONS;
+  return [
+    ...reasons.slice(0, MOST_REASONS),
+    ...(more > 0 ? [`(And ${count(more, 'more reason')}.)`] : []),
+  ].join(' ');
 }

@@ -1,6 +1,7 @@
 // The planner's input, made from plain manifests.
 import { manifest } from '../../infra/lab/manifests.ts';
 import { Approvals } from '../../model/execution/approvals.ts';
+import { historyOf } from '../../model/execution/history.ts';
 import { Ledger } from '../../model/execution/ledger.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
 import { groupOf, typeOf } from '../../model/kubernetes/kinds.ts';
@@ -35,7 +36,7 @@ export function objectOf(plain) {
   return toObject(apiKind, { ...plain, metadata: { ...metadata, uid: uidOf(plain) } }, true);
 }
 
-export function environmentOf(manifests, spec = {}, cluster = {}) {
+export function environmentOf(manifests, spec = {}, cluster = {}, { scope, history } = {}) {
   const objects = manifests.map(objectOf);
   const inventory = new Inventory(
     [...new Map(objects.map((object) => [object.type, object])).values()],
@@ -49,15 +50,21 @@ export function environmentOf(manifests, spec = {}, cluster = {}) {
     config: { protectedNamespaces: [], controllers: [] },
     cluster: { protectedNamespaces: [], ...cluster },
   };
-  return new Environment(parsed, resolveScope(parsed, inventory), inventory, policy);
+  return new Environment(
+    parsed,
+    scope ?? resolveScope(parsed, inventory),
+    inventory,
+    policy,
+    history,
+  );
 }
 
 export function situationOf(
   manifests,
-  { spec = {}, cluster = {}, findings = [], journal = [], asked = [] } = {},
+  { spec = {}, cluster = {}, findings = [], journal = [], asked = [], scope = undefined } = {},
 ) {
-  const env = environmentOf(manifests, spec, cluster);
   const ledger = new Ledger([{ at: NOW }, ...journal]);
+  const env = environmentOf(manifests, spec, cluster, { scope, history: historyOf(ledger) });
   const plan = buildPlan(env, decideKept(env), findings, ledger.deletions);
   return { env, plan, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
 }

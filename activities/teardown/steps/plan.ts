@@ -44,6 +44,7 @@ async function makePlan(
   const seen = await observe(context, spec, {
     ledger: journal.ledger,
     plannedUids: earlier,
+    requestedAt: request.requestedAt,
     assumeGone: isAssumedGone(teardown),
   });
   await archive.write(plannedUidsDoc(id), seen.plannedUids);

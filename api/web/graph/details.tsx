@@ -43,7 +43,11 @@ export function Details({ step, bundle, all, chosen, choose }: Props) {
         <p>{step.reason}</p>
       </div>
       {step.note && <blockquote>{step.note}</blockquote>}
-      {step.approval && <p class="muted">It is expected to need a {step.approval} approval.</p>}
+      {step.approval && (
+        <p class="muted">
+          It is expected to need a {step.approval} approval. {step.approvalReason}
+        </p>
+      )}
       <Listing title="After" items={step.after} first={4}>
         {({ step: id, reason }) => (
           <>
@@ -60,6 +64,9 @@ export function Details({ step, bundle, all, chosen, choose }: Props) {
       </Listing>
       <Listing title="Goes with it" items={Object.entries(step.contents ?? {})}>
         {([kind, n]) => `${number(n)} × ${kind}`}
+      </Listing>
+      <Listing title="Goes with it, outside the namespaces" items={step.alsoDeletes ?? []}>
+        {({ reason }) => reason}
       </Listing>
       <input
         type="search"

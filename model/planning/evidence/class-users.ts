@@ -15,6 +15,7 @@ import {
   type ApiKind,
 } from '../../kubernetes/kinds.ts';
 import { field, textAt, type KubeObject } from '../../kubernetes/object.ts';
+import { accountsBoundBy } from '../../kubernetes/rbac.ts';
 import { referencesAmong } from '../../kubernetes/references.ts';
 import { claimRefOf } from '../../kubernetes/volumes.ts';
 import {
@@ -139,10 +140,23 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
   }
   if (object.type === API_SERVICE) {
     const backend = field<ServiceRef>(object, 'spec.service');
-    return backend && isAbandoned(backend, env) ? [] : candidates;
+    if (backend && isAbandoned(backend, env)) return [];
+    return [...candidates, ...outsideBackend(object, backend, env)];
   }
   if (WEBHOOK_TYPES.includes(object.type)) {
-    return webhooksOf(object).flatMap((webhook) => usersOfWebhook(webhook, env));
+    // Its owner serves it. Left behind, it could only block those whom it intercepts.
+    if (isOwnedFromInside(object, env)) return [];
+    return webhooksOf(object).flatMap((webhook) => [
+      ...usersOfWebhook(webhook, env),
+      ...(selectsOnlyOurs(webhook, env)
+        ? []
+        : outsideBackend(object, webhook.clientConfig.service, env)),
+    ]);
+  }
+  if (object.type === CLUSTER_ROLE_BINDING) {
+    return accountsBoundBy(object)
+      .flatMap((account) => inventory.namespaceOf({ namespace: account.split('/')[0] }) ?? [])
+      .filter((namespace) => !env.has(namespace));
   }
   if (object.type === 'PersistentVolume') {
     const claim = claimRefOf(object);
@@ -165,6 +179,27 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
         (object.type === INGRESS_CLASS &&
           user.annotations['kubernetes.io/ingress.class'] === object.name)),
   );
+}
+
+function isOwnedFromInside({ owners }: KubeObject, { history, inventory, names }: Environment) {
+  return owners.some(({ uid }) =>
+    names.has((inventory.get(uid) ?? history.toDelete.get(uid))?.namespace ?? ''),
+  );
+}
+
+function selectsOnlyOurs({ namespaceSelector = {} }: Webhook, env: Environment): boolean {
+  return env.inventory
+    .ofType('Namespace')
+    .every((each) => env.has(each) || !matchesSelector(each.labels, namespaceSelector));
+}
+
+/** A webhook or an API that is served from another namespace is that namespace's, unless it says otherwise. */
+function outsideBackend(object: KubeObject, backend: ServiceRef | undefined, env: Environment) {
+  if (!backend || env.isHomeOf(object) || isAbandoned(backend, env)) return [];
+  const { inventory } = env;
+  const host =
+    inventory.find('Service', backend.namespace, backend.name) ?? inventory.namespaceOf(backend);
+  return host && !env.has(host) ? [host] : [];
 }
 
 /** A dead webhook serves nobody. A live one on built-in kinds serves each namespace that it selects. */

@@ -1,0 +1,197 @@
+// Follows a delete to everything that the garbage collector or a controller deletes with it.
+import { hasControllerFinalizer } from '../controllers/finalizers.ts';
+import { CRD } from '../kubernetes/kinds.ts';
+import { listAt, type KubeObject } from '../kubernetes/object.ts';
+import { CASCADES, type Cascade } from '../operators/cascades.ts';
+import { isOfType, meets, valuesAt } from '../operators/field-paths.ts';
+import { describe, type Named } from '../resource.ts';
+import type { Environment } from './environment.ts';
+import { orphansExternalResource } from './external-ids.ts';
+
+/** Something that is not a member of the environment, and would be deleted with one. */
+export interface Dependent {
+  object: KubeObject;
+  /** The object whose deletion takes it along: a member, or another dependent. */
+  source: KubeObject;
+  reason: string;
+  /** It was made for the environment. Otherwise it is someone else's to lose. */
+  own: boolean;
+}
+
+interface Link {
+  object: KubeObject;
+  cascade: Cascade;
+}
+
+export class Cascades {
+  readonly #env: Environment;
+  readonly #targets = new Map<Cascade, Map<string, KubeObject[]>>();
+  readonly #byType = new Map<string, Cascade[]>();
+  readonly #dependents = new Map<KubeObject, Dependent[]>();
+  #sources?: Map<KubeObject, { source: KubeObject }[]>;
+
+  constructor(env: Environment) {
+    this.#env = env;
+  }
+
+  /** All that goes with a member, nearest first. Other members are left out: they have their own. */
+  from(member: KubeObject): Dependent[] {
+    const known = this.#dependents.get(member);
+    if (known) return known;
+    const reached = new Map([[member, true]]);
+    const found: Dependent[] = [];
+    for (const [source, sourceIsOwn] of reached) {
+      for (const dependent of this.#direct(source, reached)) {
+        if (reached.has(dependent.object) || this.#env.has(dependent.object)) continue;
+        const own = sourceIsOwn && dependent.own;
+        reached.set(dependent.object, own);
+        found.push({ ...dependent, own });
+      }
+    }
+    this.#dependents.set(member, found);
+    return found;
+  }
+
+  /** What a controller deletes with it where no owner reference shows that, members included. */
+  linkedTo(source: KubeObject): KubeObject[] {
+    return this.#links(source).map(({ object }) => object);
+  }
+
+  /** The members whose deletion makes a controller delete this one. */
+  sourcesOf(object: KubeObject): KubeObject[] {
+    this.#sources ??= Map.groupBy(
+      this.#env.members.flatMap((source) =>
+        this.linkedTo(source).map((target) => ({ source, target })),
+      ),
+      ({ target }) => target,
+    );
+    return this.#sources.get(object)?.map(({ source }) => source) ?? [];
+  }
+
+  /** The namespaces in which its controller deletes things that only the object itself names. */
+  namespacesNamedBy(source: KubeObject): string[] {
+    return this.#applying(source).flatMap(({ listedAt, link, alsoEqual }) =>
+      listedAt
+        ? valuesAt(source, `${listedAt}.namespace`)
+        : Object.keys({ ...link, ...alsoEqual })
+            .filter((path) => /\.namespace\b/.test(path))
+            .flatMap((path) => valuesAt(source, path)),
+    );
+  }
+
+  #direct(source: KubeObject, reached: Map<KubeObject, unknown>): Dependent[] {
+    const env = this.#env;
+    const isMember = env.has(source);
+    const linked = this.#links(source).map(({ object, cascade }) => ({
+      object,
+      source,
+      reason: `${describe(object)} is deleted with ${describe(source)}, by ${cascade.controller}.`,
+      own: isClusterObject(object) && (!!cascade.proof || env.isHomeOf(object)),
+    }));
+    const children = env.inventory
+      .childrenOf(source)
+      .filter((child) => !env.has(child) && (!isMember || cannotRelease(source, child)))
+      .filter((child) =>
+        env.inventory.ownersOf(child).every((owner) => reached.has(owner) || env.has(owner)),
+      )
+      .map((object) => ({
+        object,
+        source,
+        reason: `${describe(object)} is deleted with its owner, ${describe(source)}.`,
+        // A managed resource keeps its connection details in a Secret in the operator's namespace.
+        own: isClusterObject(object) || (object.type === 'Secret' && isClusterObject(source)),
+      }));
+    const contents = (isMember ? [] : this.#contentsOf(source)).map((object) => ({
+      object,
+      source,
+      reason: `${describe(object)} is deleted with ${describe(source)}.`,
+      own: false,
+    }));
+    return [...linked, ...children, ...contents];
+  }
+
+  #contentsOf({ type, name }: KubeObject): KubeObject[] {
+    const { inventory } = this.#env;
+    if (type === 'Namespace') return inventory.inNamespace(name);
+    const kinds = type === CRD ? inventory.kinds : [];
+    return kinds
+      .filter(({ plural, group }) => name === `${plural}.${group}`)
+      .flatMap((kind) => inventory.ofType(kind.type));
+  }
+
+  #links(source: KubeObject): Link[] {
+    return this.#applying(source).flatMap((cascade) =>
+      this.#targetsOf(source, cascade)
+        .filter((object) => object !== source)
+        .map((object) => ({ object, cascade })),
+    );
+  }
+
+  #applying(source: KubeObject): Cascade[] {
+    const forType =
+      this.#byType.get(source.type) ?? CASCADES.filter(({ from }) => isOfType(source, from));
+    this.#byType.set(source.type, forType);
+    return forType.filter(
+      ({ whenFrom, unlessOrphaned }) =>
+        // Most objects have no finalizer, and this spares them the rest.
+        (!whenFrom?.finalizers || hasControllerFinalizer(source)) &&
+        (!whenFrom || meets(source, whenFrom)) &&
+        !(unlessOrphaned && orphansExternalResource(source, this.#env.inventory)),
+    );
+  }
+
+  #targetsOf(source: KubeObject, cascade: Cascade): KubeObject[] {
+    const { link, alsoEqual = {}, listedAt } = cascade;
+    if (listedAt) {
+      const listed = new Set(listAt<Named>(source, listedAt).map(describe));
+      return this.#env.inventory.all.filter((object) => listed.has(describe(object)));
+    }
+    const index = this.#index(cascade);
+    if (index.size === 0) return [];
+    return (index.get(keyOf(source, Object.keys(link))) ?? []).filter((target) =>
+      Object.entries(alsoEqual).every(([from, to]) => {
+        const [[ours], [theirs]] = [valuesAt(source, from), valuesAt(target, to)];
+        return !ours || !theirs || ours === theirs;
+      }),
+    );
+  }
+
+  #index(cascade: Cascade): Map<string, KubeObject[]> {
+    const known = this.#targets.get(cascade);
+    if (known) return known;
+    const { inventory } = this.#env;
+    const { to, link, whenTo = {} } = cascade;
+    const types = inventory.kinds.filter((kind) => isOfType(kind, to)).map(({ type }) => type);
+    const index = Map.groupBy(inventory.ofType(...types), (target) =>
+      meets(target, whenTo) ? keyOf(target, Object.values(link)) : '',
+    );
+    index.delete('');
+    this.#targets.set(cascade, index);
+    return index;
+  }
+}
+
+/** Empty when any of the fields is missing. */
+function keyOf(object: KubeObject, paths: string[]): string {
+  const values = [];
+  for (const path of paths) {
+    const [value] = valuesAt(object, path);
+    if (!value) return '';
+    values.push(value);
+  }
+  return values.join('\n');
+}
+
+/** Cluster-scoped, and no namespace with contents of its own. */
+export function isClusterObject({ namespace, type }: KubeObject): boolean {
+  return !namespace && type !== 'Namespace';
+}
+
+/**
+ * A member with a step of its own is deleted without its outside children. That is no use once it
+ * is going, or where a finalizer may delete them anyway. A namespace's are always followed.
+ */
+function cannotRelease(owner: KubeObject, child: KubeObject): boolean {
+  if (owner.namespace) return hasControllerFinalizer(owner) && child.type === 'Namespace';
+  return owner.type === 'Namespace' || !!owner.deletedAt;
+}

@@ -1,0 +1,109 @@
+// A release or workload that arrives after a teardown began is not what was asked to go.
+import { hasControllerFinalizer } from '../../controllers/finalizers.ts';
+import { MANAGER_TYPES } from '../../gitops/managers.ts';
+import { isCustom, WORKLOAD_TYPES } from '../../kubernetes/kinds.ts';
+import { makerOf, type KubeObject } from '../../kubernetes/object.ts';
+import { podSpecOf } from '../../kubernetes/workloads.ts';
+import { isSystemNamespace } from '../../policy.ts';
+import { describe, identify } from '../../resource.ts';
+import type { Draft } from '../draft.ts';
+import type { Environment } from '../environment.ts';
+import type { Scope } from '../scope.ts';
+
+/** Creation stamps are whole seconds, and the API server's clock is known to about as much. */
+const STAMP_ERROR_MS = 2000;
+const DEPLOYMENT_TOOLS = /^(kubectl|helm|argocd|kustomize|terraform|hashicorp|pulumi|kapp)/i;
+const ONE_OFF_TYPES = ['Job.batch', 'Pod'];
+
+/** What is deployed now, less what was created since the request. `requestedAt` is by the API server's clock. */
+export function deployedIn(env: Environment, requestedAt: number): NonNullable<Scope['deployed']> {
+  const isOld = (object: KubeObject, before: number) => Date.parse(object.createdAt) < before;
+  const known = env.members.filter(
+    (object) =>
+      isOld(object, requestedAt + STAMP_ERROR_MS) &&
+      // The stamp alone shows that anything older is not new, so only its images need recording.
+      (isOld(object, requestedAt - STAMP_ERROR_MS)
+        ? isDeployable(object) && object.owners.length === 0
+        : isDeployable(object) || isCustom(object)),
+  );
+  return {
+    at: requestedAt,
+    images: Object.fromEntries(known.map((object) => [object.uid, imagesOf(object)])),
+  };
+}
+
+export function planArrivals(draft: Draft): void {
+  const { env } = draft;
+  const { deployed } = env.scope;
+  if (!deployed || draft.graph.tasks.length === 0) return;
+  const named = new Set(env.scope.namespaces.map(({ name }) => name));
+  for (const object of env.members) {
+    const { namespace = '' } = object;
+    const inScope = env.spec.deleteCluster ? !isSystemNamespace(namespace) : named.has(namespace);
+    if (!inScope || object.owners.length > 0 || object.deletedAt || draft.kept.has(object))
+      continue;
+    const news = newsOf(object, deployed, env);
+    if (news && !isCleanup(object, env)) {
+      const reason = `${news} after the teardown began.`;
+      draft.gate(object, {
+        kind: 'delete-new',
+        target: { ...identify(object), change: reason },
+        reason,
+      });
+    }
+  }
+}
+
+function newsOf(
+  object: KubeObject,
+  { at, images }: NonNullable<Scope['deployed']>,
+  { inventory }: Environment,
+): string | undefined {
+  const before = images[object.uid];
+  if (before !== undefined) {
+    const now = imagesOf(object);
+    return now === before ? undefined : `${describe(object)} was updated to run ${now}`;
+  }
+  // An older object can come to have no owner, by being released from one.
+  if (Date.parse(object.createdAt) < at - STAMP_ERROR_MS) return undefined;
+  if (isHelmRelease(object)) {
+    const { name, version } = object.labels;
+    return `Revision ${version} of the Helm release ${object.namespace}/${name} was deployed`;
+  }
+  const runs = () => inventory.descendantsOf(object).some(isDeployable);
+  return isDeployable(object) || (isCustom(object) && runs())
+    ? `${describe(object)} was deployed by ${makerOf(object)}`
+    : undefined;
+}
+
+function isHelmRelease({ type, labels }: KubeObject): boolean {
+  return (type === 'Secret' || type === 'ConfigMap') && labels.owner === 'helm' && !!labels.name;
+}
+
+function isDeployable(object: KubeObject): boolean {
+  const { type } = object;
+  return WORKLOAD_TYPES.includes(type) || MANAGER_TYPES.includes(type) || isHelmRelease(object);
+}
+
+/** A pod's own images change when it is debugged, which is no deploy. */
+function imagesOf(object: KubeObject): string {
+  const containers = object.type === 'Pod' ? [] : (podSpecOf(object).containers ?? []);
+  return containers.map(({ image }) => image).join(', ');
+}
+
+/** A delete hook, or what a controller starts in order to finalize something. */
+function isCleanup(object: KubeObject, { members, history }: Environment): boolean {
+  const { annotations, writers } = object;
+  if (/delete/i.test(`${annotations['helm.sh/hook']} ${annotations['argocd.argoproj.io/hook']}`))
+    return true;
+  const writer = writers[0]?.manager ?? '';
+  if (DEPLOYMENT_TOOLS.test(writer)) return false;
+  const finalizing = members.filter((other) => other.deletedAt && hasControllerFinalizer(other));
+  if (ONE_OFF_TYPES.includes(object.type)) return history.hasDeleted || finalizing.length > 0;
+  return finalizing.some((other) =>
+    other.writers.some(
+      ({ manager, finalizers }) =>
+        manager === writer && finalizers.length > 0 && /operator|controller|manager/.test(writer),
+    ),
+  );
+}
