@@ -61,7 +61,7 @@ export function environmentOf(manifests, spec = {}, cluster = {}, { scope, histo
 
 export function situationOf(
   manifests,
-  { spec = {}, cluster = {}, findings = [], journal = [], asked = [], scope = undefined } = {},
+  { spec = {}, cluster = {}, findings = [], journal = [], asked = [], scope } = {},
 ) {
   const ledger = new Ledger([{ at: NOW }, ...journal]);
   const env = environmentOf(manifests, spec, cluster, { scope, history: historyOf(ledger) });

@@ -1,10 +1,13 @@
 // A control plane and a server for one file of teardown tests, driven as a pipeline would.
+import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { UnwindClient } from '../../api/client.ts';
 import { startCluster, type ClusterOptions, type LabCluster } from '../../infra/lab/kubernetes.ts';
 import { configMap, namespace } from '../../infra/lab/manifests.ts';
 import { startOperator, type Operator, type OperatorOptions } from '../../infra/lab/operator.ts';
-import { eventually, GaveUp } from '../../infra/lab/process.ts';
+import { eventually, GaveUp, tool } from '../../infra/lab/process.ts';
 import { LAB_TOKENS, startUnwind, type LabServer } from '../../infra/lab/unwind.ts';
 import { hasEnded } from '../../model/run-state.ts';
 
@@ -60,6 +63,12 @@ export class World {
     const operator = await startOperator(this.cluster, options);
     this.#operators.push(operator);
     return operator;
+  }
+
+  helm(...args: string[]) {
+    const { kubeconfig } = this.cluster;
+    const env = { HOME: dirname(kubeconfig), KUBECONFIG: kubeconfig };
+    return promisify(execFile)(tool('helm'), args, { env });
   }
 
   plan(name: string, spec = {}) {

@@ -15,7 +15,14 @@ import { typesThatUse, usersOf } from './class-users.ts';
 import type { Evidence } from './evidence.ts';
 
 /** Other rules deal with these, or what they name may be in another cluster. */
-const NO_USERS = [...ADMISSION_POLICY_TYPES, ...RBAC_TYPES, ...WEBHOOK_TYPES, API_SERVICE, APPLICATION, APPLICATION_SET];
+const NO_USERS = [
+  ...ADMISSION_POLICY_TYPES,
+  ...RBAC_TYPES,
+  ...WEBHOOK_TYPES,
+  API_SERVICE,
+  APPLICATION,
+  APPLICATION_SET,
+];
 /** Fields that say whom an object is for, or where it writes, and not what it needs. */
 const NO_USE =
   /(claim|volume(Group)?Snapshot)Ref$|writeConnectionSecret|owner|parent[-.]|primary-resource|created-(by|for)/i;

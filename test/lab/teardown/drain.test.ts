@@ -1,29 +1,23 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { startAws } from '../../../infra/lab/aws/index.ts';
 import { configMap, defineKind, ingress, namespace } from '../../../infra/lab/manifests.ts';
-import { removeFolder, scratchFolder, tool } from '../../../infra/lab/process.ts';
 import { initTofu, kubernetesProvider, REQUIRE_KUBERNETES } from '../../../infra/lab/tofu.ts';
 import { useWorld } from '../../support/world.ts';
 
 let aws, site;
-const HOME = scratchFolder('helm');
 const world = useWorld(async () => {
   aws = await startAws();
   site = await aws.site('preview');
   return { settings: site.settings, config: { accounts: { dev: aws.account } } };
 });
-afterAll(() => aws.stop().then(() => removeFolder(HOME)));
+afterAll(() => aws.stop());
 
-const helm = (...args) =>
-  promisify(execFile)(tool('helm'), args, { env: { HOME, KUBECONFIG: world.cluster.kubeconfig } });
 const uninstall = (name, timeout) =>
-  helm('uninstall', 'app', '-n', name, '--wait', '--timeout', timeout);
+  world.helm('uninstall', 'app', '-n', name, '--wait', '--timeout', timeout);
 
 async function installChart(name) {
   await world.environment(name);
   const widget = await defineKind(world.admin, 'Widget', `${name}.example.com`);
-  await helm('install', 'app', 'test/fixtures/widget-chart', '-n', name);
+  await world.helm('install', 'app', 'test/fixtures/widget-chart', '-n', name);
   const operator = await world.operator({
     path: `${name}/keeper`,
     kinds: [widget],

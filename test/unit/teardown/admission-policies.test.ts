@@ -16,7 +16,15 @@ import { deletionChecks, refusalFrom } from '../../../model/execution/deletion-c
 import { nextActions } from '../../../model/execution/next-actions.ts';
 import { outcomeOfError } from '../../../model/kubernetes/dry-runs.ts';
 import { usesAsParameter } from '../../../model/planning/admission-policies.ts';
-import { ago, custom, environmentOf, HELD, owner, situationOf } from '../../support/planning.ts';
+import {
+  ago,
+  answered,
+  custom,
+  environmentOf,
+  HELD,
+  owner,
+  situationOf,
+} from '../../support/planning.ts';
 
 const named = (name, labels = {}) =>
   namespace(name, { labels: { 'kubernetes.io/metadata.name': name, ...labels } });
@@ -38,13 +46,13 @@ const policy = (options = {}) =>
   });
 
 /** The names deleted in each round, with everything gone by the next. */
-function rounds(manifests, spec = {}) {
-  const names = nextActions(situationOf([...SPACES, ...manifests], { spec })).actions.map(
+function rounds(manifests, spec = {}, asked = []) {
+  const names = nextActions(situationOf([...SPACES, ...manifests], { spec, asked })).actions.map(
     ({ task }) => task.target.name,
   );
   if (names.length === 0 || names.includes('pr-1')) return [names];
   const left = manifests.filter(({ metadata }) => !names.includes(metadata.name));
-  return [names, ...rounds(left, spec)];
+  return [names, ...rounds(left, spec, asked)];
 }
 
 test.each([
@@ -54,12 +62,9 @@ test.each([
 ])('a parameter taken %s outlives a claim, its pod and what makes the pod', (_, paramRef) => {
   const neighbour = claim('shop/theirs', { finalizers: data.metadata.finalizers });
 
-  expect(rounds([limits, data, web, pod, neighbour, ...policy({ paramRef })])).toEqual([
-    ['web'],
-    ['web-1'],
-    ['data'],
-    ['pr-1'],
-  ]);
+  expect(
+    rounds([limits, data, web, pod, neighbour, ...policy({ paramRef, namespaces: ['pr-1'] })]),
+  ).toEqual([['web'], ['web-1'], ['data'], ['pr-1']]);
 });
 
 test.each([
@@ -100,14 +105,23 @@ test('a governed volume goes after its claim, and before the namespace of the pa
   });
   const paramRef = { name: 'limits', namespace: 'pr-1' };
 
-  expect(
-    rounds([limits, data, volume, ...policy({ resources: ['persistentvolumes'], paramRef })]),
-  ).toEqual([['data'], ['pv-pr-1-data'], ['pr-1']]);
+  const all = [limits, data, volume, ...policy({ resources: ['persistentvolumes'], paramRef })];
+
+  // Volumes have no namespace, so the policy governs everyone's, and a person must agree first.
+  const [ask] = nextActions(situationOf([...SPACES, ...all])).asks;
+  expect(ask).toMatchObject({ kind: 'delete-shared', targets: [{ name: 'limits' }] });
+  expect(rounds(all, {}, [answered(ask, 'approved')])).toEqual([
+    ['data'],
+    ['pv-pr-1-data'],
+    ['pr-1'],
+  ]);
 });
 
 test('a cluster-scoped parameter waits for governed cluster-scoped objects, and adds no step', () => {
   const [rule, binding] = policy({ resources: ['*'], operations: ['DELETE'] });
   rule.spec.paramKind = { apiVersion: 'example.com/v1', kind: 'Limit' };
+  // A binding that stayed would keep its parameter.
+  Object.assign(binding.metadata, OURS);
   const shared = [custom('Limit', 'limits', OURS), custom('Tenant', 'acme', OURS)];
 
   const { plan } = situationOf([...SPACES, data, ...shared, rule, binding], {
@@ -115,6 +129,7 @@ test('a cluster-scoped parameter waits for governed cluster-scoped objects, and 
   });
 
   expect(plan.tasks.map(({ target, phase }) => `${phase} ${target.name}`)).toEqual([
+    'unhook limits',
     'namespaces pr-1',
     'shared acme',
     'shared limits',
