@@ -1,11 +1,9 @@
 // Reads what a teardown would read. Nothing here writes to an account.
 import type { ClusterSettings } from '../../model/config/clusters.ts';
-import type { Config } from '../../model/config/config.ts';
 import type { AccountSettings } from '../../model/config/providers.ts';
 import { failed, ok, unchecked, type Check } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Clouds } from '../providers/clouds.ts';
-import { providerOf } from '../providers/lookup.ts';
 import type { DoctorAdvice } from '../providers/provider.ts';
 import { Examination } from './examination.ts';
 
@@ -16,8 +14,8 @@ const GENERAL_ADVICE: DoctorAdvice<AccountSettings> = {
   writes: 'all deletions',
 };
 
-const adviceFor = (account?: AccountSettings) =>
-  (account && providerOf(account).doctor) ?? GENERAL_ADVICE;
+const adviceFor = (clouds: Clouds, account: string) =>
+  clouds.providerOf(account).doctor ?? GENERAL_ADVICE;
 
 export async function examineAccount(
   name: string,
@@ -25,7 +23,7 @@ export async function examineAccount(
   clouds: Clouds,
 ): Promise<Check[]> {
   const exam = new Examination(`account ${name}`);
-  const advice = adviceFor(account);
+  const advice = adviceFor(clouds, name);
   const { credentials, policy, writes } = advice;
   const verified = await exam.check('credentials', credentials, async (signal) => {
     await (await clouds.account(name)).verify(signal);
@@ -38,6 +36,8 @@ export async function examineAccount(
       return ok(`${count(length, 'cluster')} listed.`);
     });
   }
+  for (const check of (await clouds.account(name)).checks)
+    await exam.check(check.name, check.fix, check.run);
   exam.note(
     'write permissions',
     unchecked(
@@ -52,12 +52,11 @@ export async function examineAccount(
 export async function examineCloud(
   exam: Examination,
   settings: ClusterSettings,
-  { accounts }: Config,
   clouds: Clouds,
 ): Promise<boolean> {
   const { cloud, dns } = settings;
   const passed: boolean[] = [];
-  const grant = (account: string) => `Grant ${adviceFor(accounts[account]).policy}`;
+  const grant = (account: string) => `Grant ${adviceFor(clouds, account).policy}`;
   if (cloud) {
     const fix = `${grant(cloud.account)}, and check the cluster's cloud settings.`;
     const listed = await exam.check('cloud survey', fix, async (signal) => {

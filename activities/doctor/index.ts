@@ -16,7 +16,7 @@ export async function examineSystems(config: Config): Promise<Check[]> {
     ...Object.entries(config.clusters).map(async ([name, settings]) => {
       const exam = new Examination(`cluster ${name}`);
       const connect = await examineKubernetes(exam, settings, clouds);
-      const listable = await examineCloud(exam, settings, config, clouds);
+      const listable = await examineCloud(exam, settings, clouds);
       if (connect && listable) {
         await exam.check('ownership tags', 'Run this again.', async (signal) =>
           examineNearMatches(await connect(signal), await clouds.forCluster(settings), signal),

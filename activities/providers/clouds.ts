@@ -1,20 +1,22 @@
 import type { ClusterSettings } from '../../model/config/clusters.ts';
 import type { AccountSettings } from '../../model/config/providers.ts';
+import type { Finding } from '../../model/doctor.ts';
 import { BadInput } from '../../model/errors.ts';
 import { joinCloud, type Cloud } from './cloud.ts';
 import { PROVIDERS } from './index.ts';
-import { providerOf } from './lookup.ts';
-import type { ManagedClusterSummary } from './provider.ts';
+import type { ManagedClusterSummary, Provider } from './provider.ts';
 
 /** Hands out clients, and loads a cloud's SDK only when an account needs it. */
 export interface Clouds {
   forCluster(settings: ClusterSettings): Promise<Cloud>;
   account(name: string): Promise<CloudAccount>;
+  providerOf(accountName: string): Provider;
 }
 
 /** What concerns an account as a whole. An account with no managed clusters lists none. */
 export interface CloudAccount {
   verify(signal: AbortSignal): Promise<void>;
+  checks: { name: string; fix: string; run: (signal: AbortSignal) => Promise<Finding> }[];
   managedClusters(signal: AbortSignal): Promise<ManagedClusterSummary[]>;
   taggedClusterNames(signal: AbortSignal): Promise<string[]>;
   tagCluster(
@@ -30,10 +32,16 @@ export function createClouds(
 ): Clouds {
   const connections = new Map<string, Promise<unknown>>();
 
-  async function connect(name: string) {
+  function accountNamed(name: string) {
     const account = Object.hasOwn(accounts, name) ? accounts[name] : undefined;
     if (!account) throw new BadInput(`The config has no account named ${name}`);
-    const provider = providerOf(account, providers);
+    const provider = providers.find(({ id }) => id === account.provider);
+    if (!provider) throw new BadInput(`There is no provider named ${account.provider}`);
+    return { account, provider };
+  }
+
+  async function connect(name: string) {
+    const { account, provider } = accountNamed(name);
     const connection = connections.get(name) ?? provider.connect(name, account);
     connections.set(name, connection);
     const offered = <T>(part: T | undefined, what: string): T => {
@@ -44,11 +52,17 @@ export function createClouds(
   }
 
   return {
+    providerOf: (name) => accountNamed(name).provider,
+
     async account(name) {
       const { provider, offered, connection } = await connect(name);
       const { managedClusters: service } = provider;
       return {
         verify: (signal) => provider.verify(connection, signal),
+        checks: (provider.checks ?? []).map((check) => ({
+          ...check,
+          run: (signal) => check.run(connection, signal),
+        })),
         managedClusters: async (signal) => service?.list(connection, signal) ?? [],
         taggedClusterNames: async (signal) => service?.taggedNames(connection, signal) ?? [],
         tagCluster: async (...args) =>

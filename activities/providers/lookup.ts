@@ -1,17 +1,7 @@
 // Questions that any of the providers may be able to answer.
-import { BadInput } from '../../model/errors.ts';
 import { PROVIDERS } from './index.ts';
 import type { ManagedClusterStatus, Provider } from './provider.ts';
 import type { Permission } from './resource-type.ts';
-
-export function providerOf(
-  { provider: id }: { provider: string },
-  providers = PROVIDERS,
-): Provider {
-  const provider = providers.find((it) => it.id === id);
-  if (!provider) throw new BadInput(`There is no provider named ${id}`);
-  return provider;
-}
 
 /** Whether a cloud gives out this host name, and so may give it to someone else. */
 export function isCloudHostname(address: string): boolean {

@@ -4,6 +4,7 @@ import type { DnsRecord } from '../../model/cloud/findings.ts';
 import type { CloudSettings } from '../../model/config/clusters.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 import type { AccountSettings, ProviderSchema } from '../../model/config/providers.ts';
+import type { Finding } from '../../model/doctor.ts';
 import type { CloudResources, Permission, WriteOutcome } from './resource-type.ts';
 
 /** Importing a provider loads no SDK. `connect`, or the first call after it, does that. */
@@ -23,6 +24,15 @@ export interface Provider<Account = AccountSettings, Connection = unknown> exten
   /** The policy files that grant these permissions, by their paths in the repository. */
   policyFiles?(permissions: Permission[]): Record<string, object>;
   doctor?: DoctorAdvice<Account>;
+  /** What `unwind doctor` checks for each account, beyond its credentials and listings. */
+  checks?: AccountCheck<Connection>[];
+}
+
+/** It only reads. If it throws, the check fails with `fix`. */
+export interface AccountCheck<Connection> {
+  name: string;
+  fix: string;
+  run(connection: Connection, signal: AbortSignal): Promise<Finding>;
 }
 
 /** What `unwind doctor` says about an account. */

@@ -6,7 +6,7 @@ import { DnsManagementClient } from '@azure/arm-dns';
 import { ManagementLockClient } from '@azure/arm-locks';
 import { NetworkManagementClient } from '@azure/arm-network';
 import { ResourceManagementClient } from '@azure/arm-resources';
-import { azureCredential } from '../../activities/providers/azure/index.ts';
+import { azureCredential } from '../../activities/providers/azure/credential.ts';
 import { startAzure } from '../../infra/lab/azure/index.ts';
 import { service } from './azure-scope.ts';
 

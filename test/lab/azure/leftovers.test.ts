@@ -190,8 +190,10 @@ azureTest('a listing that fails is never taken for an empty one', async (azure) 
   const { aks } = twoEnvironments(azure);
   const observe = async (stop = signal) => (await cloudOf(azure, aks)).observe(scopeOf(), stop);
   for (const path of ['loadBalancers', 'publicIPAddresses', 'disks', 'locks']) {
-    azure.inject({ path, status: 403, code: 'AuthorizationFailed' });
+    // Types are listed together, so a request of the failed attempt may still be on its way.
+    const lift = azure.inject({ path, status: 403, code: 'AuthorizationFailed', times: Infinity });
     await expect(observe()).rejects.toThrow(/AuthorizationFailed/);
+    lift();
   }
   azure.inject({ path: 'disks', status: 404, code: 'NoSuchRoute' });
   await expect(observe()).rejects.toThrow(/NoSuchRoute/);

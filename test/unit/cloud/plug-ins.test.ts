@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { examineAccount } from '../../../activities/doctor/cloud.ts';
 import { aws } from '../../../activities/providers/aws/index.ts';
 import { finding, unlessKept } from '../../../activities/providers/aws/ownership/decision.ts';
 import { ifUnchanged, listedItem } from '../../../activities/providers/aws/resource-type.ts';
@@ -61,6 +62,9 @@ describe('a provider that offers only DNS', () => {
     settings: { account: z.strictObject({ provider: z.literal('tinydns'), token: z.string() }) },
     connect: async () => zone,
     verify: async () => {},
+    checks: [
+      { name: 'quota', fix: 'Buy more.', run: () => Promise.reject(new Error('It is full.')) },
+    ],
     dns: {
       open: (records) => ({
         list: async () => [...records],
@@ -91,6 +95,17 @@ describe('a provider that offers only DNS', () => {
     expect(gone).toEqual(['a-pr-1.example.com TXT', 'pr-1.example.com A']);
     expect(names([...zone])).toEqual(['a-pr-12.example.com', 'pr-12.example.com']);
     expect(await (await clouds.account('names')).taggedClusterNames(signal)).toEqual([]);
+  });
+
+  test('adds its own checks to doctor', async () => {
+    const { accounts } = configWith({});
+    expect(
+      await examineAccount('names', accounts.names, createClouds(accounts, providers)),
+    ).toMatchObject([
+      { check: 'credentials', status: 'ok' },
+      { check: 'quota', status: 'failed', detail: 'It is full.', fix: 'Buy more.' },
+      { check: 'write permissions' },
+    ]);
   });
 
   test('has its settings checked, and cannot be asked for more than DNS', () => {
