@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { UnwindClient } from '../../api/client.ts';
 import { messageOf } from '../../model/errors.ts';
 import { startAws } from '../lab/aws/index.ts';
 import { startFleet } from '../lab/fleet.ts';
 import { startCluster } from '../lab/kubernetes.ts';
-import { defineKind, namespace } from '../lab/manifests.ts';
-import { startOperator } from '../lab/operator.ts';
 import { LAB_TOKENS } from '../lab/unwind.ts';
 import { startFlakyProxy } from './flaky-proxy.ts';
+import { generate } from './generator.ts';
+import { ABANDONED, startControllers } from './lab.ts';
+import { findViolations } from './oracle.ts';
+import { play } from './player.ts';
 import { randomFrom } from './random.ts';
-import { ABANDONED, build, check, play, SERVED, type Lab } from './scenario.ts';
+import type { Scenario } from './scenario.ts';
 
 export interface ChaosOptions {
   seed: string;
@@ -18,11 +21,24 @@ export interface ChaosOptions {
   together: number;
   /** How many processes are killed under each such group. */
   kills: number;
-  onProgress?: (line: string) => void;
+  /** Called after each group, with its results and the totals so far. */
+  onGroup?: (results: RunResult[], report: ChaosReport) => void;
+}
+
+export interface RunResult {
+  name: string;
+  variations: string[];
+  reaction: string;
+  /** Absent when the teardown never ended. */
+  ending?: string;
+  approvals: string[];
+  violations: string[];
 }
 
 export interface ChaosReport {
   endings: Record<string, number>;
+  variations: Record<string, number>;
+  approvals: Record<string, number>;
   faults: Record<string, number>;
   violations: string[];
 }
@@ -33,37 +49,30 @@ export async function runChaos({
   runs,
   together,
   kills,
-  onProgress,
+  onGroup,
 }: ChaosOptions): Promise<ChaosReport> {
-  const report: ChaosReport = { endings: {}, faults: {}, violations: [] };
-  const count = (fault: string, n = 1) =>
-    void (report.faults[fault] = (report.faults[fault] ?? 0) + n);
+  const report: ChaosReport = {
+    endings: {},
+    variations: {},
+    approvals: {},
+    faults: {},
+    violations: [],
+  };
+  const count = (fault: string) => tally(report.faults, [fault]);
   const [cluster, aws] = await Promise.all([startCluster(), startAws()]);
-  const site = await aws.site('preview');
-  const widget = await defineKind(cluster.admin, 'Widget', 'chaos.example.com');
-  await cluster.admin.create(namespace('operators'));
-  const operator = await startOperator(cluster, {
-    path: 'operators/widgets',
-    kinds: [widget],
-    finalizer: SERVED,
-    clusterWide: true,
-  });
+  const lab = await startControllers(cluster, aws);
   const proxy = await startFlakyProxy(cluster, randomFrom(`${seed} proxy`), count);
   const fleet = await startFleet({
     accounts: { dev: aws.account },
     controllers: [{ name: 'gone-operator', finalizers: [ABANDONED] }],
-    clusters: { preview: { kubeconfig: proxy.kubeconfig, context: 'lab', ...site.settings } },
+    clusters: { preview: { kubeconfig: proxy.kubeconfig, context: 'lab', ...lab.site.settings } },
   });
   const client = (token: string) => new UnwindClient({ url: fleet.url, token });
-  const lab: Lab = {
-    cluster,
-    site,
-    widget,
-    requester: client(LAB_TOKENS.requester),
-    approver: client(LAB_TOKENS.approver),
-  };
+  const people = { requester: client(LAB_TOKENS.requester), approver: client(LAB_TOKENS.approver) };
+  // The lab's own changes are not retried, so they take turns with restarts of the API server.
+  const whileClusterIsUp = pLimit(1);
 
-  const wreak = async (group: number) => {
+  const injectFaults = async (group: number) => {
     const random = randomFrom(`${seed} kills ${group}`);
     for (let kill = 0; kill < kills; kill++) {
       const fault = random.pick(['throttling', 'server-error', 'lost-reply'] as const);
@@ -73,44 +82,51 @@ export async function runChaos({
       const victim = random.pick([...fleet.names, 'kube-apiserver'] as const);
       count(`${victim.replace(/ \d/, '')} killed`);
       await (victim === 'kube-apiserver'
-        ? cluster.stopApiServer().then(() => cluster.startApiServer())
+        ? whileClusterIsUp(() => cluster.stopApiServer().then(() => cluster.startApiServer()))
         : fleet.kill(victim).then(() => fleet.start(victim)));
+    }
+  };
+
+  const run = async (scenario: Scenario, faults: Promise<void>): Promise<RunResult> => {
+    const { name, variations, reaction } = scenario;
+    try {
+      const played = await play(scenario, people, cluster.admin, whileClusterIsUp);
+      await faults;
+      const receipt = await people.requester.receipt(played.id);
+      const violations = await findViolations(scenario, played, receipt, cluster);
+      const approvals = receipt.approvals.map(({ kind }) => kind);
+      return { name, variations, reaction, ending: receipt.state, approvals, violations };
+    } catch (error) {
+      return { name, variations, reaction, approvals: [], violations: [messageOf(error)] };
     }
   };
 
   try {
     for (let first = 0; first < runs; first += together) {
-      const names = Array.from(
-        { length: Math.min(together, runs - first) },
-        (_, n) => `run-${first + n}-pr-1`,
-      );
+      const indexes = Array.from({ length: Math.min(together, runs - first) }, (_, n) => first + n);
       const scenarios = await Promise.all(
-        names.map((name) => build(name, randomFrom(`${seed} ${name}`), lab)),
+        indexes.map((index) => generate(index, randomFrom(`${seed} ${index}`), lab)),
       );
-      const [played] = await Promise.all([
-        Promise.allSettled(scenarios.map((scenario) => play(scenario, lab))),
-        wreak(first),
-      ]);
-      for (const [n, scenario] of scenarios.entries()) {
-        try {
-          const outcome = played[n];
-          if (outcome?.status !== 'fulfilled') throw outcome?.reason;
-          const ending = await check(scenario, outcome.value, lab);
-          report.endings[ending] = (report.endings[ending] ?? 0) + 1;
-        } catch (error) {
-          report.violations.push(`${scenario.name}: ${messageOf(error)}`);
-          onProgress?.(`${scenario.name}: ${messageOf(error)}`);
-        }
+      const faults = injectFaults(first);
+      const results = await Promise.all(scenarios.map((scenario) => run(scenario, faults)));
+      await faults;
+      for (const { name, ending, variations, approvals, violations } of results) {
+        tally(report.endings, ending ? [ending] : []);
+        tally(report.variations, variations);
+        tally(report.approvals, approvals);
+        report.violations.push(...violations.map((violation) => `${name}: ${violation}`));
       }
-      onProgress?.(
-        `${first + names.length} of ${runs} runs, ${report.violations.length} violations`,
-      );
+      onGroup?.(results, report);
     }
   } finally {
-    await operator.stop();
+    await lab.stop();
     await fleet.stop();
     proxy.stop();
     await Promise.all([cluster.stop(), aws.stop()]);
   }
   return report;
+}
+
+function tally(counts: Record<string, number>, keys: string[]): void {
+  for (const key of keys) counts[key] = (counts[key] ?? 0) + 1;
 }

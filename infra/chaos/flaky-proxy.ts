@@ -7,7 +7,7 @@ import type { LabCluster } from '../lab/kubernetes.ts';
 import { scratchFolder } from '../lab/process.ts';
 import type { Random } from './random.ts';
 
-/** A look is about a hundred reads, so even this breaks many of them. */
+/** One listing of the cluster is about a hundred reads, so even this breaks many of them. */
 const READ_FAULTS = 0.02;
 const WRITE_FAULTS = 0.25;
 const STALL_MS = 2000;
