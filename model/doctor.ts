@@ -41,7 +41,7 @@ export const KUBERNETES_RIGHTS: { verb: string; use: string; chart?: string }[] 
 ];
 
 /** `denied` holds the resources on which the verb is not allowed across the cluster. */
-export function judgeRight(
+export function rightFinding(
   { verb, use, chart }: (typeof KUBERNETES_RIGHTS)[number],
   denied: string[],
 ): Finding {

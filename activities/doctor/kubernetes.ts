@@ -1,5 +1,5 @@
 import type { ClusterSettings } from '../../model/config/clusters.ts';
-import { judgeRight, KUBERNETES_RIGHTS, ok, warning } from '../../model/doctor.ts';
+import { rightFinding, KUBERNETES_RIGHTS, ok, warning } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Clouds } from '../providers/clouds.ts';
 import { Clusters } from '../kubernetes/access.ts';
@@ -54,7 +54,7 @@ async function examineRights(exam: Examination, api: KubeApi): Promise<void> {
 
   for (const right of KUBERNETES_RIGHTS) {
     await exam.check(right.verb, NO_REVIEW, async () => {
-      if (await allowed(api, right.verb, '*', '*')) return judgeRight(right, []);
+      if (await allowed(api, right.verb, '*', '*')) return rightFinding(right, []);
       const denied = await Promise.all(
         kinds.map(async ({ group, plural }) =>
           (await allowed(api, right.verb, group, plural))
@@ -62,7 +62,7 @@ async function examineRights(exam: Examination, api: KubeApi): Promise<void> {
             : [group ? `${plural}.${group}` : plural],
         ),
       );
-      return judgeRight(right, denied.flat());
+      return rightFinding(right, denied.flat());
     });
   }
   await exam.check('events', NO_REVIEW, async () =>

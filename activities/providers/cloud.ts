@@ -1,4 +1,4 @@
-import { judgeDns } from '../../model/cloud/dns/judge.ts';
+import { decideDns } from '../../model/cloud/dns/decide.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 import type { CloudListing } from '../../model/cloud/near-matches.ts';
 import { goes } from '../../model/cloud/scope.ts';
@@ -61,7 +61,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
       ]).catch(stopOthers);
       const found = cloud?.findings ?? [];
       const { findings, batches, listing } = dns
-        ? judgeDns(records, found, scope, dns.settings, decrypt)
+        ? decideDns(records, found, scope, dns.settings, decrypt)
         : { findings: found, batches: undefined, listing: undefined };
       const presence = await checkPresence(scope.tracked ?? [], findings, async (resource) =>
         resource.kind.startsWith('Dns')

@@ -82,7 +82,7 @@ function cloudState(
 ): KeptState {
   if (cloud.absent.has(uid)) return GONE;
   if (justListed || cloud.alive.has(uid)) return 'alive';
-  // The survey has already said why it could not be read.
+  // The provider has already said why it could not be read.
   return ledger.gone.has(uid) ? GONE : {};
 }
 

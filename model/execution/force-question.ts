@@ -10,7 +10,7 @@ import type { Ask } from './approvals.ts';
 import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
 import type { Situation } from './situation.ts';
 
-/** `followers` carry the same finalizer and wait their turn; asking now saves a second approval. */
+/** `followers` carry the same finalizer and are not stuck yet; asking now saves a second approval. */
 export function forceQuestion(
   [first, ...rest]: [PendingFinalizer, ...PendingFinalizer[]],
   followers: PendingFinalizer[],
@@ -83,7 +83,7 @@ function isListedInCloud(
   findings: CloudFinding[],
 ): boolean {
   const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
-  // A volume's driver may be one that no survey covers.
+  // A volume's driver may be one that no provider lists.
   const covered = object.type !== 'PersistentVolume' || findings.length > 0;
   return !!entry?.listedInCloud && !!env.policy.cluster.cloud && covered;
 }

@@ -1,5 +1,5 @@
 // Plain records for the DNS rules. A record's uid is `<name> <type>[ <set identifier>]`.
-import { judgeDns } from '../../model/cloud/dns/judge.ts';
+import { decideDns } from '../../model/cloud/dns/decide.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 
@@ -24,13 +24,13 @@ export function published(name: string, resource?: string, target?: string, owne
   return [record(name, 'A', target), record(`a-${name}`, 'TXT', labels(resource, ownerId))];
 }
 
-export function judgeRecords(
+export function decideRecords(
   records: DnsRecord[],
   scope: CloudScope,
   settings: Partial<DnsSettings> = {},
   cloud: CloudFinding[] = [],
 ) {
-  return judgeDns(records, cloud, scope, {
+  return decideDns(records, cloud, scope, {
     account: 'dev',
     ownerId: 'dev',
     zones: ['ex.com'],

@@ -3,37 +3,52 @@ import { Clusters } from '../../../activities/kubernetes/access.ts';
 import { Reader } from '../../../activities/kubernetes/reader.ts';
 import { send } from '../../../activities/runs/send.ts';
 import { seeded, startAws } from '../../../infra/lab/aws/index.ts';
+import { startAzure } from '../../../infra/lab/azure/index.ts';
 import {
   boundVolume,
   claim,
-  rbac,
   configMap,
   defineKind,
   ingress,
   manifest,
   namespace,
   podSpec,
+  rbac,
+  service,
 } from '../../../infra/lab/manifests.ts';
+import { runCli } from '../../../infra/lab/unwind.ts';
 import { startWebhook, webhookConfiguration } from '../../../infra/lab/webhook.ts';
 import { names, useWorld } from '../../support/world.ts';
 
 const ALB = 'ingress.k8s.aws/resources';
-let aws, site;
+let aws, site, azure, aks;
 const world = useWorld(async () => {
   aws = await startAws();
   site = await aws.site('preview');
+  azure = await startAzure();
+  aks = azure.seed.aks('preview');
+  const elsewhere = {
+    account: 'az',
+    clusterName: 'preview',
+    resourceGroup: azure.seed.aks('staging').nodeGroup,
+  };
   const { cloud, dns } = site.settings;
   const config = ({ kubeconfig, context }) => ({
-    accounts: { dev: aws.account, west: { ...aws.account, region: 'us-west-2' } },
+    accounts: {
+      az: azure.account,
+      dev: aws.account,
+      west: { ...aws.account, region: 'us-west-2' },
+    },
     clusters: {
       'wrong-name': { kubeconfig, context, cloud: { ...cloud, clusterName: 'preview-eks' } },
       'wrong-region': { kubeconfig, context, cloud: { ...cloud, account: 'west' } },
+      'wrong-group': { kubeconfig, context, cloud: elsewhere },
       'wrong-owner': { kubeconfig, context, dns: { ...dns, ownerId: 'preview-eks' } },
     },
   });
-  return { settings: site.settings, config };
+  return { settings: site.settings, config, env: azure.env };
 });
-afterAll(() => aws.stop());
+afterAll(() => Promise.all([aws.stop(), azure.stop()]));
 
 async function exposed(name, finalizers = [ALB]) {
   await world.environment(name);
@@ -67,6 +82,31 @@ test.concurrent.each([
   expect(await cloud.existing()).toEqual(cloud.all);
 });
 
+test.concurrent('on Azure, the wrong resource group is not called clean', async () => {
+  await world.environment('wrong-group');
+  const finalizers = ['service.kubernetes.io/load-balancer-cleanup'];
+  const web = await world.admin.create(
+    service('wrong-group/web', { finalizers }, { type: 'LoadBalancer' }),
+  );
+  const ip = aks.service({ namespace: 'wrong-group', name: 'web', uid: web.metadata.uid });
+  await world.admin.patch(
+    web,
+    { status: { loadBalancer: { ingress: [{ ip: ip.address }] } } },
+    'status',
+  );
+
+  const id = await world.begin('wrong-group', { cluster: 'wrong-group', finalizerTimeout: '1s' });
+  const [approval] = await world.asked(id);
+
+  expect(approval.reason).toContain(
+    `${ip.address} of Service wrong-group/web is not in the resource group`,
+  );
+  expect(approval.reason).not.toContain('cloud is clean');
+  await world.decide(id, approval);
+  await world.expectGone(await world.ended(id));
+  expect(azure.exists(ip.id)).toBe(true);
+});
+
 test.concurrent("another cluster's Ingress of the same name raises no alarm", async () => {
   await exposed('twin');
   const theirs = await (await aws.site('staging')).ingress('twin', 'web');
@@ -83,13 +123,10 @@ test.concurrent("another cluster's Ingress of the same name raises no alarm", as
 
 test.concurrent('doctor warns of a wrong cluster name, region or owner id', async () => {
   await exposed('a-live-one');
-  const { stdout } = await world.server.cli([
-    'doctor',
-    '--config',
-    world.server.configFile,
-    '-o',
-    'json',
-  ]);
+  const { stdout } = await runCli(['doctor', '-o', 'json'], {
+    cwd: world.server.folder,
+    env: azure.env,
+  });
   const checks = JSON.parse(stdout).checks.filter(({ check }) => check === 'ownership tags');
   const warning = (text) => ({ status: 'warning', detail: expect.stringMatching(text) });
   expect(Object.fromEntries(checks.map((check) => [check.subject, check]))).toMatchObject({

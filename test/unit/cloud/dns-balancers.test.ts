@@ -1,7 +1,7 @@
 import type { Balancer } from '../../../activities/providers/aws/ownership/inventory.ts';
 import type { DnsRecord, Exposure } from '../../../model/cloud/findings.ts';
 import { decisions, firstOf, item, decide, stack, stackTags } from '../../support/aws-inventory.ts';
-import { judgeRecords, published, record } from '../../support/dns-records.ts';
+import { decideRecords, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 const web = stackTags('pr-1/web');
@@ -23,7 +23,7 @@ function look(
   exposures: Exposure[] = [neighbour],
 ) {
   const scope = scopeOf(['pr-1'], { exposures });
-  return judgeRecords(records, scope, {}, decide(scope, stack('a', web, change))).findings;
+  return decideRecords(records, scope, {}, decide(scope, stack('a', web, change))).findings;
 }
 
 test('a name goes before its balancer, and after the lifting of its protection', () => {
@@ -55,7 +55,7 @@ test('a hand-made record that points at it needs approval, before the controller
 
 test('a hand-made record is still found after the balancer has gone', () => {
   const scope = scopeOf(['pr-1'], { remembered: look([]) });
-  const { findings } = judgeRecords([record('www.ex.com', 'CNAME', 'a-lb.elb')], scope);
+  const { findings } = decideRecords([record('www.ex.com', 'CNAME', 'a-lb.elb')], scope);
   expect(decisions(findings)).toEqual({ 'www.ex.com CNAME': 'delete?' });
 });
 
@@ -107,8 +107,8 @@ test('no record goes while the cluster itself is refused', () => {
     status: 'ACTIVE',
     deletionProtection: false,
   };
-  expect(decisions(judgeRecords(own, scope, {}, decide(scope, { cluster })).findings)).toEqual({
+  expect(decisions(decideRecords(own, scope, {}, decide(scope, { cluster })).findings)).toEqual({
     dev: 'refuse',
   });
-  expect(decisions(judgeRecords(own, scope).findings)).toEqual(ownDecisions('delete'));
+  expect(decisions(decideRecords(own, scope).findings)).toEqual(ownDecisions('delete'));
 });

@@ -6,12 +6,12 @@ import type { DnsService } from '../../../activities/providers/provider.ts';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { DnsSettings } from '../../../model/config/dns.ts';
 import { decisions } from '../../support/aws-inventory.ts';
-import { judgeRecords, labels, published, record } from '../../support/dns-records.ts';
+import { decideRecords, labels, published, record } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
 
 const pr1 = scopeOf(['pr-1']);
-const decisionsOf = (...args: Parameters<typeof judgeRecords>) =>
-  decisions(judgeRecords(...args).findings);
+const decisionsOf = (...args: Parameters<typeof decideRecords>) =>
+  decisions(decideRecords(...args).findings);
 const pair = (decision: string) => ({ 'app.ex.com A': decision, 'a-app.ex.com TXT': decision });
 const asking = (decision: 'goes' | 'stays', path: string, ...hostnames: string[]) =>
   exposure(decision, `Ingress ${path}`, { hostnames });
@@ -37,7 +37,7 @@ test.each([
     record(txtName, 'TXT', labels()),
   ];
   const bystanders = [record('other.ex.com', 'A'), record('ex.com', 'NS'), record('ex.com', 'SOA')];
-  const { findings, batches } = judgeRecords([...records, ...bystanders], pr1, settings);
+  const { findings, batches } = decideRecords([...records, ...bystanders], pr1, settings);
   expect(findings.map((it) => [it.resource.kind, it.decision, it.needs])).toEqual([
     ['DnsRecord', 'delete', undefined],
     ['DnsOwnershipRecord', 'delete', undefined],
@@ -84,7 +84,7 @@ test('the newest spelling decides, and only our own spellings go', () => {
 
 test('a TXT set that also holds other values stays', () => {
   const txt = record('app.ex.com', 'TXT', '', { values: [labels(), 'v=spf1 -all'] });
-  const { findings, batches } = judgeRecords([record('app.ex.com', 'A'), txt], pr1);
+  const { findings, batches } = decideRecords([record('app.ex.com', 'A'), txt], pr1);
   expect(decisions(findings)).toEqual({ 'app.ex.com A': 'delete', 'app.ex.com TXT': 'keep' });
   expect([...batches.values()].flat()).not.toContain(txt);
 });
@@ -101,7 +101,7 @@ describe('an ownership name that fits two records', () => {
     'belongs to %s when its object asks for that',
     (host) => {
       const scope = { ...pr1, exposures: [asking('goes', 'pr-1/web', host)] };
-      const remembered = judgeRecords(records, scope).findings;
+      const remembered = decideRecords(records, scope).findings;
       expect(decisions(remembered)).toEqual({ [`${host} A`]: 'delete', ...txt });
       expect(decisionsOf(records, { ...pr1, remembered })).toEqual(decisions(remembered));
     },

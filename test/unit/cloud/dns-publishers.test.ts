@@ -1,7 +1,7 @@
 import { toExposure } from '../../../model/kubernetes/exposures.ts';
 import { toObject } from '../../../model/kubernetes/object.ts';
 import { decisions } from '../../support/aws-inventory.ts';
-import { judgeRecords, labels, published, record } from '../../support/dns-records.ts';
+import { decideRecords, labels, published, record } from '../../support/dns-records.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 const HOST = 'app.ex.com';
@@ -14,7 +14,7 @@ function web(type, namespace, body = {}, annotations = {}) {
   return toExposure(object, namespace === 'pr-1' ? 'goes' : 'stays');
 }
 const decide = (records, exposures, remembered = []) =>
-  judgeRecords(records, scopeOf(['pr-1'], { exposures, remembered })).findings;
+  decideRecords(records, scopeOf(['pr-1'], { exposures, remembered })).findings;
 const decisionOn = (...args) => decisions(decide(...args))[`${HOST} A`];
 
 const match = (rule) => ({ routes: [{ match: rule }] });

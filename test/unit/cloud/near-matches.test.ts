@@ -2,7 +2,7 @@ import { awsListing } from '../../../activities/providers/aws/ownership/near-mat
 import { azureListing } from '../../../activities/providers/azure/ownership/near-matches.ts';
 import { findNearMatches } from '../../../model/cloud/near-matches.ts';
 import { balancer, emptyInventory, item, stack, stackTags } from '../../support/aws-inventory.ts';
-import { judgeRecords, published } from '../../support/dns-records.ts';
+import { decideRecords, published } from '../../support/dns-records.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 const UID = '0a1b2c3d-0000-4000-8000-00000000abcd';
@@ -152,7 +152,7 @@ describe('on Azure', () => {
 });
 
 describe('in DNS', () => {
-  const { listing } = judgeRecords(
+  const { listing } = decideRecords(
     published('web.ex.com', 'ingress/pr-1/web', 'web.elb', 'other'),
     scopeOf(['pr-1']),
   );

@@ -11,7 +11,7 @@ import { publisherOf } from './publishers.ts';
 import { ruleOnRecord, type DnsContext } from './records.ts';
 import { readRegistry, type RegistryOptions } from './registry.ts';
 
-export interface DnsJudgement {
+export interface DnsDecisions {
   /** The cloud's findings, now ordered after their names, and the DNS findings. */
   findings: CloudFinding[];
   /** For each DNS finding that is deleted, by uid: its record, then what goes in the same batch. */
@@ -19,13 +19,13 @@ export interface DnsJudgement {
   listing?: CloudListing;
 }
 
-export function judgeDns(
+export function decideDns(
   records: DnsRecord[],
   cloud: CloudFinding[],
   scope: CloudScope,
   settings: DnsSettings,
   decrypt?: RegistryOptions['decrypt'],
-): DnsJudgement {
+): DnsDecisions {
   // A cluster that may not be deleted, such as a replacement, still answers to this owner id.
   if (
     cloud.some(({ resource, decision }) => resource.kind === 'Cluster' && decision === 'refuse')
@@ -45,16 +45,16 @@ export function judgeDns(
   const draft = rule(contextFor(cloud, scope, settings.ownerId));
   const settled = holdBalancers(cloud, rulingsOf(draft));
   const at = contextFor(settled, scope, settings.ownerId);
-  const judged = settled === cloud ? draft : rule(at);
-  const rulings = rulingsOf(judged);
+  const decided = settled === cloud ? draft : rule(at);
+  const rulings = rulingsOf(decided);
   const findings = [...orderBalancers(settled, rulings), ...rulings.map((it) => it.finding)];
   const batches = new Map<string, DnsRecord[]>();
-  for (const { record, ruling } of judged) {
+  for (const { record, ruling } of decided) {
     if (ruling?.finding.decision === 'delete') batches.set(record.resource.uid, [record]);
   }
 
   const described = Map.groupBy(
-    judged.flatMap((entry) => entry.ownerships.map((ownership) => ({ ownership, entry }))),
+    decided.flatMap((entry) => entry.ownerships.map((ownership) => ({ ownership, entry }))),
     ({ ownership }) => ownership,
   );
   for (const ownership of ownerships) {
