@@ -22,7 +22,7 @@ import type { ObservedCloud } from '../providers/cloud.ts';
 import type { PlannedUids } from './documents.ts';
 import { confirmKept } from './kept.ts';
 import { reach, type Reach } from './reach.ts';
-import { surveyCloud } from './survey-cloud.ts';
+import { observeCloud } from './observe-cloud.ts';
 
 /** The cluster and the cloud as they are now, and what is still to do about them. */
 export interface ObservedState extends Observation {
@@ -98,19 +98,19 @@ export async function observe(
   scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
   scope.tracked = trackedInCloud(ledger);
   const sources = { env, kept, ledger, api: live?.api };
-  const { survey, nearMatches, caveats } = await surveyCloud(
+  const { observed, nearMatches, caveats } = await observeCloud(
     (it) => cloud.observe(it, signal),
     scope,
     sources,
   );
-  const plan = buildPlan(env, kept, survey.findings, ledger.deletions);
+  const plan = buildPlan(env, kept, observed.findings, ledger.deletions);
   plan.refusals.push(...(await refusalsForHolds(context, env)));
   plan.nearMatches = nearMatches;
   plan.caveats.push(...caveats);
   const confirmed = await confirmKept({
     ...sources,
     plan,
-    cloud: survey,
+    cloud: observed,
     clusterGone: reached.state === 'confirmed',
   });
   const gone =
@@ -120,10 +120,10 @@ export async function observe(
     plan,
     plannedUids,
     api: live?.api,
-    cloud: survey,
-    findings: survey.findings,
-    alive: survey.alive,
-    absent: survey.absent,
+    cloud: observed,
+    findings: observed.findings,
+    alive: observed.alive,
+    absent: observed.absent,
     volumes: scope.volumes,
     assumed: reached.state === 'assumed' || reached.state === 'deleting',
     summary: {
@@ -140,7 +140,7 @@ export async function observe(
       notChecked: [
         ...plan.notChecked,
         ...ledger.caveats.union(new Set(plan.caveats)),
-        ...survey.notChecked,
+        ...observed.notChecked,
         ...confirmed.notChecked,
         ...blindSpots(reached, spec, plannedUids),
       ],

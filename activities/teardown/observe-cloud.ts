@@ -15,39 +15,39 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import type { ObservedCloud } from '../providers/cloud.ts';
 import { findOtherPublishers } from './other-publishers.ts';
 
-export interface SurveySources {
+export interface CloudSources {
   env: Environment;
   kept: Kept;
   ledger: Ledger;
   api?: KubeApi;
 }
 
-export async function surveyCloud(
-  survey: (scope: CloudScope) => Promise<ObservedCloud>,
+export async function observeCloud(
+  list: (scope: CloudScope) => Promise<ObservedCloud>,
   scope: CloudScope,
-  sources: SurveySources,
-): Promise<{ survey: ObservedCloud; nearMatches: NearMatch[]; caveats: string[] }> {
+  sources: CloudSources,
+): Promise<{ observed: ObservedCloud; nearMatches: NearMatch[]; caveats: string[] }> {
   const { env, kept, api } = sources;
   const keptUids = new Set([...kept.keys()].map(({ uid }) => uid));
   const stays = ({ uid, namespace = '' }: KubeObject) =>
     keptUids.has(uid) || !(env.hasUid(uid) || env.names.has(namespace) || env.spec.deleteCluster);
 
-  const first = await survey(scope);
+  const first = await list(scope);
   const { exposures = [], notChecked = [] } = api
     ? await findOtherPublishers(api, first, stays)
     : {};
   const final =
     exposures.length > 0
-      ? await survey({ ...scope, exposures: [...scope.exposures, ...exposures] })
+      ? await list({ ...scope, exposures: [...scope.exposures, ...exposures] })
       : first;
   const nearMatches = nearMatchesOf(final, sources);
   const caveats = [...notChecked, ...nearMatches.map(({ message }) => message)];
-  return { survey: final, nearMatches, caveats };
+  return { observed: final, nearMatches, caveats };
 }
 
 function nearMatchesOf(
   { listings, findings }: ObservedCloud,
-  { env, kept, ledger }: SurveySources,
+  { env, kept, ledger }: CloudSources,
 ): NearMatch[] {
   if (listings.length === 0) return [];
   const objects = env.inventory.ofType(...CLOUD_USER_TYPES);
