@@ -8,7 +8,7 @@ import {
 import type { ApprovalStatus } from '../../model/approval.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { DECIDE_UPDATE, DECISION_ERRORS, type DecideArgs } from '../contract.ts';
-import { asSummary } from './markdown.ts';
+import { asSummary } from './ui-text.ts';
 import { prompt } from './proxies.ts';
 import type { RunRecord } from './status.ts';
 

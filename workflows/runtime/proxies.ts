@@ -1,6 +1,6 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities.ts';
-import { asSummary } from './markdown.ts';
+import { asSummary } from './ui-text.ts';
 
 /** A killed worker's work is taken up after the heartbeat time-out. */
 const alive = { startToCloseTimeout: '2h', heartbeatTimeout: '15s' } as const;

@@ -3,7 +3,7 @@ import { ActivityFailure, ApplicationFailure, sleep } from '@temporalio/workflow
 import { waitMs } from '../../model/execution/poll-interval.ts';
 import { shorten } from '../../model/text.ts';
 import type { ReconcileResult, RetryDetails } from '../activities.ts';
-import { asSummary } from './markdown.ts';
+import { asSummary } from './ui-text.ts';
 import type { RunRecord } from './status.ts';
 
 /** A failed step is shown, and tried again ever more slowly, until `giveUpAfter` has passed. */

@@ -21,7 +21,7 @@ import { EVENTS_QUERY, RECONCILE_UPDATE, STATUS_QUERY } from '../contract.ts';
 import { announce } from '../notify.ts';
 import { acceptDecisions } from './decisions.ts';
 import { isHistoryLong } from './history.ts';
-import { asSummary } from './markdown.ts';
+import { asSummary } from './ui-text.ts';
 import { closing, watching } from './proxies.ts';
 import { resultOfFailure, retryForever } from './retries.ts';
 import { RunRecord, type Carried } from './status.ts';

@@ -7,7 +7,7 @@ import type { RunState } from '../../model/run-state.ts';
 import type { RunEvent, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES } from '../contract.ts';
 import type { ReconcileResult } from '../activities.ts';
-import { escapeMarkdown } from './markdown.ts';
+import { escapeMarkdown } from './ui-text.ts';
 
 /** What a run hands to itself when it continues as new. */
 export interface Carried {
