@@ -27,14 +27,6 @@ export interface ReconcileInput<Request = RunRequest> {
   approvals: ApprovalStatus[];
 }
 
-export interface PlanInput extends ReconcileInput<TeardownRequest> {
-  /**
-   * Asks for the first step's name. 0.1.0's workflow never asks, so whichever worker plans for it,
-   * its history names no step and replays as calls of `advanceTeardown`.
-   */
-  namedSteps?: true;
-}
-
 /** Activities know the sinks, so they say what to send. With no sink, nothing is started. */
 export interface Announcing {
   deliveries?: Delivery[];
@@ -96,7 +88,7 @@ export type NamedSteps = Record<StepName, TeardownStep>;
 export interface Activities extends NamedSteps {
   preview(request: PlanRequest): Promise<void>;
   findOrphans(request: OrphanRequest): Promise<void>;
-  planTeardown(input: PlanInput): Promise<ReconcileResult>;
+  planTeardown: TeardownStep;
   /** Every named step in one, for teardowns that 0.1.0 planned. */
   advanceTeardown: TeardownStep;
   writeReceipt(closing: Closing<TeardownRequest>): Promise<Ending>;

@@ -31,12 +31,13 @@ export async function sweep(
 ): Promise<string> {
   const { workflowId, taskQueue } = workflowInfo();
   const progress = carried ?? { position: 0, teardowns: [] };
+  // False for an execution that a 0.1.0 worker began. That starts its teardowns from one activity.
+  const startsChildren = patched('child-teardowns');
   let failure: string | undefined;
   try {
-    if (!carried)
+    if (!carried || !startsChildren)
       await announce(await sweeping('Find expired environments').findExpired(request, workflowId));
-    if (carried || patched('child-teardowns')) await tearDownAll(request, progress);
-    // A sweep that 0.1.0 began starts its teardowns from one activity.
+    if (startsChildren) await tearDownAll(request, progress);
     else await sweeping('Tear down what has expired').tearDownExpired(request.id, taskQueue);
   } catch (error) {
     if (isCancellation(error)) failure = 'It was cancelled in Temporal.';
@@ -56,7 +57,7 @@ async function tearDownAll(request: SweepRequest, progress: SweepProgress): Prom
     const { length } = progress.teardowns;
     const summary =
       length > 0
-        ? `Wait for a free slot: ${count(length, 'teardown is', 'teardowns are')} running`
+        ? `Follow ${count(length, 'running teardown')} until a slot is free`
         : 'Choose the first environments to tear down';
     // An activity waits, and not the children's results: those do not come for a child that waits
     // for approval, and are lost when the sweep continues as new.

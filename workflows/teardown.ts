@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { NextStep, NextSteps } from '../model/execution/step-names.ts';
 import type { TeardownRequest } from '../model/run.ts';
@@ -12,13 +13,13 @@ const [PLANNING, DELETING] = [0, 1];
 export async function teardown(request: TeardownRequest, carried?: Carried): Promise<Ending> {
   const run = new RunLifecycle(request, carried);
   const position = run.carried;
+  // False for an execution that a 0.1.0 worker began, even if a newer worker's plan names a step.
+  const hasNamedSteps = patched('named-steps');
 
   // Record what the environment is, and refuse it if need be. Nothing is changed yet.
   // This repeats only after a failure, or while the cluster does not answer.
   while (!run.ending && position.stage === PLANNING) {
-    const plan = await run.attempt(
-      step('Take inventory and plan').planTeardown({ ...run.input, namedSteps: true }),
-    );
+    const plan = await run.attempt(step('Take inventory and plan').planTeardown(run.input));
     await run.wait(plan);
     if (!plan.wait) position.stage = DELETING;
     position.next = plan.next;
@@ -27,11 +28,12 @@ export async function teardown(request: TeardownRequest, carried?: Carried): Pro
 
   // Each step's result names the next, until verifyGone finds nothing left or nothing can move.
   while (!run.ending) {
-    const result = await run.attempt(callStep(position.next, run.input));
+    const next = hasNamedSteps ? position.next : undefined;
+    const result = await run.attempt(callStep(next, run.input));
     // For controllers, for a retry, or for a person to decide. A decision ends any wait at once.
     const released = await run.wait(result);
     // A step that failed names none, and is tried again.
-    position.next = chooseNext(result, released, run.input) ?? position.next;
+    position.next = chooseNext(result, released, run.input) ?? next;
     await run.continueAsNewIfLong();
   }
 

@@ -1,7 +1,12 @@
 import { stepFor } from '../../../model/execution/next-step.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
+import type { TeardownRequest } from '../../../model/run.ts';
 import { count } from '../../../model/text.ts';
-import { CANCELLED, type ReconcileResult, type PlanInput } from '../../../workflows/activities.ts';
+import {
+  CANCELLED,
+  type ReconcileResult,
+  type ReconcileInput,
+} from '../../../workflows/activities.ts';
 import { planDoc, requestDoc } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
@@ -19,13 +24,13 @@ import { resultOfError } from './errors.ts';
 /** A teardown's first step: it records the environment's UIDs, and finds every reason to refuse. */
 export async function planTeardown(
   context: ActivityContext,
-  input: PlanInput,
+  input: ReconcileInput<TeardownRequest>,
 ): Promise<ReconcileResult> {
   await context.archive.create(requestDoc(input.request.id), input.request);
   const teardown = await loadTeardown(context, input);
   if (teardown.cancelled) return CANCELLED;
   try {
-    return await makePlan(context, teardown, input);
+    return await makePlan(context, teardown);
   } catch (error) {
     return resultOfError(context, teardown, error);
   }
@@ -34,7 +39,6 @@ export async function planTeardown(
 async function makePlan(
   context: ActivityContext,
   teardown: TeardownState,
-  { namedSteps }: PlanInput,
 ): Promise<ReconcileResult> {
   const { archive } = context;
   const { request, journal } = teardown;
@@ -63,6 +67,6 @@ async function makePlan(
 
   await journal.append(journalChanges(seen, journal.ledger, Date.now()));
   const message = `Planned ${count(plan.steps.length, 'step')} in ${count(plan.steps.at(-1)?.stage ?? 0, 'stage')}; ${plan.kept.length} kept`;
-  const next = namedSteps && stepFor(situationOf(context, teardown, seen));
+  const next = stepFor(situationOf(context, teardown, seen));
   return { message, notes: [{ type: 'plan', message }], next };
 }
