@@ -195,10 +195,17 @@ azureTest('a listing that fails is never taken for an empty one', async (azure) 
     await expect(observe()).rejects.toThrow(/AuthorizationFailed/);
     lift();
   }
-  azure.inject({ path: 'disks', status: 404, code: 'NoSuchRoute' });
+  const lift = azure.inject({ path: 'disks', status: 404, code: 'NoSuchRoute', times: Infinity });
   await expect(observe()).rejects.toThrow(/NoSuchRoute/);
+  lift();
 
   const stop = new AbortController();
-  azure.inject({ path: 'disks', status: 429, retryAfter: 600, before: () => stop.abort() });
+  azure.inject({
+    path: 'disks',
+    status: 429,
+    retryAfter: 600,
+    times: Infinity,
+    before: () => stop.abort(),
+  });
   await expect(observe(stop.signal)).rejects.toThrow(/abort/i);
 });
