@@ -52,11 +52,14 @@ export function evidenceOfOtherCluster(
   const pointsHere =
     balancers.some(({ decision, owners }) => decision === 'delete' || owners.length > 0) ||
     scope.exposures.some(({ addresses, dns }) => answersAt(dns?.targets ?? addresses, values));
+  const earlier = recall(scope, record.resource.uid);
+  // An object that loses its address, or goes, takes the evidence with it but not the doubt.
+  const doubted =
+    earlier?.needs?.cause === SHARED_OWNER_ID.cause || (!pointsHere && wasRepointed(record, scope));
   const [publisher] = publishers;
   if (!publisher) {
-    const earlier = recall(scope, record.resource.uid);
     if (earlier?.memo?.otherSet) return { reason: earlier.reason, memo: earlier.memo };
-    if (earlier?.needs?.cause === SHARED_OWNER_ID.cause) return { needs: SHARED_OWNER_ID };
+    if (doubted) return { needs: SHARED_OWNER_ID };
     const proven = pointsHere || earlier?.decision === 'delete';
     return setIdentifier && !proven ? { needs: SHARED_OWNER_ID } : undefined;
   }
@@ -72,5 +75,23 @@ export function evidenceOfOtherCluster(
     };
   }
   const knowsTargets = publishers.every(({ dns }) => dns?.targets.length);
-  return knowsTargets && isAddressRecord(record) ? { needs: SHARED_OWNER_ID } : undefined;
+  return doubted || (knowsTargets && isAddressRecord(record))
+    ? { needs: SHARED_OWNER_ID }
+    : undefined;
+}
+
+/** What a later listing needs, to see that the record has been pointed somewhere else. */
+export function targetsMemo(record: DnsRecord): CloudFinding['memo'] {
+  return isAddressRecord(record) ? { targets: record.values.toSorted().join(' ') } : undefined;
+}
+
+/** An edit can give a record another uid, but not another `cloudId`. */
+function wasRepointed(record: DnsRecord, { remembered }: CloudScope): boolean {
+  const { cloudId, uid } = record.resource;
+  return remembered.some(
+    ({ resource, memo }) =>
+      (resource.cloudId ?? resource.uid) === (cloudId ?? uid) &&
+      memo?.targets !== undefined &&
+      memo.targets !== targetsMemo(record)?.targets,
+  );
 }

@@ -4,7 +4,7 @@ import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
 import { answersAt, goes, keptForUser, recall, stays, stillKeptForUser } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { sharedOwnerDoubt, ownerOf } from './owners.ts';
-import { asksFor, evidenceOfOtherCluster, isAddressRecord } from './publishers.ts';
+import { asksFor, evidenceOfOtherCluster, isAddressRecord, targetsMemo } from './publishers.ts';
 import type { Entry } from './registry.ts';
 
 export interface DnsContext {
@@ -75,6 +75,7 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
       owners: owner.is === 'ours' ? owner.owners : [],
       after: lifts,
       needs: entry.ambiguous ? AMBIGUOUS : doubt,
+      memo: targetsMemo(record),
     });
   }
   if (owner?.is === 'alive') {

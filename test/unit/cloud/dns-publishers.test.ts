@@ -100,6 +100,29 @@ describe('two clusters with one owner id', () => {
     },
   );
 
+  test('a doubted record is still asked about once its Ingress has lost its address', () => {
+    const records = weighted(undefined, 'green.elb');
+    const before = decide(records, [ingress('pr-1', undefined, 'blue.elb')]);
+    expect(decisionOn(records, [ingress('pr-1')], before)).toBe('delete?');
+    expect(decisionOn(records, [ingress('pr-1', undefined, 'green.elb')], before)).toBe('delete');
+  });
+
+  test.each([
+    ['keeps its uid', () => ({})],
+    ['gets a new uid with each edit', (uid, target) => ({ uid: `${uid}#${target}`, cloudId: uid })],
+  ])('a record that %s is asked about once it is repointed elsewhere', (_, idsOf) => {
+    const pointingAt = (target) =>
+      weighted(undefined, target).map((it) => ({
+        ...it,
+        resource: { ...it.resource, ...idsOf(it.resource.uid, target) },
+      }));
+    const before = decide(pointingAt('blue.elb'), [ingress('pr-1', undefined, 'blue.elb')]);
+    const repointed = decide(pointingAt('green.elb'), [], before);
+    expect(decide(pointingAt('blue.elb'), [], before)[0].needs).toBeUndefined();
+    expect(repointed[0].needs?.cause).toBe('shared-owner-id');
+    expect(decide(pointingAt('green.elb'), [], repointed)[0].needs?.cause).toBe('shared-owner-id');
+  });
+
   test('a weighted record whose object was never seen goes unasked only if it points here', () => {
     const records = weighted('green', 'green.elb');
     const status = { loadBalancer: { ingress: [{ hostname: 'green.elb' }] } };
