@@ -20,9 +20,14 @@ export function forceQuestion(
   const { finalizer } = first;
   const { diagnosis } = pendingFinalizers.find((pending) => pending.diagnosis.lastError) ?? first;
   const objects = new Set(pendingFinalizers.map(({ object }) => ownerKey(object)));
-  const findings = [...situation.ledger.findings.values()].filter(
-    ({ decision, owners }) =>
-      decision === 'delete' && owners.some((owner) => objects.has(ownerKey(owner))),
+  const owned = [...situation.ledger.findings.values()].filter(({ owners }) =>
+    owners.some((owner) => objects.has(ownerKey(owner))),
+  );
+  const findings = owned.filter(({ decision }) => decision === 'delete');
+  // No finalizer guards a DNS record.
+  const kept = owned.find(
+    ({ decision, resource: { kind, uid } }) =>
+      decision === 'keep' && !kind.startsWith('Dns') && !situation.ledger.gone.has(uid),
   );
   const removed = findings.filter(
     ({ resource: { uid } }) =>
@@ -47,7 +52,8 @@ export function forceQuestion(
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
     forbidden && `Unwind's credentials may not remove it: "${forbidden.message}".`,
     removed.length > 0 && removedSentence(removed, pendingFinalizers.length),
-    listedInCloud && left.length === 0 && 'A fresh listing shows that the cloud is clean.',
+    kept && `${describe(kept.resource)} stays in the cloud. ${kept.reason}`,
+    listedInCloud && left.length === 0 && !kept && 'A fresh listing shows that the cloud is clean.',
     nearMatches.length > 0 &&
       `The config may be wrong, so the cloud may not be clean. ${nearMatches[0]}`,
   ];
