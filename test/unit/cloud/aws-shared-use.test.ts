@@ -1,3 +1,5 @@
+import { Ledger } from '../../../model/execution/ledger.ts';
+import { noLongerOwned } from '../../../model/execution/observation.ts';
 import {
   balancer,
   decisions,
@@ -107,6 +109,15 @@ describe('a frontend NLB', () => {
     }
   });
 
+  test('does not wait for its own target group, whatever its resource tag says', () => {
+    const findings = decide(ours, inventory(stackTags('team', 'LoadBalancer')));
+    expect(['nlb', 'front', 'alb'].map((uid) => firstOf(findings, uid))).toEqual([
+      [],
+      ['nlb'],
+      ['front'],
+    ]);
+  });
+
   test("of a neighbour's group is not found", () => {
     expect(decide(scopeOf(['pr-2']), inventory())).toEqual([]);
   });
@@ -137,6 +148,17 @@ describe("the security group of a Service's NLB", () => {
     });
   });
 
+  test('goes on the same proof under another description, and never without that proof', () => {
+    const plain = { securityGroups: [{ ...securityGroup('sg', OWNED), name }] };
+    expect(decisions(decide(withService('goes', '1234'), plain)).sg).toBe('delete');
+    expect(decisions(decide(scopeOf(['pr-1']), plain, nlb('pr-1/web'))).sg).toBe('delete');
+    expect(decisions(decide(scopeOf(['pr-1']), plain, nlb('pr-1/api'))).sg).toBe('keep');
+    expect(decide(withService('goes', '5678'), plain)).toEqual([]);
+    expect(decide(scopeOf('all', { wholeCluster: true }), plain)).toEqual([]);
+    const handMade = { securityGroups: [{ ...plain.securityGroups[0], name: 'k8s-pr1-web-vpn' }] };
+    expect(decisions(decide(scopeOf(['pr-1']), handMade, nlb('pr-1/web'))).sg).toBe('keep');
+  });
+
   test('is named and kept when only its name fits, or when another Service borrows it', () => {
     expect(decisions(decide(withService('goes', '5678'), groups))).toEqual({ sg: 'keep' });
     expect(decisions(decide(withService('stays', '1234'), groups))).toEqual({ sg: 'keep' });
@@ -161,4 +183,22 @@ test("EKS's own security group goes only with its cluster, and an untagged inter
     eni: 'delete?',
   });
   expect(decide(scopeOf('all'), inventory)).toEqual([]);
+});
+
+test('a planned rule goes with its balancer, once the last other member has left the group', () => {
+  const member = (decision, path) =>
+    exposure(decision, path, { finalizers: ['group.ingress.k8s.aws/team'] });
+  const inventory = {
+    balancers: [balancer('alb', stackTags('team'), { routes: [route('rule', ['tg'])] })],
+    targetGroups: [targetGroup('tg', stackTags('team', 'pr-1/web-web:80'), ['alb'])],
+  };
+  const ours = member('goes', 'Ingress pr-1/web');
+  const exposures = [ours, member('stays', 'Ingress pr-2/web')];
+  const remembered = decide(scopeOf(['pr-1'], { exposures }), inventory);
+  expect(decisions(remembered)).toEqual({ alb: 'keep', rule: 'delete', tg: 'delete' });
+
+  const findings = decide(scopeOf(['pr-1'], { exposures: [ours], remembered }), inventory);
+  const ledger = new Ledger([{ at: 1, seen: remembered.slice(1).map((it) => it.resource) }]);
+  expect(decisions(findings).alb).toBe('delete');
+  expect(noLongerOwned({ findings, alive: new Set(['rule', 'tg']) }, ledger)).toEqual([]);
 });

@@ -63,8 +63,9 @@ export function orderAfterFrontends(
   return findings.map((found) => {
     const alb = inventory.balancers.find((it) => uidOf(it) === found.resource.uid);
     if (!alb || !isToBeDeleted(found)) return found;
+    // A target group that waits for this balancer is one that it forwards to.
     const holders = frontendsOf(alb, inventory.targetGroups, findings, context).filter(
-      isToBeDeleted,
+      (it) => isToBeDeleted(it) && !it.after.some(({ uid }) => uid === found.resource.uid),
     );
     const first = after(holders, 'An ALB cannot go while a target group of an NLB holds it');
     return { ...found, after: [...found.after, ...first] };

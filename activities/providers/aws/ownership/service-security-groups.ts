@@ -9,6 +9,7 @@ import type { AwsInventory, AwsRuleContext, SecurityGroup } from './inventory.ts
 import { clusterTag, ownerFrom, ownerTagsOf, type OwnerTags } from './tags.ts';
 
 const NLB_DESCRIPTION = '[k8s] Managed SecurityGroup for LoadBalancer';
+const NLB_NAME = /^k8s-[a-z0-9]{1,8}-[a-z0-9]{1,8}-[0-9a-f]{10}$/;
 
 export function serviceOwnerTags(
   group: SecurityGroup,
@@ -16,13 +17,14 @@ export function serviceOwnerTags(
   context: AwsRuleContext,
 ): OwnerTags | undefined {
   const cluster = clusterTag(group.tags, context.clusterName);
-  const forNlb = group.description === NLB_DESCRIPTION;
+  const described = group.description === NLB_DESCRIPTION;
+  const forNlb = described || NLB_NAME.test(group.name);
   if (!cluster || !(forNlb || group.name.startsWith('k8s-elb-'))) return undefined;
   const owner =
     (forNlb ? nlbService : classicService)(group, inventory, context) ??
     recall(context.scope, group.id)?.owners[0];
   if (owner) return { owner, evidence: `${cluster}, and was made for ${describe(owner)}` };
-  const wholeCluster = forNlb && context.scope.wholeCluster;
+  const wholeCluster = described && context.scope.wholeCluster;
   return wholeCluster ? { evidence: `${cluster}, and was made for a Service's NLB` } : undefined;
 }
 

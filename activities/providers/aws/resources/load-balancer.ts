@@ -243,7 +243,12 @@ function decideBalancer(
   }
 
   const needs = sharedGatewayApproval(balancer, inventory, context) ?? byOwner.needs;
-  const deletion = report({ ...byOwner, needs });
+  // Rules that were to go singly, while the balancer was shared, now go with it.
+  const contents = routes
+    .flatMap(({ ruleArn }) => recall(scope, ruleArn ?? '') ?? [])
+    .filter(isToBeDeleted)
+    .map(({ resource }) => resource);
+  const deletion = report({ ...byOwner, needs, ...(contents.length > 0 && { contents }) });
   if (!balancer.deletionProtection) return [deletion];
   const lift = liftProtection(deletion);
   return [lift, { ...deletion, after: after([lift], 'It has deletion protection') }];
