@@ -63,6 +63,8 @@ class ActionChooser {
   readonly #precedence: Precedence;
   readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
   readonly #gate?: Task;
+  /** It stops forcing too: an object that is let go takes what it owns with it. */
+  readonly #closedGate?: Task;
   readonly #denied: boolean;
   #stuck?: KubeObject[];
 
@@ -75,8 +77,9 @@ class ActionChooser {
     );
     const gates = closedGates(situation);
     this.#denied = gates.denied;
+    [this.#closedGate] = gates.steps.keys();
     this.#gate =
-      [...gates.steps.keys()][0] ??
+      this.#closedGate ??
       tasks.find((task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved');
 
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
@@ -229,7 +232,7 @@ class ActionChooser {
       const raised = this.next.asks.some(({ cause }) => cause === causeOf(pending));
       return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
     }
-    const blocker = this.#precedence.obstacleToForcing(task);
+    const blocker = this.#closedGate ?? this.#precedence.obstacleToForcing(task);
     if (blocker) return { state: 'pending', note: `It waits for ${describe(blocker.target)}.` };
     return this.#attempt({
       id: `force:${object.uid}:${finalizer}`,

@@ -203,3 +203,25 @@ test('a record that was only pointed elsewhere is kept, and is not reported as d
   expect(seeing({ absent: it })).toMatchObject({ gone: [resource.uid], spared: [] });
   expect(seeing({})).toBeUndefined();
 });
+
+test.each([
+  ['pending', 'awaiting-approval', []],
+  ['denied', 'incomplete', []],
+  ['approved', 'running', [`force:ConfigMap/a:${DEAD}`]],
+])('an approved force obeys a question about a shared thing that is %s', (answer, state, sent) => {
+  const gated = (asked) => {
+    const situation = situationOf([namespace('pr-1'), held('a', 400)], { asked });
+    const last = situation.plan.tasks.at(-1);
+    last.gates = [{ kind: 'delete-shared', target: last.target, reason: 'Another team uses it.' }];
+    return situation;
+  };
+  const [shared, force] = nextActions(gated([])).asks;
+  const situation = gated([answered(shared, answer), answered(force, 'approved', 'ap-2')]);
+
+  const next = nextActions(situation);
+
+  expect(ids(next)).toEqual(sent);
+  const pending = answer === 'pending' ? ['Namespace pr-1'] : [];
+  const outcome = decideOutcome(situation, next, { results: [], pending });
+  expect(outcome.ending ?? outcome.state).toBe(state);
+});
