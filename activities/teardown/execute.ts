@@ -22,9 +22,10 @@ export async function execute(
     await refreshSnapshot(context, teardown, seen);
     return { notes: [], results: [] };
   }
-  const saved = await takeSnapshot(context, teardown, seen);
-  await requireStillExpired(context, request, journal, seen.plannedUids);
   await requireDeletable(teardown, seen);
+  const saved = await takeSnapshot(context, teardown, seen);
+  // Last, since a webhook can keep a dry run waiting while someone extends the expiry.
+  await requireStillExpired(context, request, journal, seen.plannedUids);
   const writes = actions.map((action) => writeFor(action, seen));
   const results = await perform(context, request.id, journal, writes);
   const acts = writes.map(({ act }) => act);
