@@ -5,7 +5,11 @@ import {
   refusalFrom,
   type DeletionCheck,
 } from '../../model/execution/deletion-check.ts';
-import { isInUseByCrossplane, type DryRunAnswer } from '../../model/kubernetes/dry-runs.ts';
+import {
+  isInUseByCrossplane,
+  isSafeToSend,
+  type DryRunAnswer,
+} from '../../model/kubernetes/dry-runs.ts';
 import type { Refusal } from '../../model/plan.ts';
 import { describe, identify } from '../../model/resource.ts';
 import { dryRun } from '../kubernetes/dry-run.ts';
@@ -14,6 +18,11 @@ import type { TeardownState } from './state.ts';
 
 /** For this long, a run that has waited for nobody relies on the check that planning made. */
 const TRUSTED_MS = 60_000;
+
+const NOT_SENT: DryRunAnswer = {
+  outcome: 'unsupported',
+  message: 'An aggregated API server holds it, and may treat a dry run as a real deletion.',
+};
 
 type Answered = DeletionCheck & DryRunAnswer;
 
@@ -34,7 +43,9 @@ export async function previewDeletions(
     ),
     notChecked: open.map(({ object, outcome, message }) => {
       const why =
-        outcome === 'forbidden' ? 'These credentials may not delete it' : 'A dry run failed';
+        outcome === 'forbidden'
+          ? 'These credentials may not delete it'
+          : `A dry run ${outcome === 'unsupported' ? 'is not possible' : 'failed'}`;
       return `Whether the cluster allows ${describe(object)} to be deleted was not checked. ${why}: ${message}`;
     }),
   };
@@ -68,15 +79,16 @@ export async function requireDeletable(
   if (refusal) throw new Refused(refusal.reason);
 }
 
-async function ask({ api }: ObservedState, checks: DeletionCheck[]): Promise<Answered[]> {
+async function ask({ api, env }: ObservedState, checks: DeletionCheck[]): Promise<Answered[]> {
   if (!api) return [];
   return Promise.all(
     checks
       .filter(({ object }) => !isInUseByCrossplane(object))
-      .map(async (check) => ({
-        ...check,
-        ...(await dryRun(api, { object: check.object, operation: 'DELETE' })),
-      })),
+      .map(async (check) => {
+        const write = { object: check.object, operation: 'DELETE' } as const;
+        const safe = isSafeToSend(write, env.inventory);
+        return { ...check, ...(safe ? await dryRun(api, write) : NOT_SENT) };
+      }),
   );
 }
 

@@ -1,5 +1,5 @@
 import { KubeError } from '../../../activities/kubernetes/api.ts';
-import { requireDeletable } from '../../../activities/teardown/deletion-check.ts';
+import { previewDeletions, requireDeletable } from '../../../activities/teardown/deletion-check.ts';
 import { admissionPolicy } from '../../../infra/lab/admission-policy.ts';
 import {
   boundVolume,
@@ -178,6 +178,21 @@ describe('which deletions are tried first', () => {
 
     expect(refusalFrom(check, { outcome: 'rejected', message: 'no' }).reason).toContain('"no"');
     expect(refusalFrom(check, { outcome: 'forbidden', message: 'no' })).toBeUndefined();
+  });
+
+  test('nothing that an aggregated API server holds, since it may really delete it', async () => {
+    const service = manifest('apiregistration.k8s.io/v1', 'APIService', 'v1.example.com', {
+      spec: { service: { namespace: 'shop', name: 'api' } },
+    });
+    const manifests = [...SPACES, service, custom('Tenant', 'ours', OURS), ...guard()];
+    const spec = { selector: 'env=pr-1' };
+    const paths = [];
+    const api = { call: async (path) => void paths.push(path) };
+
+    const { notChecked } = await previewDeletions({ ...situationOf(manifests, { spec }), api });
+
+    expect(paths).toEqual(['/api/v1/namespaces/pr-1']);
+    expect(notChecked).toEqual([expect.stringContaining('Tenant ours')]);
   });
 
   test('a cluster-scoped object, where the denial cannot be about order', () => {
