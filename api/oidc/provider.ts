@@ -108,7 +108,7 @@ export class Provider {
     const authenticate: client.ClientAuth = (server, ...rest) => {
       const methods = Metadata.parse(server).token_endpoint_auth_methods_supported;
       const withSecret = methods.includes('client_secret_basic')
-        ? openid.ClientSecretBasic
+        ? clientSecretBasic
         : openid.ClientSecretPost;
       (clientSecret ? withSecret(clientSecret) : openid.None())(server, ...rest);
     };
@@ -144,6 +144,14 @@ export class Provider {
 
 const KEY_SET_ERRORS = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID'];
 const ANOTHER_SIGN_IN = 'The ID token was issued for another sign-in.';
+
+/** The library's own also escapes `-`, `_` and `.`, which fails at an issuer that does not decode. */
+function clientSecretBasic(secret: string): client.ClientAuth {
+  return (_server, { client_id: clientId }, _body, headers) => {
+    const credentials = [clientId, secret].map(encodeURIComponent).join(':');
+    headers.set('authorization', `Basic ${btoa(credentials)}`);
+  };
+}
 
 /** fetch and the library both wrap the error that names the cause. */
 function causeOf(error: unknown): string {

@@ -1,4 +1,5 @@
 import cookie from '@fastify/cookie';
+import { jest } from '@jest/globals';
 import { fastify } from 'fastify';
 import { SealedCookies } from '../../../api/oidc/cookies.ts';
 import { Provider } from '../../../api/oidc/provider.ts';
@@ -23,6 +24,15 @@ async function signIn(settings) {
 
 test('a sign-in gives the claims of the ID token', async () => {
   expect(await signIn(() => ({}))).toMatchObject({ sub: 'person' });
+});
+
+test('the dashes of a client id are sent as they are, for issuers that do not decode them', async () => {
+  using fetched = jest.spyOn(globalThis, 'fetch');
+
+  await signIn(() => ({}));
+
+  const [, { headers }] = fetched.mock.calls.find(([url]) => url === `${issuer.url}/token`);
+  expect(headers.authorization).toBe(`Basic ${btoa('unwind-page:lab%20secret%2B%25')}`);
 });
 
 test.each([
