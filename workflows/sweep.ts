@@ -2,6 +2,7 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   ActivityFailure,
   CancellationScope,
+  CancelledFailure,
   ChildWorkflowCancellationType,
   continueAsNew,
   isCancellation,
@@ -53,6 +54,7 @@ export async function sweep(
 /** Keeps `progress` up to date, so that even a sweep that is cancelled reports all that it started. */
 async function tearDownAll(request: SweepRequest, progress: SweepProgress): Promise<void> {
   do {
+    stopIfCancelled();
     if (isHistoryLong()) await continueAsNew<typeof sweep>(request, progress);
     const { length } = progress.teardowns;
     const summary =
@@ -62,10 +64,16 @@ async function tearDownAll(request: SweepRequest, progress: SweepProgress): Prom
     // An activity waits, and not the children's results: those do not come for a child that waits
     // for approval, and are lost when the sweep continues as new.
     Object.assign(progress, await sweeping(summary).waitForFreeSlots(request.id, progress));
+    stopIfCancelled();
     progress.teardowns = await CancellationScope.nonCancellable(() =>
       Promise.all(progress.teardowns.map(startIfNew)),
     );
   } while (progress.teardowns.length > 0);
+}
+
+/** An activity can finish before it hears of a cancellation, and continuing as new forgets one. */
+function stopIfCancelled(): void {
+  if (CancellationScope.current().consideredCancelled) throw new CancelledFailure('Cancelled');
 }
 
 /** The child outlives the sweep, however that ends. */
