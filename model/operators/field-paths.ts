@@ -13,12 +13,18 @@ export type FieldPath = string;
 /** Every field must match. A list is matched as one comma-separated text, and a missing field as ''. */
 export type Condition = Record<FieldPath, string | RegExp>;
 
+type Reader = (object: KubeObject, namespace?: KubeObject) => unknown[];
+
+// Every object is asked about, so each path is parsed, and each type matched, only once.
+const readers = new Map<FieldPath, Reader[]>();
+const typeAnswers = new WeakMap<string[], Map<string, boolean>>();
+
 export function valuesAt(object: KubeObject, path: FieldPath, namespace?: KubeObject): string[] {
-  for (const choice of path.split(' | ')) {
-    const values = read(object, filledIn(choice, object), namespace)
-      .filter((value) => ['string', 'number', 'boolean'].includes(typeof value) && value !== '')
-      .map(String);
-    if (values.length > 0) return values;
+  let choices = readers.get(path);
+  if (!choices) readers.set(path, (choices = path.split(' | ').map(readerOf)));
+  for (const read of choices) {
+    const values = read(object, namespace).filter(isScalar);
+    if (values.length > 0) return values.map(String);
   }
   return [];
 }
@@ -32,46 +38,49 @@ export function meets(object: KubeObject, condition: Condition, namespace?: Kube
 
 /** Types are written as `Kind.group`, where `*` stands for any text. */
 export function isOfType({ type }: { type: string }, patterns: string[]): boolean {
-  return patterns.some((pattern) => pattern === '*' || matchesPattern(type, pattern));
+  let answers = typeAnswers.get(patterns);
+  if (!answers) typeAnswers.set(patterns, (answers = new Map()));
+  let answer = answers.get(type);
+  if (answer === undefined)
+    answers.set(type, (answer = patterns.some((pattern) => matchesPattern(type, pattern))));
+  return answer;
+}
+
+function isScalar(value: unknown): boolean {
+  return typeof value === 'string' ? value !== '' : ['number', 'boolean'].includes(typeof value);
+}
+
+function readerOf(path: string): Reader {
+  if (path.includes('{'))
+    return (object, namespace) => readerOf(filledIn(path, object))(object, namespace);
+  if (path.startsWith('=')) return () => [path.slice(1)];
+  if (path === 'NAMESPACE/NAME') return ({ namespace, name }) => [`${namespace}/${name}`];
+  if (path === 'name' || path === 'namespace' || path === 'uid' || path === 'kind')
+    return (object) => [object[path]];
+  if (path === 'finalizers') return ({ finalizers }) => finalizers;
+
+  const [, prefix, key = ''] = /^([a-z-]+):(.*)$/.exec(path) ?? [];
+  if (prefix === 'label') return ({ labels }) => [labels[key]];
+  if (prefix === 'annotation') return ({ annotations }) => [annotations[key]];
+  if (prefix === 'namespace-annotation') return (_, namespace) => [namespace?.annotations[key]];
+  if (prefix === 'metadata') {
+    const pattern = new RegExp(key, 'i');
+    return ({ labels, annotations }) => {
+      const values = [];
+      for (const set of [labels, annotations])
+        for (const name in set) if (pattern.test(name)) values.push(set[name]);
+      return values;
+    };
+  }
+  const names = path.split('.');
+  return ({ body }) =>
+    names.reduce<unknown[]>(
+      (values, name) => values.flatMap((value) => (value as Record<string, unknown>)?.[name]),
+      [body],
+    );
 }
 
 function filledIn(path: string, { kind, group }: KubeObject): string {
-  if (!path.includes('{')) return path;
   const lowerKind = kind.replace(/^[A-Z]+(?=[A-Z][a-z])|^[A-Z]/, (start) => start.toLowerCase());
   return path.replace('{kind}', lowerKind).replace('{group}', group);
-}
-
-const keyPatterns = new Map<string, RegExp>();
-
-function read(object: KubeObject, path: string, namespace?: KubeObject): unknown[] {
-  if (path.startsWith('=')) return [path.slice(1)];
-  if (path === 'NAMESPACE/NAME') return [`${object.namespace}/${object.name}`];
-  if (path === 'name' || path === 'namespace' || path === 'uid' || path === 'kind')
-    return [object[path]];
-  if (path === 'finalizers') return object.finalizers;
-
-  const colon = path.indexOf(':');
-  const key = path.slice(colon + 1);
-  switch (path.slice(0, colon + 1)) {
-    case 'label:':
-      return [object.labels[key]];
-    case 'annotation:':
-      return [object.annotations[key]];
-    case 'namespace-annotation:':
-      return [namespace?.annotations[key]];
-    case 'metadata:': {
-      const pattern = keyPatterns.get(key) ?? new RegExp(key, 'i');
-      keyPatterns.set(key, pattern);
-      return [...Object.entries(object.labels), ...Object.entries(object.annotations)]
-        .filter(([name]) => pattern.test(name))
-        .map(([, value]) => value);
-    }
-    default:
-      return path
-        .split('.')
-        .reduce<unknown[]>(
-          (values, name) => values.flatMap((value) => (value as Record<string, unknown>)?.[name]),
-          [object.body],
-        );
-  }
 }
