@@ -148,7 +148,7 @@ async function readRelated(reader: Reader, { history, names }: Environment): Pro
   const { inventory } = reader;
   const collections = new Map(
     history.related
-      .filter(({ namespace }) => namespace && !names.has(namespace))
+      .filter(({ namespace = '' }) => !names.has(namespace))
       .map((each) => [`${each.apiVersion} ${each.kind} ${each.namespace}`, each]),
   );
   await Promise.all(
@@ -156,6 +156,8 @@ async function readRelated(reader: Reader, { history, names }: Environment): Pro
       const kind = kindOf(inventory.kinds, resource);
       if (!kind || inventory.readInFull.has(kind.type)) return;
       const full = isCustom(kind) || isAlwaysReadInFull(kind) || isSearchedInFull(kind);
+      // The metadata of cluster-scoped kinds has been listed already.
+      if (!full && !kind.namespaced) return;
       await reader.read([kind], false, () => ({ namespace: resource.namespace, full }));
     }),
   );

@@ -1,9 +1,11 @@
 // Lists kinds across every namespace, to find what outside an environment depends on it.
+import { messageOf } from '../../model/errors.ts';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { isOfType } from '../../model/operators/field-paths.ts';
 import { RECORD_TYPES } from '../../model/operators/observers.ts';
 import { isAlwaysReadInFull, isSearchedInFull } from '../../model/planning/listings.ts';
+import { shorten } from '../../model/text.ts';
 import { KubeError } from './api.ts';
 import { list, TooMany } from './read.ts';
 import { lastingCause, type Reader } from './reader.ts';
@@ -18,7 +20,6 @@ export class Search {
   readonly #tried = new Set<ApiKind>();
   /** The kinds for which it has also found all that is needed of the environment's own objects. */
   readonly #covered = new Set<ApiKind>();
-  #failed = false;
   #unsorted: KubeObject[] = [];
 
   constructor(reader: Reader, names: Set<string>) {
@@ -38,7 +39,8 @@ export class Search {
 
   async everything(): Promise<void> {
     await this.#search((kind) => kind.namespaced || isCustom(kind));
-    this.#reader.inventory.searchedEverywhere = !this.#failed;
+    const { inventory } = this.#reader;
+    inventory.searchedEverywhere = inventory.unsearched.size === 0;
   }
 
   /** Moves what matters among the other namespaces' objects into the inventory. True if any did. */
@@ -80,11 +82,14 @@ export class Search {
   }
 
   #miss(kind: ApiKind, error: unknown): void {
-    const { unsearched } = this.#reader.inventory;
-    const cause = error instanceof KubeError && lastingCause(error, kind);
-    this.#failed = true;
-    if (error instanceof TooMany) unsearched.set(kind.type, `there are over ${MOST_OBJECTS}`);
-    else if (cause === 'forbidden') unsearched.set(kind.type, 'that is forbidden');
-    else if (!cause) throw error;
+    const isLasting = error instanceof KubeError && lastingCause(error, kind);
+    if (error instanceof KubeError && !isLasting)
+      throw new KubeError(
+        error.status,
+        `Listing ${kind.plural} in every namespace failed: ${error.message}`,
+      );
+    if (!isLasting && !(error instanceof TooMany)) throw error;
+    const cause = isLasting ? shorten(messageOf(error), 200) : `there are over ${MOST_OBJECTS}`;
+    this.#reader.inventory.unsearched.set(kind.type, cause);
   }
 }

@@ -1,4 +1,5 @@
 import { Refused } from '../../model/errors.ts';
+import type { Approvals } from '../../model/execution/approvals.ts';
 import { historyOf } from '../../model/execution/history.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import { trackedInCloud, type Observation } from '../../model/execution/observation.ts';
@@ -36,6 +37,7 @@ export interface ObservedState extends Observation {
 export interface ObserveOptions {
   ledger: Ledger;
   plannedUids?: PlannedUids;
+  approvals?: Approvals;
   assumeGone?: boolean;
   /** Whatever is deployed after this is not deleted unasked. */
   requestedAt?: string;
@@ -65,7 +67,7 @@ export async function observe(
   });
   const live = reached.state === 'live' ? reached : undefined;
   const policy = { config, cluster: settings, server: live?.api.server };
-  const history = historyOf(ledger);
+  const history = historyOf(ledger, options.approvals);
   const nothing = new Inventory([], Date.now());
   const env = live
     ? await listCluster(live.api, spec, policy, {

@@ -7,7 +7,14 @@ import { describe, type Resource } from '../resource.ts';
 
 /** Everything that a plan said would go or change. */
 export function listedIn({ tasks, toDelete }: TaskPlan): Resource[] {
-  return [...toDelete, ...tasks.flatMap(({ target, contents = [] }) => [target, ...contents])];
+  return [
+    ...toDelete,
+    ...tasks.flatMap(({ target, contents = [], alsoDeletes = [] }) => [
+      target,
+      ...contents,
+      ...alsoDeletes,
+    ]),
+  ];
 }
 
 const CHURN = new Set([
@@ -33,9 +40,10 @@ export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string)
     const reason = `The cluster left these behind. Their tags show that they were its own, but the plan ${planId} could not list them.`;
     task.needs ??= { kind: 'delete-unproven', cause: 'unplanned-leftovers', reason, leaks: [] };
   }
-  // A step that needs an approval is reviewed by the person who gives it.
+  // A step that needs an approval is reviewed by the person who gives it, and what is going
+  // already is only waited for.
   const isExempt = ({ target, needs, phase, work }: Task) =>
-    (work.type === 'delete' && !work.object.namespace && !!work.object.deletedAt) ||
+    (work.type === 'delete' && !!work.object.deletedAt) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
   return plan.tasks

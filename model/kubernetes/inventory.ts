@@ -1,5 +1,5 @@
 import type { DryRunResult } from './dry-runs.ts';
-import { groupOf, typeOf, type ApiKind } from './kinds.ts';
+import { groupOf, isCustom, typeOf, type ApiKind } from './kinds.ts';
 import type { KubeObject } from './object.ts';
 
 /** Something that could not be listed. Nothing may be concluded from its absence. */
@@ -53,10 +53,10 @@ export class Inventory {
     this.now = now;
   }
 
-  /** A reading with a body is never replaced by one without. */
   add(objects: Iterable<KubeObject>): void {
     for (const object of objects) {
-      if (object.body ?? !this.#byUid.get(object.uid)?.body) this.#byUid.set(object.uid, object);
+      const known = this.#byUid.get(object.uid);
+      if (!known || supersedes(object, known)) this.#byUid.set(object.uid, object);
     }
     this.#index = undefined;
   }
@@ -142,6 +142,15 @@ export class Inventory {
     };
     return this.#index;
   }
+}
+
+/**
+ * A reading with a body is never replaced by one without. OpenShift serves some objects under a
+ * second kind, such as a Namespace as a Project, and the rules know only the built-in one.
+ */
+function supersedes(object: KubeObject, known: KubeObject): boolean {
+  if (object.type === known.type) return !!object.body || !known.body;
+  return isCustom(object) === isCustom(known) ? object.type < known.type : isCustom(known);
 }
 
 function reachable(start: KubeObject, next: (object: KubeObject) => KubeObject[]): KubeObject[] {

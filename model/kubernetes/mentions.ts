@@ -1,6 +1,6 @@
 // Finds where an object names something in another namespace, so that it works for any operator.
 import { CRD } from './kinds.ts';
-import { field, type KubeObject } from './object.ts';
+import { field, MOST_DEPTH, type KubeObject } from './object.ts';
 
 export interface Mention {
   namespace: string;
@@ -9,7 +9,7 @@ export interface Mention {
   kind?: string;
   /** Where it stands, such as `spec.parentRefs`. */
   path: string;
-  /** `namespace/name` could as well be an image or a repository, so its field must fit too. */
+  /** It could as well be an image, a repository or a release, so its field must name the kind too. */
   vague?: boolean;
 }
 
@@ -27,8 +27,8 @@ const SERVICE_HOSTS = new RegExp(
 const NAMESPACE_SLASH_NAME = new RegExp(`^(?:--([-\\w]+)=)?(${NAME})/([a-z0-9][-a-z0-9.]*)$`);
 const NAMESPACE_FIELD = /^(.*?)[-_.]?namespace$/i;
 const NAMESPACE_LIST = /namespaces$|namespaceSelector\.matchNames$/i;
-/** These pick objects by label, or describe the object itself. */
-const SKIPPED = /^(labels|matchLabels|selector|metadata|status|ownerReferences)$/;
+/** These hold labels, or say what has happened. */
+const SKIPPED = /^(labels|matchLabels|selector|status|ownerReferences)$/;
 /** Longer texts are certificates, dashboards and scripts. */
 const MOST_CHARACTERS = 2000;
 
@@ -48,9 +48,10 @@ export function mentionsBy(object: KubeObject): Mentions {
   return found;
 }
 
-function walk(value: unknown, path: string, found: Mentions, outerKind?: string): void {
+function walk(value: unknown, path: string, found: Mentions, depth = 0, outerKind?: string): void {
+  if (depth > MOST_DEPTH) return;
   if (typeof value === 'string') return readText(value, path, found);
-  if (Array.isArray(value)) return value.forEach((item) => walk(item, path, found));
+  if (Array.isArray(value)) return value.forEach((item) => walk(item, path, found, depth + 1));
   if (typeof value !== 'object' || value === null) return;
 
   const fields = value as Record<string, unknown>;
@@ -60,7 +61,7 @@ function walk(value: unknown, path: string, found: Mentions, outerKind?: string)
     const at = path ? `${path}.${key}` : key;
     const [, prefix] = NAMESPACE_FIELD.exec(key) ?? [];
     if (prefix === undefined || typeof inner !== 'string') {
-      walk(inner, at, found, key === 'resourceRef' ? text('kind') : undefined);
+      walk(inner, at, found, depth + 1, key === 'resourceRef' ? text('kind') : undefined);
       continue;
     }
     // `name` goes with `namespace`, and `secretName`, `secret-name` or `secret` with `secretNamespace`.
@@ -73,6 +74,8 @@ function walk(value: unknown, path: string, found: Mentions, outerKind?: string)
       name: nameKey && text(nameKey),
       kind: text(prefix ? `${prefix}Kind` : 'kind') ?? outerKind,
       path: !nameKey ? at : nameKey === 'name' ? path : `${path}.${nameKey}`,
+      // Such a pair of annotations mostly says where an object came from, as Helm's does.
+      vague: !!nameKey && path === 'annotations',
     });
   }
 }

@@ -90,6 +90,9 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
   };
 }
 
+/** How deep a search goes into a body. Anyone can store one that would overflow the stack. */
+export const MOST_DEPTH = 50;
+
 function valueAt(object: KubeObject, path: string): unknown {
   let value: unknown = object.body;
   for (const key of path.split('.')) value = (value as Record<string, unknown> | undefined)?.[key];

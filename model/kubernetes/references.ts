@@ -1,7 +1,7 @@
 // Finds which objects an object uses, from its spec alone, so that it works for any operator.
-import type { KubeObject } from './object.ts';
+import { MOST_DEPTH, type KubeObject } from './object.ts';
 
-interface Mention {
+interface SpecText {
   name: string;
   /** Where it stands, such as `spec.instanceRef.name`. */
   path: string;
@@ -22,7 +22,7 @@ const NAMING_FIELD = /(name|ref|refs|secret|class)$/i;
 export function referencesAmong(candidates: KubeObject[]): (user: KubeObject) => Reference[] {
   const byName = Map.groupBy(candidates, ({ name }) => name);
   return (user) =>
-    mentionsIn(user.body?.spec, 'spec', {}).flatMap((mention) => {
+    textsIn(user.body?.spec, 'spec', {}).flatMap((mention) => {
       const named = (byName.get(mention.name) ?? []).filter(
         (target) =>
           target !== user &&
@@ -39,18 +39,24 @@ export function referencesAmong(candidates: KubeObject[]): (user: KubeObject) =>
     });
 }
 
-function mentionsIn(value: unknown, path: string, beside: Record<string, unknown>): Mention[] {
+function textsIn(
+  value: unknown,
+  path: string,
+  beside: Record<string, unknown>,
+  depth = 0,
+): SpecText[] {
+  if (depth > MOST_DEPTH) return [];
   if (typeof value === 'string') {
     const sibling = (key: string) =>
       path.endsWith('.name') && typeof beside[key] === 'string' ? beside[key] : undefined;
     return [{ name: value, path, kind: sibling('kind'), namespace: sibling('namespace') }];
   }
-  if (Array.isArray(value)) return value.flatMap((item) => mentionsIn(item, path, {}));
+  if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, path, {}, depth + 1));
   if (typeof value !== 'object' || value === null) return [];
   const fields = value as Record<string, unknown>;
   return Object.entries(fields)
     .filter(([key]) => !/^(labels|matchLabels|annotations|selector|metadata)$/.test(key))
-    .flatMap(([key, inner]) => mentionsIn(inner, `${path}.${key}`, fields));
+    .flatMap(([key, inner]) => textsIn(inner, `${path}.${key}`, fields, depth + 1));
 }
 
 /**

@@ -22,6 +22,8 @@ export interface Cascade {
    * the first. If it is cluster-scoped, it is therefore the environment's too.
    */
   proof?: boolean;
+  /** Though in the controller's own namespace, the second serves only the first, and goes unasked. */
+  dedicated?: boolean;
   /** Nothing stands behind it, so Unwind deletes it if the controller has left it. */
   plain?: boolean;
 }
@@ -137,6 +139,26 @@ export const CASCADES: Cascade[] = [
       kind: 'label:olm.operatorframework.io/owner-kind',
     },
     proof: true,
+  },
+  {
+    controller: 'k3s',
+    from: ['Service'],
+    to: ['DaemonSet.apps'],
+    link: {
+      namespace: 'label:svccontroller.k3s.cattle.io/svcnamespace',
+      name: 'label:svccontroller.k3s.cattle.io/svcname',
+    },
+    dedicated: true,
+  },
+  {
+    controller: 'Envoy Gateway',
+    from: ['Gateway.gateway.networking.k8s.io'],
+    to: ['Deployment.apps', 'DaemonSet.apps', 'Service'],
+    link: {
+      namespace: 'label:gateway.envoyproxy.io/owning-gateway-namespace',
+      name: 'label:gateway.envoyproxy.io/owning-gateway-name',
+    },
+    dedicated: true,
   },
   {
     controller: 'Reflector',

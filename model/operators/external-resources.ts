@@ -69,6 +69,7 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
     id: ['spec.name | spec.{kind}Name | spec.{kind}Identifier'],
     scope: [
       ...under('status.ackResourceMetadata', 'arn', 'ownerAccountID'),
+      ...under('spec', 'apiID', 'restAPIID', 'clusterName', 'functionName', 'hostedZoneID'),
       'status.ackResourceMetadata.region | annotation:services.k8s.aws/region',
     ],
     keptWhen: [
@@ -79,6 +80,14 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
       { 'annotation:services.k8s.aws/read-only': /^true$/i },
     ],
     toKeep: 'annotate it with services.k8s.aws/deletion-policy=retain',
+  },
+  {
+    // Their names are no ids.
+    types: ['*.core', 'IAM*Policy*.iam', 'IAMAuditConfig.iam'].map(
+      (type) => `${type}.cnrm.cloud.google.com`,
+    ),
+    noun: 'Google Cloud setting',
+    id: [],
   },
   {
     types: ['*.cnrm.cloud.google.com'],
@@ -117,7 +126,8 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
     noun: 'object',
     id: ['spec.forProvider.manifest.metadata.name'],
     scope: [
-      ...under('spec.forProvider.manifest', 'kind', 'metadata.namespace'),
+      'spec.forProvider.manifest.kind',
+      'spec.forProvider.manifest.metadata.namespace | namespace',
       'spec.providerConfigRef.name',
     ],
     keptWhen: CROSSPLANE_ORPHANS,

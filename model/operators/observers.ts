@@ -7,6 +7,8 @@ export const RECORD_TYPES = [
   'UpdateRequest.kyverno.io',
   'CiliumEndpoint.cilium.io',
   'CiliumIdentity.cilium.io',
+  'IPAM*.crd.projectcalico.org',
+  '*.whereabouts.cni.cncf.io',
   '*.status.gatekeeper.sh',
 ];
 

@@ -86,7 +86,9 @@ export class Cascades {
       object,
       source,
       reason: `${describe(object)} is deleted with ${describe(source)}, by ${cascade.controller}.`,
-      own: isClusterObject(object) && (!!cascade.proof || env.isHomeOf(object)),
+      own:
+        !!cascade.dedicated ||
+        (isClusterObject(object) && (!!cascade.proof || env.isHomeOf(object))),
     }));
     const children = env.inventory
       .childrenOf(source)
@@ -99,7 +101,11 @@ export class Cascades {
         source,
         reason: `${describe(object)} is deleted with its owner, ${describe(source)}.`,
         // A managed resource keeps its connection details in a Secret in the operator's namespace.
-        own: isClusterObject(object) || (object.type === 'Secret' && isClusterObject(source)),
+        own:
+          isClusterObject(object) ||
+          (isClusterObject(source)
+            ? object.type === 'Secret'
+            : !!source.namespace && object.namespace === source.namespace),
       }));
     const contents = (isMember ? [] : this.#contentsOf(source)).map((object) => ({
       object,
@@ -180,6 +186,11 @@ function keyOf(object: KubeObject, paths: string[]): string {
     values.push(value);
   }
   return values.join('\n');
+}
+
+/** Messages name a namespace, and not each thing in it. */
+export function isContentOf({ object, source }: Pick<Dependent, 'object' | 'source'>): boolean {
+  return source.type === 'Namespace' && object.namespace === source.name;
 }
 
 /** Cluster-scoped, and no namespace with contents of its own. */

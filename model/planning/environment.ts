@@ -28,10 +28,17 @@ export interface History {
   toDelete: ReadonlyMap<string, Resource>;
   /** What stays outside, and bears on the environment. */
   related: Resource[];
+  /** The UIDs that an approved `delete-shared` names. */
+  approved: Set<string>;
   hasDeleted: boolean;
 }
 
-export const NO_HISTORY: History = { toDelete: new Map(), related: [], hasDeleted: false };
+const NO_HISTORY: History = {
+  toDelete: new Map(),
+  related: [],
+  approved: new Set(),
+  hasDeleted: false,
+};
 
 /** An inventory, divided into what is the environment's and what is not. */
 export class Environment {

@@ -25,6 +25,7 @@ import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import { CASCADES } from '../operators/cascades.ts';
 import { meets } from '../operators/field-paths.ts';
 import type { Environment } from './environment.ts';
+import { globalIdsOf } from './external-ids.ts';
 import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
 import { keepSettingInMetadata } from './evidence/keep-settings.ts';
@@ -45,6 +46,13 @@ const ALWAYS_IN_FULL = new Set([
   'PersistentVolumeClaim',
 ]);
 
+const SEARCHED_IN_FULL = new Set([
+  ROLE_BINDING,
+  'CronJob.batch',
+  ...SERVER_TYPES,
+  ...EXPOSURE_TYPES,
+]);
+
 /** For every other kind, a listing of metadata comes first. */
 export function isAlwaysReadInFull({ type }: ApiKind): boolean {
   return ALWAYS_IN_FULL.has(type);
@@ -52,7 +60,7 @@ export function isAlwaysReadInFull({ type }: ApiKind): boolean {
 
 /** The built-in kinds whose spec can name something in another namespace. */
 export function isSearchedInFull({ type }: ApiKind): boolean {
-  return type === ROLE_BINDING || SERVER_TYPES.includes(type) || EXPOSURE_TYPES.includes(type);
+  return SEARCHED_IN_FULL.has(type);
 }
 
 /** Whether its spec or status matters: what it uses, or why it is stuck. */
@@ -121,6 +129,7 @@ export function couldDependOn(env: Environment): (object: KubeObject) => boolean
   const intercepted = env.members.some(({ type }) => WEBHOOK_TYPES.includes(type));
   const namesOurs = new RegExp(`(?<![-\\w])(${[...env.names].join('|') || '$.'})(-x-|(?![-\\w]))`);
   const copies = CASCADES.filter(({ whenTo, proof }) => whenTo && !proof);
+  const ids = new Set(env.members.flatMap(globalIdsOf));
   return (object) =>
     intercepted ||
     isCustom(object) ||
@@ -130,7 +139,7 @@ export function couldDependOn(env: Environment): (object: KubeObject) => boolean
       .ownersOf(object)
       .some((owner) => env.has(owner) || (isClusterObject(owner) && isCustom(owner))) ||
     [...Object.values(object.labels), ...Object.values(object.annotations)].some(
-      (value) => namesOurs.test(value) || env.hasUid(value),
+      (value) => namesOurs.test(value) || env.hasUid(value) || ids.has(value),
     ) ||
     copies.some(({ to, whenTo = {} }) => to.includes(object.type) && meets(object, whenTo));
 }

@@ -11,7 +11,7 @@ export interface Scope {
   /** The cluster-scoped objects, other than namespaces. */
   objects: { uid: string; key: string }[];
   /** When the teardown was requested, and the images of what was deployed by then, by UID. */
-  deployed?: { at: number; images: Record<string, string> };
+  deployed?: { at: number; images: Record<string, string[]> };
 }
 
 export function selectedBy(spec: Spec, inventory: Inventory): KubeObject[] {

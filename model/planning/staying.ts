@@ -74,7 +74,7 @@ function tieOf(object: KubeObject, going: Set<string>, env: Environment): string
       (!vague || inventory.inNamespace(namespace).some((each) => each.name === name)),
   );
   const named = mention?.name ? `${mention.name} in the namespace` : 'the namespace';
-  return mention && `It still names ${named} ${mention.namespace} (${mention.path}).`;
+  return mention && `When it was listed, it named ${named} ${mention.namespace} (${mention.path}).`;
 }
 
 function noteUnsearchedKinds({ env, caveats }: Draft, toDelete: KubeObject[]): void {

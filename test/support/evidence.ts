@@ -20,17 +20,23 @@ export function disk(path: string, policy = 'Delete', handle = 'vol-1', metadata
   return [bound, boundVolume(bound, policy, handle, metadata)];
 }
 
+export function withNamespaces(manifests) {
+  const given = manifests.filter(({ kind }) => kind === 'Namespace');
+  const usual = ['pr-1', 'shop'].filter((name) => !given.some((it) => it.metadata.name === name));
+  return [...usual.map((name) => namespace(name)), ...manifests];
+}
+
 export function judge(manifests, options = {}) {
-  const given = manifests.flatMap(({ kind, metadata }) =>
-    kind === 'Namespace' ? metadata.name : [],
-  );
-  const usual = ['pr-1', 'shop'].filter((name) => !given.includes(name));
-  const situation = situationOf([...usual.map((name) => namespace(name)), ...manifests], options);
+  return outcomeOf(situationOf(withNamespaces(manifests), options));
+}
+
+export function outcomeOf(situation) {
   const { plan } = situation;
   const { asks, actions } = nextActions(situation);
   return {
     situation,
     asks,
+    actions,
     /** The writes that would be sent now. */
     writes: plan.refusals.length > 0 ? [] : actions.map(({ task }) => describe(task.target)),
     refusals: plan.refusals.map(({ reason }) => reason),

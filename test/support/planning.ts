@@ -64,9 +64,13 @@ export function situationOf(
   { spec = {}, cluster = {}, findings = [], journal = [], asked = [], scope } = {},
 ) {
   const ledger = new Ledger([{ at: NOW }, ...journal]);
-  const env = environmentOf(manifests, spec, cluster, { scope, history: historyOf(ledger) });
+  const approvals = new Approvals(asked);
+  const env = environmentOf(manifests, spec, cluster, {
+    scope,
+    history: historyOf(ledger, approvals),
+  });
   const plan = buildPlan(env, decideKept(env), findings, ledger.deletions);
-  return { env, plan, ledger, approvals: new Approvals(asked), clock: NOW, giveUpMs: 3_600_000 };
+  return { env, plan, ledger, approvals, clock: NOW, giveUpMs: 3_600_000 };
 }
 
 /** An approval of an ask, as the workflow and the archive would hold it. */

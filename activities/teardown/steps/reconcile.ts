@@ -55,6 +55,7 @@ async function reconcile(
   const { ledger } = journal;
   const seen = await observe(context, spec, {
     ledger,
+    approvals,
     plannedUids: await archive.read(plannedUidsDoc(id)),
     assumeGone: isAssumedGone(teardown),
     probe: true,

@@ -6,6 +6,7 @@ import { makerOf, type KubeObject } from '../../kubernetes/object.ts';
 import { podSpecOf } from '../../kubernetes/workloads.ts';
 import { isSystemNamespace } from '../../policy.ts';
 import { describe, identify } from '../../resource.ts';
+import { listOf } from '../../text.ts';
 import type { Draft } from '../draft.ts';
 import type { Environment } from '../environment.ts';
 import type { Scope } from '../scope.ts';
@@ -23,12 +24,12 @@ export function deployedIn(env: Environment, requestedAt: number): NonNullable<S
       isOld(object, requestedAt + STAMP_ERROR_MS) &&
       // The stamp alone shows that anything older is not new, so only its images need recording.
       (isOld(object, requestedAt - STAMP_ERROR_MS)
-        ? isDeployable(object) && object.owners.length === 0
+        ? object.owners.length === 0 && (isDeployable(object) || imagesOf(object, env).length > 0)
         : isDeployable(object) || isCustom(object)),
   );
   return {
     at: requestedAt,
-    images: Object.fromEntries(known.map((object) => [object.uid, imagesOf(object)])),
+    images: Object.fromEntries(known.map((object) => [object.uid, imagesOf(object, env)])),
   };
 }
 
@@ -57,12 +58,12 @@ export function planArrivals(draft: Draft): void {
 function newsOf(
   object: KubeObject,
   { at, images }: NonNullable<Scope['deployed']>,
-  { inventory }: Environment,
+  env: Environment,
 ): string | undefined {
   const before = images[object.uid];
   if (before !== undefined) {
-    const now = imagesOf(object);
-    return now === before ? undefined : `${describe(object)} was updated to run ${now}`;
+    const added = imagesOf(object, env).filter((image) => !before.includes(image));
+    return added.length > 0 ? `${describe(object)} was updated to run ${listOf(added)}` : undefined;
   }
   // An older object can come to have no owner, by being released from one.
   if (Date.parse(object.createdAt) < at - STAMP_ERROR_MS) return undefined;
@@ -70,7 +71,7 @@ function newsOf(
     const { name, version } = object.labels;
     return `Revision ${version} of the Helm release ${object.namespace}/${name} was deployed`;
   }
-  const runs = () => inventory.descendantsOf(object).some(isDeployable);
+  const runs = () => env.inventory.descendantsOf(object).some(isDeployable);
   return isDeployable(object) || (isCustom(object) && runs())
     ? `${describe(object)} was deployed by ${makerOf(object)}`
     : undefined;
@@ -85,10 +86,14 @@ function isDeployable(object: KubeObject): boolean {
   return WORKLOAD_TYPES.includes(type) || MANAGER_TYPES.includes(type) || isHelmRelease(object);
 }
 
-/** A pod's own images change when it is debugged, which is no deploy. */
-function imagesOf(object: KubeObject): string {
-  const containers = object.type === 'Pod' ? [] : (podSpecOf(object).containers ?? []);
-  return containers.map(({ image }) => image).join(', ');
+/** A custom resource's are those of its workloads. A pod's own change when it is debugged, which is no deploy. */
+function imagesOf(object: KubeObject, { inventory }: Environment): string[] {
+  const workloads = isCustom(object) ? inventory.descendantsOf(object) : [object];
+  const images = workloads
+    .filter(({ type }) => WORKLOAD_TYPES.includes(type) && !ONE_OFF_TYPES.includes(type))
+    .flatMap((workload) => podSpecOf(workload).containers ?? [])
+    .flatMap(({ image }) => image ?? []);
+  return [...new Set(images)];
 }
 
 /** A delete hook, or what a controller starts in order to finalize something. */

@@ -54,7 +54,11 @@ export function activeOutsiders(env: Environment): KubeObject[] {
 /** `candidates` is everything that could be deleted. */
 export function namedByOutsiders(candidates: KubeObject[], env: Environment): Evidence[] {
   const managers = new Set(involvedManagers(env).map(({ manager }) => manager.object));
-  const byName = Map.groupBy(candidates, ({ namespace, name }) => `${namespace}/${name}`);
+  // Whatever names a pod keeps a record of it. Users name its Service.
+  const byName = Map.groupBy(
+    candidates.filter(({ type }) => type !== 'Pod'),
+    ({ namespace, name }) => `${namespace}/${name}`,
+  );
   // A snapshot names the disk that it was taken from, and outlives it.
   const byId = new Map(
     candidates
@@ -73,10 +77,15 @@ export function namedByOutsiders(candidates: KubeObject[], env: Environment): Ev
         ),
       );
     const byExternalId = (byId.size > 0 ? texts : []).flatMap(({ text, path }) => {
-      const object = isGlobalId(text) && path.startsWith('spec.') && byId.get(canonicalId(text));
-      return object ? [{ object, path }] : [];
+      const ids = text.split(',').map((id) => id.trim());
+      return ids.filter(isGlobalId).flatMap((id) => {
+        const object = byId.get(canonicalId(id));
+        return object ? [{ object, path }] : [];
+      });
     });
-    const used = [...named, ...byExternalId].filter(
+    // An object that holds the same id is a second manager, which another check reports.
+    const held = byExternalId.length > 0 ? globalIdsOf(other).map((id) => byId.get(id)) : [];
+    const used = [...named, ...byExternalId.filter(({ object }) => !held.includes(object))].filter(
       ({ object }) => !object.owners.some(({ uid }) => uid === other.uid),
     );
     if (used.length === 0 || !needsWhatItNames(other, env)) return [];

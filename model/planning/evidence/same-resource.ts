@@ -17,6 +17,10 @@ import {
 } from '../external-ids.ts';
 import type { Evidence } from './evidence.ts';
 
+/** The fields that name what a resource lives in, as opposed to what it merely uses. */
+const PARENT_FIELD =
+  /(instance|cluster|server|host|owner|connection|database|keyRing|dataset|api)(Ref|Reference|Name)?(\.from)?(\.name)?$/i;
+
 /** `candidates` is everything that could be deleted. */
 export function sameResource(candidates: KubeObject[], env: Environment): Evidence[] {
   const { inventory } = env;
@@ -30,12 +34,21 @@ export function sameResource(candidates: KubeObject[], env: Environment): Eviden
     inventory.all.flatMap((other) => keysOf(other).map((key) => ({ ...key, other }))),
     ({ key }) => key,
   );
+  const local = new Map<KubeObject, boolean>();
+  const isLocal = (object: KubeObject, entry: ExternalResource) => {
+    if (!local.has(object)) local.set(object, hasOwnServer(object, entry, env));
+    return local.get(object);
+  };
+  const differs = (a: KubeObject, b: KubeObject, entry: ExternalResource) =>
+    isElsewhere(a, b, entry, env) ||
+    (entry.mayBeLocal && a.namespace !== b.namespace && isLocal(a, entry) && isLocal(b, entry));
+
   return deleting.flatMap(({ object, entry }) => {
     const twins = new Map<KubeObject, string>();
     for (const { key, id, global } of keysOf(object, false)) {
       for (const { other, inside } of holders.get(key) ?? []) {
         if (other === object || twins.has(other) || isRelated(object, other, env)) continue;
-        if (global ? inside || isLike(object, other) : !differs(object, other, entry, env))
+        if (global ? inside || isLike(object, other) : !differs(object, other, entry))
           twins.set(other, id);
       }
     }
@@ -95,24 +108,17 @@ function isRelated(object: KubeObject, other: KubeObject, { inventory }: Environ
   );
 }
 
-function differs(a: KubeObject, b: KubeObject, entry: ExternalResource, env: Environment): boolean {
+function isElsewhere(a: KubeObject, b: KubeObject, entry: ExternalResource, env: Environment) {
   const valueOf = (object: KubeObject, path: string) =>
     valuesAt(object, path, env.inventory.namespaceOf(object)).map(canonicalId);
-  const elsewhere = entry.scope?.some((path) => {
+  return entry.scope?.some((path) => {
     const [ours, theirs] = [valueOf(a, path), valueOf(b, path)];
     return ours.length > 0 && theirs.length > 0 && !ours.some((value) => theirs.includes(value));
   });
-  return (
-    !!elsewhere ||
-    (!!entry.mayBeLocal &&
-      a.namespace !== b.namespace &&
-      isLocal(a, entry, env) &&
-      isLocal(b, entry, env))
-  );
 }
 
 /** Every preview may have a database `app` or a topic `orders`, each on a server of its own. */
-function isLocal(object: KubeObject, entry: ExternalResource, env: Environment): boolean {
+function hasOwnServer(object: KubeObject, entry: ExternalResource, env: Environment): boolean {
   const { inventory, controllers } = env;
   const { namespace } = object;
   if (!namespace) return false;
@@ -123,7 +129,7 @@ function isLocal(object: KubeObject, entry: ExternalResource, env: Environment):
     .filter(({ kind }) => !/(Config|Store|Credentials?|Identity)$/.test(kind));
   const names = (entry.scope ?? []).flatMap((path) => valuesAt(object, path));
   if (servers.some(({ name }) => names.includes(name) && name !== namespace)) return true;
-  if (referencesAmong(servers)(object).some(({ certain }) => certain)) return true;
+  if (referencesAmong(servers)(object).some(({ path }) => PARENT_FIELD.test(path))) return true;
   if (entry !== CONVENTIONAL) return false;
   const workloads = [
     ...inventory.childrenOf(object).filter(({ type }) => WORKLOAD_TYPES.includes(type)),

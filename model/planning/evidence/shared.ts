@@ -5,6 +5,7 @@ import { claimRefOf } from '../../kubernetes/volumes.ts';
 import { namespaceRefusal } from '../../policy.ts';
 import { hasProtection } from '../../protection.ts';
 import { describe, identify } from '../../resource.ts';
+import { isContentOf } from '../cascades.ts';
 import { criticalAs } from '../critical.ts';
 import type { Draft } from '../draft.ts';
 import type { Environment } from '../environment.ts';
@@ -30,8 +31,7 @@ export function planShared(draft: Draft, toDelete: KubeObject[]): void {
       if (!goesWithIt && !env.has(other)) draft.leave(other, reason);
       const guard = guardOf(evidence, goesWithIt, env);
       if (guard) draft.refusals.push(refuse(other, `${reason} ${guard}`));
-      // The question names a namespace, and not each thing in it.
-      else if (!(goesWithIt && object.type === 'Namespace' && other.namespace === object.name))
+      else if (!isContentOf({ source: object, object: other }))
         draft.gate(member, {
           kind: 'delete-shared',
           target: { ...identify(goesWithIt ? other : object), change: reason },

@@ -25,6 +25,10 @@ function after({ situation: { plan, env } }) {
   return { scope: env.scope, journal: [{ at: NOW, seen: plan.toDelete.map(identify), acts }] };
 }
 
+/** The same listing, once its question has been approved. */
+const approved = (manifests) =>
+  judge(manifests, { asked: [answered(judge(manifests).asks[0], 'approved')] });
+
 describe('an HNC anchor', () => {
   const anchor = (path) =>
     object('hnc.x-k8s.io/v1', 'SubnamespaceAnchor', path, { finalizers: ['hnc.x-k8s.io'] });
@@ -39,7 +43,7 @@ describe('an HNC anchor', () => {
       'delete-shared',
       'Namespace child is deleted with SubnamespaceAnchor pr-1/child',
     );
-    expect(result.toDelete).toEqual(
+    expect(approved([...family, ...disk('child/data')]).toDelete).toEqual(
       expect.arrayContaining([
         'Namespace child',
         'ConfigMap child/a',
@@ -72,8 +76,8 @@ describe('an HNC anchor', () => {
   });
 
   test('has its namespace finished like any other, once that is going', () => {
-    const first = judge(family);
-    expectGoesAhead(judge(family, { asked: [answered(first.asks[0], 'approved')] }));
+    const first = approved(family);
+    expectGoesAhead(first);
     const going = { deletionTimestamp: ago(600) };
     const rest = [sub('child', 'pr-1', going), configMap('child/a', { ...HELD, ...going })];
     expect(judge(rest, after(first)).asks).toMatchObject([
@@ -140,8 +144,8 @@ test.each([
 ])("a neighbour's object is asked about when %s, and refused if protected", (_, ours, victim) => {
   const result = judge([...ours, victim, plain('shop/bystander')]);
   expectAsks(result, 'delete-shared', 'Secret shop/x is deleted with');
-  expect(result.toDelete).toContain('Secret shop/x');
-  expect(result.toDelete).not.toContain('Secret shop/bystander');
+  const { toDelete } = approved([...ours, victim, plain('shop/bystander')]);
+  expect(toDelete.filter((name) => name.includes('shop'))).toEqual(['Secret shop/x']);
 
   const { metadata } = victim;
   const guarded = {

@@ -277,12 +277,12 @@ test.each([
     theirs('monitoring.coreos.com/v1', 'ServiceMonitor', {
       namespaceSelector: { matchNames: ['pr-1'] },
     }),
-    'names the namespace pr-1',
+    'named the namespace pr-1',
   ],
   [
     'PersistentVolume spare',
     manifest('v1', 'PersistentVolume', 'spare', { spec: { claimRef: inOurs('data') } }),
-    'names data in the namespace pr-1',
+    'named data in the namespace pr-1',
   ],
   [
     'PriorityClass synced',
