@@ -21,6 +21,19 @@ if ! cmp -s infra/lab/programs.txt "$tools/programs.txt"; then
 fi
 export PATH="$tools/bin:$PATH"
 
+# conda-forge has no promtool, so it is unpacked from Debian's package. This needs no root.
+install_promtool() (
+  scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch" && mkdir partial || exit
+  apt=(apt-get -qq -o Dir::State::Lists="$scratch" -o Dir::Cache="$scratch" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update &&
+    { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; } &&
+    dpkg-deb --extract ./*.deb . && cp usr/bin/promtool "$tools/bin/"
+)
+if ! type -P promtool >/dev/null && type -P apt-get >/dev/null; then
+  echo "Installing promtool into .tools ..." >&2
+  install_promtool >&2 || echo "promtool could not be installed." >&2
+fi
+
 if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
   echo "Installing npm packages ..." >&2
   npm ci --loglevel=error --no-audit --no-fund >&2

@@ -1,7 +1,8 @@
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
-import { projectRoot } from '../../../infra/lab/process.ts';
+import { projectRoot, tool } from '../../../infra/lab/process.ts';
 import { readYaml } from '../../../model/input/yaml.ts';
 import { Config } from '../../../worker/config.ts';
 import { helm } from '../../support/installation.ts';
@@ -58,4 +59,12 @@ test.each([
   [{ auth: { tokens: [{ token: 'in-plain-text' }] } }, 'in plain text'],
 ])('the config %j is refused', async (change, message) => {
   await expect(render({ config: { ...example.config, ...change } })).rejects.toThrow(message);
+});
+
+// Setup installs it wherever there is apt-get, and CI does not run without it.
+const withPromtool = spawnSync(tool('promtool'), ['--version']).error ? test.skip : test;
+
+withPromtool('promtool finds that each alert fires when it should', () => {
+  const args = ['test', 'rules', infra('alerts/rules.test.yaml')];
+  expect(execFileSync(tool('promtool'), args, { encoding: 'utf8' })).toContain('SUCCESS');
 });
