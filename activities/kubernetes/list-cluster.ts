@@ -6,6 +6,7 @@ import { Environment, type History, type Policy } from '../../model/planning/env
 import { deployedIn } from '../../model/planning/evidence/arrivals.ts';
 import {
   couldDependOn,
+  definitionsWanted,
   isAlwaysReadInFull,
   isSearchedInFull,
   isSearchStale,
@@ -92,6 +93,7 @@ export async function listCluster(
   await Promise.all([
     readBodies(reader, env.members.filter(needsBody)),
     maySearch && readRelated(reader, env),
+    readEach(reader, definitionsWanted(env, search.triedEverything)),
   ]);
   env = await readSurroundings(reader, search, view, names);
   await readControllerEvidence(reader, env);
@@ -141,6 +143,18 @@ async function readBodies(reader: Reader, objects: KubeObject[]): Promise<void> 
         reader.read([object], true, () => ({ namespace: object.namespace, full: true })),
       ),
   );
+}
+
+async function readEach({ api, inventory }: Reader, objects: KubeObject[]): Promise<void> {
+  const read = await Promise.all(
+    objects.map((object) =>
+      get(api, object, true).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        inventory.unsearched.set(object.type, error.message);
+      }),
+    ),
+  );
+  inventory.add(read.filter((object) => object !== undefined));
 }
 
 /** What earlier listings found in other namespaces. Unlisted, it would be taken for gone. */

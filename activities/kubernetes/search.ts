@@ -15,6 +15,7 @@ const MOST_OBJECTS = 100_000;
 
 /** A kind that it cannot list is no gap, since the environment's own share may still be listed. */
 export class Search {
+  triedEverything = false;
   readonly #reader: Reader;
   readonly #names: Set<string>;
   readonly #tried = new Set<ApiKind>();
@@ -38,6 +39,7 @@ export class Search {
   }
 
   async everything(): Promise<void> {
+    this.triedEverything = true;
     await this.#search((kind) => kind.namespaced || isCustom(kind));
     const { inventory } = this.#reader;
     inventory.searchedEverywhere = inventory.unsearched.size === 0;

@@ -30,10 +30,11 @@ export function isFault({ type, status, reason = '', message }: Condition): bool
 
 /** A controller that failed just before the deletion began is most likely failing still. */
 const SLACK_MS = 60_000;
+const MOST_CONDITIONS = 3;
 const RECENT_MS = 10 * 60_000;
 
 export interface ReportedErrors {
-  /** The latest warning and the latest faulty condition, each with its age if it is old. */
+  /** The latest warning and the faulty conditions, each with its age if it is old. */
   current: string[];
   /** A sentence on a warning that ended before the deletion began. */
   earlier?: string;
@@ -42,17 +43,23 @@ export interface ReportedErrors {
 export function reportedErrors(object: KubeObject, inventory: Inventory): ReportedErrors {
   const since = Date.parse(object.deletedAt ?? '') - SLACK_MS;
   const ago = (at: number) => `${formatDuration(inventory.now - at)} ago`;
-  const condition = conditionsOf(object)
+  // The latest is often a summary, such as "not synced", and the cause is in another.
+  const faults = conditionsOf(object)
     .filter(isFault)
-    .toSorted((a, b) => (a.lastTransitionTime ?? '').localeCompare(b.lastTransitionTime ?? ''))
-    .at(-1);
-  const old = Date.parse(condition?.lastTransitionTime ?? '') < since;
-  const current = condition?.message
-    ? [shorten(condition.message, 500) + (old ? ' (since before the deletion began)' : '')]
-    : [];
+    .toSorted(
+      (a, b) =>
+        Number(a.status === 'Unknown') - Number(b.status === 'Unknown') ||
+        (b.lastTransitionTime ?? '').localeCompare(a.lastTransitionTime ?? ''),
+    );
+  const current = [...Map.groupBy(faults, ({ message = '' }) => message)]
+    .slice(0, MOST_CONDITIONS)
+    .map(([message, [first]]) => {
+      const old = Date.parse(first?.lastTransitionTime ?? '') < since;
+      return shorten(message, 500) + (old ? ' (since before the deletion began)' : '');
+    });
 
   const warning = inventory.warnings.get(object.uid);
-  if (!warning || warning.message === condition?.message) return { current };
+  if (!warning || faults.some(({ message }) => message === warning.message)) return { current };
   const text = shorten(warning.message, 500);
   if (warning.at < since) {
     const earlier = `Its last warning was ${ago(warning.at)}, before the deletion began, and may be unrelated: "${text}"`;

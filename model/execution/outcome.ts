@@ -14,6 +14,8 @@ export interface StepEffects {
   /** A line on each approval that is open. */
   pending: string[];
   gone?: 'confirmed' | 'assumed';
+  /** How many the receipt will list as kept, if that is more than this listing's plan shows. */
+  kept?: number;
 }
 
 export interface StepOutcome extends Partial<NextSteps> {
@@ -26,7 +28,7 @@ export interface StepOutcome extends Partial<NextSteps> {
 export function decideOutcome(
   situation: Situation,
   next: NextActions,
-  { results, pending, gone }: StepEffects,
+  { results, pending, gone, kept = situation.plan.kept.length }: StepEffects,
 ): StepOutcome {
   const { plan, ledger, clock } = situation;
   const stalledMs = clock - ledger.lastProgressAt;
@@ -52,13 +54,14 @@ export function decideOutcome(
       waitFor: { cause: 'objects', stalledMs, watch: toWatch(plan.toDelete) },
     };
   }
-  return endOf(situation, next, gone);
+  return endOf(situation, next, gone, kept);
 }
 
 function endOf(
   { env, plan, ledger }: Situation,
   { standings }: NextActions,
   gone: StepEffects['gone'],
+  kept: number,
 ): StepOutcome {
   const [recreated] = env.recreated;
   const [task, status] =
@@ -76,7 +79,7 @@ function endOf(
       message: `${describe(recreated)} is there. ${recreated.reason}`,
     };
 
-  const removed = `Removed ${count(ledger.gone.size, 'resource')}${plan.kept.length > 0 ? `, kept ${plan.kept.length}` : ''}.`;
+  const removed = `Removed ${count(ledger.gone.size, 'resource')}${kept > 0 ? `, kept ${kept}` : ''}.`;
   const proof = {
     live:
       env.spec.mode === 'drain'

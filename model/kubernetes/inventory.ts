@@ -56,9 +56,10 @@ export class Inventory {
   add(objects: Iterable<KubeObject>): void {
     for (const object of objects) {
       const known = this.#byUid.get(object.uid);
-      if (!known || supersedes(object, known)) this.#byUid.set(object.uid, object);
+      if (known && !supersedes(object, known)) continue;
+      this.#byUid.set(object.uid, object);
+      this.#index = undefined;
     }
-    this.#index = undefined;
   }
 
   get all(): KubeObject[] {

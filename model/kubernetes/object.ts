@@ -1,5 +1,5 @@
 import type { Resource } from '../resource.ts';
-import type { ApiKind } from './kinds.ts';
+import { CRD, type ApiKind } from './kinds.ts';
 
 interface OwnerReference {
   uid: string;
@@ -19,6 +19,8 @@ export interface KubeObject extends Resource, ApiKind {
   owners: OwnerReference[];
   /** Who wrote it, from managedFields, and which finalizers each of them added. */
   writers: { manager: string; finalizers: string[] }[];
+  /** For a definition, whether managedFields show that it has a conversion webhook. */
+  hasConversionWebhook?: boolean;
   /** Everything but the metadata, where metadata is not enough. Never a Secret's or ConfigMap's. */
   body?: Record<string, unknown>;
 }
@@ -40,7 +42,10 @@ export interface Manifest {
     managedFields?: {
       manager?: string;
       subresource?: string;
-      fieldsV1?: { 'f:metadata'?: { 'f:finalizers'?: Record<string, unknown> } };
+      fieldsV1?: {
+        'f:metadata'?: { 'f:finalizers'?: Record<string, unknown> };
+        'f:spec'?: { 'f:conversion'?: { 'f:webhook'?: unknown } };
+      };
     }[];
   };
   [field: string]: unknown;
@@ -86,6 +91,12 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
           .filter((key) => key.startsWith('v:"'))
           .map((key) => key.slice('v:"'.length, -1)),
       })),
+    hasConversionWebhook:
+      kind.type === CRD
+        ? metadata.managedFields?.some(
+            ({ fieldsV1 }) => fieldsV1?.['f:spec']?.['f:conversion']?.['f:webhook'],
+          )
+        : undefined,
     body: withBody && !mayHoldSecrets ? body : undefined,
   };
 }

@@ -20,7 +20,7 @@ import {
   type ApiKind,
 } from '../kubernetes/kinds.ts';
 import { mentionsBy } from '../kubernetes/mentions.ts';
-import { listAt, type KubeObject } from '../kubernetes/object.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import { CASCADES } from '../operators/cascades.ts';
 import { meets } from '../operators/field-paths.ts';
@@ -85,7 +85,6 @@ export function typesWanted(env: Environment): string[] {
     wanted.push('Service');
   if (env.spec.deleteCluster) return wanted;
 
-  if (members.some((object) => object.type === 'Service' && mayConvert(object))) wanted.push(CRD);
   const dependents = members.flatMap((member) => env.cascades.from(member));
   const related = [
     ...backedByEnvironment(env),
@@ -99,10 +98,15 @@ export function typesWanted(env: Environment): string[] {
   return [...new Set(wanted)];
 }
 
-/** Definitions are large, so they are read only where a Service could be their conversion webhook. */
-function mayConvert(service: KubeObject): boolean {
-  const ports = listAt<{ name?: string; targetPort?: unknown }>(service, 'spec.ports');
-  return /webhook|conver|operator|controller|9443/.test(JSON.stringify([service.name, ports]));
+/** Definitions are large, so only those that could send conversions to the environment are read. */
+export function definitionsWanted(env: Environment, isSearching: boolean): KubeObject[] {
+  const { inventory, history } = env;
+  const related = new Set(history.related.map(({ uid }) => uid));
+  const hasService = env.members.some(({ type, deletedAt }) => type === 'Service' && !deletedAt);
+  return inventory
+    .ofType(CRD)
+    .filter(({ body, hasConversionWebhook }) => !body && hasConversionWebhook !== false)
+    .filter(({ uid }) => (isSearching && hasService) || related.has(uid));
 }
 
 function namesEnvironment(object: KubeObject, env: Environment): boolean {

@@ -83,6 +83,7 @@ async function reconcile(
     results,
     pending,
     gone: seen.summary.cluster.gone,
+    kept: seen.summary.kept.length,
   });
   if (step) {
     const stillValid = approvals.all.filter(
