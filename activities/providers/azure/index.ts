@@ -3,6 +3,7 @@ import { managedClusters } from './account.ts';
 import { armFor, type AzureConnection } from './arm.ts';
 import { clusterResources } from './cluster-resources.ts';
 import { azureDns, DNS_PERMISSIONS } from './dns.ts';
+import { toleratingLostAccess } from './exists.ts';
 import type { AzureResourceType } from './resource-type.ts';
 import { cluster } from './resources/cluster.ts';
 import { disk } from './resources/disk.ts';
@@ -27,7 +28,7 @@ export const azure: Provider<AzureAccount, AzureConnection> = {
   // Each SDK is loaded by the first call that needs it.
   connect: async (name, account) => (signal) => armFor(name, account, signal),
   verify: (armWith, signal) => armWith(signal).verify(),
-  resources: { ...clusterResources, types: RESOURCE_TYPES },
+  resources: { ...clusterResources, types: RESOURCE_TYPES.map(toleratingLostAccess) },
   dns: { open: azureDns, permissions: DNS_PERMISSIONS },
   managedClusters,
   permissions: [
