@@ -4,7 +4,7 @@ const OFF = new Set(['false', 'no', 'off', '0']);
 
 /**
  * Whether labels, annotations or tags carry `unwind/protect` or `unwind/retain` (with `-` on
- * Azure). Only a clear "no" switches a mark off: a mistyped "True " must not cost anyone their data.
+ * Azure). Only a clear "no" switches it off: a mistyped "True " must not cost anyone their data.
  */
 export function hasProtection(
   protection: Protection,

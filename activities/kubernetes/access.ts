@@ -119,7 +119,7 @@ function credentialsOf(config: KubeConfig): Credentials {
   const make = async () => {
     const options: RequestOptions = { headers: {} };
     await config.applyToHTTPSOptions(options);
-    // The library's agent would shake hands for each of a look's many requests.
+    // The library's agent would shake hands for each of a listing's many requests.
     Object.assign(options.agent as Agent, { keepAlive: true });
     return options;
   };

@@ -5,12 +5,12 @@ import type { KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST } from './paths.ts';
 import { pages } from './read.ts';
 
-/** After one object lets go, the others get this long to follow, so that one look serves them all. */
+/** After one object lets go, the others get this long to follow, so that one listing serves them all. */
 const STRAGGLERS_MS = 1000;
 
 /**
  * Returns when the objects have gone or lost a finalizer, or after `ms`; true if all of them have.
- * It only saves polling: what really happened is for the next look to say.
+ * It only saves polling: what really happened is for the next listing to say.
  */
 export async function watchUntilReleased(
   api: KubeApi,

@@ -50,11 +50,11 @@ export class Approvals {
   reconcile(asks: Ask[]): {
     fresh: Ask[];
     voided: { id: string; reason: string }[];
-    standing: Question[];
+    stillOpen: Question[];
   } {
     const fresh = new Set(asks);
     const voided = [];
-    const standing = [];
+    const stillOpen = [];
     for (const { question, status } of this.all) {
       if (status.state !== 'pending') continue;
       const ask = [...fresh].find(
@@ -64,9 +64,9 @@ export class Approvals {
         ? whyOutdated(question, ask)
         : 'It is no longer needed, or its cause has changed.';
       if (reason) voided.push({ id: question.id, reason });
-      else if (ask && fresh.delete(ask)) standing.push(question);
+      else if (ask && fresh.delete(ask)) stillOpen.push(question);
     }
-    return { fresh: [...fresh], voided, standing };
+    return { fresh: [...fresh], voided, stillOpen };
   }
 }
 

@@ -21,7 +21,7 @@ export interface Action {
   approvalId?: string;
 }
 
-export interface Standing {
+export interface StepStatus {
   state: Exclude<StepState, 'done'>;
   /** For a running step, what it waits for. Otherwise, why it cannot move. */
   note?: string;
@@ -30,7 +30,7 @@ export interface Standing {
 export interface NextActions {
   actions: Action[];
   asks: Ask[];
-  standings: Map<Task, Standing>;
+  statuses: Map<Task, StepStatus>;
   pendingFinalizers: PendingFinalizer[];
   /** Objects whose going would let something else move. */
   watch: KubeObject[];
@@ -39,7 +39,7 @@ export interface NextActions {
 }
 
 /** Long enough for a restarting webhook or API server to come back without anyone being asked. */
-const PATIENCE_MS = 5000;
+const RECOVERY_MS = 5000;
 
 export function nextActions(situation: Situation): NextActions {
   return new ActionChooser(situation).next;
@@ -54,7 +54,7 @@ class ActionChooser {
   readonly next: NextActions = {
     actions: [],
     asks: [],
-    standings: new Map(),
+    statuses: new Map(),
     pendingFinalizers: [],
     watch: [],
     wakeInMs: Infinity,
@@ -84,10 +84,10 @@ class ActionChooser {
 
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
     for (const task of new Set(tasks).difference(new Set(held)))
-      this.next.standings.set(task, this.#considerNew(task));
+      this.next.statuses.set(task, this.#considerNew(task));
     if (!gates.denied) this.#askToForce();
-    for (const task of held) this.next.standings.set(task, this.#considerHeld(task));
-    for (const [task, state] of gates.steps) this.next.standings.set(task, state);
+    for (const task of held) this.next.statuses.set(task, this.#considerHeld(task));
+    for (const [task, state] of gates.steps) this.next.statuses.set(task, state);
     this.next.asks.unshift(...gates.asks);
     for (const task of held) this.#pauseIfBehindStuck(task);
     for (const { need, tasks: together } of this.#asking.values()) {
@@ -106,7 +106,7 @@ class ActionChooser {
     }
   }
 
-  #considerNew(task: Task): Standing {
+  #considerNew(task: Task): StepStatus {
     const { needs, notBefore, work } = task;
     if (task.blocked) return { state: 'blocked', note: task.blocked };
     const asked = this.#decisionOn(task);
@@ -127,10 +127,10 @@ class ActionChooser {
     return this.#attempt({ id: task.id, task, approvalId: asked?.status.id });
   }
 
-  #ask(task: Task, need: Need): Standing {
+  #ask(task: Task, need: Need): StepStatus {
     const { ledger, clock } = this.#situation;
     const earlyMs = need.transient
-      ? (ledger.noticed.get(task.id) ?? clock) + PATIENCE_MS - clock
+      ? (ledger.noticed.get(task.id) ?? clock) + RECOVERY_MS - clock
       : 0;
     if (earlyMs > 0) return this.#wait(`${describe(task.target)} to recover`, earlyMs);
     const key = `${need.kind} ${need.cause}`;
@@ -140,7 +140,7 @@ class ActionChooser {
     return { state: 'awaiting-approval', note: need.reason };
   }
 
-  #attempt(action: Action): Standing {
+  #attempt(action: Action): StepStatus {
     const { inMs, note, hopeless } = retryOf(
       this.#situation.ledger.acts.get(action.id),
       action.task,
@@ -151,7 +151,7 @@ class ActionChooser {
     return this.#wait(`${describe(action.task.target)}${note ? `: ${note}` : ''}`, inMs);
   }
 
-  #wait(note: string, wakeInMs = Infinity, object?: KubeObject): Standing {
+  #wait(note: string, wakeInMs = Infinity, object?: KubeObject): StepStatus {
     if (wakeInMs > 0) this.next.wakeInMs = Math.min(this.next.wakeInMs, wakeInMs);
     if (object) this.next.watch.push(object);
     return { state: 'running', note };
@@ -170,7 +170,7 @@ class ActionChooser {
       const joiningSoon = others.some(
         ({ task, object, remainingMs }) =>
           remainingMs !== undefined ||
-          (!object.deletedAt && this.next.standings.get(task)?.state === 'running'),
+          (!object.deletedAt && this.next.statuses.get(task)?.state === 'running'),
       );
       if (unready || (joiningSoon && !first.asked)) continue;
       const followers = others.filter(
@@ -183,7 +183,7 @@ class ActionChooser {
     }
   }
 
-  #considerHeld(task: Task): Standing {
+  #considerHeld(task: Task): StepStatus {
     if (task.work.type !== 'delete') return { state: 'running' };
     const { object } = task.work;
     const { inventory } = this.#situation.env;
@@ -201,14 +201,14 @@ class ActionChooser {
         'Its namespace was removed without it, so it cannot be changed. Create the namespace again, then tear it down.';
       return { state: 'blocked', note };
     }
-    const standings = pendingFinalizers.map((pending) => this.#considerFinalizer(pending));
+    const statuses = pendingFinalizers.map((pending) => this.#considerFinalizer(pending));
     const worst = (['running', 'awaiting-approval', 'blocked'] as const).flatMap(
-      (state) => standings.find((standing) => standing.state === state) ?? [],
+      (state) => statuses.find((status) => status.state === state) ?? [],
     );
-    return worst[0] ?? { state: 'pending', note: standings[0]?.note };
+    return worst[0] ?? { state: 'pending', note: statuses[0]?.note };
   }
 
-  #considerFinalizer(pending: PendingFinalizer): Standing {
+  #considerFinalizer(pending: PendingFinalizer): StepStatus {
     const { task, object, finalizer, diagnosis, asked, overdue, remainingMs } = pending;
     if (asked?.status.state === 'denied') {
       return {
@@ -244,18 +244,18 @@ class ActionChooser {
 
   /** A namespace or claim that only waits for something stuck is not itself making progress. */
   #pauseIfBehindStuck(task: Task): void {
-    const { standings } = this.next;
+    const { statuses } = this.next;
     const passive =
       task.contents?.length || this.#precedence.pendingFinalizersOf(task).length === 0;
-    if (standings.get(task)?.state !== 'running' || !passive) return;
-    const stuck = (this.#stuck ??= [...standings].flatMap(([other, { state }]) =>
+    if (statuses.get(task)?.state !== 'running' || !passive) return;
+    const stuck = (this.#stuck ??= [...statuses].flatMap(([other, { state }]) =>
       other.work.type !== 'cloud' && (state === 'awaiting-approval' || state === 'blocked')
         ? other.work.object
         : [],
     ));
     const cause =
       task.work.type === 'delete' && stuckDependency(task.work.object, stuck, this.#situation.env);
-    if (cause) standings.set(task, { state: 'pending', note: `It waits for ${describe(cause)}.` });
+    if (cause) statuses.set(task, { state: 'pending', note: `It waits for ${describe(cause)}.` });
   }
 
   #decisionOn(task: Task) {
@@ -270,7 +270,7 @@ class ActionChooser {
   #isCloudSettled(owner: Task): boolean {
     return this.#precedence.isCloudSettled(
       owner,
-      (task) => this.next.standings.get(task)?.state === 'blocked',
+      (task) => this.next.statuses.get(task)?.state === 'blocked',
     );
   }
 }

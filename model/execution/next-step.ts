@@ -58,7 +58,7 @@ function otherReadyStep(
   const { ledger } = situation;
   // A blocked write is worth one more try after each change. Beyond that it waits for the next poll.
   const worthTrying = ({ id, task }: Action) =>
-    next.standings.get(task)?.state !== 'blocked' ||
+    next.statuses.get(task)?.state !== 'blocked' ||
     (ledger.acts.get(id)?.lastAt ?? 0) < ledger.lastProgressAt;
   const others = next.actions.filter((action) => stepOf(action) !== current && worthTrying(action));
   return longestWaiting(situation, others);
@@ -106,7 +106,7 @@ function longestWaiting({ ledger }: Situation, actions: Action[]): NextStep | un
 /** A deletion under way is checked on by its own step. One that has not begun must not seem to have. */
 function checkOn({ plan }: Situation, next: NextActions, written: Set<string>): NextStep {
   const inState = (state: string) =>
-    plan.tasks.filter((task) => next.standings.get(task)?.state === state);
+    plan.tasks.filter((task) => next.statuses.get(task)?.state === state);
   const [running, unapproved] = [inState('running'), inState('awaiting-approval')];
   const justWritten = plan.tasks.filter(({ id }) => written.has(id));
   const tasks = [justWritten, running, unapproved].find(({ length }) => length > 0) ?? [];

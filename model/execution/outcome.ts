@@ -59,13 +59,13 @@ export function decideOutcome(
 
 function endOf(
   { env, plan, ledger }: Situation,
-  { standings }: NextActions,
+  { statuses }: NextActions,
   gone: StepEffects['gone'],
   kept: number,
 ): StepOutcome {
   const [recreated] = env.recreated;
   const [task, status] =
-    [...standings].find(([, { state }]) => state === 'blocked') ?? [...standings][0] ?? [];
+    [...statuses].find(([, { state }]) => state === 'blocked') ?? [...statuses][0] ?? [];
   if (task) {
     const left = count(plan.tasks.length, 'step is', 'steps are');
     return {

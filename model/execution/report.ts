@@ -14,7 +14,7 @@ export type Note = Pick<RunEvent, 'type' | 'message'>;
 export function stepProgress(
   earlier: StepProgress,
   tasks: Task[],
-  { standings }: NextActions,
+  { statuses }: NextActions,
 ): StepProgress {
   const steps = new Map(
     earlier.map((step) => [
@@ -22,7 +22,7 @@ export function stepProgress(
       { ...step, state: 'done', note: undefined } as StepProgress[number],
     ]),
   );
-  const byId = new Map(tasks.map((task) => [task.id, standings.get(task)]));
+  const byId = new Map(tasks.map((task) => [task.id, statuses.get(task)]));
   for (const step of toSteps(tasks)) {
     const { state = 'pending', note } = byId.get(step.id) ?? {};
     steps.set(step.id, { ...(steps.get(step.id) ?? step), state, note });
@@ -39,11 +39,11 @@ export function phaseProgress(steps: StepProgress): PhaseProgress[] {
   });
 }
 
-export function waitingMessage({ standings, pendingFinalizers }: NextActions): string | undefined {
+export function waitingMessage({ statuses, pendingFinalizers }: NextActions): string | undefined {
   // A pause does not pass by itself, so it is the wait to show.
   const paused = pendingFinalizers.filter(({ diagnosis }) => diagnosis.paused);
-  const [first, ...rest] = [...new Set([...paused.map(({ task }) => task), ...standings.keys()])]
-    .flatMap((task) => standings.get(task) ?? [])
+  const [first, ...rest] = [...new Set([...paused.map(({ task }) => task), ...statuses.keys()])]
+    .flatMap((task) => statuses.get(task) ?? [])
     .filter(({ state }) => state === 'running');
   if (!first) return undefined;
   const more = rest.length > 0 ? ` (and ${count(rest.length, 'other step')})` : '';

@@ -3,7 +3,7 @@ import type { TaskPlan } from '../planning/planner.ts';
 import type { Approvals } from './approvals.ts';
 import type { Ledger } from './ledger.ts';
 
-/** Everything that decides a teardown's next move. */
+/** Everything that decides a teardown's next actions. */
 export interface Situation {
   env: Environment;
   plan: TaskPlan;

@@ -71,8 +71,8 @@ function readApplication(object: KubeObject, inventory: Inventory, server?: stri
     name,
     namespace: namespace || undefined,
   }));
-  // Argo CD may know this cluster by a name or URL of its own, but it marks what it puts here.
-  const leftItsMark = deployed.some(({ type, namespace, name }) => {
+  // Argo CD may know this cluster by a name or URL of its own, but it annotates what it puts here.
+  const tracksObjectHere = deployed.some(({ type, namespace, name }) => {
     const found = inventory.find(type, namespace, name);
     return found && trackingApplication(found) === object.name;
   });
@@ -80,7 +80,7 @@ function readApplication(object: KubeObject, inventory: Inventory, server?: stri
   const automated = field<{ enabled?: boolean }>(object, 'spec.syncPolicy.automated');
   return {
     object,
-    remote: !local && !leftItsMark,
+    remote: !local && !tracksObjectHere,
     targetNamespace: textAt(object, 'spec.destination.namespace'),
     deployed,
     stop:

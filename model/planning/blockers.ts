@@ -24,7 +24,7 @@ function blocker(cause: string, reason: string, transient: boolean, leaks: strin
   return { kind: 'remove-blocker', cause, reason, leaks, transient };
 }
 
-/** `doomed` is every object that the plan removes, by a step or with its namespace. */
+/** `toDelete` is every object that the plan removes, by a step or with its namespace. */
 export function planDeadWebhooks(draft: Draft, toDelete: KubeObject[]): void {
   const { env } = draft;
   for (const webhook of failClosedWebhooks(env.inventory)) {

@@ -64,7 +64,7 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
       .filter((owner) => draft.mayGo(owner));
     const threat = finding.retained && goingOwners.find((owner) => mayBeServed(owner, env));
     if (threat) {
-      const fix = `Mark ${describe(threat)} unwind/retain too, or stop its controller.`;
+      const fix = `Label ${describe(threat)} unwind/retain too, or stop its controller.`;
       draft.refusals.push(
         refuse(
           resource,

@@ -13,7 +13,7 @@ import { referencesAmong } from '../kubernetes/references.ts';
 import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
-import { isOutside, sparedBy } from './manager-reach.ts';
+import { isOutside, mustStayInReachOf } from './manager-reach.ts';
 import type { Draft } from './draft.ts';
 import { controllerHosts } from './finalizer-order.ts';
 import { involvedManagers, type Involvement } from './involvement.ts';
@@ -191,8 +191,8 @@ function outsiderNeed(manager: Manager, removes: boolean, { env }: Draft): Need 
 function planRemoval(manager: Manager, needs: Need | undefined, draft: Draft): void {
   const { graph } = draft;
   const { object } = manager;
-  const spared = sparedBy(manager, draft);
-  const reach = spared.length > 0 ? `its cascade would reach ${listOf(spared)}` : undefined;
+  const mustStay = mustStayInReachOf(manager, draft);
+  const reach = mustStay.length > 0 ? `its cascade would reach ${listOf(mustStay)}` : undefined;
   const reason = reach
     ? `It manages the environment, and goes alone, as ${reach}.`
     : 'It manages the environment, and goes once nothing that it deployed needs an order.';
@@ -226,7 +226,7 @@ function planRemoval(manager: Manager, needs: Need | undefined, draft: Draft): v
       kind: 'force-finalizer',
       cause: `cascade:${describe(object)}`,
       reason: `${describe(object)} must go, but ${reach}. Approving deletes it without that cascade.`,
-      leaks: spared.map((item) => `It leaves ${item} in place, unmanaged.`),
+      leaks: mustStay.map((item) => `It leaves ${item} in place, unmanaged.`),
       finalizer,
     },
   });

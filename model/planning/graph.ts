@@ -14,11 +14,11 @@ export class Graph {
     return [...this.#tasks.values()];
   }
 
-  /** The first rule to claim a task decides its phase and reason. Returns the one that stands. */
+  /** The first rule to claim a task decides its phase and reason. Returns that task. */
   add(task: Task): Task {
-    const standing = this.#tasks.get(task.id) ?? task;
-    this.#tasks.set(task.id, standing);
-    return standing;
+    const existing = this.#tasks.get(task.id) ?? task;
+    this.#tasks.set(task.id, existing);
+    return existing;
   }
 
   /** Ignored when it contradicts the edges so far, so rules add their surest edges first. */

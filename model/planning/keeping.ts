@@ -57,7 +57,7 @@ export function decideKept(env: Environment): Kept {
 }
 
 /**
- * Others are spared if it is simply left. That is not so for most of a namespace's objects, which
+ * Nobody is harmed if it is simply left. That is not so for most of a namespace's objects, which
  * need more of that namespace than can be known, so a person is asked about those instead.
  */
 function canStayAlone(object: KubeObject): boolean {

@@ -13,7 +13,7 @@ export function isOutside({ type, namespace, name }: Deployed, env: Environment)
 }
 
 /** Why its cascade must not run: everything in its reach that has to stay, or cannot be known. */
-export function sparedBy(
+export function mustStayInReachOf(
   { object, remote, deployed, targetNamespace }: Manager,
   draft: Draft,
 ): string[] {
@@ -27,7 +27,7 @@ export function sparedBy(
       ? keptByHelm(other) || /false/i.test(argoDeleteOption(other) ?? '')
       : object.type === HELM_RELEASE && keptByHelm(other);
 
-  const spared = deployed.flatMap((item) => {
+  const mustStay = deployed.flatMap((item) => {
     const other = env.inventory.find(item.type, item.namespace, item.name);
     if (isOutside(item, env)) {
       if (other && !draft.settled.has(other))
@@ -39,5 +39,5 @@ export function sparedBy(
     return reached.filter((candidate) => draft.kept.has(candidate)).map(describe);
   });
   const aimsElsewhere = targetNamespace !== undefined && !env.names.has(targetNamespace);
-  return spared.length === 0 && aimsElsewhere ? [`the namespace ${targetNamespace}`] : spared;
+  return mustStay.length === 0 && aimsElsewhere ? [`the namespace ${targetNamespace}`] : mustStay;
 }

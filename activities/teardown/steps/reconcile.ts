@@ -72,7 +72,7 @@ async function reconcile(
   const next = nextActions(situation);
   const steps = stepProgress((await archive.find(stepsDoc(id))) ?? [], plan.tasks, next);
   await archive.write(stepsDoc(id), steps);
-  const { fresh, voided, standing: stillOpen } = approvals.reconcile(next.asks);
+  const { fresh, voided, stillOpen } = approvals.reconcile(next.asks);
   const asked = await raise(context, id, fresh, approvals);
 
   const own = next.actions.filter((action) => !step || stepOf(action) === step);

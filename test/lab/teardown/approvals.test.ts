@@ -154,7 +154,7 @@ test.concurrent('an approval is void once the controller comes back and finishes
   expect((await world.requester.receipt(id)).forced).toEqual([]);
 });
 
-test.concurrent('the same request again is answered after a fresh look', async () => {
+test.concurrent('the same request again is answered after a fresh listing', async () => {
   const { id, made } = await stuck('mended');
   await world.admin.patch(made[0], { metadata: { finalizers: null } });
 

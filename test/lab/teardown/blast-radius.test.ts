@@ -40,17 +40,20 @@ test.concurrent(
   },
 );
 
-test.concurrent('a protect mark on any object refuses it before anything is deleted', async () => {
-  await world.environment('protect');
-  await world.admin.create(
-    configMap('protect/held', { finalizers: [DEAD] }),
-    secret('protect/keys', { annotations: { 'unwind/protect': 'true' } }),
-  );
+test.concurrent(
+  'a protect annotation on any object refuses it before anything is deleted',
+  async () => {
+    await world.environment('protect');
+    await world.admin.create(
+      configMap('protect/held', { finalizers: [DEAD] }),
+      secret('protect/keys', { annotations: { 'unwind/protect': 'true' } }),
+    );
 
-  await world.expectRefused(await world.run('protect'), /Secret protect\/keys is marked/);
-});
+    await world.expectRefused(await world.run('protect'), /Secret protect\/keys is marked/);
+  },
+);
 
-test.concurrent('a protect mark that is added mid-run stops it', async () => {
+test.concurrent('a protect label that is added mid-run stops it', async () => {
   await world.environment('late');
   const held = await world.admin.create(configMap('late/held', { finalizers: [DEAD] }));
   const id = await world.begin('late');

@@ -17,7 +17,7 @@ const ownDecisions = (decision: string) => ({
   'a-app.ex.com TXT': decision,
 });
 
-function look(
+function findingsFor(
   records: DnsRecord[],
   change: Partial<Balancer> = {},
   exposures: Exposure[] = [neighbour],
@@ -27,7 +27,7 @@ function look(
 }
 
 test('a name goes before its balancer, and after the lifting of its protection', () => {
-  const findings = look(own, { deletionProtection: true });
+  const findings = findingsFor(own, { deletionProtection: true });
   const lift = 'a-lb#deletion-protection';
   expect([firstOf(findings, 'app.ex.com A'), firstOf(findings, 'a-lb')]).toEqual([
     [lift],
@@ -36,12 +36,12 @@ test('a name goes before its balancer, and after the lifting of its protection',
 });
 
 test('a retained balancer keeps its name', () => {
-  const findings = look(own, { tags: { ...web, 'unwind/retain': 'true' } });
+  const findings = findingsFor(own, { tags: { ...web, 'unwind/retain': 'true' } });
   expect(decisions(findings)).toEqual({ ...cloudDecisions('keep'), ...ownDecisions('keep') });
 });
 
 test('a hand-made record that points at it needs approval, before the controller may act', () => {
-  const findings = look([
+  const findings = findingsFor([
     record('www.ex.com', 'CNAME', 'dualstack.a-lb.elb'),
     record('b.ex.com', 'CNAME', 'xa-lb.elb'),
   ]);
@@ -54,14 +54,16 @@ test('a hand-made record that points at it needs approval, before the controller
 });
 
 test('a hand-made record is still found after the balancer has gone', () => {
-  const scope = scopeOf(['pr-1'], { remembered: look([]) });
+  const scope = scopeOf(['pr-1'], { remembered: findingsFor([]) });
   const { findings } = decideRecords([record('www.ex.com', 'CNAME', 'a-lb.elb')], scope);
   expect(decisions(findings)).toEqual({ 'www.ex.com CNAME': 'delete?' });
 });
 
 test('a hand-made record for our host that points elsewhere is reported and kept', () => {
   const exposures = [exposure('goes', 'Ingress pr-1/web', { hostnames: ['www.ex.com'] })];
-  expect(decisions(look([record('www.ex.com', 'A')], {}, exposures))['www.ex.com A']).toBe('keep');
+  expect(decisions(findingsFor([record('www.ex.com', 'A')], {}, exposures))['www.ex.com A']).toBe(
+    'keep',
+  );
 });
 
 test("a live neighbour's record keeps the balancer, all it needs, and its protection", () => {
@@ -69,13 +71,13 @@ test("a live neighbour's record keeps the balancer, all it needs, and its protec
     ...published('b.ex.com', 'ingress/pr-12/web', 'a-lb.elb'),
     record('www.ex.com', 'CNAME', 'a-lb.elb'),
   ];
-  const findings = look(records, { deletionProtection: true });
+  const findings = findingsFor(records, { deletionProtection: true });
   expect(decisions(findings)).toEqual(cloudDecisions('keep'));
   expect(findings[0]?.reason).toContain('b.ex.com');
 });
 
 test("a dead neighbour's record needs approval", () => {
-  const found = decisions(look(published('b.ex.com', 'ingress/pr-9/web', 'a-lb.elb')));
+  const found = decisions(findingsFor(published('b.ex.com', 'ingress/pr-9/web', 'a-lb.elb')));
   expect(found).toEqual({
     ...cloudDecisions('delete'),
     'b.ex.com A': 'delete?',
@@ -84,7 +86,7 @@ test("a dead neighbour's record needs approval", () => {
 });
 
 test("another owner's record is never deleted, and a person decides about the balancer", () => {
-  const findings = look(published('b.ex.com', 'ingress/pr-1/web', 'a-lb.elb', 'blue'));
+  const findings = findingsFor(published('b.ex.com', 'ingress/pr-1/web', 'a-lb.elb', 'blue'));
   expect(decisions(findings)).toEqual({
     ...cloudDecisions('delete'),
     'a-lb': 'delete?',
@@ -95,7 +97,7 @@ test("another owner's record is never deleted, and a person decides about the ba
 
 test('that question is added to one that the balancer already needs', () => {
   const tags = { 'eks:eks-cluster-name': 'dev', 'ingress.eks.amazonaws.com/stack': 'pr-1/web' };
-  const [found] = look(published('b.ex.com', 'ingress/x/y', 'a-lb.elb', 'blue'), { tags });
+  const [found] = findingsFor(published('b.ex.com', 'ingress/x/y', 'a-lb.elb', 'blue'), { tags });
   expect(found?.needs?.reason).toMatch(/Auto Mode.*b\.ex\.com/);
 });
 

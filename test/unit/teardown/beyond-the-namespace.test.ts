@@ -190,7 +190,7 @@ describe('GitOps', () => {
     annotations: { 'argocd.argoproj.io/tracking-id': 'app:/Service:pr-1/web' },
   });
 
-  test('an Application that knows this cluster by a name is recognised by its mark', () => {
+  test('an Application that knows this cluster by a name is recognised by its tracking annotation', () => {
     const byName = application('app', { name: 'preview', namespace: 'pr-1' }, [web]);
     expect(steps(planOf([byName, tracked]))).toContain('stop:Application/app');
     expect(steps(planOf([byName, service('pr-1/web')]))).toEqual(['delete:Namespace/pr-1']);
@@ -236,7 +236,7 @@ describe('a child that comes back under a generated name', () => {
   });
 });
 
-test('a hold stops the controller, and no stranger whose name fits its pattern', () => {
+test('a hold stops the controller, and no other workload whose name fits its pattern', () => {
   const { inventory } = environmentOf([
     ...controller('system/provider-aws', 'example.com', 'buckets'),
     deployment('shop/payment-provider-api'),

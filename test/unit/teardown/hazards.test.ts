@@ -208,11 +208,12 @@ test('a claim that is still going is not given up on for an unrelated denial', (
     finalizers: ['kubernetes.io/pvc-protection'],
   });
 
-  const { standings } = nextActions(
+  const { statuses } = nextActions(
     situation([configMap('pr-1/kept', RETAIN), secret('pr-1/s'), going], { journal: denied }),
   );
 
-  expect([...standings].map(([{ target }, { state }]) => `${target.kind} ${state}`).sort()).toEqual(
-    ['PersistentVolumeClaim running', 'Secret blocked'],
-  );
+  expect([...statuses].map(([{ target }, { state }]) => `${target.kind} ${state}`).sort()).toEqual([
+    'PersistentVolumeClaim running',
+    'Secret blocked',
+  ]);
 });

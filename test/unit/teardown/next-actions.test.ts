@@ -151,13 +151,13 @@ test('only an approved pair of UID and finalizer is ever forced, and it is never
       );
       const situation = situationOf([namespace('pr-1'), ...objects], { asked });
 
-      const move = nextActions(situation);
+      const next = nextActions(situation);
 
       const allowed = drafts.flatMap(({ state, seconds }, n) =>
         state === 'approved' && seconds ? `force:ConfigMap/o${n}:${DEAD}` : [],
       );
-      expect(ids(move).filter((id) => id.startsWith('force') && !allowed.includes(id))).toEqual([]);
-      expect(decideOutcome(situation, move, { results: [], pending: [] }).ending).not.toBe(
+      expect(ids(next).filter((id) => id.startsWith('force') && !allowed.includes(id))).toEqual([]);
+      expect(decideOutcome(situation, next, { results: [], pending: [] }).ending).not.toBe(
         'completed',
       );
     }),

@@ -58,7 +58,7 @@ test('durations need a unit, and read back in their two largest', () => {
   ]);
 });
 
-test('only a clear no switches a mark off', () => {
+test('only a clear no switches a protection label off', () => {
   expect(
     ['true', 'True ', '', 'yes', 'false', 'No'].map((value) =>
       hasProtection('protect', { 'unwind/protect': value }),
