@@ -1,6 +1,6 @@
 // What controllers delete along with an object, where no owner reference shows it.
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
-import type { Condition, FieldPath } from './field-paths.ts';
+import type { FieldMatch, FieldPath } from './field-paths.ts';
 
 export interface Cascade {
   controller: string;
@@ -13,8 +13,8 @@ export interface Cascade {
   alsoEqual?: Record<FieldPath, FieldPath>;
   /** The first lists the others here, as `{ kind, namespace, name }`. It takes the place of `link`. */
   listedAt?: string;
-  whenFrom?: Condition;
-  whenTo?: Condition;
+  whenFrom?: FieldMatch;
+  whenTo?: FieldMatch;
   /** A policy that orphans the first's external resource switches it off. */
   unlessOrphaned?: boolean;
   /**

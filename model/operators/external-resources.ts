@@ -1,9 +1,9 @@
 // The things outside Kubernetes that objects stand for: how each is named, and when it is deleted.
-import type { Condition, FieldPath } from './field-paths.ts';
+import type { FieldMatch, FieldPath } from './field-paths.ts';
 
 export interface ExternalResource {
   types: string[];
-  when?: Condition;
+  when?: FieldMatch;
   /** What a message calls it. */
   noun: string;
   /** Objects of one family can name the same thing. Without it, only those of one kind can. */
@@ -15,12 +15,12 @@ export interface ExternalResource {
   /** The id counts only within a namespace that holds the server which its spec names. */
   mayBeLocal?: boolean;
   /** With any of these, deleting the object leaves the thing. */
-  keptWhen?: Condition[];
+  keptWhen?: FieldMatch[];
   /** How a person lets the object go without the thing. */
   toKeep?: string;
 }
 
-const CROSSPLANE_ORPHANS: Condition[] = [
+const CROSSPLANE_ORPHANS: FieldMatch[] = [
   { 'spec.managementPolicies': /^(?!.*(Delete|\*)).+/ },
   // An explicit Delete among the management policies outweighs Orphan.
   { 'spec.deletionPolicy': 'Orphan', 'spec.managementPolicies': /^(?!.*Delete)/ },

@@ -11,12 +11,12 @@ import { matchesPattern } from '../text.ts';
 export type FieldPath = string;
 
 /** Every field must match. A list is matched as one comma-separated text, and a missing field as ''. */
-export type Condition = Record<FieldPath, string | RegExp>;
+export type FieldMatch = Record<FieldPath, string | RegExp>;
 
-type Reader = (object: KubeObject, namespace?: KubeObject) => unknown[];
+type FieldReader = (object: KubeObject, namespace?: KubeObject) => unknown[];
 
 // Every object is asked about, so each path is parsed, and each type matched, only once.
-const readers = new Map<FieldPath, Reader[]>();
+const readers = new Map<FieldPath, FieldReader[]>();
 const typeAnswers = new WeakMap<string[], Map<string, boolean>>();
 
 export function valuesAt(object: KubeObject, path: FieldPath, namespace?: KubeObject): string[] {
@@ -29,7 +29,7 @@ export function valuesAt(object: KubeObject, path: FieldPath, namespace?: KubeOb
   return [];
 }
 
-export function meets(object: KubeObject, condition: Condition, namespace?: KubeObject): boolean {
+export function meets(object: KubeObject, condition: FieldMatch, namespace?: KubeObject): boolean {
   return Object.entries(condition).every(([path, wanted]) => {
     const text = valuesAt(object, path, namespace).join(',');
     return typeof wanted === 'string' ? text === wanted : wanted.test(text);
@@ -50,7 +50,7 @@ function isScalar(value: unknown): boolean {
   return typeof value === 'string' ? value !== '' : ['number', 'boolean'].includes(typeof value);
 }
 
-function readerOf(path: string): Reader {
+function readerOf(path: string): FieldReader {
   if (path.includes('{'))
     return (object, namespace) => readerOf(filledIn(path, object))(object, namespace);
   if (path.startsWith('=')) return () => [path.slice(1)];

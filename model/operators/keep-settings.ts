@@ -1,10 +1,10 @@
 // The settings with which people tell a tool never to delete an object.
-import type { Condition } from './field-paths.ts';
+import type { FieldMatch } from './field-paths.ts';
 
 export interface KeepSetting {
   /** As a person would write it. */
   setting: string;
-  when: Condition;
+  when: FieldMatch;
 }
 
 const inMetadata = (key: string, value: string): KeepSetting => ({

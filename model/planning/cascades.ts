@@ -18,7 +18,7 @@ export interface Dependent {
   own: boolean;
 }
 
-interface Link {
+interface CascadeTarget {
   object: KubeObject;
   cascade: Cascade;
 }
@@ -125,7 +125,7 @@ export class Cascades {
       .flatMap((kind) => inventory.ofType(kind.type));
   }
 
-  #links(source: KubeObject): Link[] {
+  #links(source: KubeObject): CascadeTarget[] {
     return this.#applying(source).flatMap((cascade) =>
       this.#targetsOf(source, cascade)
         .filter((object) => object !== source)
