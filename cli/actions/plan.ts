@@ -12,7 +12,7 @@ export async function plan(name: string | undefined, options: PlanOptions): Prom
   await withSession(options, 'plan', async ({ api }) => {
     const made = await api.makePlan(spec).finally(announceWait('Planning…'));
     const refused = made.refusals.length > 0;
-    const next = `Nothing was changed. To delete only this, give unwind down --plan-id ${made.id}`;
+    const next = `Nothing was changed. To delete only this, run the same command with down in place of plan, and add --plan-id ${made.id}`;
     const footer = refused || made.steps.length === 0 ? [] : ['', paint('dim', next)];
     if (options.output === 'mermaid') print(drawMermaid(made));
     else show(options, made, () => [...drawPlan(made, options.all), ...footer]);

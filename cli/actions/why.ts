@@ -49,7 +49,7 @@ function draw(
 ): string[] {
   const headline = terminatingSince
     ? `Namespace ${namespace} has been Terminating since ${terminatingSince}.`
-    : `Namespace ${namespace} is not being deleted.${causes.length + rejections.length > 0 ? ' A deletion could stick on these:' : ''}`;
+    : `Namespace ${namespace} is not being deleted.${causes.length + rejections.length > 0 ? ' These could keep a deletion from finishing:' : ''}`;
   const more = waiting.length > MOST_WAITING ? [`${waiting.length - MOST_WAITING} more`] : [];
   const rejected = rejections
     .slice(0, MOST_WAITING)

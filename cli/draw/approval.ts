@@ -58,7 +58,7 @@ function field(name: string, [first, ...rest]: string[]): string[] {
 function drawTarget(target: ApprovalTarget, reason: string): string[] {
   const { finalizer, change, lastError, paused, waiting } = target;
   const details = [
-    change,
+    change && !reason.includes(change) && change,
     paused && !reason.includes(paused) && paused,
     waiting && 'Not stuck yet: forced only if it sticks in its turn.',
     lastError && `Last error: "${lastError}"`,

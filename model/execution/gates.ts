@@ -11,8 +11,8 @@ export interface ClosedGates {
 }
 
 const CONSEQUENCE = {
-  'delete-shared': 'Approving deletes it all the same.',
-  'delete-new': 'Approving deletes that too.',
+  'delete-shared': 'Approving deletes the targets despite that.',
+  'delete-new': 'Approving deletes what is new too.',
 };
 
 /** One approval covers all the gates of a kind. After a denial, nothing more is asked. */

@@ -114,11 +114,17 @@ export function planCloud(draft: Draft, findings: CloudFinding[]): void {
     tasks.set(resource.uid, { task, finding });
     for (const owner of owners) {
       if (finding.beforeOwners) graph.order(task, owner, 'Its controller would not wait for this.');
-      else graph.order(owner, task, 'It is left to its controller, unless that is stuck.');
+      else
+        graph.order(
+          owner,
+          task,
+          'Its controller removes it. Unwind does so only if that controller is stuck.',
+        );
     }
   }
   for (const { task, finding } of tasks.values()) {
-    for (const { uid, reason } of finding.after) graph.order(tasks.get(uid)?.task, task, reason);
+    for (const { uid, reason } of finding.after)
+      graph.order(tasks.get(uid)?.task, task, reason.replace(/\.?$/, '.'));
   }
 }
 

@@ -28,7 +28,8 @@ export function planShared(draft: Draft, toDelete: KubeObject[]): void {
       // A drain leaves members in place, and takes from them only what it was asked to.
       if (env.has(other) && harm === 'broken') continue;
       seen.add(evidence);
-      if (!goesWithIt && !env.has(other)) draft.leave(other, reason);
+      if (!goesWithIt && !env.has(other))
+        draft.leave(other, `It is outside the environment, and depends on ${describe(object)}.`);
       const guard = guardOf(evidence, goesWithIt, env);
       if (guard) draft.refusals.push(refuse(other, `${reason} ${guard}`));
       else if (!isContentOf({ source: object, object: other }))
