@@ -1,13 +1,13 @@
 import { decideDns } from '../../model/cloud/dns/decide.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 import type { CloudListing } from '../../model/cloud/near-matches.ts';
-import { goes } from '../../model/cloud/scope.ts';
+import { goes, recall } from '../../model/cloud/scope.ts';
 import type { DnsSettings } from '../../model/config/dns.ts';
 import { Refused } from '../../model/errors.ts';
 import { describe } from '../../model/resource.ts';
 import { ownershipDecrypter } from './decrypt.ts';
 import { observeResources, type ClusterResources } from './observe-resources.ts';
-import { checkPresence, recordExists, type Presence } from './presence.ts';
+import { checkPresence, recordExists, withZones, type Presence } from './presence.ts';
 import type { DnsService, ManagedCluster } from './provider.ts';
 import type { WriteOutcome } from './resource-type.ts';
 
@@ -61,15 +61,15 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
       ]).catch(stopOthers);
       const found = cloud?.findings ?? [];
       const { findings, batches, listing } = dns
-        ? decideDns(records, found, scope, dns.settings, decrypt)
+        ? decideDns(records, found, scope, dns.settings, { decrypt, listing: cloud?.listing })
         : { findings: found, batches: undefined, listing: undefined };
       const presence = await checkPresence(scope.tracked ?? [], findings, async (resource) =>
         resource.kind.startsWith('Dns')
-          ? dns && recordExists(resource, records, dns.settings)
+          ? dns && recordExists(resource, records, dns.settings, recall(scope, resource.uid)?.memo)
           : cloud?.exists(resource),
       ).catch(stopOthers);
       return {
-        findings,
+        findings: withZones(findings, records),
         ...presence,
         listings: [cloud?.listing, listing].filter((it) => it !== undefined),
         notChecked: [...notChecked, ...presence.notChecked, ...uncheckedDisks(scope, cluster)],

@@ -30,17 +30,39 @@ export async function checkPresence(
   };
 }
 
+/** Notes each record's zone on its finding, since its name also fits that zone's parents. */
+export function withZones(findings: CloudFinding[], records: DnsRecord[]): CloudFinding[] {
+  const byUid = new Map(records.map((record) => [record.resource.uid, record]));
+  return findings.map((finding) => {
+    const record = byUid.get(finding.resource.uid);
+    if (!record) return finding;
+    const { zone, zoneId = zone } = record;
+    return { ...finding, memo: { ...finding.memo, zone, zoneId } };
+  });
+}
+
 /** Zones are listed whole, so the listing answers for every record in them. */
 export function recordExists(
   { account, name, cloudId, uid }: Resource,
   records: DnsRecord[],
   settings: DnsSettings,
+  { zone, zoneId }: Record<string, string> = {},
 ): boolean | undefined {
   if (account !== settings.account) return undefined;
   // An edit can give a record another uid, but it has not been deleted.
   if (records.some(({ resource }) => (resource.cloudId ?? resource.uid) === (cloudId ?? uid)))
     return true;
+  if (zone) {
+    // A public and a private zone can share a name.
+    const listed = records.filter((it) => it.zone === zone);
+    const wasListed =
+      listed.length > 0
+        ? listed.some((it) => (it.zoneId ?? zone) === zoneId)
+        : settings.zones.includes(zone);
+    return wasListed ? false : undefined;
+  }
+  // A finding of 0.1.0 has no memo of its zone.
   const [host] = name.split(' ');
   const zones = new Set([...settings.zones, ...records.map(({ zone }) => zone)]);
-  return [...zones].some((zone) => `.${host}`.endsWith(`.${zone}`)) ? false : undefined;
+  return [...zones].some((it) => `.${host}`.endsWith(`.${it}`)) ? false : undefined;
 }

@@ -6,12 +6,14 @@ import {
   toCloudUser,
   type NearMatch,
 } from '../../model/cloud/near-matches.ts';
+import { findWrongPlace, withNoBalancerFound } from '../../model/cloud/wrong-place.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { toVolume } from '../../model/kubernetes/volumes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Kept } from '../../model/planning/keeping.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
+import { withProviderId } from '../kubernetes/nodes.ts';
 import type { ObservedCloud } from '../providers/cloud.ts';
 import { findOtherPublishers } from './other-publishers.ts';
 
@@ -40,15 +42,15 @@ export async function observeCloud(
     exposures.length > 0
       ? await list({ ...scope, exposures: [...scope.exposures, ...exposures] })
       : first;
-  const nearMatches = nearMatchesOf(final, sources);
+  const nearMatches = await nearMatchesOf(final, sources);
   const caveats = [...notChecked, ...nearMatches.map(({ message }) => message)];
   return { observed: final, nearMatches, caveats };
 }
 
-function nearMatchesOf(
+async function nearMatchesOf(
   { listings, findings }: ObservedCloud,
-  { env, kept, ledger }: CloudSources,
-): NearMatch[] {
+  { env, kept, ledger, api }: CloudSources,
+): Promise<NearMatch[]> {
   if (listings.length === 0) return [];
   const objects = env.inventory.ofType(...CLOUD_USER_TYPES);
   const going = objects.filter(
@@ -57,11 +59,21 @@ function nearMatchesOf(
   );
   const uids = new Set(going.map(({ uid }) => uid));
   const search = {
-    users: objects.map(toCloudUser),
+    users: objects.map((object) => toCloudUser(object, env.controllers.catalogue)),
     inScope: ({ uid }: { uid: string }) => uids.has(uid),
     // Later, an object may be absent because it was deleted, along with what told it from another's.
     namespaces: ledger.seen.size === 0 && !env.spec.deleteCluster ? [...env.names] : [],
     findings: [...ledger.findings.values(), ...findings],
   };
-  return listings.flatMap((listing) => findNearMatches(listing, search));
+  const matches = listings.flatMap((listing) => findNearMatches(listing, search));
+  const cloud = listings.find(({ place }) => place);
+  if (!cloud) return matches;
+  const unfound = withNoBalancerFound(cloud, search, matches);
+  const nodes = env.inventory.ofType('Node');
+  const evidence = {
+    nodes: api && unfound.length > 0 ? await withProviderId(api, nodes) : nodes,
+    volumes: env.inventory.ofType('PersistentVolume'),
+    findings: search.findings,
+  };
+  return [...matches, ...findWrongPlace(cloud, unfound, evidence)];
 }

@@ -1,7 +1,7 @@
 // The rules for disks that hold in every cloud.
 import { describe } from '../resource.ts';
 import type { ResourceDecision } from './decision.ts';
-import type { CloudScope, Volume } from './findings.ts';
+import type { CloudFinding, CloudScope, Volume } from './findings.ts';
 import { goes, keptForUser } from './scope.ts';
 import { unproven } from './unproven.ts';
 
@@ -24,7 +24,11 @@ export function keptForVolume(staying: Volume, volumes: Volume[]): ResourceDecis
  * A CSI provisioner makes the disk before its PersistentVolume, and names both
  * `<prefix>-<claim UID>`. Nobody can choose a UID, so that name proves whose the disk is.
  */
-export function decideByClaimUid(scope: CloudScope, volumeName = ''): ResourceDecision | undefined {
+export function decideByClaimUid(
+  scope: CloudScope,
+  volumeName = '',
+  earlier?: CloudFinding,
+): ResourceDecision | undefined {
   const claim = scope.unboundClaims?.find(({ uid }) => volumeName.endsWith(`-${uid}`));
   if (!claim) return undefined;
   const { state, storageClass } = claim;
@@ -32,6 +36,12 @@ export function decideByClaimUid(scope: CloudScope, volumeName = ''): ResourceDe
   if (!goes(claim)) return keptForUser(`${made}, which stays.`);
   if (storageClass?.reclaimPolicy === 'Retain') {
     const reason = `${made}, whose StorageClass ${storageClass.name} has the reclaim policy Retain.`;
+    return { decision: 'keep', reason };
+  }
+  // The teardown may itself have deleted the class since it read the policy.
+  const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;
+  if (state === 'pending' && storageClass && !storageClass.reclaimPolicy && !provenEarlier) {
+    const reason = `${made}, whose StorageClass ${storageClass.name} is missing or cannot be read, so its reclaim policy is unknown.`;
     return { decision: 'keep', reason };
   }
   return {

@@ -20,6 +20,8 @@ export interface Exposure {
   addresses: string[];
   /** A TargetGroupBinding's. */
   targetGroupArn?: string;
+  /** A route's parents. Absent unless they are known, and are all Gateways. */
+  gateways?: { namespace: string; name: string }[];
   dns?: DnsPublication;
 }
 
@@ -45,7 +47,8 @@ export interface UnboundClaim {
   decision: 'goes' | 'stays';
   /** `lost` had a volume once. `gone` was deleted during this teardown. */
   state: 'pending' | 'lost' | 'gone';
-  storageClass?: { name: string; reclaimPolicy: string; parameters: Record<string, string> };
+  /** Absent when it names none. A class that is missing or unreadable has only its name. */
+  storageClass?: { name: string; reclaimPolicy?: string; parameters?: Record<string, string> };
 }
 
 export interface CloudScope {

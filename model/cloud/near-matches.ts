@@ -1,5 +1,6 @@
 // An empty listing shows a clean cloud only if the config names the right cluster, owner id and
 // place. A near match is evidence that it does not. It is reported, and never a reason to delete.
+import type { Catalogue } from '../controllers/finalizers.ts';
 import { EXPOSURE_TYPES, toExposure } from '../kubernetes/exposures.ts';
 import { listAt, type KubeObject } from '../kubernetes/object.ts';
 import { toVolume } from '../kubernetes/volumes.ts';
@@ -38,8 +39,10 @@ export interface ListedPlace {
   confirmed: boolean;
   /** Whether the listing would hold this address or volume handle, if it existed here. */
   wouldList(address: string, kind: string): boolean;
-  /** The region or subscription that an address, handle or zone names, if it is not this one. */
+  /** The region or subscription that an address, handle, zone or node's id names, if it is not this one. */
   elsewhere: (addressOrZone: string) => string | undefined;
+  /** Whether it names this one. */
+  isHere: (addressOrZone: string) => boolean;
 }
 
 /** A Kubernetes object that may have something in the cloud. */
@@ -50,6 +53,8 @@ export interface CloudUser extends Named {
   hostnames: string[];
   zones: string[];
   hasFinalizer: boolean;
+  /** One of its finalizers is there for a load balancer that a listing would find. */
+  guardsBalancer: boolean;
 }
 
 export interface NearMatch {
@@ -72,7 +77,9 @@ export interface NearMatchSearch {
 
 export const CLOUD_USER_TYPES = [...EXPOSURE_TYPES, 'PersistentVolume', 'PersistentVolumeClaim'];
 
-export function toCloudUser(object: KubeObject): CloudUser {
+export const ACCOUNT_SETTING = "the cluster's cloud account";
+
+export function toCloudUser(object: KubeObject, catalogue: Catalogue): CloudUser {
   const { kind, namespace, name, uid, finalizers } = object;
   const { addresses, hostnames } = toExposure(object, 'stays');
   const handle = toVolume(object, false)?.handle;
@@ -85,16 +92,20 @@ export function toCloudUser(object: KubeObject): CloudUser {
     addresses: handle ? [handle] : addresses,
     zones: handle ? zonesOf(object) : [],
     hasFinalizer: finalizers.length > 0,
+    guardsBalancer:
+      EXPOSURE_TYPES.includes(object.type) &&
+      finalizers.some((it) => catalogue.entryFor(it, kind)?.listedInCloud),
   };
 }
 
-function zonesOf(volume: KubeObject): string[] {
+/** The zones and regions of a volume or a node. */
+export function zonesOf(object: KubeObject): string[] {
   type Term = { matchExpressions?: { key: string; values?: string[] }[] };
   return [
-    ...listAt<Term>(volume, 'spec.nodeAffinity.required.nodeSelectorTerms').flatMap(
+    ...listAt<Term>(object, 'spec.nodeAffinity.required.nodeSelectorTerms').flatMap(
       (term) => term.matchExpressions ?? [],
     ),
-    ...Object.entries(volume.labels).map(([key, value]) => ({ key, values: [value] })),
+    ...Object.entries(object.labels).map(([key, value]) => ({ key, values: [value] })),
   ].flatMap(({ key, values = [] }) => (/\/(zone|region)$/.test(key) ? values : []));
 }
 
@@ -188,7 +199,7 @@ function unlistedOf(
     const subject = `The ${noun} ${address} of ${describe(user)}`;
     const expected = place.wouldList(address, user.kind);
     const elsewhere = [address, ...(expected ? user.zones : [])].map(place.elsewhere).find(Boolean);
-    const match = { ownerUid: user.uid, setting: "the cluster's cloud account" };
+    const match = { ownerUid: user.uid, setting: ACCOUNT_SETTING };
     if (elsewhere) {
       const message = `${subject} is in ${elsewhere}, but Unwind lists only ${place.name}. ${UNTOUCHED}`;
       return [{ ...match, message }];

@@ -1,6 +1,6 @@
 import type { Exposure } from '../cloud/findings.ts';
 import { DNS_SOURCES, dnsSourceFor } from './dns-sources.ts';
-import { textAt, type KubeObject } from './object.ts';
+import { listAt, textAt, type KubeObject } from './object.ts';
 
 export const BINDING_TYPES = [
   'TargetGroupBinding.elbv2.k8s.aws',
@@ -48,8 +48,22 @@ export function toExposure(object: KubeObject, decision: Exposure['decision']): 
     hostnames: normalised(hostnamesOf(object, decision === 'stays')),
     addresses,
     targetGroupArn: textAt(object, 'spec.targetGroupARN'),
+    gateways: gatewaysOf(object),
     dns: publicationOf(object, addresses),
   };
+}
+
+/** A parent in the status alone may still serve the route. A ListenerSet may be on any Gateway. */
+function gatewaysOf(route: KubeObject): Exposure['gateways'] {
+  type Parent = { kind?: string; namespace?: string; name?: string };
+  const parents = [
+    ...listAt<Parent>(route, 'spec.parentRefs'),
+    ...listAt<{ parentRef?: Parent }>(route, 'status.parents').map((it) => it.parentRef ?? {}),
+  ];
+  const gateways = parents.flatMap(({ kind = 'Gateway', namespace = route.namespace, name }) =>
+    kind === 'Gateway' && namespace && name ? { namespace, name } : [],
+  );
+  return gateways.length > 0 && gateways.length === parents.length ? gateways : undefined;
 }
 
 function hostnamesOf(object: KubeObject, includeDoubtful: boolean): string[] {

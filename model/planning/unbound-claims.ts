@@ -41,12 +41,12 @@ function storageClassOf(claim: KubeObject, { inventory }: Environment) {
   const name =
     claim.annotations['volume.beta.kubernetes.io/storage-class'] ??
     textAt(claim, 'spec.storageClassName');
-  const found = inventory.ofType(STORAGE_CLASS).find((each) => each.name === name);
-  return (
-    found && {
-      name: found.name,
-      reclaimPolicy: textAt(found, 'reclaimPolicy') ?? 'Delete',
-      parameters: field<Record<string, string>>(found, 'parameters') ?? {},
-    }
-  );
+  if (!name) return undefined;
+  const found = inventory.find(STORAGE_CLASS, undefined, name);
+  if (!found?.body) return { name };
+  return {
+    name,
+    reclaimPolicy: textAt(found, 'reclaimPolicy') ?? 'Delete',
+    parameters: field<Record<string, string>>(found, 'parameters') ?? {},
+  };
 }

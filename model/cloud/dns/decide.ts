@@ -24,7 +24,7 @@ export function decideDns(
   cloud: CloudFinding[],
   scope: CloudScope,
   settings: DnsSettings,
-  decrypt?: RegistryOptions['decrypt'],
+  { decrypt, listing }: { decrypt?: RegistryOptions['decrypt']; listing?: CloudListing } = {},
 ): DnsDecisions {
   // A cluster that may not be deleted, such as a replacement, still answers to this owner id.
   if (
@@ -42,9 +42,9 @@ export function decideDns(
   const rulingsOf = (ruled: typeof draft) => ruled.flatMap(({ ruling }) => ruling ?? []);
 
   // A record can keep a balancer, and that changes the case of every other record that points at it.
-  const draft = rule(contextFor(cloud, scope, settings.ownerId));
+  const draft = rule({ ...contextFor(cloud, scope, settings.ownerId), listing });
   const settled = holdBalancers(cloud, rulingsOf(draft));
-  const at = contextFor(settled, scope, settings.ownerId);
+  const at = { ...contextFor(settled, scope, settings.ownerId), listing };
   const decided = settled === cloud ? draft : rule(at);
   const rulings = rulingsOf(decided);
   const findings = [...orderBalancers(settled, rulings), ...rulings.map((it) => it.finding)];

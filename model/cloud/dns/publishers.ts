@@ -3,6 +3,7 @@
 import { describe } from '../../resource.ts';
 import { listOf } from '../../text.ts';
 import type { CloudFinding, CloudScope, DnsRecord, Exposure } from '../findings.ts';
+import type { CloudListing } from '../near-matches.ts';
 import { answersAt, recall } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import type { Source } from './labels.ts';
@@ -46,7 +47,7 @@ export function evidenceOfOtherCluster(
   record: DnsRecord,
   publishers: Exposure[],
   balancers: CloudFinding[],
-  scope: CloudScope,
+  { scope, listing }: { scope: CloudScope; listing?: CloudListing },
 ): Objection | undefined {
   const { setIdentifier, values } = record;
   const pointsHere =
@@ -56,12 +57,16 @@ export function evidenceOfOtherCluster(
   // An object that loses its address, or goes, takes the evidence with it but not the doubt.
   const doubted =
     earlier?.needs?.cause === SHARED_OWNER_ID.cause || (!pointsHere && wasRepointed(record, scope));
+  const proven = pointsHere || earlier?.decision === 'delete';
+  const servesOther = !proven && pointsAtOtherCluster(record, listing);
   const [publisher] = publishers;
   if (!publisher) {
     if (earlier?.memo?.otherSet) return { reason: earlier.reason, memo: earlier.memo };
-    if (doubted) return { needs: SHARED_OWNER_ID };
-    const proven = pointsHere || earlier?.decision === 'delete';
-    return setIdentifier && !proven ? { needs: SHARED_OWNER_ID } : undefined;
+    if (doubted || servesOther) return { needs: SHARED_OWNER_ID };
+    // An ordinary leftover points at a balancer that has gone, so an unknown target is no evidence.
+    const inOtherRegion =
+      isAddressRecord(record) && values.some((it) => listing?.place?.elsewhere(it));
+    return !proven && (setIdentifier || inOtherRegion) ? { needs: SHARED_OWNER_ID } : undefined;
   }
 
   const wanted = publishers.flatMap(({ dns }) => dns?.setIdentifiers ?? []);
@@ -75,10 +80,20 @@ export function evidenceOfOtherCluster(
     };
   }
   const knowsTargets = publishers.every(({ dns }) => dns?.targets.length);
-  return doubted || (knowsTargets && isAddressRecord(record))
+  return doubted || servesOther || (knowsTargets && isAddressRecord(record))
     ? { needs: SHARED_OWNER_ID }
     : undefined;
 }
+
+function pointsAtOtherCluster(record: DnsRecord, listing?: CloudListing): boolean {
+  if (!listing || !isAddressRecord(record)) return false;
+  return listing.resources.some(
+    ({ taggedFor = listing.configured, addresses }) =>
+      taggedFor !== listing.configured && answersAt(addresses, record.values),
+  );
+}
+
+export const rememberedTargets = ({ memo }: CloudFinding) => memo?.targets?.split(' ') ?? [];
 
 /** What a later listing needs, to see that the record has been pointed somewhere else. */
 export function targetsMemo(record: DnsRecord): CloudFinding['memo'] {

@@ -1,6 +1,7 @@
 // The decision on one record.
 import { describe } from '../../resource.ts';
 import type { CloudFinding, CloudScope, DnsRecord } from '../findings.ts';
+import type { CloudListing } from '../near-matches.ts';
 import { answersAt, goes, keptForUser, recall, stays, stillKeptForUser } from '../scope.ts';
 import { unproven } from '../unproven.ts';
 import { sharedOwnerDoubt, ownerOf } from './owners.ts';
@@ -14,6 +15,8 @@ export interface DnsContext {
   balancers: CloudFinding[];
   /** The uids of steps that lift a protection. A name must outlast a denial of those. */
   lifts: Set<string>;
+  /** All that the cluster's cloud account holds, whoever's it is. */
+  listing?: CloudListing;
 }
 
 export interface Ruling {
@@ -66,7 +69,7 @@ export function ruleOnRecord(entry: Entry, at: DnsContext): Ruling | undefined {
     const kept = pointsAt.find(({ keepsDns }) => keepsDns);
     if (kept) return rule({ reason: `It points at ${describe(kept.resource)}, which stays.` });
     const publishers = owner.is === 'ours' && owner.publisher ? [owner.publisher] : leaving;
-    const objection = evidenceOfOtherCluster(record, publishers, pointsAt, scope);
+    const objection = evidenceOfOtherCluster(record, publishers, pointsAt, at);
     if (objection && 'reason' in objection) return rule(objection);
     const doubt = objection?.needs ?? (tied ? undefined : sharedOwnerDoubt(at.ownerId));
     return rule({

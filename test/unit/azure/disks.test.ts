@@ -1,6 +1,5 @@
-import { unreachableDisks } from '../../../activities/providers/azure/resources/disk.ts';
 import type { CloudFinding } from '../../../model/cloud/findings.ts';
-import { decisions, scopeOf, volume } from '../../support/azure-scope.ts';
+import { volume } from '../../support/azure-scope.ts';
 import { azureWorld } from '../../support/azure-world.ts';
 
 function oneDisk(namespace = 'pr-1', more = {}) {
@@ -80,14 +79,9 @@ test.each([
   expect(outcomes(decide({ volumes: [volume(id, 'pr-1')] }))).toEqual([decision]);
 });
 
-test('a disk in another subscription is reported, and not passed over', () => {
-  const disk = (subscription: string) =>
-    volume(`${subscription}/resourceGroups/g/providers/Microsoft.Compute/disks/d`, 'pr-1');
-  const scope = scopeOf({ volumes: [disk('/subscriptions/1'), disk('/subscriptions/12')] });
-  const site = { account: 'az', clusterName: 'preview', aks: true, scope };
-  expect(decisions(unreachableDisks({ ...site, subscription: '/subscriptions/1' }))).toEqual([
-    'keep Disk',
-  ]);
+test('a disk in another subscription is not called kept, since nobody has seen it', () => {
+  const id = '/subscriptions/12/resourceGroups/g/providers/Microsoft.Compute/disks/d';
+  expect(azureWorld().decide({ volumes: [volume(id, 'pr-1')] })).toEqual([]);
 });
 
 test.each([

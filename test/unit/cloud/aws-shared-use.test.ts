@@ -154,7 +154,9 @@ describe("the security group of a Service's NLB", () => {
     expect(decisions(decide(scopeOf(['pr-1']), plain, nlb('pr-1/web'))).sg).toBe('delete');
     expect(decisions(decide(scopeOf(['pr-1']), plain, nlb('pr-1/api'))).sg).toBe('keep');
     expect(decide(withService('goes', '5678'), plain)).toEqual([]);
-    expect(decide(scopeOf('all', { wholeCluster: true }), plain)).toEqual([]);
+    expect(decisions(decide(scopeOf('all', { wholeCluster: true }), plain))).toEqual({
+      sg: 'keep',
+    });
     const handMade = { securityGroups: [{ ...plain.securityGroups[0], name: 'k8s-pr1-web-vpn' }] };
     expect(decisions(decide(scopeOf(['pr-1']), handMade, nlb('pr-1/web'))).sg).toBe('keep');
   });

@@ -27,8 +27,11 @@ export function sharedGatewayApproval(
     balancer.routes.some((route) => route.targetGroups.includes(id)),
   );
   const hosts = balancer.routes.flatMap((route) => route.hosts);
-  const asksForHost = ({ kind, hostnames }: Exposure) =>
-    kind.endsWith('Route') && hostnames.some((host) => hosts.includes(host));
+  const asksForHost = ({ kind, hostnames, gateways }: Exposure) =>
+    kind.endsWith('Route') &&
+    hostnames.some((host) => hosts.includes(host)) &&
+    (gateways?.some((it) => it.name === gateway.name && it.namespace === gateway.namespace) ??
+      true);
   const users = context.scope.exposures.filter(
     (it) => stays(it) && (asksForHost(it) || served.some((group) => serves(group, it, context))),
   );

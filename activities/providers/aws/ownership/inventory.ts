@@ -74,6 +74,8 @@ export interface EksPart extends AwsItem {
 export interface EksCluster extends EksPart {
   uid: string;
   deletionProtection: boolean;
+  /** The security group that EKS made for it. */
+  securityGroupId?: string;
 }
 
 export interface AwsInventory {

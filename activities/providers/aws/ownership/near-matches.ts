@@ -9,8 +9,14 @@ const REGION = String.raw`[a-z]{2,4}(?:-[a-z]+)+-\d+`;
 const BALANCER_HOST = new RegExp(
   String.raw`\.(?:(${REGION})\.elb|elb\.(${REGION}))\.amazonaws\.com(?:\.cn)?$`,
 );
-const ZONE = new RegExp(`^(?:aws://)?(${REGION})[a-z0-9-]*(?:/vol-[0-9a-f]+)?$`);
+/** A zone, alone or in an in-tree volume's handle or a node's provider id. */
+const ZONE = new RegExp(`^(?:aws:///?)?(${REGION})[a-z0-9-]*(?:/|$)`);
 const VOLUME_ID = /^vol-[0-9a-f]+$/;
+
+function regionIn(text: string): string | undefined {
+  const [, before, after] = BALANCER_HOST.exec(text) ?? ZONE.exec(text) ?? [];
+  return before ?? after;
+}
 
 export function awsListing(
   inventory: AwsInventory,
@@ -53,9 +59,9 @@ export function awsListing(
       name: `the account ${account} (${accountId}, ${region})`,
       confirmed: !!inventory.cluster || resources.some((it) => it.taggedFor === clusterName),
       wouldList: (address) => BALANCER_HOST.test(address) || VOLUME_ID.test(address),
+      isHere: (text) => regionIn(text) === region,
       elsewhere(text) {
-        const [, before, after] = BALANCER_HOST.exec(text) ?? ZONE.exec(text) ?? [];
-        const named = before ?? after;
+        const named = regionIn(text);
         return named && named !== region ? `the region ${named}` : undefined;
       },
     },

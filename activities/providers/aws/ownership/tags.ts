@@ -1,7 +1,6 @@
 // Reads the ownership tags of each controller. Names never prove anything.
 import type { Tags } from '../../../../model/cloud/decision.ts';
 import type { Named } from '../../../../model/resource.ts';
-import type { AwsItem } from './inventory.ts';
 
 /** Whom a controller of this cluster made a resource for. */
 export interface OwnerTags {
@@ -112,9 +111,4 @@ export function outlivesCluster(tags: Tags, clusterName: string): string | undef
 /** The name that the cloud provider gives a Service's load balancer. */
 export function balancerNameFor(serviceUid: string): string {
   return `a${serviceUid.replaceAll('-', '')}`.slice(0, 32);
-}
-
-/** Only AWS can write a tag that starts with `aws:`. */
-export function isClusterSecurityGroup({ name, tags }: AwsItem, clusterName: string): boolean {
-  return tags['aws:eks:cluster-name'] === clusterName && name.startsWith('eks-cluster-sg-');
 }

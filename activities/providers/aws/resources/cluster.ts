@@ -54,6 +54,7 @@ export async function readCluster({ aws, options }: AwsCall, name: string) {
   return {
     ...eksPart(name, cluster.arn, cluster),
     vpcId: cluster.resourcesVpcConfig?.vpcId,
+    securityGroupId: cluster.resourcesVpcConfig?.clusterSecurityGroupId,
     deletionProtection: cluster.deletionProtection ?? false,
     server: cluster.endpoint,
     authority: cluster.certificateAuthority?.data,

@@ -4,9 +4,10 @@ import { recall } from '../../../../model/cloud/scope.ts';
 import { unproven } from '../../../../model/cloud/unproven.ts';
 import { CHANGED } from '../../resource-type.ts';
 import type { AwsCall } from '../call.ts';
+import { isClusterSecurityGroup } from '../ownership/cluster-wide.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, NetworkInterface } from '../ownership/inventory.ts';
-import { clusterTag, isClusterSecurityGroup } from '../ownership/tags.ts';
+import { clusterTag } from '../ownership/tags.ts';
 import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInstances } from './instance.ts';
@@ -95,7 +96,7 @@ function decideInterface(
       : (clusterTag(instance?.tags ?? {}, context.clusterName) ?? provenEarlier);
   const inClusterGroup = inventory.securityGroups.some(
     (group) =>
-      eni.securityGroups?.includes(group.id) && isClusterSecurityGroup(group, context.clusterName),
+      eni.securityGroups?.includes(group.id) && isClusterSecurityGroup(group, inventory, context),
   );
   if (!ours && (CNI_CLUSTER_TAG in tags || !inClusterGroup)) return undefined;
   if (instance && instance.state !== 'terminated') {

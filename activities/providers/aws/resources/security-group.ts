@@ -16,6 +16,7 @@ import {
 import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
 import { sharedListing, type AwsCall } from '../call.ts';
+import { isClusterSecurityGroup } from '../ownership/cluster-wide.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import {
   uidOf,
@@ -26,7 +27,7 @@ import {
 } from '../ownership/inventory.ts';
 import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { serviceOwnerTags, unprovenNlbGroup } from '../ownership/service-security-groups.ts';
-import { isClusterSecurityGroup, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
+import { ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
 import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interface.ts';
@@ -127,11 +128,12 @@ export function decideSecurityGroups(
       : ownerTags
         ? decideByOwner(ownerTags, context.scope)
         : (decideBackendGroup(group, going, context) ??
-          decideClusterGroup(group, context) ??
+          decideClusterGroup(group, inventory, context) ??
           (users.length === 0 ? unprovenNlbGroup(group, context) : undefined));
     if (!byOwner) {
       const reason = 'A load balancer that goes uses it, but no tag says that it was made for it.';
-      return going.length > 0 ? [finding('SecurityGroup', group, keep(reason), context)] : [];
+      const kept = going.length > 0 ? keep(reason) : nameLeftover(group, inventory, context);
+      return kept ? [finding('SecurityGroup', group, kept, context)] : [];
     }
     const first = after(going, 'A security group cannot go while a load balancer uses it');
     const needed = keeper
@@ -181,12 +183,27 @@ function decideBackendGroup(
 /** EKS deletes it with the cluster, but silently leaves it if anything still uses it. */
 function decideClusterGroup(
   group: SecurityGroup,
+  inventory: AwsInventory,
   context: AwsRuleContext,
 ): ResourceDecision | undefined {
-  if (!context.scope.wholeCluster || !isClusterSecurityGroup(group, context.clusterName))
+  if (!context.scope.wholeCluster || !isClusterSecurityGroup(group, inventory, context))
     return undefined;
-  const reason = `EKS made it for the cluster, and tagged it aws:eks:cluster-name=${context.clusterName}.`;
-  return { decision: 'delete', reason, phase: 'leftovers' };
+  const reason = `EKS made it for the cluster ${context.clusterName}.`;
+  // The cluster's description goes with the cluster.
+  return { decision: 'delete', reason, phase: 'leftovers', memo: { madeByEks: 'true' } };
+}
+
+/** Terraform and eksctl put the same tag on groups of their own, so it is only named. */
+function nameLeftover(
+  { tags }: SecurityGroup,
+  { cluster }: AwsInventory,
+  { scope, clusterName }: AwsRuleContext,
+): ResourceDecision | undefined {
+  const key = `kubernetes.io/cluster/${clusterName}`;
+  if (!scope.wholeCluster || cluster || tags[key] !== 'owned') return undefined;
+  return keep(
+    `It is tagged ${key}=owned, but nothing shows that EKS or a controller made it. It may block the deletion of its VPC.`,
+  );
 }
 
 function suppliedByUser(

@@ -133,7 +133,7 @@ function byTags(disk: EbsVolume, context: AwsRuleContext): ResourceDecision | un
   const { id, tags, attachedTo } = disk;
   const earlier = recall(context.scope, id);
   const volumeName = VOLUME_NAME_TAGS.map((key) => tags[key]).find(Boolean);
-  const byUid = decideByClaimUid(context.scope, volumeName);
+  const byUid = decideByClaimUid(context.scope, volumeName, earlier);
   if (earlier && !earlier.needs && byUid?.decision !== 'keep') {
     const { decision, reason, owners } = earlier;
     const phase = decision === 'delete' ? byUid?.phase : undefined;

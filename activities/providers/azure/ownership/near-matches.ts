@@ -1,12 +1,13 @@
 // A cluster's resource group, in the form in which near matches are sought.
 import type { CloudListing, ListedResource } from '../../../../model/cloud/near-matches.ts';
 import type { Network } from '../resources/public-ip.ts';
-import { groupIn, isWithin, same, type ManagedDisk } from './arm.ts';
+import { groupIn, nameIn, same, type ManagedDisk } from './arm.ts';
 import { frontendUid, isClusters } from './balancer-parts.ts';
 import { resourceOf, type AzureRuleContext } from './scope.ts';
 import { addressesOf, clusterTag, prefixIn, prefixInIpName, taggedServices } from './services.ts';
 
-const SUBSCRIPTION = /^\/subscriptions\/([^/]+)\//i;
+/** In a resource's id, or a node's provider id. */
+const SUBSCRIPTION = /^(?:azure:\/\/)?\/subscriptions\/([^/]+)\//i;
 
 export function azureListing(
   context: AzureRuleContext,
@@ -55,6 +56,7 @@ export function azureListing(
     })),
   ];
   const group = groupIn(context.group ?? '');
+  const isHere = (id: string) => same(SUBSCRIPTION.exec(id)?.[1], nameIn(subscription));
   return {
     setting: 'cloud.clusterName',
     configured: clusterName,
@@ -64,9 +66,10 @@ export function azureListing(
       // Every AKS cluster tags its IPs alike, so tags do not show that this is the right group.
       confirmed: false,
       wouldList: (address, kind) => kind === 'Service' && /^[\d.]+$|:/.test(address),
+      isHere,
       elsewhere(handle) {
         const named = SUBSCRIPTION.exec(handle)?.[1];
-        return named && !isWithin(handle, subscription) ? `the subscription ${named}` : undefined;
+        return named && !isHere(handle) ? `the subscription ${named}` : undefined;
       },
     },
   };

@@ -5,7 +5,7 @@ import { keptForUser, recall, stillKeptForUser } from '../../../../model/cloud/s
 import { describe } from '../../../../model/resource.ts';
 import { API } from '../arm.ts';
 import { existsAt } from '../exists.ts';
-import { isWithin, nameIn, same, tag, uidOf, type ManagedDisk } from '../ownership/arm.ts';
+import { same, tag, uidOf, type ManagedDisk } from '../ownership/arm.ts';
 import {
   byProtectionTag,
   covers,
@@ -49,7 +49,7 @@ export const disk: AzureResourceType = {
   ],
   volumeDrivers: /azure-disk|^disk\.csi\.azure/,
   list: async (session) => ({ disks: await readDisks(session) }),
-  decide: ({ disks }, context) => [...diskFindings(context, disks), ...unreachableDisks(context)],
+  decide: ({ disks }, context) => diskFindings(context, disks),
   exists: (resource, session) => existsAt(resource, session, API.disks),
   remove: (finding, { arm }) =>
     deleteChecked<ManagedDisk>(arm, finding, API.disks, (current) => {
@@ -57,8 +57,6 @@ export const disk: AzureResourceType = {
       return holder ? { waiting: `It is still held by ${holder}.` } : undefined;
     }),
 };
-
-const DISK_ID = /^\/subscriptions\/.+\/Microsoft\.Compute\/disks\/[^/]+$/i;
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
 export function diskHolder({
@@ -159,12 +157,12 @@ function byMemory(context: AzureRuleContext, disk: ManagedDisk): ResourceDecisio
 
 function byClaim(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision | undefined {
   const volumeName = tag(disk, 'kubernetes.io-created-for-pv-name') ?? disk.name;
-  const byUid = decideByClaimUid(context.scope, volumeName);
+  const before = recall(context.scope, uidOf(disk));
+  const byUid = decideByClaimUid(context.scope, volumeName, before);
   if (byUid?.decision !== 'delete') return byUid;
   const holder = diskHolder(disk);
   if (holder) return keep(`No PersistentVolume refers to it, but it is held by ${holder}.`);
   // Once the claim is gone, only the earlier finding knows its state and its class.
-  const before = recall(context.scope, uidOf(disk));
   if (!byUid.needs || !before || before.needs) return byUid;
   return { decision: before.decision, reason: before.reason };
 }
@@ -187,17 +185,4 @@ function byTags(context: AzureRuleContext, disk: ManagedDisk): ResourceDecision 
     context,
     `It was made for claim ${claim}. No PersistentVolume refers to it, so its reclaim policy is unknown.`,
   );
-}
-
-/** Disks that should go, but lie in a subscription that the account does not cover. */
-export function unreachableDisks(context: AzureRuleContext): CloudFinding[] {
-  return context.scope.volumes
-    .filter(({ decision, handle }) => decision === 'goes' && DISK_ID.test(handle))
-    .filter(({ handle }) => !isWithin(handle, context.subscription))
-    .map(({ handle }) => ({
-      resource: resourceOf(context, 'Disk', { id: handle, name: nameIn(handle) }),
-      ...keep('It is in another subscription, so it was neither checked nor deleted.'),
-      owners: [],
-      after: [],
-    }));
 }
