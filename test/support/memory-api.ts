@@ -29,7 +29,7 @@ function discovery(kinds) {
 }
 
 /** `onRequest` sees each path, and may throw. */
-function memoryApi(manifests, onRequest) {
+export function memoryApi(manifests, onRequest) {
   const stored = manifests.map((plain) => ({
     ...objectOf(plain),
     item: {

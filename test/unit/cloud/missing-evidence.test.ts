@@ -1,4 +1,5 @@
 // What a listing cannot show must not be taken for shown.
+import { examineNearMatches } from '../../../activities/doctor/near-matches.ts';
 import { awsListing } from '../../../activities/providers/aws/ownership/near-matches.ts';
 import { joinCloud } from '../../../activities/providers/cloud.ts';
 import { observeCloud } from '../../../activities/teardown/observe-cloud.ts';
@@ -20,6 +21,7 @@ import {
 } from '../../support/aws-inventory.ts';
 import { decideRecords, published } from '../../support/dns-records.ts';
 import { exposure, scopeOf } from '../../support/exposures.ts';
+import { memoryApi } from '../../support/memory-api.ts';
 import { custom, environmentOf, objectOf } from '../../support/planning.ts';
 
 const WEST = 'web-1.eu-west-1.elb.amazonaws.com';
@@ -87,6 +89,20 @@ describe('an Ingress with no address', () => {
     expect(await said([ingress(), ...more], { findings, listing: listingOf(neighbour) })).toEqual([
       expect.stringMatching(/pr-1\/web.*us-east-1.*the region eu-west-1/),
     ]);
+  });
+
+  test('makes doctor warn, with the region of a node that is read for its provider id', async () => {
+    const west = manifest('v1', 'Node', 'n', { spec: { providerID: 'aws:///eu-west-1a/i-0a' } });
+    const cloud = { observe: async () => ({ listings: [listingOf()], findings: [] }) };
+    const examine = (...objects) => {
+      const api = memoryApi(objects);
+      const call = async (path) => (path === '/api/v1/nodes/n' ? west : api.call(path));
+      return examineNearMatches({ ...api, call }, cloud);
+    };
+    const warning = (text) => ({ status: 'warning', detail: expect.stringContaining(text) });
+    expect(await examine(ingress())).toMatchObject(warning('the cluster "dev"'));
+    expect(await examine(west)).toMatchObject(warning('nodes are in the region eu-west-1'));
+    expect(await examine(west, node('us-east-1a'))).toMatchObject({ status: 'ok' });
   });
 
   test('nodes in another region are named with no object at all, unless some node is here', async () => {
