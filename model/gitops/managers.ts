@@ -40,8 +40,13 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
       if (!labelled.get(key)?.push(object)) labelled.set(key, [object]);
     }
   }
+  const tracked = Map.groupBy(
+    objects.some(({ type }) => type === APPLICATION) ? inventory.all.filter(tracksItself) : [],
+    trackingApplication,
+  );
   return objects.map((object) => {
-    if (object.type === APPLICATION) return readApplication(object, inventory, server);
+    if (object.type === APPLICATION)
+      return readApplication(object, tracked.get(object.name) ?? [], server);
     if (object.type === APPLICATION_SET)
       return { object, remote: false, deployed: inventory.childrenOf(object) };
     return readFlux(
@@ -56,12 +61,19 @@ export function trackingApplication(object: KubeObject): string | undefined {
   return argoApplicationOf(object)?.split('_').at(-1);
 }
 
-function readApplication(object: KubeObject, inventory: Inventory, server?: string): Manager {
+/** Controllers copy annotations to what they make, and Argo CD ignores an id that names another object. */
+function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
+  const id = annotations['argocd.argoproj.io/tracking-id'];
+  return !!id && owners.length === 0 && id.includes(`/${kind}:`) && id.endsWith(`/${name}`);
+}
+
+/** `tracked` are the objects here whose annotation names it. */
+function readApplication(object: KubeObject, tracked: KubeObject[], server?: string): Manager {
   const url = textAt(object, 'spec.destination.server')?.replace(/\/$/, '');
   const local = url
     ? /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?$/.test(url) || url === server
     : (textAt(object, 'spec.destination.name') ?? 'in-cluster') === 'in-cluster';
-  const deployed = listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
+  const listed = listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
     object,
     'status.resources',
   ).map(({ group = '', kind, name, namespace, requiresPruning }) => ({
@@ -71,18 +83,22 @@ function readApplication(object: KubeObject, inventory: Inventory, server?: stri
     name,
     namespace: namespace || undefined,
   }));
+  const key = ({ type, namespace, name }: Deployed) => `${type}/${namespace}/${name}`;
+  const listedKeys = new Set(listed.map(key));
   // Argo CD may know this cluster by a name or URL of its own, but it annotates what it puts here.
-  const tracksObjectHere = deployed.some(({ type, namespace, name }) => {
-    const found = inventory.find(type, namespace, name);
-    return found && trackingApplication(found) === object.name;
-  });
+  const remote = !local && !tracked.some((each) => listedKeys.has(key(each)));
+  // The status can lag. A tenant can write the annotation, so it counts only at the destination.
+  const targetNamespace = textAt(object, 'spec.destination.namespace');
+  const unlisted = (remote ? [] : tracked).filter(
+    (each) => !listedKeys.has(key(each)) && (each.namespace ?? targetNamespace) === targetNamespace,
+  );
   const path = '/spec/syncPolicy/automated';
   const automated = field<{ enabled?: boolean }>(object, 'spec.syncPolicy.automated');
   return {
     object,
-    remote: !local && !tracksObjectHere,
-    targetNamespace: textAt(object, 'spec.destination.namespace'),
-    deployed,
+    remote,
+    targetNamespace,
+    deployed: [...listed, ...unlisted],
     stop:
       automated && automated.enabled !== false
         ? {

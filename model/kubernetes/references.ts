@@ -56,7 +56,14 @@ function textsIn(
   const fields = value as Record<string, unknown>;
   return Object.entries(fields)
     .filter(([key]) => !/^(labels|matchLabels|annotations|selector|metadata)$/.test(key))
-    .flatMap(([key, inner]) => textsIn(inner, `${path}.${key}`, fields, depth + 1));
+    .flatMap(([key, inner]) => {
+      // Crossplane's Usage has the kind beside `resourceRef`, and not in it.
+      const withKind =
+        key === 'resourceRef' && typeof inner === 'object'
+          ? { kind: fields.kind, ...inner }
+          : inner;
+      return textsIn(withKind, `${path}.${key}`, fields, depth + 1);
+    });
 }
 
 /**

@@ -2,9 +2,10 @@
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, WEBHOOK_TYPES } from '../kubernetes/kinds.ts';
 import type { FieldMatch, FieldPath } from './field-paths.ts';
 
-export interface Cascade {
+/** Pairs of objects that a controller ties together. */
+export interface ObjectLink {
   controller: string;
-  /** The types whose deletion sets it off, and the types that are deleted then. */
+  /** The types of the first object and of the second. */
   from: string[];
   to: string[];
   /** Each field of the first must equal that field of the second. */
@@ -17,18 +18,23 @@ export interface Cascade {
   whenTo?: FieldMatch;
   /** A policy that orphans the first's external resource switches it off. */
   unlessOrphaned?: boolean;
+}
+
+/** The controller deletes the second object when the first is deleted. */
+export interface Cascade extends ObjectLink {
   /**
    * The link is on the second object, where a tenant cannot write, and shows that it was made for
    * the first. If it is cluster-scoped, it is therefore the environment's too.
    */
   proof?: boolean;
-  /** Though in the controller's own namespace, the second serves only the first, and goes unasked. */
+  /** Though in another namespace, the second serves only the first, and goes unasked. */
   dedicated?: boolean;
   /** Nothing stands behind it, so Unwind deletes it if the controller has left it. */
   plain?: boolean;
 }
 
 const HAS_FINALIZER = { finalizers: /./ };
+const CROSSPLANE_CLAIM = { finalizers: /(^|,)finalizer\.apiextensions\.crossplane\.io/ };
 const OWNER = '(owner|owned-by|parent|claim|created-by|primary-resource)';
 
 export const CASCADES: Cascade[] = [
@@ -47,8 +53,16 @@ export const CASCADES: Cascade[] = [
       namespace: 'label:crossplane.io/claim-namespace',
       name: 'label:crossplane.io/claim-name',
     },
-    whenFrom: { finalizers: /(^|,)finalizer\.apiextensions\.crossplane\.io/ },
+    whenFrom: CROSSPLANE_CLAIM,
     proof: true,
+  },
+  {
+    controller: 'Crossplane',
+    from: ['*'],
+    to: ['*.*.*'],
+    link: { 'spec.resourceRef.kind': 'kind', 'spec.resourceRef.name': 'name' },
+    whenFrom: CROSSPLANE_CLAIM,
+    whenTo: { namespace: '' },
   },
   {
     controller: "Crossplane's provider-kubernetes",
@@ -129,6 +143,7 @@ export const CASCADES: Cascade[] = [
     from: ['ClusterServiceVersion.operators.coreos.com'],
     to: ['ClusterServiceVersion.operators.coreos.com'],
     link: { namespace: 'label:olm.copiedFrom', name: 'name' },
+    dedicated: true,
   },
   {
     controller: 'OLM',

@@ -28,6 +28,22 @@ const CROSSPLANE_ORPHANS: FieldMatch[] = [
 const under = (parent: string, ...names: string[]) => names.map((name) => `${parent}.${name}`);
 const remoteSecret = { noun: 'remote secret', family: 'external-secrets' };
 
+const crossplane = {
+  types: ['*'],
+  when: { 'annotation:crossplane.io/external-name': /./ },
+  noun: 'cloud resource',
+  id: ['annotation:crossplane.io/external-name'],
+  scope: [
+    ...under('spec.forProvider', 'region', 'location', 'project', 'resourceGroupName'),
+    'spec.forProvider.namespace',
+    ...under('status.atProvider', 'id', 'arn'),
+  ],
+  mayBeLocal: true,
+  // A composite only passes the name on to its managed resources.
+  keptWhen: [...CROSSPLANE_ORPHANS, { finalizers: /composite\.|finalizer\.apiextensions\./ }],
+  toKeep: 'set its spec.managementPolicies to [Observe]',
+};
+
 /** The first entry that fits is the one. */
 export const EXTERNAL_RESOURCES: ExternalResource[] = [
   {
@@ -70,7 +86,7 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
     scope: [
       ...under('status.ackResourceMetadata', 'arn', 'ownerAccountID'),
       ...under('spec', 'apiID', 'restAPIID', 'clusterName', 'functionName', 'hostedZoneID'),
-      'status.ackResourceMetadata.region | annotation:services.k8s.aws/region',
+      'status.ackResourceMetadata.region | annotation:services.k8s.aws/region | namespace-annotation:services.k8s.aws/default-region',
     ],
     keptWhen: [
       {
@@ -96,6 +112,7 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
     scope: [
       'spec.projectRef.external | annotation:cnrm.cloud.google.com/project-id | namespace-annotation:cnrm.cloud.google.com/project-id | namespace',
       'spec.location | spec.region | spec.zone',
+      'spec.instanceRef.external',
       'status.externalRef',
       'status.selfLink',
     ],
@@ -134,21 +151,11 @@ export const EXTERNAL_RESOURCES: ExternalResource[] = [
     toKeep: 'set its spec.managementPolicies to [Observe]',
   },
   {
-    types: ['*'],
-    when: { 'annotation:crossplane.io/external-name': /./ },
-    noun: 'cloud resource',
-    id: ['annotation:crossplane.io/external-name'],
-    scope: [
-      'spec.providerConfigRef.name',
-      ...under('spec.forProvider', 'region', 'location', 'project', 'resourceGroupName'),
-      'spec.forProvider.namespace',
-      ...under('status.atProvider', 'id', 'arn'),
-    ],
-    mayBeLocal: true,
-    // A composite only passes the name on to its managed resources.
-    keptWhen: [...CROSSPLANE_ORPHANS, { finalizers: /composite\.|finalizer\.apiextensions\./ }],
-    toKeep: 'set its spec.managementPolicies to [Observe]',
+    // Two provider configs can reach one account, so only the resource's own fields tell.
+    ...crossplane,
+    when: { ...crossplane.when, 'spec.forProvider.region | spec.forProvider.location': /./ },
   },
+  { ...crossplane, scope: [...crossplane.scope, 'spec.providerConfigRef.name'] },
   {
     // Cluster API's providers find what they own by the cluster's name, whatever its namespace.
     types: ['*Cluster.infrastructure.cluster.x-k8s.io', '*.controlplane.cluster.x-k8s.io'],

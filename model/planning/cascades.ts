@@ -1,12 +1,12 @@
 // Follows a delete to everything that the garbage collector or a controller deletes with it.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { CRD } from '../kubernetes/kinds.ts';
-import { listAt, type KubeObject } from '../kubernetes/object.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
 import { CASCADES, type Cascade } from '../operators/cascades.ts';
-import { isOfType, meets, valuesAt } from '../operators/field-paths.ts';
-import { describe, type Named } from '../resource.ts';
+import { valuesAt } from '../operators/field-paths.ts';
+import { describe } from '../resource.ts';
 import type { Environment } from './environment.ts';
-import { orphansExternalResource } from './external-ids.ts';
+import { Links } from './links.ts';
 
 /** Something that is not a member of the environment, and would be deleted with one. */
 export interface Dependent {
@@ -18,20 +18,16 @@ export interface Dependent {
   own: boolean;
 }
 
-interface CascadeTarget {
-  object: KubeObject;
-  cascade: Cascade;
-}
-
 export class Cascades {
   readonly #env: Environment;
-  readonly #targets = new Map<Cascade, Map<string, KubeObject[]>>();
-  readonly #byType = new Map<string, Cascade[]>();
+  readonly #links: Links<Cascade>;
   readonly #dependents = new Map<KubeObject, Dependent[]>();
+  #all?: Dependent[];
   #sources?: Map<KubeObject, { source: KubeObject }[]>;
 
   constructor(env: Environment) {
     this.#env = env;
+    this.#links = new Links(CASCADES, env.inventory);
   }
 
   /** All that goes with a member, nearest first. Other members are left out: they have their own. */
@@ -52,9 +48,14 @@ export class Cascades {
     return found;
   }
 
+  /** All that goes with any member. */
+  get all(): Dependent[] {
+    return (this.#all ??= this.#env.members.flatMap((member) => this.from(member)));
+  }
+
   /** What a controller deletes with it where no owner reference shows that, members included. */
   linkedTo(source: KubeObject): KubeObject[] {
-    return this.#links(source).map(({ object }) => object);
+    return this.#links.from(source).map(({ object }) => object);
   }
 
   /** The members whose deletion makes a controller delete this one. */
@@ -70,7 +71,7 @@ export class Cascades {
 
   /** The namespaces in which its controller deletes things that only the object itself names. */
   namespacesNamedBy(source: KubeObject): string[] {
-    return this.#applying(source).flatMap(({ listedAt, link, alsoEqual }) =>
+    return this.#links.entriesFor(source).flatMap(({ listedAt, link, alsoEqual }) =>
       listedAt
         ? valuesAt(source, `${listedAt}.namespace`)
         : Object.keys({ ...link, ...alsoEqual })
@@ -82,7 +83,7 @@ export class Cascades {
   #direct(source: KubeObject, reached: Map<KubeObject, unknown>): Dependent[] {
     const env = this.#env;
     const isMember = env.has(source);
-    const linked = this.#links(source).map(({ object, cascade }) => ({
+    const linked = this.#links.from(source).map(({ object, entry: cascade }) => ({
       object,
       source,
       reason: `${describe(object)} is deleted with ${describe(source)}, by ${cascade.controller}.`,
@@ -124,68 +125,6 @@ export class Cascades {
       .filter(({ plural, group }) => name === `${plural}.${group}`)
       .flatMap((kind) => inventory.ofType(kind.type));
   }
-
-  #links(source: KubeObject): CascadeTarget[] {
-    return this.#applying(source).flatMap((cascade) =>
-      this.#targetsOf(source, cascade)
-        .filter((object) => object !== source)
-        .map((object) => ({ object, cascade })),
-    );
-  }
-
-  #applying(source: KubeObject): Cascade[] {
-    const forType =
-      this.#byType.get(source.type) ?? CASCADES.filter(({ from }) => isOfType(source, from));
-    this.#byType.set(source.type, forType);
-    return forType.filter(
-      ({ whenFrom, unlessOrphaned }) =>
-        // Most objects have no finalizer, and this spares them the rest.
-        (!whenFrom?.finalizers || hasControllerFinalizer(source)) &&
-        (!whenFrom || meets(source, whenFrom)) &&
-        !(unlessOrphaned && orphansExternalResource(source, this.#env.inventory)),
-    );
-  }
-
-  #targetsOf(source: KubeObject, cascade: Cascade): KubeObject[] {
-    const { link, alsoEqual = {}, listedAt } = cascade;
-    if (listedAt) {
-      const listed = new Set(listAt<Named>(source, listedAt).map(describe));
-      return this.#env.inventory.all.filter((object) => listed.has(describe(object)));
-    }
-    const index = this.#index(cascade);
-    if (index.size === 0) return [];
-    return (index.get(keyOf(source, Object.keys(link))) ?? []).filter((target) =>
-      Object.entries(alsoEqual).every(([from, to]) => {
-        const [[ours], [theirs]] = [valuesAt(source, from), valuesAt(target, to)];
-        return !ours || !theirs || ours === theirs;
-      }),
-    );
-  }
-
-  #index(cascade: Cascade): Map<string, KubeObject[]> {
-    const known = this.#targets.get(cascade);
-    if (known) return known;
-    const { inventory } = this.#env;
-    const { to, link, whenTo = {} } = cascade;
-    const types = inventory.kinds.filter((kind) => isOfType(kind, to)).map(({ type }) => type);
-    const index = Map.groupBy(inventory.ofType(...types), (target) =>
-      meets(target, whenTo) ? keyOf(target, Object.values(link)) : '',
-    );
-    index.delete('');
-    this.#targets.set(cascade, index);
-    return index;
-  }
-}
-
-/** Empty when any of the fields is missing. */
-function keyOf(object: KubeObject, paths: string[]): string {
-  const values = [];
-  for (const path of paths) {
-    const [value] = valuesAt(object, path);
-    if (!value) return '';
-    values.push(value);
-  }
-  return values.join('\n');
 }
 
 /** Messages name a namespace, and not each thing in it. */

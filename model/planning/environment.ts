@@ -48,7 +48,7 @@ export class Environment {
   readonly policy: Policy;
   readonly history: History;
   readonly controllers: Controllers;
-  readonly cascades = new Cascades(this);
+  readonly cascades: Cascades;
   /** Its namespaces' names, whether or not they still exist. */
   readonly names: Set<string>;
   /** Its objects, namespaces included. */
@@ -70,6 +70,7 @@ export class Environment {
     this.policy = policy;
     this.history = history;
     this.controllers = new Controllers(inventory, new Catalogue(policy.config.controllers));
+    this.cascades = new Cascades(this);
     this.names = new Set([
       ...namespacesStillOurs(spec, scope, inventory),
       ...this.#namespacesTakenAlong(),

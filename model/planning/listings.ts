@@ -23,7 +23,9 @@ import { mentionsBy } from '../kubernetes/mentions.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import { CASCADES } from '../operators/cascades.ts';
-import { meets } from '../operators/field-paths.ts';
+import { EXTERNAL_RESOURCES } from '../operators/external-resources.ts';
+import { isOfType, meets } from '../operators/field-paths.ts';
+import { USES } from '../operators/uses.ts';
 import type { Environment } from './environment.ts';
 import { globalIdsOf } from './external-ids.ts';
 import { involvedManagers } from './involvement.ts';
@@ -49,9 +51,15 @@ const ALWAYS_IN_FULL = new Set([
 const SEARCHED_IN_FULL = new Set([
   ROLE_BINDING,
   'CronJob.batch',
+  'PersistentVolumeClaim',
   ...SERVER_TYPES,
   ...EXPOSURE_TYPES,
 ]);
+
+const IN_OPERATOR_TABLES = [
+  ...[...CASCADES, ...USES].flatMap(({ from }) => from),
+  ...EXTERNAL_RESOURCES.flatMap(({ types }) => types),
+].filter((type) => /[a-z]/.test(type));
 
 /** For every other kind, a listing of metadata comes first. */
 export function isAlwaysReadInFull({ type }: ApiKind): boolean {
@@ -65,7 +73,12 @@ export function isSearchedInFull({ type }: ApiKind): boolean {
 
 /** Whether its spec or status matters: what it uses, or why it is stuck. */
 export function needsBody(object: KubeObject): boolean {
-  return isCustom(object) && (hasControllerFinalizer(object) || !!keepSettingInMetadata(object));
+  return (
+    isCustom(object) &&
+    (hasControllerFinalizer(object) ||
+      !!keepSettingInMetadata(object) ||
+      isOfType(object, IN_OPERATOR_TABLES))
+  );
 }
 
 /** The types to read in full across the cluster. */
@@ -85,7 +98,7 @@ export function typesWanted(env: Environment): string[] {
     wanted.push('Service');
   if (env.spec.deleteCluster) return wanted;
 
-  const dependents = members.flatMap((member) => env.cascades.from(member));
+  const dependents = env.cascades.all;
   const related = [
     ...backedByEnvironment(env),
     ...dependents.map(({ object }) => object),
@@ -119,7 +132,7 @@ function namesEnvironment(object: KubeObject, env: Environment): boolean {
 /** The environment's namespaces, and the others in which its deletion would delete something. */
 export function namespacesWanted(env: Environment): string[] {
   if (env.spec.deleteCluster) return [];
-  const dependents = env.members.flatMap((member) => env.cascades.from(member));
+  const dependents = env.cascades.all;
   const reached = dependents.map(({ object }) => object);
   return [
     ...env.names,

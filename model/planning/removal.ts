@@ -99,10 +99,14 @@ function planVolume(volume: KubeObject, draft: Draft): void {
   }
   // Without such a finalizer, deleting the volume before its provisioner has acted strands the disk.
   const guarded = volume.finalizers.some((name) => PROVISIONER_FINALIZERS.includes(name));
-  const provisioner = volume.annotations['pv.kubernetes.io/provisioned-by'];
+  const provisioner =
+    volume.annotations['pv.kubernetes.io/provisioned-by'] ?? textAt(volume, 'spec.csi.driver');
   const phase = textAt(volume, 'status.phase');
   if (!provisioner || guarded || (phase !== 'Bound' && phase !== 'Released')) return;
-  const since = Date.parse(textAt(volume, 'status.lastPhaseTransitionTime') ?? volume.createdAt);
+  const releasedAt = textAt(volume, 'status.lastPhaseTransitionTime');
+  const since = releasedAt
+    ? Date.parse(releasedAt)
+    : (draft.env.scope.deployed?.at ?? Date.parse(volume.createdAt));
   task.notBefore = {
     at: (phase === 'Released' ? since : draft.env.inventory.now) + draft.env.finalizerTimeoutMs,
     reason: `${provisioner} to delete ${describe(volume)} and its disk`,

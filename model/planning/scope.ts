@@ -28,7 +28,7 @@ export function resolveScope(spec: Spec, inventory: Inventory): Scope {
   const found = new Set([
     ...inventory.ofType('Namespace').filter(({ name }) => named.includes(name)),
     ...selectedBy(spec, inventory).filter(
-      (object) => object.type !== 'Namespace' || !otherClaimOnNamespace(object, spec),
+      (object) => object.type !== 'Namespace' || !otherClaimOnNamespace(object, spec, inventory),
     ),
   ]);
   // An owner reference is proof too, except that a namespace must be named or selected itself.

@@ -1,6 +1,6 @@
 // What a teardown leaves that its reader might expect to go, and what it cannot see.
 import { APPLICATION, APPLICATION_SET, trackingApplication } from '../gitops/managers.ts';
-import { CLUSTER_ROLE_BINDING, ROLE_BINDING } from '../kubernetes/kinds.ts';
+import { CLUSTER_ROLE_BINDING, isCustom, ROLE_BINDING } from '../kubernetes/kinds.ts';
 import { mentionsBy } from '../kubernetes/mentions.ts';
 import { helmReleaseOf, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
@@ -54,6 +54,11 @@ function tieOf(object: KubeObject, going: Set<string>, env: Environment): string
   const home = homesOf(object).find(({ namespace }) => names.has(namespace));
   if (home)
     return `It was made for the namespace ${home.namespace}, but nothing deletes it with that namespace.`;
+
+  const isOurNamespace = (other: KubeObject) => other.type === 'Namespace' && going.has(other.name);
+  const managed = isCustom(object) ? env.cascades.linkedTo(object).find(isOurNamespace) : undefined;
+  if (managed)
+    return `It stands for ${describe(managed)}, and its controller may create that again.`;
 
   const owner = object.owners.flatMap(
     ({ uid }) => (env.hasUid(uid) ? inventory.get(uid) : history.toDelete.get(uid)) ?? [],

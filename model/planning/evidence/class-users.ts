@@ -26,9 +26,11 @@ import {
   type Webhook,
 } from '../../kubernetes/webhooks.ts';
 import { podLabelsOf, serversIn } from '../../kubernetes/workloads.ts';
+import { valuesAt } from '../../operators/field-paths.ts';
 import { matchesSelector } from '../../selector.ts';
 import type { Environment } from '../environment.ts';
 
+const GATEWAY = 'Gateway.gateway.networking.k8s.io';
 const GATEWAY_CLASS = 'GatewayClass.gateway.networking.k8s.io';
 const inPods = (name: string) => ({
   types: WORKLOAD_TYPES,
@@ -39,7 +41,10 @@ const inPods = (name: string) => ({
 
 /** For each kind of class: the types that can use one, and the fields in which they name it. */
 const CLASSES: Record<string, { types: string[]; paths: string[] }> = {
-  [INGRESS_CLASS]: { types: [INGRESS], paths: ['spec.ingressClassName'] },
+  [INGRESS_CLASS]: {
+    types: [INGRESS],
+    paths: ['spec.ingressClassName', 'annotation:kubernetes.io/ingress.class'],
+  },
   'IngressClassParams.elbv2.k8s.aws': { types: [INGRESS_CLASS], paths: ['spec.parameters.name'] },
   [STORAGE_CLASS]: {
     types: ['PersistentVolumeClaim', 'PersistentVolume'],
@@ -52,7 +57,7 @@ const CLASSES: Record<string, { types: string[]; paths: string[] }> = {
   'PriorityClass.scheduling.k8s.io': inPods('priorityClassName'),
   'RuntimeClass.node.k8s.io': inPods('runtimeClassName'),
   [GATEWAY_CLASS]: {
-    types: ['Gateway.gateway.networking.k8s.io'],
+    types: [GATEWAY],
     paths: ['spec.gatewayClassName'],
   },
   'VolumeSnapshotClass.snapshot.storage.k8s.io': {
@@ -60,12 +65,12 @@ const CLASSES: Record<string, { types: string[]; paths: string[] }> = {
     paths: ['spec.volumeSnapshotClassName'],
   },
   'ClusterIssuer.cert-manager.io': {
-    types: ['Certificate.cert-manager.io'],
-    paths: ['spec.issuerRef.name'],
+    types: ['Certificate.cert-manager.io', INGRESS, GATEWAY],
+    paths: ['spec.issuerRef.name', 'annotation:cert-manager.io/cluster-issuer'],
   },
   'ClusterSecretStore.external-secrets.io': {
-    types: ['ExternalSecret.external-secrets.io'],
-    paths: ['spec.secretStoreRef.name'],
+    types: ['ExternalSecret.external-secrets.io', 'PushSecret.external-secrets.io'],
+    paths: ['spec.secretStoreRef.name', 'spec.secretStoreRefs.name'],
   },
   [CLUSTER_ROLE]: { types: [ROLE_BINDING, CLUSTER_ROLE_BINDING], paths: ['roleRef.name'] },
 };
@@ -116,7 +121,9 @@ const naming = new WeakMap<Environment, Map<KubeObject, { user: KubeObject }[]>>
 function outsidersThatName(object: KubeObject, env: Environment): KubeObject[] {
   let known = naming.get(env);
   if (!known) {
-    const referencesOf = referencesAmong(env.members.filter(isNamedByRelatives));
+    const referencesOf = referencesAmong(
+      [...env.members, ...env.cascades.all.map((each) => each.object)].filter(isNamedByRelatives),
+    );
     const references = env.inventory.all
       .filter((user) => isCustom(user) && !env.has(user))
       .flatMap((user) => referencesOf(user).map((reference) => ({ ...reference, user })))
@@ -172,13 +179,14 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
     );
   }
   const paths = CLASSES[object.type]?.paths ?? [];
-  return candidates.filter(
-    (user) =>
-      textAt(user, 'roleRef.kind') !== 'Role' &&
-      (paths.some((path) => textAt(user, path) === object.name) ||
-        (object.type === INGRESS_CLASS &&
-          user.annotations['kubernetes.io/ingress.class'] === object.name)),
-  );
+  return candidates.filter((user) => paths.some((path) => namesAt(user, path, object)));
+}
+
+/** A `kind` beside the name can mean the namespaced kind instead, such as Issuer or Role. */
+function namesAt(user: KubeObject, path: string, { kind, name }: KubeObject): boolean {
+  if (!valuesAt(user, path).includes(name)) return false;
+  const kinds = path.endsWith('.name') ? valuesAt(user, path.replace(/name$/, 'kind')) : [];
+  return kinds.length === 0 || kinds.includes(kind);
 }
 
 function isOwnedFromInside({ owners }: KubeObject, { history, inventory, names }: Environment) {

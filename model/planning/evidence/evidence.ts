@@ -9,4 +9,6 @@ export interface Evidence {
   /** `broken`: it loses something that it uses. `deleted`: it, or what it stands for, goes too. */
   harm: 'broken' | 'deleted';
   reason: string;
+  /** It counts even if the other object goes too, because its external resource was meant to stay. */
+  outlives?: boolean;
 }

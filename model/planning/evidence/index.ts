@@ -1,7 +1,9 @@
 // The one place that asks, of everything that would go, who else depends on it.
 import type { KubeObject } from '../../kubernetes/object.ts';
+import { USES } from '../../operators/uses.ts';
 import { describe } from '../../resource.ts';
 import type { Environment } from '../environment.ts';
+import { Links } from '../links.ts';
 import { usersOf } from './class-users.ts';
 import type { Evidence } from './evidence.ts';
 import { namedByOutsiders } from './named-by-outsiders.ts';
@@ -21,20 +23,36 @@ const usedAsClass: Check = (candidates, env) =>
     })),
   );
 
-const takesOthersAlong: Check = (_, env) =>
-  env.members.flatMap((member) =>
-    env.cascades
-      .from(member)
-      .filter(({ own }) => !own)
-      .map(({ object, source, reason }) => ({
-        object: source,
-        other: object,
-        harm: 'deleted' as const,
-        reason,
-      })),
+const usedThroughOperator: Check = (candidates, env) => {
+  const links = new Links(USES, env.inventory);
+  return candidates.flatMap((object) =>
+    links.from(object).map(({ object: other, entry }) => ({
+      object,
+      other,
+      harm: 'broken' as const,
+      reason: `${describe(other)} uses ${describe(object)}, through ${entry.controller}.`,
+    })),
   );
+};
 
-const CHECKS = [takesOthersAlong, sameResource, usedAsClass, usedAsParameter, namedByOutsiders];
+const takesOthersAlong: Check = (_, env) =>
+  env.cascades.all
+    .filter(({ own }) => !own)
+    .map(({ object, source, reason }) => ({
+      object: source,
+      other: object,
+      harm: 'deleted' as const,
+      reason,
+    }));
+
+const CHECKS = [
+  takesOthersAlong,
+  sameResource,
+  usedAsClass,
+  usedAsParameter,
+  usedThroughOperator,
+  namedByOutsiders,
+];
 /** When the whole cluster goes, nothing is outside, but a kept disk is still kept. */
 const WHOLE_CLUSTER_CHECKS = [sameResource];
 
@@ -50,7 +68,7 @@ export function evidenceAgainst(member: KubeObject, env: Environment): Evidence[
 }
 
 function gather(env: Environment): Evidence[] {
-  const dependents = env.members.flatMap((member) => env.cascades.from(member));
+  const dependents = env.cascades.all;
   const candidates = [...new Set([...env.members, ...dependents.map(({ object }) => object)])];
   const own = new Set(dependents.filter((each) => each.own).map(({ object }) => object));
   return (env.spec.deleteCluster ? WHOLE_CLUSTER_CHECKS : CHECKS)

@@ -74,8 +74,13 @@ export function keptByManagers(env: Environment): Map<KubeObject, ManagerSetting
     const { object, remote, deployed } = manager;
     const setting = remote ? undefined : settingOf(object, env);
     if (!setting) return [];
+    // Argo CD can track by this label. Helm sets it too, so it is good only for keeping.
+    const labelled = env.inventory
+      .inNamespace(object.type === APPLICATION ? (manager.targetNamespace ?? '') : '')
+      .filter(({ labels }) => labels['app.kubernetes.io/instance'] === object.name);
     return deployed
       .flatMap(({ type, namespace, name }) => env.inventory.find(type, namespace, name) ?? [])
+      .concat(labelled)
       .filter((item) => env.has(item))
       .filter((item) => !(setting.setting.startsWith('Delete=') && argoDeleteOption(item)))
       .map((item) => [item, { ...setting, manager: object }] as const);

@@ -9,7 +9,7 @@ import { isOfType } from '../../operators/field-paths.ts';
 import { OBSERVER_TYPES, RECORD_TYPES } from '../../operators/observers.ts';
 import { describe } from '../../resource.ts';
 import type { Environment } from '../environment.ts';
-import { canonicalId, globalIdsOf, isGlobalId } from '../external-ids.ts';
+import { canonicalId, externalIdsOf, globalIdsOf, isGlobalId } from '../external-ids.ts';
 import { involvedManagers } from '../involvement.ts';
 import { typesThatUse, usersOf } from './class-users.ts';
 import type { Evidence } from './evidence.ts';
@@ -66,6 +66,11 @@ export function namedByOutsiders(candidates: KubeObject[], env: Environment): Ev
       .flatMap((object) => globalIdsOf(object).map((id) => [id, object] as const)),
   );
 
+  const byExternalName = Map.groupBy(
+    candidates.flatMap((object) => externalIdsOf(object).map((id) => ({ id, object }))),
+    ({ id }) => id,
+  );
+
   return activeOutsiders(env).flatMap((other) => {
     if (NO_USERS.includes(other.type) || managers.has(other)) return [];
     const { objects, texts } = mentionsBy(other);
@@ -83,11 +88,21 @@ export function namedByOutsiders(candidates: KubeObject[], env: Environment): Ev
         return object ? [{ object, path }] : [];
       });
     });
+    // Config Connector's references can name the cloud resource in place of its object.
+    const byReference = (byExternalName.size > 0 ? texts : [])
+      .filter(({ path }) => path.endsWith('Ref.external'))
+      .flatMap(({ text, path }) =>
+        (byExternalName.get(text) ?? [])
+          .filter(({ object }) => kindFit(path.replace(/\.external$/, ''), object.kind) > 0)
+          .map(({ object }) => ({ object, path })),
+      );
     // An object that holds the same id is a second manager, which another check reports.
     const held = byExternalId.length > 0 ? globalIdsOf(other).map((id) => byId.get(id)) : [];
-    const used = [...named, ...byExternalId.filter(({ object }) => !held.includes(object))].filter(
-      ({ object }) => !object.owners.some(({ uid }) => uid === other.uid),
-    );
+    const used = [
+      ...named,
+      ...byReference,
+      ...byExternalId.filter(({ object }) => !held.includes(object)),
+    ].filter(({ object }) => !object.owners.some(({ uid }) => uid === other.uid));
     if (used.length === 0 || !needsWhatItNames(other, env)) return [];
     return [...Map.groupBy(used, ({ object }) => object)].map(([object, [first]]) => ({
       object,

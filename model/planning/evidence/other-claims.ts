@@ -1,7 +1,7 @@
 // An object's own labels and annotations can give it to someone else. That outweighs a selector.
-import { readManagers, type Deployed } from '../../gitops/managers.ts';
+import { APPLICATION, readManagers, type Deployed } from '../../gitops/managers.ts';
 import type { Inventory } from '../../kubernetes/inventory.ts';
-import { helmReleaseOf, type KubeObject } from '../../kubernetes/object.ts';
+import { helmReleaseOf, listAt, type KubeObject } from '../../kubernetes/object.ts';
 import { describe } from '../../resource.ts';
 import { matchesSelector, parseSelector } from '../../selector.ts';
 import { namedNamespaces, type Spec } from '../../spec.ts';
@@ -14,17 +14,21 @@ interface Claimant {
   policy: { server?: string };
 }
 
+type Release = NonNullable<ReturnType<typeof helmReleaseOf>>;
+
 const SO = 'so it is not part of the environment, although the selector matches it.';
 
 export function otherClaimOn(object: KubeObject, env: Claimant): string | undefined {
   const { spec, names, inventory } = env;
   if (object.type === 'Namespace')
-    return isSelected(object, spec) ? otherClaimOnNamespace(object, spec) : undefined;
+    return isSelected(object, spec) ? otherClaimOnNamespace(object, spec, inventory) : undefined;
 
   const release = helmReleaseOf(object);
-  // A pipeline may keep every preview's release in a namespace of its own, under the preview's name.
-  if (release && !names.has(release.namespace))
-    return names.has(release.name) || release.name === spec.name ? undefined : byRelease(release);
+  // A pipeline may keep each preview's release in a namespace of its own, under the preview's name.
+  if (release && !names.has(release.namespace)) {
+    const isOurs = names.has(release.name) && madeOneOf(release, [...names], inventory);
+    return isOurs ? undefined : byRelease(release);
+  }
   const home = homesOf(object).find(
     ({ namespace }) => !names.has(namespace) && inventory.find('Namespace', undefined, namespace),
   );
@@ -35,21 +39,35 @@ export function otherClaimOn(object: KubeObject, env: Claimant): string | undefi
 }
 
 /** Where a spec names its namespaces, a selector adds none that another release has made. */
-export function otherClaimOnNamespace(namespace: KubeObject, spec: Spec): string | undefined {
-  const ours = [spec.name, ...namedNamespaces(spec)];
+export function otherClaimOnNamespace(
+  namespace: KubeObject,
+  spec: Spec,
+  inventory: Inventory,
+): string | undefined {
+  const named = namedNamespaces(spec);
   const release = helmReleaseOf(namespace);
   const isOthers =
     release &&
-    namedNamespaces(spec).length > 0 &&
-    ![namespace.name, release.namespace, release.name].some((name) => ours.includes(name));
+    named.length > 0 &&
+    !named.includes(namespace.name) &&
+    !named.includes(release.namespace) &&
+    !madeOneOf(release, named, inventory);
   return isOthers ? byRelease(release) : undefined;
+}
+
+function madeOneOf(release: Release, names: string[], inventory: Inventory): boolean {
+  return names.some((namespace) => {
+    const object = inventory.namespaceOf({ namespace });
+    const maker = object && helmReleaseOf(object);
+    return maker?.namespace === release.namespace && maker.name === release.name;
+  });
 }
 
 function isSelected({ labels }: KubeObject, { selector }: Spec): boolean {
   return !!selector && matchesSelector(labels, { matchExpressions: parseSelector(selector) });
 }
 
-function byRelease({ namespace, name }: { namespace: string; name: string }): string {
+function byRelease({ namespace, name }: Release): string {
   return `It belongs to the Helm release ${name} in the namespace ${namespace}, ${SO}`;
 }
 
@@ -64,10 +82,13 @@ function managersOfOthers(env: Claimant): Map<string, KubeObject> {
     new Map(
       readManagers(env.inventory, env.policy.server).flatMap(
         ({ object, remote, deployed, targetNamespace = '' }) => {
+          // Until an Application has a status, only its destination says whom it serves.
+          const unsynced =
+            object.type === APPLICATION && listAt(object, 'status.resources').length === 0;
           const namespaces = deployed.flatMap((item) => namespaceOf(item) ?? []);
           const servesOnlyOthers =
             !remote &&
-            namespaces.length > 0 &&
+            (namespaces.length > 0 || (unsynced && targetNamespace !== '')) &&
             ![object.namespace ?? '', targetNamespace, ...namespaces].some((name) =>
               env.names.has(name),
             );

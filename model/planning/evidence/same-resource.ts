@@ -21,6 +21,8 @@ import type { Evidence } from './evidence.ts';
 const PARENT_FIELD =
   /(instance|cluster|server|host|owner|connection|database|keyRing|dataset|api)(Ref|Reference|Name)?(\.from)?(\.name)?$/i;
 
+const MOST_PARENTS = 5;
+
 /** `candidates` is everything that could be deleted. */
 export function sameResource(candidates: KubeObject[], env: Environment): Evidence[] {
   const { inventory } = env;
@@ -34,26 +36,21 @@ export function sameResource(candidates: KubeObject[], env: Environment): Eviden
     inventory.all.flatMap((other) => keysOf(other).map((key) => ({ ...key, other }))),
     ({ key }) => key,
   );
-  const local = new Map<KubeObject, boolean>();
-  const isLocal = (object: KubeObject, entry: ExternalResource) => {
-    if (!local.has(object)) local.set(object, hasOwnServer(object, entry, env));
-    return local.get(object);
-  };
-  const differs = (a: KubeObject, b: KubeObject, entry: ExternalResource) =>
-    isElsewhere(a, b, entry, env) ||
-    (entry.mayBeLocal && a.namespace !== b.namespace && isLocal(a, entry) && isLocal(b, entry));
+  const differs = comparer(env);
 
   return deleting.flatMap(({ object, entry }) => {
-    const twins = new Map<KubeObject, string>();
+    const twins = new Map<KubeObject, { id: string; inside?: boolean }>();
     for (const { key, id, global } of keysOf(object, false)) {
       for (const { other, inside } of holders.get(key) ?? []) {
-        if (other === object || twins.has(other) || isRelated(object, other, env)) continue;
+        if (other === object || twins.has(other) || (!inside && isRelated(object, other, env)))
+          continue;
         if (global ? inside || isLike(object, other) : !differs(object, other, entry))
-          twins.set(other, id);
+          twins.set(other, { id, inside });
       }
     }
     const way = entry.toKeep ? ` To delete only the object, ${entry.toKeep} first.` : '';
-    return [...twins].map(([other, id]) => ({
+    return [...twins].map(([other, { id, inside }]) => ({
+      outlives: inside && orphansExternalResource(other, inventory),
       object,
       other,
       harm: 'deleted' as const,
@@ -117,27 +114,59 @@ function isElsewhere(a: KubeObject, b: KubeObject, entry: ExternalResource, env:
   });
 }
 
+/** Returns a function that says whether two objects with one id are shown to mean different things. */
+function comparer(env: Environment) {
+  const servers = new Map<KubeObject, KubeObject | undefined>();
+  const serverOf = (object: KubeObject, entry: ExternalResource) => {
+    if (!servers.has(object)) servers.set(object, localServerOf(object, entry, env));
+    return servers.get(object);
+  };
+  return function differs(
+    a: KubeObject,
+    b: KubeObject,
+    entry: ExternalResource,
+    depth = 0,
+  ): boolean {
+    if (isElsewhere(a, b, entry, env)) return true;
+    if (!entry.mayBeLocal || a.namespace === b.namespace || depth > MOST_PARENTS) return false;
+    const [ours, theirs] = [serverOf(a, entry), serverOf(b, entry)];
+    if (!ours || !theirs) return false;
+    // The two servers may stand for one cloud resource themselves.
+    const parent = externalResourceOf(ours);
+    const sameId = externalIdsOf(ours).some((id) => externalIdsOf(theirs).includes(id));
+    return !parent || !sameId || differs(ours, theirs, parent, depth + 1);
+  };
+}
+
 /** Every preview may have a database `app` or a topic `orders`, each on a server of its own. */
-function hasOwnServer(object: KubeObject, entry: ExternalResource, env: Environment): boolean {
+function localServerOf(
+  object: KubeObject,
+  entry: ExternalResource,
+  env: Environment,
+): KubeObject | undefined {
   const { inventory, controllers } = env;
   const { namespace } = object;
-  if (!namespace) return false;
+  if (!namespace) return undefined;
   const servers = inventory
     .inNamespace(namespace)
     .filter((other) => other.type !== object.type && (isCustom(other) || other.type === 'Service'))
     // Credentials are no server: two sets of them can reach one account.
     .filter(({ kind }) => !/(Config|Store|Credentials?|Identity)$/.test(kind));
   const names = (entry.scope ?? []).flatMap((path) => valuesAt(object, path));
-  if (servers.some(({ name }) => names.includes(name) && name !== namespace)) return true;
-  if (referencesAmong(servers)(object).some(({ path }) => PARENT_FIELD.test(path))) return true;
-  if (entry !== CONVENTIONAL) return false;
-  const workloads = [
+  const isUnknown = entry === CONVENTIONAL;
+  const named =
+    servers.find(({ name }) => names.includes(name) && name !== namespace) ??
+    referencesAmong(servers)(object).find(
+      ({ path, certain, target }) =>
+        PARENT_FIELD.test(path) || (isUnknown && certain && target.group === object.group),
+    )?.target;
+  if (named || !isUnknown) return named;
+  return [
     ...inventory.childrenOf(object).filter(({ type }) => WORKLOAD_TYPES.includes(type)),
     ...controllerFinalizers(object).flatMap(
       (finalizer) => controllers.identify(object, finalizer).workloads,
     ),
-  ];
-  return workloads.some((workload) => workload.namespace === namespace);
+  ].find((workload) => workload.namespace === namespace);
 }
 
 /** A volume's own name says little. */

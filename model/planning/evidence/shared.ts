@@ -24,7 +24,12 @@ export function planShared(draft: Draft, toDelete: KubeObject[]): void {
     for (const evidence of evidenceAgainst(member, env)) {
       const { object, other, harm, reason } = evidence;
       const goesWithIt = dependents.has(other);
-      if (going.has(other) || seen.has(evidence) || (goesWithIt && harm === 'broken')) continue;
+      if (
+        (going.has(other) && !evidence.outlives) ||
+        seen.has(evidence) ||
+        (goesWithIt && harm === 'broken')
+      )
+        continue;
       // A drain leaves members in place, and takes from them only what it was asked to.
       if (env.has(other) && harm === 'broken') continue;
       seen.add(evidence);

@@ -236,8 +236,10 @@ describe('what a selector matches', () => {
     expect(judge(make('pr-1'), SELECTING).toDelete).toContain('ClusterRole app');
   });
 
-  test("goes if a release elsewhere has the environment's name", () => {
-    expect(judge([role(release('ci', 'pr-1'))], SELECTING).toDelete).toContain('ClusterRole app');
+  test("goes if a release elsewhere has the environment's name, and made its namespace", () => {
+    const made = [role(release('ci', 'pr-1')), namespace('pr-1', release('ci', 'pr-1'))];
+    expect(judge(made, SELECTING).toDelete).toContain('ClusterRole app');
+    expect(judge([made[0]], SELECTING).toDelete).not.toContain('ClusterRole app');
   });
 
   test("stays if it is a neighbour's namespace, made by another release", () => {
