@@ -172,6 +172,8 @@ test.concurrent(
     await world.admin.patch(secret('edited/login'), { stringData: { password: 'rotated' } });
     await world.admin.delete(swapped);
     await world.admin.create({ ...configMap('edited/swapped'), ...greeting('replaced') });
+    const status = { loadBalancer: { ingress: [{ hostname: 'new.example.com' }] } };
+    await world.admin.patch(ingress('edited/docs', host), { status }, 'status');
     await site.zone.publish(host, 'new.example.com', 'ingress/edited/docs');
     await finish();
 
