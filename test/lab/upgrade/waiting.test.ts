@@ -66,6 +66,8 @@ async function replayResults(temporal, address) {
   const worker = await Worker.create({
     connection: native,
     taskQueue: 'unwind',
+    // Otherwise Temporal goes on sending it this workflow's queries for a while after it has stopped.
+    maxCachedWorkflows: 0,
     workflowBundle: { codePath: join(process.env.UNWIND_LAB_DIST, 'workflow-bundle.js') },
     activities: {
       planTeardown: next,
@@ -101,6 +103,7 @@ test('a teardown that 0.1.0 left waiting for approval finishes on this worker', 
   expect(await world.admin.intact(namespace('waiting'))).toBe(true);
 
   await fleet.start('worker 1');
+  await world.until(request.id, ({ message }) => !message.includes('No worker'));
   await world.decide(request.id, { id: 'ap-fbdbd69305' });
 
   await world.expectGone(await world.ended(request.id));
