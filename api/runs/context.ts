@@ -46,10 +46,7 @@ export async function findRequest<K extends RunKind>(
 }
 
 /** The archive's copy or else Temporal's. Throws DamagedDocument if the only copy is damaged. */
-export async function requestById(
-  context: ApiContext,
-  id: string,
-): Promise<RunRequest | undefined> {
+async function requestById(context: ApiContext, id: string): Promise<RunRequest | undefined> {
   const inTemporal = () =>
     within(context, CALL_TIMEOUT_MS, () => requestInTemporal(context.temporal, id));
   try {

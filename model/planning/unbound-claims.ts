@@ -31,7 +31,7 @@ export function unboundClaims(
   return [...live, ...gone];
 }
 
-export function isUnboundClaim(object: KubeObject): boolean {
+function isUnboundClaim(object: KubeObject): boolean {
   return object.type === CLAIM && textAt(object, 'status.phase') !== 'Bound';
 }
 

@@ -32,7 +32,7 @@ export function backendOf(
 }
 
 /** The findings on the frontend NLB and target groups that lead to this ALB. */
-export function frontendsOf(
+function frontendsOf(
   alb: AwsItem,
   parts: AwsItem[],
   findings: CloudFinding[],

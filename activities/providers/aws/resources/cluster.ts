@@ -116,7 +116,7 @@ export function replacement(
   return finding('Cluster', cluster, { decision: 'refuse', reason }, context);
 }
 
-export function decideEks(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
+function decideEks(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
   const { cluster, nodeGroups, fargateProfiles } = inventory;
   if (!cluster || !context.scope.wholeCluster) return [];
   const parts = [

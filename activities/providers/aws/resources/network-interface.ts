@@ -77,7 +77,7 @@ export async function readInterfaces({ aws, options }: AwsCall, filter: string, 
   }));
 }
 
-export const CNI_INSTANCE_TAG = 'node.k8s.amazonaws.com/instance_id';
+const CNI_INSTANCE_TAG = 'node.k8s.amazonaws.com/instance_id';
 const CNI_CLUSTER_TAG = 'cluster.k8s.amazonaws.com/name';
 
 function decideInterface(

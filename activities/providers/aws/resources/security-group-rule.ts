@@ -72,17 +72,13 @@ function permissionFor({ protocol, fromPort, toPort, peerType, peer }: GroupRule
   return { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort, ...peers[peerType] };
 }
 
-export function ruleId(groupId: string, rule: GroupRule): string {
+function ruleId(groupId: string, rule: GroupRule): string {
   const { direction, protocol, fromPort = 0, toPort = 0, peer } = rule;
   return [groupId, direction, protocol, fromPort, toPort, peer].join('_');
 }
 
 /** Returns `earlier` with the rules added, and each security group ordered after its rules. */
-export function withGroupRules(
-  inventory: AwsInventory,
-  context: AwsRuleContext,
-  earlier: CloudFinding[],
-) {
+function withGroupRules(inventory: AwsInventory, context: AwsRuleContext, earlier: CloudFinding[]) {
   const found = new Map(earlier.map((it) => [it.resource.uid, it]));
   const rules = inventory.securityGroups.flatMap((holder) =>
     holder.rules.flatMap((rule) => {

@@ -109,7 +109,7 @@ function rulesFrom(direction: GroupRule['direction'], permissions: IpPermission[
 }
 
 /** `earlier` holds the findings on load balancers. */
-export function decideSecurityGroups(
+function decideSecurityGroups(
   inventory: AwsInventory,
   context: AwsRuleContext,
   earlier: CloudFinding[],

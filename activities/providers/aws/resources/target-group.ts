@@ -133,7 +133,7 @@ function decideFrontend(
 }
 
 /** `earlier` holds the findings on load balancers and their rules. */
-export function decideTargetGroups(
+function decideTargetGroups(
   inventory: AwsInventory,
   context: AwsRuleContext,
   earlier: CloudFinding[],

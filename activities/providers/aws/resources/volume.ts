@@ -91,11 +91,11 @@ export const CLAIM_NAMESPACE_TAG = 'kubernetes.io/created-for/pvc/namespace';
 export const VOLUME_NAME_TAGS = ['CSIVolumeName', 'kubernetes.io/created-for/pv/name'];
 
 /** The in-tree driver writes a handle as `aws://<zone>/<id>`. */
-export function ebsVolumeId({ handle }: Volume): string | undefined {
+function ebsVolumeId({ handle }: Volume): string | undefined {
   return /^(?:aws:\/\/[^/]*\/)?(vol-[0-9a-f]+)$/.exec(handle)?.[1];
 }
 
-export function decideVolumes(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
+function decideVolumes(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
   return inventory.volumes.flatMap((disk) => {
     const volumes = context.scope.volumes.filter((volume) => ebsVolumeId(volume) === disk.id);
     const decided = volumes.length > 0 ? byVolumes(disk, volumes, context) : byTags(disk, context);

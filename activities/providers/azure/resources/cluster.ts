@@ -124,7 +124,7 @@ export function clusterResource(context: AzureRuleContext, cluster: AksCluster) 
 }
 
 /** `parts` are the other types' findings. It returns those that still hold, and its own. */
-export function wholeClusterFindings(
+function wholeClusterFindings(
   context: AzureRuleContext,
   whole: WholeCluster,
   parts: CloudFinding[],

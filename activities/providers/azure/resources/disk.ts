@@ -59,17 +59,13 @@ export const disk: AzureResourceType = {
 };
 
 /** What holds the disk: a machine, or an export or upload that is under way. */
-export function diskHolder({
-  managedBy,
-  managedByExtended,
-  properties,
-}: ManagedDisk): string | undefined {
+function diskHolder({ managedBy, managedByExtended, properties }: ManagedDisk): string | undefined {
   const { diskState = 'Unattached' } = properties;
   const idle = ['Unattached', 'ReadyToUpload'].includes(diskState);
   return managedBy || managedByExtended?.[0] || (idle ? undefined : `its state, ${diskState}`);
 }
 
-export function diskFindings(context: AzureRuleContext, disks: ManagedDisk[]): CloudFinding[] {
+function diskFindings(context: AzureRuleContext, disks: ManagedDisk[]): CloudFinding[] {
   return disks.flatMap((disk): CloudFinding[] => {
     const decided =
       byVolume(context, disk) ??

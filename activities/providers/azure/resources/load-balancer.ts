@@ -126,7 +126,7 @@ async function takeOff(arm: Arm, id: string, finding: CloudFinding): Promise<Wri
 /** The prefixes whose parts go, each with its Services where their names are known. */
 type Going = Map<string, Named[]>;
 
-export function balancerFindings(context: AzureRuleContext, network: Network): CloudFinding[] {
+function balancerFindings(context: AzureRuleContext, network: Network): CloudFinding[] {
   return network.balancers.flatMap((balancer) => {
     const going = goingPrefixes(context, network, balancer);
     const findings = [

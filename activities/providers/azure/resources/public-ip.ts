@@ -133,7 +133,7 @@ export function decideIp(
 }
 
 /** `frontends` are the findings on the load balancers. */
-export function ipFindings(context: AzureRuleContext, network: Network, frontends: CloudFinding[]) {
+function ipFindings(context: AzureRuleContext, network: Network, frontends: CloudFinding[]) {
   return network.ips.flatMap((ip): CloudFinding[] => {
     const decided = decideIp(context, ip, network);
     if (!decided) return [];
