@@ -7,6 +7,7 @@ const shared = {
 export default {
   // Lab tests spend most of their time waiting on real controllers, so more workers than cores pay.
   maxWorkers: 3,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   testTimeout: 180_000,
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
