@@ -11,6 +11,8 @@ const LIMITS_MS = {
   objects: [2 * SECOND, 30 * SECOND],
   /** The namespace controller takes five seconds to begin, so an earlier listing would show nothing. */
   namespaces: [10 * SECOND, 30 * SECOND],
+  /** A busy namespace controller takes longer, and the watch ends this wait as soon as it is done. */
+  'namespaces-just-deleted': [20 * SECOND, 20 * SECOND],
   'failed-write': [500, 500],
   approval: [2 * SECOND, HOUR],
   'cluster-outage': [SECOND, 30 * SECOND],

@@ -26,6 +26,7 @@ export interface Wait {
 
 export type WaitFor = WaitReason & Omit<Wait, 'ms'>;
 
+const LONG_TIMEOUT_MS = 60_000;
 const MOST_WATCHED = 50;
 const MOST_WATCHES = 8;
 /** How long something that puts the environment back gets to show itself before the final check. */
@@ -51,8 +52,11 @@ export function waitForProgress(
   const onlyNamespaces = awaited.length > 0 && awaited.every(({ type }) => type === 'Namespace');
   const recreation = ledger.deletions.anyCameBack || ledger.applied('edit').length > 0;
   const isLast = awaited.length >= plan.tasks.length && !env.spec.deleteCluster;
+  // A short finalizerTimeout asks for an early diagnosis.
+  const canWait = deleted.length > 0 && env.finalizerTimeoutMs >= LONG_TIMEOUT_MS;
+  const namespaces = canWait ? 'namespaces-just-deleted' : 'namespaces';
   return {
-    cause: results.length > done.size ? 'failed-write' : onlyNamespaces ? 'namespaces' : 'objects',
+    cause: results.length > done.size ? 'failed-write' : onlyNamespaces ? namespaces : 'objects',
     stalledMs: clock - ledger.lastProgressAt,
     deadlineMs: next.wakeInMs,
     watch: toWatch(awaited),
