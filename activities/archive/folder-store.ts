@@ -1,7 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, readdir, readFile, rename, rm, unlink, writeFile } from 'node:fs/promises';
+import { readFile as readFileCallback } from 'node:fs';
+import { link, mkdir, readdir, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { checkKey, type ListOptions, type Store } from './store.ts';
+
+// The promises API's own costs about twice as much, and every step reads a dozen documents.
+const readFile = promisify(readFileCallback);
 
 /** An archive in a folder that only its owner can read. */
 export class FolderStore implements Store {

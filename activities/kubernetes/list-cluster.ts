@@ -1,5 +1,6 @@
 // Lists a cluster: the environment's objects first, then what planning asks about the rest.
 import { Refused } from '../../model/errors.ts';
+import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { Environment, type History, type Policy } from '../../model/planning/environment.ts';
@@ -71,7 +72,10 @@ export async function listCluster(
     throw new Refused('Unwind is not allowed to list namespaces.');
 
   const scope = options.scope ?? resolveScope(spec, inventory);
-  const view = () => new Environment(spec, scope, inventory, policy, history);
+  const view = untilChanged(
+    inventory,
+    () => new Environment(spec, scope, inventory, policy, history),
+  );
   const outline = view();
   const names = [...outline.names];
   const search = new Search(reader, outline.names);
@@ -96,6 +100,8 @@ export async function listCluster(
     readEach(reader, definitionsWanted(env, search.triedEverything)),
   ]);
   env = await readSurroundings(reader, search, view, names);
+  // A controller's state is worked out once, with the age of its Lease.
+  inventory.now = api.now;
   await readControllerEvidence(reader, env);
   if (!spec.deleteCluster) await confirmNamespaces(reader, names);
   inventory.now = api.now;
@@ -103,6 +109,16 @@ export async function listCluster(
   if (!options.scope && requestedAt)
     scope.deployed = deployedIn(env, Date.parse(requestedAt) + api.now - Date.now());
   return env;
+}
+
+/** An environment remembers what it has worked out, so it serves only until the inventory changes. */
+function untilChanged(inventory: Inventory, make: () => Environment): () => Environment {
+  let last: { state: string; env: Environment } | undefined;
+  return () => {
+    const state = [inventory.version, inventory.readInFull.size, inventory.gaps.length].join();
+    if (last?.state !== state) last = { state, env: make() };
+    return last.env;
+  };
 }
 
 async function readContents(
@@ -190,7 +206,7 @@ async function readSurroundings(
   let searched = inventory.searchedEverywhere;
   for (;;) {
     const env = view();
-    if (search.addRelevant(couldDependOn(env))) continue;
+    if (search.addRelevant(env)) continue;
     const types = new Set(typesWanted(env)).difference(triedTypes);
     const kinds = inventory.kinds.filter(({ type }) => types.has(type));
     const others = [...new Set(namespacesWanted(env)).difference(triedNames)].filter((namespace) =>

@@ -4,7 +4,12 @@ import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { isOfType } from '../../model/operators/field-paths.ts';
 import { RECORD_TYPES } from '../../model/operators/observers.ts';
-import { isAlwaysReadInFull, isSearchedInFull } from '../../model/planning/listings.ts';
+import type { Environment } from '../../model/planning/environment.ts';
+import {
+  couldDependOn,
+  isAlwaysReadInFull,
+  isSearchedInFull,
+} from '../../model/planning/listings.ts';
 import { shorten } from '../../model/text.ts';
 import { KubeError } from './api.ts';
 import { list, TooMany } from './read.ts';
@@ -46,7 +51,9 @@ export class Search {
   }
 
   /** Moves what matters among the other namespaces' objects into the inventory. True if any did. */
-  addRelevant(matters: (object: KubeObject) => boolean): boolean {
+  addRelevant(env: Environment): boolean {
+    if (this.#unsorted.length === 0) return false;
+    const matters = couldDependOn(env);
     const { yes = [], no = [] } = Object.groupBy(this.#unsorted, (object) =>
       matters(object) ? 'yes' : 'no',
     );

@@ -45,6 +45,9 @@ export class Inventory {
   /** The answers to dry runs of the writes that are overdue. */
   readonly dryRuns: DryRunResult[] = [];
 
+  /** Goes up whenever an object is added or replaced. */
+  version = 0;
+
   readonly #byUid = new Map<string, KubeObject>();
   #index?: Index;
 
@@ -59,6 +62,7 @@ export class Inventory {
       if (known && !supersedes(object, known)) continue;
       this.#byUid.set(object.uid, object);
       this.#index = undefined;
+      this.version++;
     }
   }
 

@@ -18,6 +18,8 @@ export interface Dependent {
   own: boolean;
 }
 
+const NONE: Dependent[] = [];
+
 export class Cascades {
   readonly #env: Environment;
   readonly #links: Links<Cascade>;
@@ -34,6 +36,11 @@ export class Cascades {
   from(member: KubeObject): Dependent[] {
     const known = this.#dependents.get(member);
     if (known) return known;
+    // Nearly every object takes nothing along.
+    if (this.#env.inventory.childrenOf(member).length + this.linkedTo(member).length === 0) {
+      this.#dependents.set(member, NONE);
+      return NONE;
+    }
     const reached = new Map([[member, true]]);
     const found: Dependent[] = [];
     for (const [source, sourceIsOwn] of reached) {

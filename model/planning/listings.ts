@@ -158,7 +158,8 @@ export function couldDependOn(env: Environment): (object: KubeObject) => boolean
     [...Object.values(object.labels), ...Object.values(object.annotations)].some(
       (value) => namesOurs.test(value) || env.hasUid(value) || ids.has(value),
     ) ||
-    copies.some(({ to, whenTo = {} }) => to.includes(object.type) && meets(object, whenTo));
+    (Object.keys(object.annotations).length > 0 &&
+      copies.some(({ to, whenTo = {} }) => to.includes(object.type) && meets(object, whenTo)));
 }
 
 /** After this long, what the first search found may be out of date. */
