@@ -86,6 +86,15 @@ export function planVolumes(draft: Draft): void {
   }
 }
 
+/** A driver also deletes a volume that a person made. Its attacher's finalizer shows that it runs. */
+function provisionerOf(volume: KubeObject): string | undefined {
+  const attached = volume.finalizers.some((name) => name.startsWith('external-attacher/'));
+  return (
+    volume.annotations['pv.kubernetes.io/provisioned-by'] ??
+    (attached ? textAt(volume, 'spec.csi.driver') : undefined)
+  );
+}
+
 function planVolume(volume: KubeObject, draft: Draft): void {
   const early = hasProvisionerInside(volume, draft);
   const task = draft.remove(
@@ -99,8 +108,7 @@ function planVolume(volume: KubeObject, draft: Draft): void {
   }
   // Without such a finalizer, deleting the volume before its provisioner has acted strands the disk.
   const guarded = volume.finalizers.some((name) => PROVISIONER_FINALIZERS.includes(name));
-  const provisioner =
-    volume.annotations['pv.kubernetes.io/provisioned-by'] ?? textAt(volume, 'spec.csi.driver');
+  const provisioner = provisionerOf(volume);
   const phase = textAt(volume, 'status.phase');
   if (!provisioner || guarded || (phase !== 'Bound' && phase !== 'Released')) return;
   const releasedAt = textAt(volume, 'status.lastPhaseTransitionTime');
