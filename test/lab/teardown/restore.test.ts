@@ -173,7 +173,10 @@ test.concurrent(
     await world.admin.delete(swapped);
     await world.admin.create({ ...configMap('edited/swapped'), ...greeting('replaced') });
     const status = { loadBalancer: { ingress: [{ hostname: 'new.example.com' }] } };
-    await world.admin.patch(ingress('edited/docs', host), { status }, 'status');
+    // A record comes back only if its address still serves the cluster, here for a neighbour.
+    const neighbour = await world.admin.create(ingress('edited2/docs', `other.${site.zone.name}`));
+    for (const served of [ingress('edited/docs', host), neighbour])
+      await world.admin.patch(served, { status }, 'status');
     await site.zone.publish(host, 'new.example.com', 'ingress/edited/docs');
     await finish();
 
