@@ -1,3 +1,4 @@
+import { resourceName } from '../../model/kubernetes/kinds.ts';
 import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { rightFinding, KUBERNETES_RIGHTS, ok, warning } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
@@ -57,9 +58,7 @@ async function examineRights(exam: Examination, api: KubeApi): Promise<void> {
       if (await allowed(api, right.verb, '*', '*')) return rightFinding(right, []);
       const denied = await Promise.all(
         kinds.map(async ({ group, plural }) =>
-          (await allowed(api, right.verb, group, plural))
-            ? []
-            : [group ? `${plural}.${group}` : plural],
+          (await allowed(api, right.verb, group, plural)) ? [] : [resourceName({ plural, group })],
         ),
       );
       return rightFinding(right, denied.flat());

@@ -1,4 +1,5 @@
 // Kubernetes' own finalizers only wait for something else, so none of them is ever forced.
+import { resourceName } from '../kubernetes/kinds.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { claimRefOf, claimsOf } from '../kubernetes/volumes.ts';
@@ -53,7 +54,7 @@ const BUILT_IN_FINALIZERS: Record<string, BuiltInFinalizer> = {
     holders: {
       find: (crd, inventory) =>
         inventory.kinds
-          .filter(({ plural, group }) => `${plural}.${group}` === crd.name)
+          .filter((kind) => resourceName(kind) === crd.name)
           .flatMap(({ type }) => inventory.ofType(type)),
       none: 'none of its custom resources was found',
       cascades: true,

@@ -5,7 +5,13 @@ import type { Named } from '../describe.ts';
 import { formatDuration } from '../duration.ts';
 import { rejectionOf } from '../kubernetes/dry-runs.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
-import { conditionsOf, listAt, textAt, type KubeObject } from '../kubernetes/object.ts';
+import {
+  conditionsOf,
+  isClusterObject,
+  listAt,
+  textAt,
+  type KubeObject,
+} from '../kubernetes/object.ts';
 import type { Environment } from '../planning/environment.ts';
 import { describe } from '../resource.ts';
 import { count, listOf, shorten } from '../text.ts';
@@ -127,10 +133,7 @@ export function stuckDependency(
   if (stuck.length === 0) return undefined;
   if (object.type === 'Namespace') {
     // A blocker outside, such as a dead webhook, holds every namespace.
-    return stuck.find(
-      (other) =>
-        other.namespace === object.name || (!other.namespace && other.type !== 'Namespace'),
-    );
+    return stuck.find((other) => other.namespace === object.name || isClusterObject(other));
   }
   const awaited = new Set([...env.inventory.descendantsOf(object), ...holdersOf(object, env)]);
   return (

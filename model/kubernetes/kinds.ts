@@ -62,3 +62,8 @@ const BUILT_IN_GROUPS = new Set([
 export function isCustom({ group }: { group: string }): boolean {
   return !BUILT_IN_GROUPS.has(group);
 }
+
+/** The name by which kubectl knows a kind, and that its CRD has: `certificates.cert-manager.io`. */
+export function resourceName({ plural, group }: { plural: string; group: string }): string {
+  return group ? `${plural}.${group}` : plural;
+}

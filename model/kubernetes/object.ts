@@ -163,3 +163,8 @@ export function makerOf(object: KubeObject): string {
   if (!manager) return tool ?? 'an unknown manager';
   return `the field manager "${manager}"${tool ? ` (managed by ${tool})` : ''}`;
 }
+
+/** Cluster-scoped, and no namespace with contents of its own. */
+export function isClusterObject({ namespace, type }: KubeObject): boolean {
+  return !namespace && type !== 'Namespace';
+}

@@ -1,6 +1,6 @@
 // Settings that make a healthy controller leave an object alone, and so its finalizer in place.
 import type { Inventory } from '../kubernetes/inventory.ts';
-import { isCustom } from '../kubernetes/kinds.ts';
+import { isCustom, resourceName } from '../kubernetes/kinds.ts';
 import { field, listAt, textAt, type KubeObject } from '../kubernetes/object.ts';
 
 /** A setting that is switched on, and how to switch it off. */
@@ -146,7 +146,7 @@ export function pausesOf(object: KubeObject, inventory: Inventory): Pause[] {
 }
 
 export function resumeCommand({ on, resume: [verb, ...args] }: Pause): string {
-  const type = on.group ? `${on.plural}.${on.group}` : on.plural;
+  const type = resourceName(on);
   const namespace = on.namespace ? ['-n', on.namespace] : [];
   return ['kubectl', verb, `${type}/${on.name}`, ...namespace, ...args]
     .map((word) => (/^[\w=:./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))

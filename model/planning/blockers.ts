@@ -1,7 +1,7 @@
 // Whatever keeps the environment's objects from being listed, changed or deleted.
 import { describeRejection } from '../execution/wait-causes.ts';
 import { rejectionOf } from '../kubernetes/dry-runs.ts';
-import { API_SERVICE, CRD, groupOf } from '../kubernetes/kinds.ts';
+import { API_SERVICE, CRD, groupOf, resourceName } from '../kubernetes/kinds.ts';
 import { conditionsOf, field, textAt, type KubeObject } from '../kubernetes/object.ts';
 import {
   failClosedWebhooks,
@@ -142,7 +142,7 @@ function causeOf(what: string, { env: { inventory } }: Draft): KubeObject | unde
   if (what.includes('/'))
     return inventory.find(API_SERVICE, undefined, `${what.split('/')[1]}.${groupOf(what)}`);
   const kind = inventory.kinds.find(({ type }) => type === what);
-  return kind && inventory.find(CRD, undefined, `${kind.plural}.${kind.group}`);
+  return kind && inventory.find(CRD, undefined, resourceName(kind));
 }
 
 function planStaleApiService(api: KubeObject, draft: Draft): void {

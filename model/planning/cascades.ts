@@ -1,7 +1,7 @@
 // Follows a delete to everything that the garbage collector or a controller deletes with it.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
-import { CRD } from '../kubernetes/kinds.ts';
-import type { KubeObject } from '../kubernetes/object.ts';
+import { CRD, resourceName } from '../kubernetes/kinds.ts';
+import { isClusterObject, type KubeObject } from '../kubernetes/object.ts';
 import { CASCADES, type Cascade } from '../operators/cascades.ts';
 import { valuesAt } from '../operators/field-paths.ts';
 import { describe } from '../resource.ts';
@@ -129,7 +129,7 @@ export class Cascades {
     if (type === 'Namespace') return inventory.inNamespace(name);
     const kinds = type === CRD ? inventory.kinds : [];
     return kinds
-      .filter(({ plural, group }) => name === `${plural}.${group}`)
+      .filter((kind) => name === resourceName(kind))
       .flatMap((kind) => inventory.ofType(kind.type));
   }
 }
@@ -137,11 +137,6 @@ export class Cascades {
 /** Messages name a namespace, and not each thing in it. */
 export function isContentOf({ object, source }: Pick<Dependent, 'object' | 'source'>): boolean {
   return source.type === 'Namespace' && object.namespace === source.name;
-}
-
-/** Cluster-scoped, and no namespace with contents of its own. */
-export function isClusterObject({ namespace, type }: KubeObject): boolean {
-  return !namespace && type !== 'Namespace';
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../kubernetes/object.ts';
+import { isClusterObject, type KubeObject } from '../kubernetes/object.ts';
 import type { Phase, Refusal } from '../plan.ts';
 import { explained, type Explained, type Resource } from '../resource.ts';
 import type { Environment } from './environment.ts';
@@ -54,8 +54,7 @@ export class Draft {
       );
     }
     // Objects in any namespace can depend on a cluster-scoped one, and not all were read.
-    const unseen =
-      !object.namespace && object.type !== 'Namespace' && !env.inventory.searchedEverywhere;
+    const unseen = isClusterObject(object) && !env.inventory.searchedEverywhere;
     const orphan = staying.length > 0 || (unseen && !env.spec.deleteCluster);
     return this.graph.add(deletion(object, phase, reason, { orphan }));
   }

@@ -2,14 +2,13 @@
 import { controllerFinalizers, hasControllerFinalizer } from '../controllers/finalizers.ts';
 import { BINDING_TYPES } from '../kubernetes/exposures.ts';
 import { CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../kubernetes/kinds.ts';
-import { textAt, type KubeObject } from '../kubernetes/object.ts';
+import { isClusterObject, textAt, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { referencesAmong } from '../kubernetes/references.ts';
 import { claimRefOf, isClaimOfSet, reclaimPolicyOf } from '../kubernetes/volumes.ts';
 import { describe } from '../resource.ts';
 import { namedNamespaces } from '../spec.ts';
 import { listOf } from '../text.ts';
-import { isClusterObject } from './cascades.ts';
 import type { Environment } from './environment.ts';
 import { usersOf } from './evidence/class-users.ts';
 import type { Evidence } from './evidence/evidence.ts';

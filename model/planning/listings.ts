@@ -20,7 +20,7 @@ import {
   type ApiKind,
 } from '../kubernetes/kinds.ts';
 import { mentionsBy } from '../kubernetes/mentions.ts';
-import type { KubeObject } from '../kubernetes/object.ts';
+import { isClusterObject, type KubeObject } from '../kubernetes/object.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import { CASCADES } from '../operators/cascades.ts';
 import { EXTERNAL_RESOURCES } from '../operators/external-resources.ts';
@@ -31,7 +31,6 @@ import { globalIdsOf } from './external-ids.ts';
 import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
 import { keepSettingInMetadata } from './evidence/keep-settings.ts';
-import { isClusterObject } from './cascades.ts';
 import { typesThatUse } from './evidence/class-users.ts';
 
 const ALWAYS_IN_FULL = new Set([

@@ -1,5 +1,5 @@
 import type { Inventory } from '../kubernetes/inventory.ts';
-import { nameKey, type KubeObject } from '../kubernetes/object.ts';
+import { isClusterObject, nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { namedNamespaces, type Spec } from '../spec.ts';
 import { otherClaimOnNamespace } from './evidence/other-claims.ts';
@@ -38,7 +38,7 @@ export function resolveScope(spec: Spec, inventory: Inventory): Scope {
       const owners = inventory.ownersOf(child);
       const onlyOurs =
         owners.length === child.owners.length && owners.every((other) => found.has(other));
-      if (onlyOurs && !child.namespace && child.type !== 'Namespace') found.add(child);
+      if (onlyOurs && isClusterObject(child)) found.add(child);
     }
   }
   const namespaces = new Map<string, string | undefined>(named.map((name) => [name, undefined]));

@@ -8,6 +8,7 @@ import {
   INGRESS,
   INGRESS_CLASS,
   isCustom,
+  resourceName,
   ROLE_BINDING,
   STORAGE_CLASS,
   WEBHOOK_TYPES,
@@ -82,8 +83,7 @@ export function isClass({ type }: KubeObject): boolean {
 function kindsServedBy(object: KubeObject, kinds: ApiKind[]): ApiKind[] {
   const group = object.name.slice(object.name.indexOf('.') + 1);
   return kinds.filter(
-    (kind) =>
-      kind.group === group && (object.type !== CRD || object.name === `${kind.plural}.${group}`),
+    (kind) => kind.group === group && (object.type !== CRD || object.name === resourceName(kind)),
   );
 }
 
