@@ -178,9 +178,13 @@ export class Informer<T> {
 
 /** A connection that breaks, even in the middle of a line, is a watch that has ended. */
 async function* eventsUntilBroken(input: NodeJS.ReadableStream): AsyncGenerator<WatchEvent> {
+  const lines = createInterface({ input });
   try {
-    for await (const line of createInterface({ input })) yield JSON.parse(line) as WatchEvent;
+    for await (const line of lines) yield JSON.parse(line) as WatchEvent;
   } catch {
     // The next watch goes on from the last whole event, and fails if the API server is away.
+  } finally {
+    // Left open, it would throw the error of hanging up at nobody.
+    lines.close();
   }
 }
