@@ -19,6 +19,7 @@ export const APPROVAL_KINDS = {
   'delete-unproven': { title: 'Delete without proof of ownership', scope: 'targets' },
   'delete-shared': { title: 'Delete something that others use', scope: 'cluster' },
   'delete-new': { title: 'Delete what was deployed after the teardown began', scope: 'targets' },
+  'skip-hook': { title: 'Go on without a hook', scope: 'targets' },
 } as const satisfies Record<string, ApprovalKindInfo>;
 
 export type ApprovalKind = keyof typeof APPROVAL_KINDS;

@@ -5,9 +5,11 @@ import { Spec } from './spec.ts';
 
 /** In order. No Kubernetes step starts before those of every earlier phase are done. */
 export const PHASE_TITLES = {
+  before: 'Run the hooks that come before any deletion',
   unblock: 'Clear what is in the way',
   stop: 'Stop what would recreate things',
   finalize: 'Let controllers finish their cleanup',
+  drained: 'Run the hooks that need operators, claims or namespaces',
   release: 'Remove what that cleanup relied on',
   unhook: 'Remove webhooks, API services and GitOps objects',
   namespaces: 'Remove namespaces',
@@ -16,6 +18,7 @@ export const PHASE_TITLES = {
   nodes: 'Remove autoscaled nodes',
   cluster: 'Delete the cluster',
   leftovers: 'Remove what the cluster left in the cloud',
+  after: 'Run the hooks that come last',
 };
 export type Phase = keyof typeof PHASE_TITLES;
 export const PHASES = Object.keys(PHASE_TITLES) as [Phase, ...Phase[]];
@@ -24,7 +27,8 @@ export const Step = z.object({
   id: z.string(),
   stage: z.number().int().describe('From 1. Steps of one stage can run together'),
   phase: z.enum(PHASES),
-  action: z.enum(['delete', 'stop', 'edit']),
+  action: z.enum(['delete', 'stop', 'edit', 'run']).describe('`run` is for a hook'),
+  when: z.string().optional().describe("A hook's `when`, or the event of a Helm hook"),
   target: Resource,
   reason: z.string(),
   after: z
@@ -32,7 +36,10 @@ export const Step = z.object({
     .describe('Steps that must be done first, beyond those of earlier phases'),
   createdAt: z.string().optional().describe("The target's, where its system records one"),
   approval: ApprovalKind.optional().describe('The approval that this step is expected to need'),
-  approvalReason: z.string().optional().describe('Why, for delete-shared and delete-new'),
+  approvalReason: z
+    .string()
+    .optional()
+    .describe('Why, for delete-shared, delete-new and skip-hook'),
   alsoDeletes: z
     .array(Explained)
     .optional()

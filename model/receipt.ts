@@ -5,6 +5,18 @@ import { Explained, Resource } from './resource.ts';
 import { END_STATES } from './run-state.ts';
 import { Spec } from './spec.ts';
 
+export const HookResult = Resource.extend({
+  when: z.string(),
+  state: z.enum(['succeeded', 'failed', 'skipped', 'interrupted', 'not-run']),
+  attempts: z.number().int(),
+  startedAt: z.string().optional(),
+  endedAt: z.string().optional(),
+  message: z.string().optional().describe('Why it failed, or could not be run'),
+  output: z.string().optional().describe("The end of a failure's output, with secrets masked"),
+  approvalId: z.string().optional().describe('The approval by which it was skipped'),
+});
+export type HookResult = z.infer<typeof HookResult>;
+
 export const Receipt = z.object({
   id: z.string(),
   name: z.string(),
@@ -43,8 +55,11 @@ export const Receipt = z.object({
   changed: z
     .array(Resource.extend({ change: z.string(), approvalId: z.string().optional() }))
     .describe('Edits other than deletions, such as a stopped GitOps sync'),
+  hooks: z.array(HookResult).optional().describe('Absent if the teardown had none'),
   leftBehind: z.array(Explained),
-  leaks: z.array(z.string()).describe('What approved forcing may have left outside the cluster'),
+  leaks: z
+    .array(z.string())
+    .describe('What approved forcing or a skipped hook may have left outside the cluster'),
   notChecked: z.array(z.string()),
   refusals: z.array(Refusal),
   approvals: z.array(Approval),

@@ -3,7 +3,7 @@ import type { Ending } from '../model/execution/receipt.ts';
 import type { NextStep, NextSteps } from '../model/execution/step-names.ts';
 import type { TeardownRequest } from '../model/run.ts';
 import type { ReconcileInput, ReconcileResult } from './activities.ts';
-import { step } from './runtime/proxies.ts';
+import { hookStep, step } from './runtime/proxies.ts';
 import { RunLifecycle } from './runtime/run.ts';
 import type { Carried } from './runtime/status.ts';
 
@@ -73,6 +73,9 @@ function callStep(
       return activities.deleteObjects(input);
     case 'deleteCluster':
       return activities.deleteCluster(input);
+    // One attempt at one hook, wherever in this order it belongs.
+    case 'runHook':
+      return hookStep(next.summary).runHook(input);
     // The only step that can end a teardown as completed.
     case 'verifyGone':
       return activities.verifyGone(input);

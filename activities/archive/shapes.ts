@@ -76,6 +76,9 @@ export const SHAPES: Record<string, z.ZodType> = {
       volumes: z.array(z.object({ uid: text })),
       acts: z.array(z.object({ id: text, type: text, target: resource })),
       results: z.array(z.object({ id: text, outcome: text })),
+      hooks: z.array(
+        z.object({ target: resource, state: text, attempts: z.number(), failures: z.number() }),
+      ),
     })
     .partial()
     .extend({ at: z.number() }),

@@ -22,14 +22,24 @@ export async function execute(
     await refreshSnapshot(context, teardown, seen);
     return { notes: [], results: [] };
   }
-  await requireDeletable(teardown, seen);
-  const saved = await takeSnapshot(context, teardown, seen);
-  // Last, since a webhook can keep a dry run waiting while someone extends the expiry.
-  await requireStillExpired(context, request, journal, seen.plannedUids);
+  const saved = await prepareToWrite(context, teardown, seen);
   const writes = actions.map((action) => writeFor(action, seen));
   const results = await perform(context, request.id, journal, writes);
   const acts = writes.map(({ act }) => act);
   return { results, notes: [...saved, ...actNotes(acts, results)] };
+}
+
+/** Throws if the teardown may no longer go ahead, and extends the snapshot. */
+export async function prepareToWrite(
+  context: ActivityContext,
+  teardown: TeardownState,
+  seen: ObservedState,
+): Promise<Note[]> {
+  await requireDeletable(teardown, seen);
+  const saved = await takeSnapshot(context, teardown, seen);
+  // Last, since a webhook can keep a dry run waiting while someone extends the expiry.
+  await requireStillExpired(context, teardown.request, teardown.journal, seen.plannedUids);
+  return saved;
 }
 
 /** Turns an action into its journal record and its request. */
@@ -46,6 +56,7 @@ function writeFor(
       request: { type: 'cloud', cloud, finding: work.finding },
     };
   }
+  if (work.type === 'hook') throw new Error(`${id} is a hook, which only the step runHook may run`);
   if (!api) throw new Error(`${id} needs a cluster, and there is none`);
   const { object } = work;
   if (finalizer) {

@@ -9,7 +9,7 @@ const MOST_REFUSALS = 20;
 export function endRefused(refusals: Refusal[], { ledger }: Journal): ReconcileResult {
   const more = refusals.length > 1 ? ` (And ${count(refusals.length - 1, 'more reason')}.)` : '';
   return {
-    ending: ledger.applied().length === 0 ? 'refused' : 'incomplete',
+    ending: ledger.hasActed ? 'incomplete' : 'refused',
     message: `${shorten(refusals[0]?.reason ?? '', 1000)}${more}`,
     refusals: refusals.slice(0, MOST_REFUSALS),
   };

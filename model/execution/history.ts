@@ -13,5 +13,6 @@ export function historyOf(ledger: Ledger, approvals?: Approvals): History {
     ),
     approved: new Set(shared?.flatMap(({ question }) => question.targets.map(({ uid }) => uid))),
     hasDeleted: ledger.applied('delete').length > 0,
+    hooks: ledger.hooks,
   };
 }

@@ -1,4 +1,5 @@
 import type { CloudFinding, Volume } from '../cloud/findings.ts';
+import { isFinished, type HookRecord } from '../hooks/hook.ts';
 import type { Undo } from '../kubernetes/patch.ts';
 import { Deletions } from '../planning/recreation.ts';
 import type { Explained, Resource } from '../resource.ts';
@@ -53,6 +54,7 @@ export interface JournalEntry {
   passed?: string[];
   acts?: Act[];
   results?: ActResult[];
+  hooks?: HookRecord[];
   /** The ids of edits that need no more undoing. */
   undone?: string[];
 }
@@ -88,6 +90,7 @@ export class Ledger {
   readonly volumes = new Map<string, Volume>();
   readonly noticed = new Map<string, number>();
   readonly acts = new Map<string, ActHistory>();
+  readonly hooks = new Map<string, HookRecord>();
   /** The UIDs that were seen before the first deletion. */
   readonly #original = new Set<string>();
   #deleting = false;
@@ -138,6 +141,11 @@ export class Ledger {
       });
     }
     for (const result of entry.results ?? []) this.#settle(result, at);
+    for (const record of entry.hooks ?? []) {
+      // A worker that was given up for dead may still report on a hook that another has finished.
+      if (!isFinished(this.hooks.get(record.target.uid))) this.hooks.set(record.target.uid, record);
+      this.lastProgressAt = at;
+    }
   }
 
   get deletions(): Deletions {
@@ -145,6 +153,11 @@ export class Ledger {
       this.applied('delete').map(({ act }) => act.target),
       this.#original,
     );
+  }
+
+  /** Whether anything may have been changed, by a write or by a hook. */
+  get hasActed(): boolean {
+    return this.applied().length > 0 || this.hooks.values().some(({ attempts }) => attempts > 0);
   }
 
   applied(type?: Act['type']): ActHistory[] {

@@ -1,5 +1,6 @@
 // Decides, from one listing, what to do now, what to ask, and what to wait for. It is pure.
 import type { ApprovalTarget } from '../approval.ts';
+import type { Hook } from '../hooks/hook.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { StepState } from '../plan.ts';
 import type { Need, Task } from '../planning/task.ts';
@@ -7,6 +8,7 @@ import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import { forceQuestion } from './force-question.ts';
 import { closedGates } from './gates.ts';
+import { hookRetryInMs, needOf } from './hook-retries.ts';
 import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
 import { retryOf } from './retry-policy.ts';
 import { Precedence } from './precedence.ts';
@@ -91,7 +93,9 @@ class ActionChooser {
     this.next.asks.unshift(...gates.asks);
     for (const task of held) this.#pauseIfBehindStuck(task);
     for (const { need, tasks: together } of this.#asking.values()) {
-      const leaks = new Set(together.flatMap(({ needs }) => needs?.leaks ?? []));
+      const leaks = new Set(
+        together.flatMap((task) => needOf(task, situation.ledger)?.leaks ?? []),
+      );
       const { kind, cause, reason } = need;
       const targets = new Map(
         together.map(targetOf).map((target) => [`${target.uid} ${target.change}`, target]),
@@ -107,7 +111,8 @@ class ActionChooser {
   }
 
   #considerNew(task: Task): StepStatus {
-    const { needs, notBefore, work } = task;
+    const { notBefore, work } = task;
+    const needs = needOf(task, this.#situation.ledger);
     if (task.blocked) return { state: 'blocked', note: task.blocked };
     const asked = this.#decisionOn(task);
     if (asked?.status.state === 'denied') return { state: 'blocked', note: decisionNote(asked) };
@@ -117,6 +122,7 @@ class ActionChooser {
 
     const obstacle = this.#gate ?? this.#precedence.obstacleTo(task);
     if (obstacle) return { state: 'pending', note: `It waits for ${describe(obstacle.target)}.` };
+    if (work.type === 'hook') return this.#considerHook(task, work.hook, asked?.status.id);
     const { env, ledger, clock, giveUpMs } = this.#situation;
     const earlyMs = Math.min(
       (notBefore?.at ?? 0) - env.inventory.now,
@@ -125,6 +131,22 @@ class ActionChooser {
     if (notBefore && earlyMs > 0 && work.type === 'delete')
       return this.#wait(notBefore.reason, earlyMs, work.object);
     return this.#attempt({ id: task.id, task, approvalId: asked?.status.id });
+  }
+
+  /** With an approval, its action is to skip it. */
+  #considerHook(task: Task, hook: Hook, approvalId?: string): StepStatus {
+    const { env, plan, ledger, clock } = this.#situation;
+    // Objects can linger after the last step that deletes anything.
+    const [remaining] = task.phase === 'after' ? plan.toDelete : [];
+    if (remaining) {
+      const note = whyHopeless(remaining, this.#situation);
+      return note
+        ? { state: 'blocked', note }
+        : this.#wait(awaitedBy(remaining, env), Infinity, remaining);
+    }
+    const inMs = hookRetryInMs(hook, ledger, clock);
+    if (inMs === 0) this.next.actions.push({ id: task.id, task, approvalId });
+    return this.#wait(describe(task.target), inMs);
   }
 
   #ask(task: Task, need: Need): StepStatus {
@@ -249,7 +271,7 @@ class ActionChooser {
       task.contents?.length || this.#precedence.pendingFinalizersOf(task).length === 0;
     if (statuses.get(task)?.state !== 'running' || !passive) return;
     const stuck = (this.#stuck ??= [...statuses].flatMap(([other, { state }]) =>
-      other.work.type !== 'cloud' && (state === 'awaiting-approval' || state === 'blocked')
+      'object' in other.work && (state === 'awaiting-approval' || state === 'blocked')
         ? other.work.object
         : [],
     ));
@@ -259,7 +281,7 @@ class ActionChooser {
   }
 
   #decisionOn(task: Task) {
-    const { needs } = task;
+    const needs = needOf(task, this.#situation.ledger);
     const asked = needs && this.#situation.approvals.covering(needs.kind, targetOf(task));
     // The same deletion may since have come to cost more than was approved.
     return asked?.status.state === 'approved' && asked.question.cause !== needs?.cause

@@ -1,6 +1,7 @@
 // Which named step comes next. It is predicted from the plan, because asking would cost a listing.
 // A wrong prediction is safe: every step lists again, and makes only the writes that are its own.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
+import { isFinished } from '../hooks/hook.ts';
 import type { Task } from '../planning/task.ts';
 import { Approvals } from './approvals.ts';
 import type { ActResult } from './ledger.ts';
@@ -47,6 +48,13 @@ export function stepFor(situation: Situation, written = new Set<string>()): Next
   if (situation.plan.tasks.length === 0) return VERIFY_GONE;
   const next = nextActions(situation);
   return longestWaiting(situation, next.actions) ?? checkOn(situation, next, written);
+}
+
+/** The same, from a listing that was made before a hook ran. */
+export function stepAfterHooks(situation: Situation): NextStep {
+  const { plan, ledger, clock } = situation;
+  const tasks = plan.tasks.filter(({ target }) => !isFinished(ledger.hooks.get(target.uid)));
+  return stepFor({ ...withTasks(situation, tasks), clock: clock + LOOKAHEAD_MS });
 }
 
 /** The step to run at once, if this listing shows work that the step which made it may not do. */
@@ -99,8 +107,10 @@ function longestWaiting({ ledger }: Situation, actions: Action[]): NextStep | un
   const [first] = actions.toSorted((a, b) => triedAt(a) - triedAt(b));
   if (!first) return undefined;
   const name = stepOf(first);
-  const summary = summariseActions(actions.filter((action) => stepOf(action) === name));
-  return { name, summary: triedAt(first) > 0 ? `${summary} (retry)` : summary };
+  const together = name === 'runHook' ? [first] : actions.filter((it) => stepOf(it) === name);
+  const summary = summariseActions(together);
+  const hookTried = ledger.hooks.has(first.task.target.uid) && !first.approvalId;
+  return { name, summary: triedAt(first) > 0 || hookTried ? `${summary} (retry)` : summary };
 }
 
 /** A deletion under way is checked on by its own step. One that has not begun must not seem to have. */
@@ -158,6 +168,7 @@ function afterControllers(situation: Situation, watched: Set<string>): Situation
   );
   const goesByItself = ({ id, work, notBefore }: Task) => {
     if (finalized.has(id) || notBefore) return true;
+    if (work.type === 'hook') return false;
     if (work.type === 'cloud')
       return work.ownerTasks.length > 0 && work.ownerTasks.every((owner) => finalized.has(owner));
     // A provisioner deletes its volume once the claim has gone.

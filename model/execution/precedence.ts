@@ -29,7 +29,7 @@ export class Precedence {
         this.#cloudWork.set(id, [...(this.#cloudWork.get(id) ?? []), task]);
       }
     }
-    const barriers = tasks.filter(({ work }) => work.type === 'delete' || work.type === 'edit');
+    const barriers = tasks.filter(({ work }) => ['delete', 'edit', 'hook'].includes(work.type));
     this.#barrier = barriers[0];
     this.#liveBarrier = barriers.find((task) => !this.#isAbandoned(task));
   }
@@ -62,9 +62,12 @@ export class Precedence {
     return barrier && rank(barrier.phase) < limit ? barrier : undefined;
   }
 
-  /** What would reject even an approved removal of one of the task's finalizers. */
+  /** What would reject even an approved removal of a finalizer, or must run before any. */
   obstacleToForcing(task: Task): Task | undefined {
-    return this.#barrier?.phase === 'unblock' && this.#barrier !== task ? this.#barrier : undefined;
+    const barrier = this.#barrier;
+    return barrier && barrier !== task && rank(barrier.phase) <= rank('unblock')
+      ? barrier
+      : undefined;
   }
 
   /** A live external-dns publishes a record again for as long as its owner exists. */

@@ -1,4 +1,5 @@
 import { toApproval } from '../approval.ts';
+import { hookResults } from '../hooks/receipt.ts';
 import type { Refusal, StepProgress } from '../plan.ts';
 import type { Receipt } from '../receipt.ts';
 import { describe, explained, type Explained } from '../resource.ts';
@@ -42,9 +43,9 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
   const askedOf = (id?: string) => approvals.find(({ status }) => status.id === id);
   const applied = ledger.applied();
   const ours = removedByUnwind(ledger);
-  const used = [...new Set(applied.map(({ act }) => act.approvalId))].flatMap(
-    (id) => askedOf(id) ?? [],
-  );
+  const hooks = hookResults(ledger.hooks, sources.steps);
+  const approvalIds = [...applied.map(({ act }) => act), ...hooks].map((it) => it.approvalId);
+  const used = [...new Set(approvalIds)].flatMap((id) => askedOf(id) ?? []);
   return {
     id: request.id,
     name: request.spec.name,
@@ -74,6 +75,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
       change: [change, sources.undone.get(id)].filter(Boolean).join(' '),
       approvalId,
     })),
+    hooks: hooks.length > 0 ? hooks : undefined,
     leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.recreated],
     leaks: [...new Set(used.flatMap(({ question }) => question.leaks))],
     notChecked: findings.notChecked,

@@ -12,6 +12,7 @@ export const STEP_NAMES = [
   'deleteNamespaces',
   'deleteObjects',
   'deleteCluster',
+  'runHook',
   'verifyGone',
 ] as const;
 export type StepName = (typeof STEP_NAMES)[number];
@@ -32,9 +33,11 @@ export interface NextSteps {
 }
 
 const STEP_OF_PHASE: Record<Phase, StepName> = {
+  before: 'runHook',
   unblock: 'removeBlockers',
   stop: 'stopGitOps',
   finalize: 'deleteFinalizedObjects',
+  drained: 'runHook',
   release: 'deleteFinalizedObjects',
   unhook: 'deleteObjects',
   namespaces: 'deleteObjects',
@@ -43,11 +46,13 @@ const STEP_OF_PHASE: Record<Phase, StepName> = {
   nodes: 'deleteFinalizedObjects',
   cluster: 'deleteCluster',
   leftovers: 'deleteCloudResources',
+  after: 'runHook',
 };
 
 /** The only step that may make this write. `verifyGone` makes none. */
 export function stepOf({ task, finalizer }: Pick<Action, 'task' | 'finalizer'>): StepName {
   const { work, phase } = task;
+  if (work.type === 'hook') return 'runHook';
   if (work.type === 'cloud') return phase === 'cluster' ? 'deleteCluster' : 'deleteCloudResources';
   if (finalizer || (work.type === 'edit' && work.edit.finalizer)) return 'forceFinalizers';
   if (work.type === 'delete' && work.object.type === 'Namespace') return 'deleteNamespaces';

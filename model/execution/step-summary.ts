@@ -12,7 +12,8 @@ export function summariseActions(actions: Action[]): string {
   return `${line.charAt(0).toUpperCase()}${line.slice(1)}`;
 }
 
-function verbOf({ task: { work, action }, finalizer }: Action): string {
+function verbOf({ task: { work, action }, finalizer, approvalId }: Action): string {
+  if (work.type === 'hook' && approvalId) return 'skip';
   const removed = finalizer ?? (work.type === 'edit' ? work.edit.finalizer : undefined);
   if (removed) return `remove the finalizer ${removed} from`;
   return work.type === 'force-delete' ? 'force-delete' : action;
@@ -33,7 +34,7 @@ export function nameOrCount(resources: Resource[]): string {
 
 /** Kubernetes kinds stay as kubectl shows them. A cloud's `DnsRecord` becomes "DNS record". */
 function nounOf({ system, kind }: Resource): string {
-  if (system === 'kubernetes') return kind;
+  if (system === 'kubernetes' || system === 'hook') return kind;
   return kind
     .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
     .toLowerCase()

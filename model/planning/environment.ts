@@ -3,6 +3,7 @@ import type { Config } from '../config/config.ts';
 import { Catalogue } from '../controllers/finalizers.ts';
 import { Controllers } from '../controllers/identify.ts';
 import { milliseconds } from '../duration.ts';
+import type { HookRecord } from '../hooks/hook.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { isClusterObject, makerOf, nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { claimRefOf } from '../kubernetes/volumes.ts';
@@ -31,6 +32,8 @@ export interface History {
   /** The UIDs that an approved `delete-shared` names. */
   approved: Set<string>;
   hasDeleted: boolean;
+  /** The hooks that have been begun or skipped, by their targets' UIDs. */
+  hooks: ReadonlyMap<string, HookRecord>;
 }
 
 const NO_HISTORY: History = {
@@ -38,6 +41,7 @@ const NO_HISTORY: History = {
   related: [],
   approved: new Set(),
   hasDeleted: false,
+  hooks: new Map(),
 };
 
 /** An inventory, divided into what is the environment's and what is not. */

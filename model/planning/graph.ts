@@ -1,6 +1,6 @@
 import { PHASES, type Step } from '../plan.ts';
 import { identify } from '../resource.ts';
-import { rank, reasonsOf, type Task } from './task.ts';
+import { rank, reasonsOf, type Task, type Work } from './task.ts';
 
 /** Tasks and the edges between them. It cannot hold a cycle. */
 export class Graph {
@@ -57,6 +57,11 @@ export class Graph {
   }
 }
 
+function createdAtOf(work: Work): string | undefined {
+  if (work.type === 'hook') return undefined;
+  return (work.type === 'cloud' ? work.finding : work.object).createdAt;
+}
+
 /** The public form of sorted tasks, with each in the earliest stage that its edges allow. */
 export function toSteps(sorted: Task[]): Step[] {
   const stages = new Map<string, number>();
@@ -81,9 +86,14 @@ export function toSteps(sorted: Task[]): Step[] {
         target: identify(target),
         reason,
         after: after.filter(({ step }) => !implied.has(step)),
-        createdAt: (work.type === 'cloud' ? work.finding : work.object).createdAt,
+        createdAt: createdAtOf(work),
+        when: work.type === 'hook' ? work.hook.when : undefined,
         approval: gates?.[0]?.kind ?? needs?.kind ?? task.expects,
-        approvalReason: gates && reasonsOf(gates),
+        approvalReason: gates
+          ? reasonsOf(gates)
+          : work.type === 'hook'
+            ? work.hook.cannotRun
+            : undefined,
         alsoDeletes,
         contents: kinds && Object.fromEntries([...kinds].map(([kind, all]) => [kind, all.length])),
       });

@@ -1,5 +1,6 @@
 import type { ApprovalKind, ApprovalTarget } from '../approval.ts';
 import type { CloudFinding } from '../cloud/findings.ts';
+import type { Hook } from '../hooks/hook.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { PatchOp, Undo } from '../kubernetes/patch.ts';
 import { PHASES, type Phase, type Step } from '../plan.ts';
@@ -21,6 +22,7 @@ export type Work =
   | { type: 'delete'; object: KubeObject; orphan?: boolean; first?: PatchOp[] }
   | { type: 'force-delete'; object: KubeObject }
   | { type: 'edit'; object: KubeObject; edit: Edit }
+  | { type: 'hook'; hook: Hook }
   | { type: 'cloud'; finding: CloudFinding; ownerTasks: string[] };
 
 export interface Need {

@@ -1,4 +1,8 @@
-import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  proxyActivities,
+  type ActivityOptions,
+} from '@temporalio/workflow';
 import type { Activities } from '../activities.ts';
 import { asSummary } from './ui-text.ts';
 
@@ -6,9 +10,13 @@ import { asSummary } from './ui-text.ts';
 const alive = { startToCloseTimeout: '2h', heartbeatTimeout: '15s' } as const;
 
 /** The run retries these itself: see retries.ts. */
-function once(summary: string, cancellationType?: ActivityCancellationType): Activities {
+function once(
+  summary: string,
+  cancellationType?: ActivityCancellationType,
+  timeouts: ActivityOptions = alive,
+): Activities {
   return proxyActivities<Activities>({
-    ...alive,
+    ...timeouts,
     summary: asSummary(summary),
     cancellationType,
     retry: { maximumAttempts: 1 },
@@ -18,6 +26,13 @@ function once(summary: string, cancellationType?: ActivityCancellationType): Act
 /** A cancelled step is waited for, so that the receipt covers its last writes. */
 export const step = (summary: string) =>
   once(summary, ActivityCancellationType.WAIT_CANCELLATION_COMPLETED);
+
+/** A hook has a timeout of its own, of up to a day. */
+export const hookStep = (summary: string) =>
+  once(summary, ActivityCancellationType.WAIT_CANCELLATION_COMPLETED, {
+    ...alive,
+    startToCloseTimeout: '25h',
+  });
 
 export const watching = (summary: string) => once(summary, ActivityCancellationType.TRY_CANCEL);
 

@@ -2,7 +2,7 @@
 import { Approvals, summarise } from '../../../model/execution/approvals.ts';
 import { holdToPlan } from '../../../model/execution/difference.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
-import { followStep } from '../../../model/execution/next-step.ts';
+import { followStep, stepFor } from '../../../model/execution/next-step.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
 import { decideOutcome } from '../../../model/execution/outcome.ts';
 import { waitMs } from '../../../model/execution/poll-interval.ts';
@@ -25,6 +25,7 @@ import { observe } from '../observe.ts';
 import { endRefused } from '../refusals.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
 import { resultOfError } from './errors.ts';
+import { runHook } from './run-hook.ts';
 
 /**
  * It trusts nothing from the step before, so it may run twice or die anywhere. With no `step` it is
@@ -75,7 +76,18 @@ async function reconcile(
   const { fresh, voided, stillOpen } = approvals.reconcile(next.asks);
   const asked = await raise(context, id, fresh, approvals);
 
-  const own = next.actions.filter((action) => !step || stepOf(action) === step);
+  const own = next.actions.filter((action) =>
+    step ? stepOf(action) === step : stepOf(action) !== 'runHook',
+  );
+  if (step === 'runHook' && own[0]) {
+    const shown = { progress: phaseProgress(steps), asked, voided };
+    // A hook can take long, and nobody sees a question until its step has returned.
+    if (asked.length > 0) {
+      const again = stepFor(situation);
+      return { ...shown, state: 'running', message: `Next: ${again.summary}`, next: again };
+    }
+    return { ...shown, ...(await runHook(context, teardown, seen, own[0])) };
+  }
   const { notes, results } = await execute(context, teardown, seen, own);
 
   const pending = [...stillOpen, ...fresh].map(summarise);

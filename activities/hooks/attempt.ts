@@ -1,0 +1,21 @@
+import type { TeardownRequest } from '../../model/run.ts';
+import type { ActivityContext } from '../dependencies.ts';
+import type { ObservedState } from '../teardown/observe.ts';
+
+/** One try at a hook. */
+export interface Attempt {
+  context: ActivityContext;
+  request: TeardownRequest;
+  seen: ObservedState;
+  /** Aborted at the hook's timeout, on a cancellation, and when the worker stops. */
+  signal: AbortSignal;
+  /** What earlier attempts remembered. */
+  memo: Record<string, string>;
+  /** The last attempt has no result, so what it started may still be running. */
+  interrupted: boolean;
+  /** Adds to the memo, in the journal. */
+  remember(memo: Record<string, string>): Promise<void>;
+}
+
+/** It returns once the hook has succeeded. Before it throws, it stops whatever it started. */
+export type Runner = (attempt: Attempt) => Promise<void>;

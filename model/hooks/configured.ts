@@ -1,0 +1,1 @@
+export type ConfiguredRun = { type: 'job'; namespace: string; spec: Record<string, unknown> };
