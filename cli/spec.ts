@@ -20,6 +20,7 @@ export interface SpecOptions {
   deleteCluster?: boolean;
   confirm?: string;
   orphans?: boolean;
+  helmHooks?: boolean;
 }
 
 /** The spec from NAME, a file and flags. Flags win over the file. */
@@ -30,12 +31,14 @@ export async function readSpec(
 ): Promise<Spec> {
   const { file, namespace: namespaces, selector, finalizerTimeout, mode } = options;
   const { planId, deleteCluster, confirm, orphans } = options;
+  // Without --no-helm-hooks the option is true, which must not win over a file's false.
+  const helmHooks = options.helmHooks === false ? false : undefined;
   if ((name === undefined) === (file === undefined)) {
     throw new BadInput("Give either the environment's NAME or -f with a spec file.");
   }
   const flags = { name, cluster: clusterOf(options), namespaces, selector, finalizerTimeout, mode };
   const overrides = Object.fromEntries(
-    Object.entries({ ...flags, planId, deleteCluster, confirm, orphans }).filter(
+    Object.entries({ ...flags, planId, deleteCluster, confirm, orphans, helmHooks }).filter(
       ([, value]) => value !== undefined,
     ),
   );

@@ -10,3 +10,16 @@ export interface Named {
 export function describe({ kind, namespace, name }: Named): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
+
+/** `Helm release pr-1/shop (shop-1.2.0, revision 3, deployed)`. */
+export function describeRelease(release: {
+  namespace: string;
+  name: string;
+  chart?: string;
+  revision?: number;
+  status?: string;
+}): string {
+  const { namespace, name, chart, revision, status } = release;
+  const facts = [chart, revision === undefined ? 'no record' : `revision ${revision}`, status];
+  return `Helm release ${namespace}/${name} (${facts.filter(Boolean).join(', ')})`;
+}

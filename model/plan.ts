@@ -8,10 +8,13 @@ export const PHASE_TITLES = {
   before: 'Run the hooks that come before any deletion',
   unblock: 'Clear what is in the way',
   stop: 'Stop what would recreate things',
+  'pre-delete': "Run the Helm releases' pre-delete hooks",
   finalize: 'Let controllers finish their cleanup',
   drained: 'Run the hooks that need operators, claims or namespaces',
   release: 'Remove what that cleanup relied on',
   unhook: 'Remove webhooks, API services and GitOps objects',
+  uninstall: "Remove the Helm releases' objects",
+  'post-delete': "Run the Helm releases' post-delete hooks",
   namespaces: 'Remove namespaces',
   shared: 'Remove volumes and cluster-scoped objects',
   definitions: 'Remove CRDs',
@@ -30,6 +33,7 @@ export const Step = z.object({
   action: z.enum(['delete', 'stop', 'edit', 'run']).describe('`run` is for a hook'),
   when: z.string().optional().describe("A hook's `when`, or the event of a Helm hook"),
   target: Resource,
+  release: z.string().optional().describe("`namespace/name` of the target's Helm release"),
   reason: z.string(),
   after: z
     .array(z.object({ step: z.string(), reason: z.string() }))
@@ -54,11 +58,23 @@ export type Step = z.infer<typeof Step>;
 export const Refusal = z.object({ reason: z.string(), target: Resource.optional() });
 export type Refusal = z.infer<typeof Refusal>;
 
+export const PlannedRelease = z.object({
+  name: z.string(),
+  namespace: z.string(),
+  revision: z.number().optional().describe('The newest. Absent when no record of it is left'),
+  chart: z.string().optional(),
+  status: z.string().optional(),
+  objects: z.array(Resource).describe('What it installed that goes, with or without a step'),
+  kept: z.array(Resource).describe("What it installed that stays. The plan's `kept` says why"),
+});
+export type PlannedRelease = z.infer<typeof PlannedRelease>;
+
 export const Plan = z.object({
   id: z.string(),
   createdAt: z.string(),
   spec: Spec,
   steps: z.array(Step),
+  releases: z.array(PlannedRelease).optional().describe("The environment's Helm releases"),
   kept: z.array(Explained),
   refusals: z.array(Refusal),
   notChecked: z.array(z.string()).describe('What could not be checked, and why'),

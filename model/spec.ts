@@ -46,6 +46,10 @@ export const Spec = z
     deleteCluster: z.boolean().default(false),
     confirm: z.string().max(200).optional(),
     planId: PlainName.optional(),
+    helmHooks: z
+      .boolean()
+      .optional()
+      .describe("Unless it is false, the Helm releases' delete hooks are run"),
     orphans: z
       .boolean()
       .default(false)
@@ -106,7 +110,8 @@ export function sameScope(a: Spec, b: Spec): boolean {
 /** Whether two specs ask for the same teardown, however their defaults are spelled. */
 export function sameSpec(a: Spec, b: Spec): boolean {
   const sameTimeout = milliseconds(a.finalizerTimeout) === milliseconds(b.finalizerTimeout);
-  return sameScope(a, b) && sameTimeout && a.planId === b.planId;
+  const sameHooks = (a.helmHooks ?? true) === (b.helmHooks ?? true);
+  return sameScope(a, b) && sameTimeout && sameHooks && a.planId === b.planId;
 }
 
 /** Whose finalizers to lift, and for how long. */

@@ -1,5 +1,7 @@
 // Lists a cluster: the environment's objects first, then what planning asks about the rest.
 import { Refused } from '../../model/errors.ts';
+import { inOtherNamespaces } from '../../model/helm/neighbours.ts';
+import { namespacesMadeByReleases } from '../../model/helm/ownership.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
@@ -18,6 +20,7 @@ import {
 } from '../../model/planning/listings.ts';
 import { resolveScope, type Scope } from '../../model/planning/scope.ts';
 import type { Spec } from '../../model/spec.ts';
+import { readReleaseRecords } from '../helm/read-records.ts';
 import { hasStatus, type KubeApi } from './api.ts';
 import { readControllerEvidence } from './controller-evidence.ts';
 import { kindOf } from './discovery.ts';
@@ -54,6 +57,8 @@ export interface ListClusterOptions {
   /** Missing for a diagnosis, which deletes nothing and so searches no other namespace. */
   history?: History;
   requestedAt?: string;
+  /** The namespaces that its Helm releases turned out to have made. */
+  fromReleases?: Scope['namespaces'];
 }
 
 export async function listCluster(
@@ -62,7 +67,7 @@ export async function listCluster(
   policy: Policy,
   options: ListClusterOptions = {},
 ): Promise<Environment> {
-  const { history, requestedAt } = options;
+  const { history, requestedAt, fromReleases = [] } = options;
   const reader = await Reader.open(api);
   const { inventory } = reader;
   const selects = spec.selector !== undefined || spec.deleteCluster;
@@ -72,6 +77,7 @@ export async function listCluster(
     throw new Refused('Unwind is not allowed to list namespaces.');
 
   const scope = options.scope ?? resolveScope(spec, inventory);
+  scope.namespaces.push(...fromReleases);
   const view = untilChanged(
     inventory,
     () => new Environment(spec, scope, inventory, policy, history),
@@ -92,7 +98,13 @@ export async function listCluster(
       throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
     },
   );
+  if (maySearch && outline.removesEverything) await readReleaseRecords(reader, names);
   let env = view();
+  const made = (maySearch && !options.scope ? namespacesMadeByReleases(env) : [])
+    .filter((namespace) => !scope.namespaces.some(({ name }) => name === namespace.name))
+    .map(({ name, uid }) => ({ name, uid, fromRelease: true }));
+  if (made.length > 0)
+    return listCluster(api, spec, policy, { ...options, fromReleases: [...fromReleases, ...made] });
   if (maySearch && isSearchStale(env)) await search.everything();
   await Promise.all([
     readBodies(reader, env.members.filter(needsBody)),
@@ -100,6 +112,7 @@ export async function listCluster(
     readEach(reader, definitionsWanted(env, search.triedEverything)),
   ]);
   env = await readSurroundings(reader, search, view, names);
+  if (search.triedEverything) await readNeighbours(reader, env);
   // A controller's state is worked out once, with the age of its Lease.
   inventory.now = api.now;
   await readControllerEvidence(reader, env);
@@ -115,7 +128,8 @@ export async function listCluster(
 function untilChanged(inventory: Inventory, make: () => Environment): () => Environment {
   let last: { state: string; env: Environment } | undefined;
   return () => {
-    const state = [inventory.version, inventory.readInFull.size, inventory.gaps.length].join();
+    const { version, readInFull, gaps, releaseRecords } = inventory;
+    const state = [version, readInFull.size, gaps.length, releaseRecords.size].join();
     if (last?.state !== state) last = { state, env: make() };
     return last.env;
   };
@@ -190,6 +204,17 @@ async function readRelated(reader: Reader, { history, names }: Environment): Pro
       if (!full && !kind.namespaced) return;
       await reader.read([kind], false, () => ({ namespace: resource.namespace, full }));
     }),
+  );
+}
+
+/** The search reads only the metadata of pods and Jobs, which may use what a release put beside them. */
+async function readNeighbours(reader: Reader, env: Environment): Promise<void> {
+  const kinds = reader.inventory.kinds.filter(({ type }) => ['Pod', 'Job.batch'].includes(type));
+  const namespaces = new Set(inOtherNamespaces(env).map(({ namespace }) => namespace));
+  await Promise.all(
+    [...namespaces].map((namespace) =>
+      reader.read(kinds, false, () => ({ namespace, full: true })),
+    ),
   );
 }
 

@@ -1,3 +1,4 @@
+import { plannedReleases } from '../../model/helm/summary.ts';
 import type { Plan, Refusal } from '../../model/plan.ts';
 import { toSteps } from '../../model/planning/graph.ts';
 import type { Spec } from '../../model/spec.ts';
@@ -15,6 +16,7 @@ export function toPlan(
     createdAt: new Date().toISOString(),
     spec,
     steps: toSteps(seen?.plan.tasks ?? []),
+    releases: seen ? plannedReleases(seen.env, seen.plan) : [],
     kept: seen?.summary.kept ?? [],
     refusals,
     notChecked: seen?.summary.notChecked ?? [],

@@ -13,6 +13,7 @@ import {
   section,
   withReasons,
 } from './parts.ts';
+import { drawReleases } from './releases.ts';
 
 export interface Stage {
   number: number;
@@ -59,6 +60,7 @@ export function drawPlan(plan: Plan, all = false): string[] {
       const drawn = [...alike.values()].flatMap((group) => drawSteps(group, names, most));
       return section(`${number}. ${title}`, indent(drawn, 1));
     }),
+    ...drawReleases(plan, most),
     ...section('Kept', withReasons(kept, most)),
     ...section('Not checked', bullets(notChecked), ['bold', 'yellow']),
     ...refusalSection(refusals),

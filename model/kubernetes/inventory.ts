@@ -1,3 +1,4 @@
+import type { RecordReading } from '../helm/record.ts';
 import type { DryRunResult } from './dry-runs.ts';
 import { groupOf, isCustom, typeOf, type ApiKind } from './kinds.ts';
 import type { KubeObject } from './object.ts';
@@ -44,6 +45,8 @@ export class Inventory {
   readonly webhookReplies: WebhookReply[] = [];
   /** The answers to dry runs of the writes that are overdue. */
   readonly dryRuns: DryRunResult[] = [];
+  /** What the newest record of each of the environment's Helm releases says, by `namespace/name`. */
+  readonly releaseRecords = new Map<string, RecordReading>();
 
   /** Goes up whenever an object is added or replaced. */
   version = 0;

@@ -21,6 +21,8 @@ export interface KubeObject extends Resource, ApiKind {
   writers: { manager: string; finalizers: string[] }[];
   /** For a definition, whether managedFields show that it has a conversion webhook. */
   hasConversionWebhook?: boolean;
+  /** Whether managedFields show that Helm itself wrote its release annotations. */
+  annotatedByHelm?: boolean;
   /** Everything but the metadata, where metadata is not enough. Never a Secret's or ConfigMap's. */
   body?: Record<string, unknown>;
 }
@@ -43,7 +45,7 @@ export interface Manifest {
       manager?: string;
       subresource?: string;
       fieldsV1?: {
-        'f:metadata'?: { 'f:finalizers'?: Record<string, unknown> };
+        'f:metadata'?: Partial<Record<'f:finalizers' | 'f:annotations', Record<string, unknown>>>;
         'f:spec'?: { 'f:conversion'?: { 'f:webhook'?: unknown } };
       };
     }[];
@@ -97,6 +99,11 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
             ({ fieldsV1 }) => fieldsV1?.['f:spec']?.['f:conversion']?.['f:webhook'],
           )
         : undefined,
+    annotatedByHelm: metadata.managedFields?.some(
+      ({ manager = '', fieldsV1 }) =>
+        fieldsV1?.['f:metadata']?.['f:annotations']?.['f:meta.helm.sh/release-namespace'] &&
+        /helm|^pulumi/i.test(manager),
+    ),
     body: withBody && !mayHoldSecrets ? body : undefined,
   };
 }

@@ -4,6 +4,7 @@ import { Catalogue } from '../controllers/finalizers.ts';
 import { Controllers } from '../controllers/identify.ts';
 import { milliseconds } from '../duration.ts';
 import type { HookRecord } from '../hooks/hook.ts';
+import { annotatedOutside, childrenBeside, whyNotWithRelease } from '../helm/ownership.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { isClusterObject, makerOf, nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { claimRefOf } from '../kubernetes/volumes.ts';
@@ -82,7 +83,10 @@ export class Environment {
     const planned = new Set(scope.objects.map(({ uid }) => uid));
     const { all } = inventory;
     for (const object of all) if (this.#isMember(object, planned)) this.#uids.add(object.uid);
-    if (this.removesEverything) this.#addOwnedObjects(all.filter(isClusterObject));
+    if (this.removesEverything) {
+      this.#addReleaseObjects();
+      this.#addOwnedObjects(all.filter(isClusterObject));
+    }
     this.members = all.filter((object) => this.has(object));
   }
 
@@ -155,6 +159,17 @@ export class Environment {
     const reason = otherClaimOn(object, this);
     if (reason) this.claimedByOthers.set(object, reason);
     return !!reason;
+  }
+
+  /** A namespace that a release made is in the scope already, or does not go. */
+  #addReleaseObjects(): void {
+    const installed = annotatedOutside(this).filter(
+      (object) =>
+        object.type !== 'Namespace' &&
+        !whyNotWithRelease(object, this) &&
+        !this.#isClaimedByOthers(object),
+    );
+    for (const { uid } of [...installed, ...childrenBeside(installed, this)]) this.#uids.add(uid);
   }
 
   /**

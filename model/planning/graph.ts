@@ -84,6 +84,7 @@ export function toSteps(sorted: Task[]): Step[] {
         phase,
         action,
         target: identify(target),
+        release: task.release,
         reason,
         after: after.filter(({ step }) => !implied.has(step)),
         createdAt: createdAtOf(work),

@@ -1,5 +1,7 @@
 import type { CloudFinding } from '../cloud/findings.ts';
 import type { NearMatch } from '../cloud/near-matches.ts';
+import { gateSharedNamespaces } from '../helm/neighbours.ts';
+import { finishReleases, planUninstalls } from '../helm/uninstall.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import { explained, type Explained } from '../resource.ts';
@@ -50,6 +52,7 @@ export function buildPlan(
   outlastManagers(draft);
   planVolumes(draft);
   planCloud(draft, findings);
+  planUninstalls(draft, new Set());
   planRemoval(draft);
   outlastGovernedObjects(draft);
   planBrokenApis(draft);
@@ -60,6 +63,8 @@ export function buildPlan(
   giveUpOnFights(draft, deletions);
   planShared(draft, direct);
   planArrivals(draft);
+  gateSharedNamespaces(draft);
+  finishReleases(draft);
   noteWhatStays(draft, toDelete);
   // Later, an Application may be missing because it was removed.
   if (deletions.isEmpty) noteUnseenApplications(draft);

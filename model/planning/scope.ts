@@ -7,7 +7,12 @@ import { otherClaimOnNamespace } from './evidence/other-claims.ts';
 /** What a spec meant when the teardown was planned, by identity. Only proof adds to it later. */
 export interface Scope {
   /** No UID: the namespace did not exist, so one that appears later is not the environment's. */
-  namespaces: { name: string; uid?: string }[];
+  namespaces: {
+    name: string;
+    uid?: string;
+    /** One of the environment's Helm releases made it, and the spec does not name it. */
+    fromRelease?: boolean;
+  }[];
   /** The cluster-scoped objects, other than namespaces. */
   objects: { uid: string; key: string }[];
   /** When the teardown was requested, and the images of what was deployed by then, by UID. */

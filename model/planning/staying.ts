@@ -2,7 +2,7 @@
 import { APPLICATION, APPLICATION_SET, trackingApplication } from '../gitops/managers.ts';
 import { CLUSTER_ROLE_BINDING, isCustom, ROLE_BINDING } from '../kubernetes/kinds.ts';
 import { mentionsBy } from '../kubernetes/mentions.ts';
-import { helmReleaseOf, type KubeObject } from '../kubernetes/object.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
@@ -45,12 +45,8 @@ function tieOf(object: KubeObject, going: Set<string>, env: Environment): string
       ? undefined
       : "It was to go with one of the environment's objects, but its controller has not deleted it.";
   }
-  const unselected = 'but no selector makes it part of it. Remove it, or label it.';
   if (backendsOf(object).some(({ namespace }) => names.has(namespace)))
-    return `Its backend is in the environment, ${unselected}`;
-  const release = helmReleaseOf(object);
-  if (release && names.has(release.namespace))
-    return `It is from the environment's Helm release ${release.name}, ${unselected}`;
+    return 'Its backend is in the environment, but no selector makes it part of it. Remove it, or label it.';
   const home = homesOf(object).find(({ namespace }) => names.has(namespace));
   if (home)
     return `It was made for the namespace ${home.namespace}, but nothing deletes it with that namespace.`;

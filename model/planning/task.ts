@@ -49,7 +49,10 @@ export interface Gate {
 }
 
 /** A step that is still to do, with all that execution needs. `toSteps` gives its public form. */
-export interface Task extends Pick<Step, 'id' | 'phase' | 'action' | 'reason' | 'after'> {
+export interface Task extends Pick<
+  Step,
+  'id' | 'phase' | 'action' | 'reason' | 'after' | 'release'
+> {
   target: Resource;
   work: Work;
   needs?: Need;

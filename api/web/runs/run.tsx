@@ -7,6 +7,7 @@ import { Graph } from '../graph/graph.tsx';
 import { Groups } from '../inbox/inbox.tsx';
 import { useEvents, useLive, type Live } from '../live.ts';
 import { Badge, Listing, Some, Thing, Time, Title, Trouble } from '../parts.tsx';
+import { Releases } from './releases.tsx';
 import { Decided, ReceiptCard } from './receipt.tsx';
 
 type Run = Teardown | Hold | RestoreWithReport;
@@ -103,6 +104,7 @@ function PlanCard({ path, run }: { path: string; run: Run }) {
       ) : (
         plan && <p class="muted">It has no steps.</p>
       )}
+      <Releases releases={plan?.releases ?? []} />
       <Listing title="Kept" items={plan?.kept ?? []}>
         {(one) => <Thing of={one} note={one.reason} />}
       </Listing>

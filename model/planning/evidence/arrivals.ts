@@ -1,6 +1,8 @@
 // A release or workload that arrives after a teardown began is not what was asked to go.
 import { hasControllerFinalizer } from '../../controllers/finalizers.ts';
 import { MANAGER_TYPES } from '../../gitops/managers.ts';
+import { isBeyondNamespaces, ownReleaseOf } from '../../helm/ownership.ts';
+import { isReleaseRecord } from '../../helm/record.ts';
 import { isCustom, WORKLOAD_TYPES } from '../../kubernetes/kinds.ts';
 import { makerOf, type KubeObject } from '../../kubernetes/object.ts';
 import { podSpecOf } from '../../kubernetes/workloads.ts';
@@ -25,7 +27,7 @@ export function deployedIn(env: Environment, requestedAt: number): NonNullable<S
       // The stamp alone shows that anything older is not new, so only its images need recording.
       (isOld(object, requestedAt - STAMP_ERROR_MS)
         ? object.owners.length === 0 && (isDeployable(object) || imagesOf(object, env).length > 0)
-        : isDeployable(object) || isCustom(object)),
+        : isDeployable(object) || isCustom(object) || isInstalledOutside(object, env)),
   );
   return {
     at: requestedAt,
@@ -40,7 +42,9 @@ export function planArrivals(draft: Draft): void {
   const named = new Set(env.scope.namespaces.map(({ name }) => name));
   for (const object of env.members) {
     const { namespace = '' } = object;
-    const inScope = env.spec.deleteCluster ? !isSystemNamespace(namespace) : named.has(namespace);
+    const inScope = env.spec.deleteCluster
+      ? !isSystemNamespace(namespace)
+      : named.has(namespace) || isInstalledOutside(object, env);
     if (!inScope || object.owners.length > 0 || object.deletedAt || draft.kept.has(object))
       continue;
     const news = newsOf(object, deployed, env);
@@ -67,23 +71,24 @@ function newsOf(
   }
   // An older object can come to have no owner, by being released from one.
   if (Date.parse(object.createdAt) < at - STAMP_ERROR_MS) return undefined;
-  if (isHelmRelease(object)) {
+  if (isReleaseRecord(object)) {
     const { name, version } = object.labels;
     return `Revision ${version} of the Helm release ${object.namespace}/${name} was deployed`;
   }
   const runs = () => env.inventory.descendantsOf(object).some(isDeployable);
-  return isDeployable(object) || (isCustom(object) && runs())
+  return isDeployable(object) || isInstalledOutside(object, env) || (isCustom(object) && runs())
     ? `${describe(object)} was deployed by ${makerOf(object)}`
     : undefined;
 }
 
-function isHelmRelease({ type, labels }: KubeObject): boolean {
-  return (type === 'Secret' || type === 'ConfigMap') && labels.owner === 'helm' && !!labels.name;
+/** What a Helm release has beyond the namespaces is found anew by each listing. */
+function isInstalledOutside(object: KubeObject, env: Environment): boolean {
+  return env.removesEverything && isBeyondNamespaces(object, env) && !!ownReleaseOf(object, env);
 }
 
 function isDeployable(object: KubeObject): boolean {
   const { type } = object;
-  return WORKLOAD_TYPES.includes(type) || MANAGER_TYPES.includes(type) || isHelmRelease(object);
+  return WORKLOAD_TYPES.includes(type) || MANAGER_TYPES.includes(type) || isReleaseRecord(object);
 }
 
 /** A custom resource's are those of its workloads. A pod's own change when it is debugged, which is no deploy. */

@@ -162,6 +162,7 @@ export function usersOf(object: KubeObject, env: Environment): KubeObject[] | un
   }
   if (object.type === CLUSTER_ROLE_BINDING) {
     return accountsBoundBy(object)
+      .filter((account) => !isOwnAccount(account, env))
       .flatMap((account) => inventory.namespaceOf({ namespace: account.split('/')[0] }) ?? [])
       .filter((namespace) => !env.has(namespace));
   }
@@ -187,6 +188,16 @@ function namesAt(user: KubeObject, path: string, { kind, name }: KubeObject): bo
   if (!valuesAt(user, path).includes(name)) return false;
   const kinds = path.endsWith('.name') ? valuesAt(user, path.replace(/name$/, 'kind')) : [];
   return kinds.length === 0 || kinds.includes(kind);
+}
+
+/** A Helm release can have a ServiceAccount in another namespace, which may have gone already. */
+function isOwnAccount(account: string, env: Environment): boolean {
+  const [namespace, name = ''] = account.split('/');
+  const live = env.inventory.find('ServiceAccount', namespace, name);
+  if (live) return env.has(live);
+  return env.history.toDelete
+    .values()
+    .some((each) => each.kind === 'ServiceAccount' && `${each.namespace}/${each.name}` === account);
 }
 
 function isOwnedFromInside({ owners }: KubeObject, { history, inventory, names }: Environment) {

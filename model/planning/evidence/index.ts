@@ -1,4 +1,5 @@
 // The one place that asks, of everything that would go, who else depends on it.
+import { usedByNeighbours } from '../../helm/neighbours.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { USES } from '../../operators/uses.ts';
 import { describe } from '../../resource.ts';
@@ -52,6 +53,7 @@ const CHECKS = [
   usedAsParameter,
   usedThroughOperator,
   namedByOutsiders,
+  usedByNeighbours,
 ];
 /** When the whole cluster goes, nothing is outside, but a kept disk is still kept. */
 const WHOLE_CLUSTER_CHECKS = [sameResource];

@@ -17,6 +17,7 @@ interface Claimant {
 type Release = NonNullable<ReturnType<typeof helmReleaseOf>>;
 
 const SO = 'so it is not part of the environment, although the selector matches it.';
+const SO_UNSELECTED = 'so it is not part of the environment.';
 
 export function otherClaimOn(object: KubeObject, env: Claimant): string | undefined {
   const { spec, names, inventory } = env;
@@ -29,13 +30,14 @@ export function otherClaimOn(object: KubeObject, env: Claimant): string | undefi
     const isOurs = names.has(release.name) && madeOneOf(release, [...names], inventory);
     return isOurs ? undefined : byRelease(release);
   }
+  const so = isSelected(object, spec) ? SO : SO_UNSELECTED;
   const home = homesOf(object).find(
     ({ namespace }) => !names.has(namespace) && inventory.find('Namespace', undefined, namespace),
   );
-  if (home) return `Its metadata says that it was made for the namespace ${home.namespace}, ${SO}`;
+  if (home) return `Its metadata says that it was made for the namespace ${home.namespace}, ${so}`;
 
   const manager = managersOfOthers(env).get(`${object.type}/${object.name}`);
-  return manager && `${describe(manager)} deployed it for other namespaces, ${SO}`;
+  return manager && `${describe(manager)} deployed it for other namespaces, ${so}`;
 }
 
 /** Where a spec names its namespaces, a selector adds none that another release has made. */
