@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import type { z } from 'zod';
 import { schemeOf } from '../activities/archive/open.ts';
 import { PROVIDERS } from '../activities/providers/index.ts';
-import { configSchema } from '../model/config/config.ts';
+import { configSchema, type ConfigSource } from '../model/config/config.ts';
 import type { Variables } from '../model/input/variables.ts';
 import { readYaml } from '../model/input/yaml.ts';
 import { absolutePath, absolutePaths, readUserFile } from './files.ts';
@@ -12,7 +12,7 @@ const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namesp
 
 /** `unwind.yaml`. */
 export const Config = configSchema(PROVIDERS);
-export type Config = z.infer<typeof Config>;
+export type Config = z.infer<typeof Config> & { source?: ConfigSource };
 
 /** Reads a config file. Every path in the result is absolute. */
 export function loadConfig(
@@ -20,8 +20,16 @@ export function loadConfig(
   variables: Variables = process.env,
   podNamespaceFile = POD_NAMESPACE_FILE,
 ): Config {
-  const config = readYaml(Config, { name: file, bytes: readUserFile(file), variables });
-  resolvePaths(config, dirname(resolve(file)));
+  const source: ConfigSource = { folder: dirname(resolve(file)), variables: [] };
+  const config: Config = readYaml(Config, {
+    name: file,
+    bytes: readUserFile(file),
+    variables,
+    onVariable: (path, value) => source.variables.push({ path, value }),
+    isManifest: ([section, , field]) => section === 'hooks' && field === 'job',
+  });
+  resolvePaths(config, source.folder);
+  if (config.hooks.length > 0) config.source = source;
   config.ownNamespace ??= podNamespace(variables, podNamespaceFile);
   return config;
 }

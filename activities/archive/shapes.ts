@@ -51,7 +51,9 @@ export const SHAPES: Record<string, z.ZodType> = {
     }),
     cluster: z.object({ uid: text }).optional(),
     managed: z.object({ cloudId: text }).optional(),
+    hooks: z.array(z.object({ name: text, when: text })).optional(),
   }),
+  'unfinished-hooks': texts,
   listed: resources,
   orphans: z.object({
     items: resources,

@@ -4,6 +4,7 @@ import { createClouds } from '../providers/clouds.ts';
 import { examineArchive } from './archive.ts';
 import { examineAccount, examineCloud } from './cloud.ts';
 import { Examination } from './examination.ts';
+import { examineHooks, examineJobs } from './hooks.ts';
 import { examineKubernetes } from './kubernetes.ts';
 import { examineNearMatches } from './near-matches.ts';
 
@@ -16,6 +17,7 @@ export async function examineSystems(config: Config): Promise<Check[]> {
     ...Object.entries(config.clusters).map(async ([name, settings]) => {
       const exam = new Examination(`cluster ${name}`);
       const connect = await examineKubernetes(exam, settings, clouds);
+      if (connect) await examineJobs(exam, config, name, connect);
       const listable = await examineCloud(exam, settings, clouds);
       if (connect && listable) {
         await exam.check('ownership tags', 'Run this again.', async (signal) =>
@@ -24,6 +26,7 @@ export async function examineSystems(config: Config): Promise<Check[]> {
       }
       return exam.checks;
     }),
+    ...examineHooks(config),
   ]);
   return subjects.flat();
 }

@@ -1,3 +1,5 @@
+import { placeholdersOf } from '../../model/hooks/choose.ts';
+import type { Hook } from '../../model/hooks/hook.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { ObservedState } from '../teardown/observe.ts';
@@ -7,6 +9,7 @@ export interface Attempt {
   context: ActivityContext;
   request: TeardownRequest;
   seen: ObservedState;
+  hook: Hook;
   /** Aborted at the hook's timeout, on a cancellation, and when the worker stops. */
   signal: AbortSignal;
   /** What earlier attempts remembered. */
@@ -15,6 +18,12 @@ export interface Attempt {
   interrupted: boolean;
   /** Adds to the memo, in the journal. */
   remember(memo: Record<string, string>): Promise<void>;
+}
+
+/** What a command or a Job is told about its teardown. */
+export function teardownVariables({ context, request }: Attempt): Record<string, string> {
+  const { name, cluster } = placeholdersOf(context.config, request.spec);
+  return { UNWIND_ENVIRONMENT: name, UNWIND_CLUSTER: cluster, UNWIND_TEARDOWN_ID: request.id };
 }
 
 /** It returns once the hook has succeeded. Before it throws, it stops whatever it started. */

@@ -3,20 +3,28 @@ import { formatDuration } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import { HookFailure, type Hook, type HookRecord, type HookRun } from '../../model/hooks/hook.ts';
 import { endOfOutput, mask } from '../../model/hooks/masking.ts';
+import { secretsOf } from '../../model/hooks/secrets.ts';
 import { shorten } from '../../model/text.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { ObservedState } from '../teardown/observe.ts';
 import type { TeardownState } from '../teardown/state.ts';
 import type { Runner } from './attempt.ts';
+import { runCommand } from './command.ts';
+import { runHttp } from './http.ts';
+import { runJob } from './job.ts';
 
 /** A cancellation is heard only in the reply to a heartbeat. */
 const LISTEN_MS = 1000;
 
 function runnerOf(run: HookRun): Runner {
   switch (run.type) {
+    case 'command':
+      return (attempt) => runCommand(run, attempt);
     case 'job':
-      return () => Promise.reject(new HookFailure('The config cannot define a Job yet.'));
+      return (attempt) => runJob(run, attempt);
+    case 'http':
+      return (attempt) => runHttp(run, attempt);
   }
 }
 
@@ -64,6 +72,7 @@ export async function attemptHook(
       context,
       request,
       seen,
+      hook,
       signal: AbortSignal.any([context.signal, timeout]),
       memo: last.memo ?? {},
       interrupted: last.state === 'running',
@@ -71,7 +80,7 @@ export async function attemptHook(
     });
   } catch (error) {
     context.signal.throwIfAborted();
-    const secrets: string[] = [];
+    const secrets = secretsOf(context.config, process.env);
     const message = timeout.aborted
       ? `It was stopped at its timeout of ${formatDuration(hook.timeoutMs)}.`
       : shorten(mask(messageOf(error), secrets), 600).replace(/\.?$/, '.');

@@ -1,5 +1,6 @@
 // The archive's documents that only the worker uses.
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
+import type { PlannedHook } from '../../model/hooks/choose.ts';
 import type { Scope } from '../../model/planning/scope.ts';
 import type { Resource } from '../../model/resource.ts';
 import { doc, renameField, type Doc } from '../archive/archive.ts';
@@ -12,6 +13,8 @@ export interface PlannedUids {
   cluster?: ClusterIdentity;
   /** What the provider said, if it was asked. No identity: the cluster was already gone. */
   managed?: { cloudId: string; identity?: string; server?: string };
+  /** Those of the config's hooks that apply. */
+  hooks?: PlannedHook[];
 }
 
 export const plannedUidsDoc = (planId: string) => doc<PlannedUids>('pins', `plans/${planId}.pins`);

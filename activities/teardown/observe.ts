@@ -4,6 +4,7 @@ import { historyOf } from '../../model/execution/history.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import { trackedInCloud, type Observation } from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
+import { configuredHook } from '../../model/hooks/configured.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
 import { cloudScopeOf } from '../../model/planning/cloud.ts';
@@ -16,6 +17,7 @@ import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { refusalsForHolds } from '../hold/lifted.ts';
+import { planHooks } from '../hooks/planned.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import { probeWrites } from '../kubernetes/write-probes.ts';
@@ -85,10 +87,12 @@ export async function observe(
   if (live && options.probe) await probeWrites(live.api, env);
   if (settings.cloud ?? settings.dns) requireExposures(env);
 
+  const chosen = options.plannedUids ? undefined : await planHooks(context, env);
   const plannedUids = options.plannedUids ?? {
     scope: env.scope,
     cluster: live?.identity,
     managed: reached.managed,
+    hooks: chosen?.hooks.length ? chosen.hooks : undefined,
   };
   const kept = decideKept(env);
   const scope = cloudScopeOf(env, kept, {
@@ -105,10 +109,11 @@ export async function observe(
     scope,
     sources,
   );
-  const plan = buildPlan(env, kept, observed.findings, ledger.deletions);
+  const hooks = plannedUids.hooks?.map((planned) => configuredHook(config, planned, env));
+  const plan = buildPlan(env, kept, observed.findings, ledger.deletions, hooks);
   plan.refusals.push(...(await refusalsForHolds(context, env)));
   plan.nearMatches = nearMatches;
-  plan.caveats.push(...caveats);
+  plan.caveats.push(...caveats, ...(chosen?.notChecked ?? []));
   const confirmed = await confirmKept({
     ...sources,
     plan,

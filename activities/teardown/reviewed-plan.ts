@@ -28,5 +28,10 @@ export async function departuresFromReview(
     (seen.plannedUids.managed?.identity &&
       plannedUids.managed?.identity !== seen.plannedUids.managed.identity);
   if (replaced) return [{ reason: `The cluster was replaced after the plan ${planId} was made.` }];
+  const dropped = plannedUids.hooks?.find(
+    ({ name }) => !seen.plannedUids.hooks?.some((hook) => hook.name === name),
+  );
+  if (dropped)
+    return [{ reason: `Hook ${dropped.name} is in the plan ${planId}, and no longer applies.` }];
   return holdToPlan(seen.plan, listed, planId);
 }

@@ -69,7 +69,8 @@ export function scopeOfQuestion(
   const { cluster, namespaces } = scopeOf(config, spec);
   if (!namespaces || APPROVAL_KINDS[kind].scope === 'cluster') return { cluster };
   const all = new Set(namespaces);
-  for (const target of targets) {
+  // A hook belongs to its teardown, so whoever may decide for that may skip it.
+  for (const target of targets.filter(({ system }) => system !== 'hook')) {
     const isNamespace = target.kind === 'Namespace' && target.apiVersion === 'v1';
     const namespace = isNamespace ? target.name : target.namespace;
     if (target.system !== 'kubernetes' || !namespace) return { cluster };

@@ -41,7 +41,7 @@ function drawFacts({ reason, targets, diagnosis, leaks }: Cause): string[] {
         MOST_TARGETS,
       ),
     ),
-    ...field('Reason', wrapped(reason)),
+    ...field('Reason', reason.split('\n').flatMap(wrapped)),
     ...field('Diagnosis', diagnosis ? drawDiagnosis(diagnosis, reason) : []),
     ...field('Leaks', leaks.length > 0 ? leaks.flatMap(item) : ['none']),
   ];

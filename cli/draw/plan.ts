@@ -30,7 +30,9 @@ export function stagesOf({ steps }: Pick<Plan, 'steps'>): Stage[] {
     });
 }
 
-function titleOf({ phase, target }: Step): string {
+function titleOf({ phase, target, action, when }: Step): string {
+  // A hook that waits for a step of a later phase takes that phase.
+  if (action === 'run') return PHASE_TITLES[when === 'drained' ? when : phase];
   const inControllersPlace =
     target.system !== 'kubernetes' && ['finalize', 'release'].includes(phase);
   return inControllersPlace

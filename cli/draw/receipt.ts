@@ -1,4 +1,5 @@
-import type { Receipt, RestoreReport } from '../../model/receipt.ts';
+import type { HookResult, Receipt, RestoreReport } from '../../model/receipt.ts';
+import { describeResult } from '../../model/hooks/receipt.ts';
 import type { Named } from '../../model/resource.ts';
 import { clean, paint } from '../output.ts';
 import { describeDecision } from './approval.ts';
@@ -7,6 +8,7 @@ import {
   bullets,
   byKind,
   firstFew,
+  indent,
   paintState,
   prose,
   refusalSection,
@@ -44,10 +46,20 @@ export function drawOutcome(receipt: Receipt): string[] {
   return [...section(`Deleted (${deleted.length})`, kinds), ...drawExceptions(receipt)];
 }
 
+function drawHook(hook: HookResult): string[] {
+  const why = hook.message ? prose(hook.message, undefined, 8) : [];
+  const output = hook.output?.split('\n').map((line) => paint('dim', clean(line))) ?? [];
+  return [
+    `${clean(describe(hook))}  ${paint('dim', describeResult(hook))}`,
+    ...indent([...why, ...output]),
+  ];
+}
+
 function drawExceptions(receipt: Receipt, most?: number): string[] {
   const forcing = ({ finalizer, approvedBy }: Receipt['forced'][number]) =>
     `${finalizer ? `finalizer ${finalizer}, ` : ''}approved by ${approvedBy}`;
   return [
+    ...section('Hooks', (receipt.hooks ?? []).flatMap(drawHook)),
     ...section('Forced', listed(receipt.forced, forcing, most)),
     ...section(
       'Changed',

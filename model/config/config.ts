@@ -3,6 +3,7 @@ import { PlainName } from '../fields.ts';
 import { Address } from './address.ts';
 import { AuthSettings, isSecureUrl } from './auth.ts';
 import { clusterSchema } from './clusters.ts';
+import { hookProblems, hookSettings } from './hooks.ts';
 import { janitorSettings } from './janitor.ts';
 import { notificationSettings } from './notifications.ts';
 import { operationsSettings } from './operations.ts';
@@ -36,16 +37,24 @@ const sections = (providers: ProviderSchema[]) =>
     accounts: z.record(PlainName, accountSchema(providers)).default({}),
     clusters: z.record(PlainName, clusterSchema(providers)).default({}),
     ...teardownSettings,
+    ...hookSettings,
     ...operationsSettings,
     ...janitorSettings,
     ...notificationSettings,
   });
-export type Config = z.infer<ReturnType<typeof sections>>;
+export type Config = z.infer<ReturnType<typeof sections>> & { source?: ConfigSource };
+
+/** Where a config was read from. */
+export interface ConfigSource {
+  folder: string;
+  /** What each `${NAME}` stood for, and in which field. */
+  variables: { path: PropertyKey[]; value: string }[];
+}
 
 /** `unwind.yaml`, with these providers. */
 export const configSchema = (providers: ProviderSchema[]) =>
   sections(providers).superRefine((config, context) => {
-    for (const problem of brokenReferences(config, providers))
+    for (const problem of [...brokenReferences(config, providers), ...hookProblems(config)])
       context.addIssue({ code: 'custom', ...problem });
     if (config.auth?.oidc.some(({ signIn }) => signIn) && !isSecureUrl(config.publicUrl ?? '')) {
       const message = 'is required with signIn, and must be https unless it is on loopback';

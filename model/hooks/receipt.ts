@@ -21,3 +21,8 @@ export function hookResults(records: Map<string, HookRecord>, steps: StepProgres
     }));
   return [...begun, ...notRun];
 }
+
+/** "drained: failed, 3 attempts". */
+export function describeResult({ when, state, attempts }: HookResult): string {
+  return `${when}: ${state.replace('-', ' ')}${attempts > 1 ? `, ${attempts} attempts` : ''}`;
+}

@@ -12,6 +12,10 @@ export interface YamlSource {
   variables: Variables;
   /** Top-level fields that replace the file's, such as those given as flags. */
   overrides?: Record<string, unknown>;
+  /** Hears what each `${NAME}` stood for. */
+  onVariable?: (path: PropertyKey[], value: string) => void;
+  /** Fields of a Kubernetes manifest, where quotes alone tell text from numbers, as for kubectl. */
+  isManifest?: (path: PropertyKey[]) => boolean;
 }
 
 const DEEPEST = 32;
@@ -22,7 +26,7 @@ const DEEPEST = 32;
  */
 export function readYaml<T>(schema: z.ZodType<T>, source: YamlSource): T {
   const tree = treeOf(source);
-  const asText = toValues(tree, source, new Set());
+  const asText = toValues(tree, { ...source, onVariable: undefined }, new Set());
   const issues = schema.safeParse(asText).error?.issues ?? [];
   return check(schema, toValues(tree, source, new Set(notText(issues, []))), source.name);
 }
@@ -47,12 +51,15 @@ function notText(issues: readonly z.core.$ZodIssue[], base: PropertyKey[]): stri
   });
 }
 
-function toValues(tree: unknown, { name, variables }: YamlSource, typed: Set<string>): unknown {
+function toValues(tree: unknown, source: YamlSource, typed: Set<string>): unknown {
+  const { name, variables, onVariable, isManifest } = source;
   const problems: FieldProblem[] = [];
   const scalar = ({ text, quoted }: Written, path: PropertyKey[]) => {
     if (!quoted && /^(|~|null|Null|NULL)$/.test(text)) return null;
     try {
-      const expanded = expandVariables(text, variables);
+      const expanded = expandVariables(text, variables, (value) => onVariable?.(path, value));
+      if (!quoted && expanded === text && isManifest?.(path))
+        return /^0[0-7]+$/.test(text) ? Number.parseInt(text, 8) : toPrimitive(text);
       return typed.has(JSON.stringify(path)) ? toPrimitive(expanded) : expanded;
     } catch (error) {
       return problems.push({ field: fieldName(path), message: messageOf(error) });

@@ -40,7 +40,7 @@ function wordsFor({ type, data }: Event): { title: string; lines: string[]; acti
       title: `${opening}: ${data.name} on ${data.cluster}`,
       lines: [
         `${data.kind}: ${data.summary}`,
-        data.reason,
+        ...startAndEnd(data.reason),
         ...firstFew(data.leaks.map((leak) => `Would be left behind: ${leak}`)),
         `Requested by ${data.requestedBy}.`,
       ],
@@ -76,6 +76,12 @@ function wordsFor({ type, data }: Event): { title: string; lines: string[]; acti
     lines: [data.message, ...firstFew(each)],
     action: 'See the sweep',
   };
+}
+
+/** A reason's further lines quote a hook's output, of which the end says most. */
+function startAndEnd(reason: string): string[] {
+  const [sentence = '', ...quoted] = reason.split('\n');
+  return [sentence, ...quoted.slice(-3)];
 }
 
 function firstFew(lines: string[]): string[] {

@@ -21,7 +21,7 @@ import { isClass } from './evidence/class-users.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
 /** Whatever an operator does, it needs these to do it. */
-const SUPPORT_TYPES = ['Secret', 'ServiceAccount', CLAIM, ...RBAC_TYPES, ...WORKLOAD_TYPES];
+export const SUPPORT_TYPES = ['Secret', 'ServiceAccount', CLAIM, ...RBAC_TYPES, ...WORKLOAD_TYPES];
 /** These have a later phase of their own, with or without finalizers. */
 const PLACED_ELSEWHERE = ['Namespace', 'PersistentVolume', CRD, API_SERVICE, ...WEBHOOK_TYPES];
 

@@ -2,12 +2,14 @@ import type { CloudFinding } from '../cloud/findings.ts';
 import type { NearMatch } from '../cloud/near-matches.ts';
 import { gateSharedNamespaces } from '../helm/neighbours.ts';
 import { finishReleases, planUninstalls } from '../helm/uninstall.ts';
+import type { ConfiguredHook } from '../hooks/configured.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import { explained, type Explained } from '../resource.ts';
 import { outlastGovernedObjects } from './admission-policies.ts';
 import { planBrokenApis, planDeadWebhooks, planStuckPods } from './blockers.ts';
 import { planCloud } from './cloud.ts';
+import { planConfiguredHooks } from './configured-hooks.ts';
 import { planDependents } from './dependents.ts';
 import { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
@@ -43,6 +45,7 @@ export function buildPlan(
   kept: Kept,
   findings: CloudFinding[] = [],
   deletions = new Deletions(),
+  hooks: ConfiguredHook[] = [],
 ): TaskPlan {
   const draft = new Draft(env, kept);
   planGitOps(draft);
@@ -65,6 +68,7 @@ export function buildPlan(
   planArrivals(draft);
   gateSharedNamespaces(draft);
   finishReleases(draft);
+  planConfiguredHooks(draft, hooks);
   noteWhatStays(draft, toDelete);
   // Later, an Application may be missing because it was removed.
   if (deletions.isEmpty) noteUnseenApplications(draft);

@@ -14,6 +14,8 @@ import {
   stepsDoc,
 } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
+import { deleteLeftoverJobs } from '../../hooks/leftover-jobs.ts';
+import { rememberUnfinishedHooks } from '../../hooks/planned.ts';
 import { Journal } from '../../runs/journal.ts';
 import { readQuestions } from '../../runs/questions.ts';
 import { renewSnapshot } from '../../snapshot/expiry.ts';
@@ -52,6 +54,8 @@ export async function writeReceipt(
   const keeps = status.state !== 'completed' && findings.kept.length > 0;
   if (plannedUids && (keeps || (interrupted && journal.ledger.applied().length > 0)))
     Object.assign(findings, await listOnceMore(context, spec, { journal, plannedUids }, findings));
+  findings.notChecked.push(...(await deleteLeftoverJobs(context, spec, journal.ledger)));
+  await rememberUnfinishedHooks(context, spec, plannedUids?.hooks ?? [], journal.ledger);
   const endedAt = status.endedAt ?? new Date().toISOString();
   const { undone, notUndone } = await undoTemporaryEdits(context, request, journal, endedAt);
 

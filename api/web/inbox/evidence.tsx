@@ -30,7 +30,16 @@ export function Evidence({ approvals }: { approvals: Pending[] }) {
   return (
     <>
       <Some items={distinct(approvals, ({ reason }) => [reason])} first={3}>
-        {say}
+        {({ text, names }) => {
+          // Further lines quote a hook's output.
+          const [sentence = '', ...quoted] = text.split('\n');
+          return (
+            <>
+              {say({ text: sentence, names })}
+              {quoted.length > 0 && <blockquote>{quoted.join('\n')}</blockquote>}
+            </>
+          );
+        }}
       </Some>
       <Listing title="May be left behind" tone="awaiting-approval" items={leaks}>
         {say}

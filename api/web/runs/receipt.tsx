@@ -1,4 +1,5 @@
 import type { Approval } from '../../../model/approval.ts';
+import { describeResult } from '../../../model/hooks/receipt.ts';
 import type { Receipt } from '../../../model/receipt.ts';
 import { useLive } from '../live.ts';
 import { Badge, Listing, Thing, Time, Trouble } from '../parts.tsx';
@@ -27,6 +28,17 @@ export function ReceiptCard({ path }: { path: string }) {
           </Listing>
           <Listing title="May have leaked" tone="awaiting-approval" items={receipt.leaks}>
             {(text) => text}
+          </Listing>
+          <Listing title="Hooks" items={receipt.hooks ?? []}>
+            {(one) => (
+              <>
+                <Thing
+                  of={one}
+                  note={[describeResult(one), one.message].filter(Boolean).join('. ')}
+                />
+                {one.output && <blockquote>{one.output}</blockquote>}
+              </>
+            )}
           </Listing>
           <Listing title="Forced" items={receipt.forced}>
             {(one) => (

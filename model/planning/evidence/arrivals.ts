@@ -106,6 +106,7 @@ function isCleanup(object: KubeObject, { members, history }: Environment): boole
   const { annotations, writers } = object;
   if (/delete/i.test(`${annotations['helm.sh/hook']} ${annotations['argocd.argoproj.io/hook']}`))
     return true;
+  if (history.hooks.values().some(({ memo }) => memo?.job === object.name)) return true;
   const writer = writers[0]?.manager ?? '';
   if (DEPLOYMENT_TOOLS.test(writer)) return false;
   const finalizing = members.filter((other) => other.deletedAt && hasControllerFinalizer(other));

@@ -1,0 +1,87 @@
+// Which of the config's hooks a teardown runs. It is settled at planning, while the namespaces stand.
+import type { Config } from '../config/config.ts';
+import type { HookSettings } from '../config/hooks.ts';
+import type { Environment } from '../planning/environment.ts';
+import { configuredName } from '../policy.ts';
+import { matchesSelector, parseSelector } from '../selector.ts';
+import { clusterLabel, type Spec } from '../spec.ts';
+import { matchesPattern } from '../text.ts';
+import { fillIn, type Placeholders } from './placeholders.ts';
+
+/** What is stored of a hook. Its definition, which may hold secrets, stays in the config. */
+export interface PlannedHook {
+  name: string;
+  when: HookSettings['when'];
+  /** It was chosen by a namespace's labels. */
+  selected?: boolean;
+}
+
+export function placeholdersOf(config: Config, { name, cluster }: Spec): Placeholders {
+  const configured = typeof cluster === 'string' ? cluster : configuredName(config, cluster);
+  return { name, cluster: configured ?? clusterLabel(cluster) };
+}
+
+/** The hooks that the request alone does not rule out. */
+export function candidateHooks(config: Config, spec: Spec): HookSettings[] {
+  if (spec.orphans) return [];
+  const { name, cluster } = placeholdersOf(config, spec);
+  return config.hooks.filter(
+    ({ when, match = '*', clusters = ['*'], selector }) =>
+      matchesPattern(name, match) &&
+      clusters.some((pattern) => matchesPattern(cluster, pattern)) &&
+      // A drain leaves the namespaces, and one namespace's labels do not describe a whole cluster.
+      !(when === 'after' && spec.mode === 'drain') &&
+      !(selector && spec.deleteCluster),
+  );
+}
+
+/** `unfinished`: hooks that a selector chose for an earlier teardown, whose namespaces have gone. */
+export function chooseHooks(
+  config: Config,
+  env: Environment,
+  unfinished: string[] = [],
+): { hooks: PlannedHook[]; notChecked: string[] } {
+  const hooks: PlannedHook[] = [];
+  const notChecked = [];
+  for (const hook of candidateHooks(config, env.spec)) {
+    const { name, when, selector } = hook;
+    const matchExpressions = selector ? parseSelector(selector) : [];
+    const gone = env.namespaces.length === 0;
+    const leftOut = `Hook ${name} is left out, because the environment has no namespace`;
+    if (gone && hook.job && !jobNamespace(config, hook, env))
+      notChecked.push(`${leftOut} in which its Job could run.`);
+    else if (gone && selector && !unfinished.includes(name))
+      notChecked.push(`${leftOut} whose labels could match its selector.`);
+    else if (
+      gone ||
+      env.namespaces.some(({ labels }) => matchesSelector(labels, { matchExpressions }))
+    )
+      hooks.push({ name, when, selected: selector ? true : undefined });
+  }
+  return { hooks, notChecked };
+}
+
+/** Where a hook's Job runs. Undefined if that would be the environment's namespace, and it has none. */
+export function jobNamespace(
+  config: Config,
+  hook: HookSettings,
+  { spec, scope, inventory }: Environment,
+): string | undefined {
+  if (hook.namespace) return fillIn(hook.namespace, placeholdersOf(config, spec));
+  if (hook.when === 'after' || spec.deleteCluster || holdsVariable(config, hook)) {
+    const { ownNamespace = '' } = config;
+    return inventory.find('Namespace', undefined, ownNamespace) ? ownNamespace : 'default';
+  }
+  const names = scope.namespaces.filter(({ uid }) => uid).map(({ name }) => name);
+  return names.includes(spec.name) ? spec.name : names.sort()[0];
+}
+
+/** A `${VAR}` may be a secret, and whoever uses a namespace can read the Jobs in it. */
+function holdsVariable({ hooks, source }: Config, hook: HookSettings): boolean {
+  return !!source?.variables.some(
+    ({ path }) =>
+      path[0] === 'hooks' &&
+      path[1] === hooks.indexOf(hook) &&
+      (path[2] === 'env' || (path[2] === 'job' && path.at(-1) !== 'image')),
+  );
+}
