@@ -8,6 +8,8 @@ import { hasEqualityTerm, parseSelector } from './selector.ts';
 export { clusterLabel };
 
 const MAX_NAMESPACES = 200;
+/** One teardown asks once about each cause, so it adopts more namespaces than it would delete. */
+export const MAX_ADOPTED = 500;
 
 export const ClusterRef = z.union(
   [
@@ -39,7 +41,7 @@ export const Spec = z
   .strictObject({
     name: PlainName,
     cluster: ClusterRef,
-    namespaces: z.array(NamespaceName).max(MAX_NAMESPACES).optional(),
+    namespaces: z.array(NamespaceName).max(MAX_ADOPTED).optional(),
     selector: Selector.optional(),
     finalizerTimeout: Duration.default('5m'),
     mode: z.enum(['delete', 'drain']).default('delete'),
@@ -50,6 +52,12 @@ export const Spec = z
       .boolean()
       .optional()
       .describe("Unless it is false, the Helm releases' delete hooks are run"),
+    terminating: z
+      .array(PlainName)
+      .min(1)
+      .max(MAX_ADOPTED)
+      .optional()
+      .describe("The namespaces' UIDs. Only their deletion, which must have begun, is finished"),
     orphans: z
       .boolean()
       .default(false)
@@ -71,6 +79,12 @@ export const Spec = z
     }
     if (spec.deleteCluster && spec.mode === 'drain') {
       problem('mode', 'cannot be drain when deleteCluster is true');
+    }
+    if (!spec.terminating && (spec.namespaces?.length ?? 0) > MAX_NAMESPACES) {
+      problem('namespaces', `must have at most ${MAX_NAMESPACES} items`);
+    }
+    if (spec.terminating && (scopedOtherwise || spec.mode === 'drain')) {
+      problem('terminating', 'cannot be combined with selector, deleteCluster, orphans or a drain');
     }
     if (spec.orphans && (spec.deleteCluster || spec.selector || spec.namespaces)) {
       problem('orphans', 'cannot be combined with namespaces, selector or deleteCluster');
@@ -103,6 +117,7 @@ export function sameScope(a: Spec, b: Spec): boolean {
       spec.mode,
       spec.deleteCluster,
       spec.orphans,
+      spec.terminating?.toSorted(),
     ]);
   return scope(a) === scope(b);
 }
@@ -112,6 +127,13 @@ export function sameSpec(a: Spec, b: Spec): boolean {
   const sameTimeout = milliseconds(a.finalizerTimeout) === milliseconds(b.finalizerTimeout);
   const sameHooks = (a.helmHooks ?? true) === (b.helmHooks ?? true);
   return sameScope(a, b) && sameTimeout && sameHooks && a.planId === b.planId;
+}
+
+/** Whether asking for this spec joins the running teardown, which may have adopted its namespace. */
+export function joins(asked: Spec, running: Spec): boolean {
+  const { terminating, finalizerTimeout } = running;
+  const adopted = terminating && !asked.terminating;
+  return sameSpec(adopted ? { ...asked, terminating, finalizerTimeout } : asked, running);
 }
 
 /** Whose finalizers to lift, and for how long. */

@@ -11,6 +11,7 @@ import {
   type HoldSpec,
   type Spec,
 } from '../../model/spec.ts';
+import { isGroupName } from '../../model/stuck/adoption.ts';
 import { allowsSelfApproval } from '../auth.ts';
 import { isSamePerson, type Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
@@ -44,7 +45,8 @@ export function maySee(config: Config, principal: Principal, spec: Spec | HoldSp
 /** The name counts as a namespace: whoever runs a teardown under a name keeps others from it. */
 export function requireMayStart(config: Config, principal: Principal, spec: Spec): void {
   const { cluster, namespaces } = scopeOf(config, spec);
-  const named = namespaces && [...new Set([spec.name, ...namespaces])];
+  const own = isGroupName(spec) ? [] : [spec.name];
+  const named = namespaces && [...new Set([...own, ...namespaces])];
   requireScope(principal, 'requester', { cluster, namespaces: named });
 }
 

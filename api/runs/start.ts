@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { requestDoc, resultDoc } from '../../activities/archive/documents.ts';
 import { milliseconds } from '../../model/duration.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { sameSpec } from '../../model/spec.ts';
+import { joins } from '../../model/spec.ts';
 import { subjectOf } from '../../model/run-subject.ts';
 import { RECONCILE_UPDATE, WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
@@ -61,7 +61,7 @@ async function joinRun<R extends RunRequest>(context: ApiContext, request: R): P
 }
 
 function asksTheSame(a: RunRequest, b: RunRequest): boolean {
-  if (a.kind === 'teardown') return b.kind === a.kind && sameSpec(a.spec, b.spec);
+  if (a.kind === 'teardown') return b.kind === a.kind && joins(a.spec, b.spec);
   if (a.kind === 'restore') return b.kind === a.kind && a.teardownId === b.teardownId;
   return b.kind === a.kind && milliseconds(a.spec.duration) === milliseconds(b.spec.duration);
 }

@@ -10,6 +10,7 @@ import { isClusterObject, makerOf, nameKey, type KubeObject } from '../kubernete
 import { claimRefOf } from '../kubernetes/volumes.ts';
 import { explained, type Explained, type Resource } from '../resource.ts';
 import type { Spec } from '../spec.ts';
+import { goesWithNamespace, NOT_REACHED } from './adoption.ts';
 import { Cascades } from './cascades.ts';
 import { criticalAs } from './critical.ts';
 import { otherClaimOn } from './evidence/other-claims.ts';
@@ -58,7 +59,7 @@ export class Environment {
   readonly names: Set<string>;
   /** Its objects, namespaces included. */
   readonly members: KubeObject[];
-  /** What the selector matches but whose own metadata gives it to someone else, with the reason. */
+  /** What the selector matches but belongs to someone else, or an adoption leaves, with the reason. */
   readonly claimedByOthers = new Map<KubeObject, string>();
   readonly #uids = new Set<string>();
 
@@ -87,6 +88,7 @@ export class Environment {
       this.#addReleaseObjects();
       this.#addOwnedObjects(all.filter(isClusterObject));
     }
+    if (spec.terminating) this.#leaveWhatStands(all);
     this.members = all.filter((object) => this.has(object));
   }
 
@@ -153,6 +155,13 @@ export class Environment {
         this.names.has(namespace) &&
         (!!object.deletedAt || (!!cascade.plain && this.removesEverything)),
     );
+  }
+
+  #leaveWhatStands(all: KubeObject[]): void {
+    for (const object of all.filter((each) => this.has(each) && !goesWithNamespace(each, this))) {
+      this.#uids.delete(object.uid);
+      this.claimedByOthers.set(object, NOT_REACHED);
+    }
   }
 
   #isClaimedByOthers(object: KubeObject): boolean {

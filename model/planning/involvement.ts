@@ -28,7 +28,10 @@ export function involvedManagers(env: Environment): Involvement[] {
 
 function search(env: Environment): Involvement[] {
   const { inventory } = env;
-  const managers = readManagers(inventory, env.policy.server);
+  // Whoever deletes a namespace may well want its manager to deploy it again.
+  const managers = readManagers(inventory, env.policy.server).filter(
+    ({ object }) => !env.spec.terminating || env.has(object),
+  );
   const found = new Map<KubeObject, Involvement>();
   const isOurs = (deployed: Deployed) => {
     const object = inventory.find(deployed.type, deployed.namespace, deployed.name);

@@ -4,6 +4,7 @@ import type { Refusal } from '../plan.ts';
 import { isSystemNamespace, namespaceRefusal } from '../policy.ts';
 import { describe, identify, type Resource } from '../resource.ts';
 import { listOf } from '../text.ts';
+import { notAdopted } from './adoption.ts';
 import { criticalAs } from './critical.ts';
 import type { Environment } from './environment.ts';
 import { hostedForOthers } from './evidence/hosted.ts';
@@ -17,6 +18,7 @@ export function refuse(target: Resource, reason: string): Refusal {
 /** Why the environment must not be torn down, as far as Kubernetes can tell. */
 export function findRefusals(env: Environment, kept: Kept, toDelete: KubeObject[]): Refusal[] {
   return [
+    ...(env.scope.namespaces.length === 0 ? notAdopted(env) : []),
     ...env.members.flatMap((object) => {
       const reason = objectRefusal(object, env, kept);
       return reason ? [refuse(object, reason)] : [];

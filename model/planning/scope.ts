@@ -2,6 +2,7 @@ import type { Inventory } from '../kubernetes/inventory.ts';
 import { isClusterObject, nameKey, type KubeObject } from '../kubernetes/object.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { namedNamespaces, type Spec } from '../spec.ts';
+import { mayCover } from './adoption.ts';
 import { otherClaimOnNamespace } from './evidence/other-claims.ts';
 
 /** What a spec meant when the teardown was planned, by identity. Only proof adds to it later. */
@@ -29,7 +30,10 @@ export function selectedBy(spec: Spec, inventory: Inventory): KubeObject[] {
 
 /** Needs only the cluster-scoped objects. */
 export function resolveScope(spec: Spec, inventory: Inventory): Scope {
-  const named = namedNamespaces(spec);
+  const named = namedNamespaces(spec).filter((name) => {
+    const namespace = inventory.find('Namespace', undefined, name);
+    return !namespace || mayCover(spec, namespace);
+  });
   const found = new Set([
     ...inventory.ofType('Namespace').filter(({ name }) => named.includes(name)),
     ...selectedBy(spec, inventory).filter(

@@ -6,6 +6,7 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import { describe } from '../resource.ts';
 import { listOf } from '../text.ts';
+import { notAdopted } from './adoption.ts';
 import type { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
 import { backendsOf } from './evidence/hosted.ts';
@@ -16,6 +17,7 @@ import { homesOf } from './homes.ts';
 export function noteWhatStays(draft: Draft, toDelete: KubeObject[]): void {
   const { env } = draft;
   for (const [object, reason] of env.claimedByOthers) draft.leave(object, reason);
+  for (const { target, reason } of notAdopted(env)) draft.leave(target, reason);
   noteOrphanedResources(draft, toDelete);
   noteUnsearchedKinds(draft, toDelete);
   if (env.spec.mode === 'drain') {
