@@ -16,6 +16,7 @@ import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
 import { restoreSnapshot } from './snapshot/restore.ts';
+import { findStuck } from './stuck/find.ts';
 import { endSweep } from './sweep/end.ts';
 import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
@@ -75,6 +76,7 @@ export function createActivities(dependencies: Dependencies): Activities {
   return {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
+    findStuck: activity(findStuck),
     planTeardown: activity(announcingApprovals(planTeardown)),
     ...namedSteps,
     advanceTeardown: activity(announcingApprovals(runStep)),

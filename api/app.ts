@@ -21,6 +21,7 @@ import type { App } from './routes/route.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { stuckRoutes } from './routes/stuck.ts';
 import { sweepRoutes } from './routes/sweeps.ts';
 import { teardownRoutes } from './routes/teardowns.ts';
 import { SECURITY_HEADERS, webRoutes } from './routes/web.ts';
@@ -36,6 +37,7 @@ const ROUTES = [
   holdRoutes,
   sweepRoutes,
   orphanRoutes,
+  stuckRoutes,
   serviceRoutes,
   metricsRoutes,
 ];

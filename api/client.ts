@@ -6,6 +6,7 @@ import type { Plan, StepProgress } from '../model/plan.ts';
 import type { Receipt } from '../model/receipt.ts';
 import type { Hold, RunEvent, Teardown } from '../model/run.ts';
 import type { HoldSpec, Spec } from '../model/spec.ts';
+import type { StuckReport } from '../model/stuck/report.ts';
 import type { Extension, Sweep } from '../model/sweep/sweep.ts';
 import { Problem } from './problem.ts';
 import type * as Api from './schemas.ts';
@@ -75,6 +76,11 @@ export class UnwindClient {
   orphans(query: { cluster?: string; account?: string }) {
     const path = `/v1/orphans${searchOf(query)}`;
     return this.#json<OrphanReport>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
+  }
+
+  stuck(query: { cluster?: string } = {}) {
+    const path = `/v1/stuck${searchOf(query)}`;
+    return this.#json<StuckReport>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
   }
 
   async latestTeardown(cluster: string, name: string): Promise<Teardown | undefined> {

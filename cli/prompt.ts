@@ -4,6 +4,10 @@ export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
+export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(`${question} [y/N] `, signal)) ?? '');
+}
+
 /** One line from the user. Undefined at the end of input, or once `signal` aborts. */
 export function ask(question: string, signal?: AbortSignal): Promise<string | undefined> {
   if (signal?.aborted || process.stdin.readableEnded) return Promise.resolve(undefined);

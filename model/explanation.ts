@@ -16,6 +16,8 @@ import { identify, type Resource } from './resource.ts';
 export interface Cause {
   /** The approval that a teardown would ask for, if the cause did not pass by itself. */
   kind: ApprovalKind;
+  /** The same in every namespace that it holds, and on that approval. */
+  cause: string;
   reason: string;
   targets: ApprovalTarget[];
   leaks: string[];
@@ -44,18 +46,24 @@ export interface Explanation {
   notChecked: string[];
 }
 
+/** With read-only credentials, a dead webhook is known only by the errors of others. */
+export function noteWebhookErrors(env: Environment): void {
+  const { inventory, namespaces, members } = env;
+  const note = (message: string | undefined, { uid }: Resource) => {
+    const reply = message && readWebhookError(message);
+    if (reply) inventory.webhookReplies.push({ ...reply, message, uid });
+  };
+  for (const namespace of namespaces)
+    for (const message of namespaceTroubles(namespace)) note(message, namespace);
+  for (const object of members)
+    note(inventory.warnings.get(object.uid)?.message, inventory.namespaceOf(object) ?? object);
+}
+
 /** For an environment of one namespace, which exists. `forbidden` answered a dry run. */
 export function explain(env: Environment, forbidden?: string): Explanation {
   const { inventory } = env;
   const [namespace] = env.namespaces;
   const conditions = namespace ? namespaceTroubles(namespace) : [];
-  // With read-only credentials, a dead webhook is known only by the errors of others.
-  const warnings = [...inventory.warnings.values()].map(({ message }) => message);
-  for (const message of [...conditions, ...warnings]) {
-    const reply = readWebhookError(message);
-    if (reply) inventory.webhookReplies.push({ ...reply, message, uid: namespace?.uid ?? '' });
-  }
-
   const plan = buildPlan(env, new Map());
   const situation = {
     env,
@@ -71,8 +79,8 @@ export function explain(env: Environment, forbidden?: string): Explanation {
       ({ object, diagnosis }) =>
         object.deletedAt ?? diagnosis.paused ?? diagnosis.status !== 'alive',
     );
-  const finalizers = [...Map.groupBy(pendingFinalizers, causeOf).values()].flatMap(
-    (group): Cause[] => {
+  const finalizers = [...Map.groupBy(pendingFinalizers, causeOf)].flatMap(
+    ([cause, group]): Cause[] => {
       const { diagnosis } = group.find((pending) => pending.diagnosis.lastError) ?? group[0] ?? {};
       const targets = group.map((pending) => ({
         ...identify(pending.object),
@@ -82,7 +90,7 @@ export function explain(env: Environment, forbidden?: string): Explanation {
       }));
       const leaks = [...new Set(group.flatMap((pending) => leaksOf(pending, env)))];
       return diagnosis
-        ? [{ kind: 'force-finalizer', reason: diagnosis.summary, targets, leaks, diagnosis }]
+        ? [{ kind: 'force-finalizer', cause, reason: diagnosis.summary, targets, leaks, diagnosis }]
         : [];
     },
   );
@@ -96,6 +104,7 @@ export function explain(env: Environment, forbidden?: string): Explanation {
         ? [
             {
               kind: first.needs.kind,
+              cause: first.needs.cause,
               reason: first.reason,
               targets: tasks.map(targetOf),
               leaks: first.needs.leaks,

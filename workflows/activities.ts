@@ -18,6 +18,7 @@ import type {
   TeardownRequest,
 } from '../model/run.ts';
 import type { ClusterRef } from '../model/spec.ts';
+import type { StuckRequest } from '../model/stuck/report.ts';
 import type { SweepTarget } from '../model/sweep/candidate.ts';
 import type { Extension, SweepRequest } from '../model/sweep/sweep.ts';
 import type { DecideArgs, ExtendRequest, PlanRequest } from './contract.ts';
@@ -88,6 +89,7 @@ export type NamedSteps = Record<StepName, TeardownStep>;
 export interface Activities extends NamedSteps {
   preview(request: PlanRequest): Promise<void>;
   findOrphans(request: OrphanRequest): Promise<void>;
+  findStuck(request: StuckRequest): Promise<void>;
   planTeardown: TeardownStep;
   /** Every named step in one, for teardowns that 0.1.0 planned. */
   advanceTeardown: TeardownStep;

@@ -18,6 +18,8 @@ export const WORKFLOW_TYPES = {
   extend: 'extend',
   /** Takes an `OrphanRequest`, and writes the report to the archive. Fails as `plan` does. */
   orphans: 'orphans',
+  /** Takes a `StuckRequest`, and writes the report to the archive. Fails as `plan` does. */
+  stuck: 'stuck',
 } as const;
 
 export interface PlanRequest {

@@ -4,5 +4,6 @@ export { notify } from './notify.ts';
 export { orphans } from './orphans.ts';
 export { plan } from './plan.ts';
 export { restore } from './restore.ts';
+export { stuck } from './stuck.ts';
 export { sweep } from './sweep.ts';
 export { teardown } from './teardown.ts';

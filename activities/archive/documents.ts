@@ -4,6 +4,7 @@ import type { OrphanReport } from '../../model/orphans.ts';
 import type { Plan, StepProgress } from '../../model/plan.ts';
 import type { Receipt, RestoreReport } from '../../model/receipt.ts';
 import type { RunEvent, RunRequest, RunStatus } from '../../model/run.ts';
+import type { StuckInCluster } from '../../model/stuck/report.ts';
 import { doc } from './archive.ts';
 
 /** Listing this folder gives the ids of all runs, each kind's newest first. */
@@ -15,6 +16,9 @@ export const requestDoc = (runId: string) => doc<RunRequest>('request', `${REQUE
 export const planDoc = (id: string) => doc<Plan>('plan', `plans/${id}`);
 
 export const orphansDoc = (id: string) => doc<OrphanReport>('orphans', `plans/${id}.orphans`);
+
+/** The API deletes it once it has read it. */
+export const stuckDoc = (id: string) => doc<StuckInCluster>('stuck', `plans/${id}.stuck`);
 
 export const stepsDoc = (runId: string) => doc<StepProgress>('steps', `runs/${runId}/steps`);
 

@@ -60,6 +60,15 @@ export const SHAPES: Record<string, z.ZodType> = {
     plans: z.array(z.object({ planId: text })),
     notChecked: texts,
   }),
+  stuck: z.object({ namespaces: z.array(z.object({ name: text, uid: text })), notChecked: texts }),
+  identities: z.object({
+    name: text,
+    since: time,
+    findings: z.array(z.object({ resource })),
+    volumes: z.array(z.object({ uid: text })),
+    resources,
+  }),
+  declined: z.object({ how: text, at: time }),
   steps,
   question,
   'journal-entry': z

@@ -25,12 +25,9 @@ import { hasStatus, type KubeApi } from './api.ts';
 import { readControllerEvidence } from './controller-evidence.ts';
 import { kindOf } from './discovery.ts';
 import { NAMESPACES } from './paths.ts';
-import { get, list, TooMany } from './read.ts';
+import { get, list, MOST_SEPARATE_NAMESPACES, TooMany } from './read.ts';
 import { Reader } from './reader.ts';
 import { Search } from './search.ts';
-
-/** Past this many namespaces, one listing of the whole cluster is cheaper than one of each. */
-const MOST_SEPARATE_NAMESPACES = 10;
 
 export interface ClusterIdentity {
   /** kube-system's. */

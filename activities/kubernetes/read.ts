@@ -7,6 +7,8 @@ import { collectionPath, METADATA, METADATA_LIST, objectPath, type Collection } 
 const PAGE_SIZE = 500;
 /** From this many namespaces that want the same kind, one listing of the cluster is tried. */
 const LEAST_TO_COMBINE = 3;
+/** Past this many namespaces, one listing of the whole cluster is cheaper than one of each. */
+export const MOST_SEPARATE_NAMESPACES = 10;
 
 export interface Page<T> {
   metadata?: { continue?: string; resourceVersion?: string; remainingItemCount?: number };

@@ -2,7 +2,7 @@ import { hasControllerFinalizer } from '../../model/controllers/finalizers.ts';
 import { isOverdue } from '../../model/execution/wait-causes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import { hasStatus } from './api.ts';
-import { pages } from './read.ts';
+import { MOST_SEPARATE_NAMESPACES, pages } from './read.ts';
 import type { Reader } from './reader.ts';
 
 interface WarningEvent {
@@ -20,10 +20,12 @@ export async function readWarningEvents(reader: Reader, env: Environment): Promi
     (object) => object.deletedAt && (hasControllerFinalizer(object) || isOverdue(object, env)),
   );
   const namespaces = new Set(waiting.map(({ namespace }) => namespace ?? 'default'));
-  await Promise.all([...namespaces].map((namespace) => readNamespace(reader, namespace)));
+  const each = namespaces.size > MOST_SEPARATE_NAMESPACES ? [undefined] : [...namespaces];
+  await Promise.all(each.map((namespace) => readWarnings(reader, namespace)));
 }
 
-async function readNamespace({ api, inventory }: Reader, namespace: string): Promise<void> {
+/** With no namespace, those of the whole cluster. */
+export async function readWarnings({ api, inventory }: Reader, namespace?: string): Promise<void> {
   const events: WarningEvent[] = [];
   const collection = { apiVersion: 'v1', plural: 'events', namespace };
   const query = { fieldSelector: 'type=Warning' };

@@ -1,5 +1,6 @@
 import { overdueWrites, webhookProbes } from '../../model/execution/probes.ts';
-import { isSafeToSend } from '../../model/kubernetes/dry-runs.ts';
+import { isSafeToSend, type DryRun } from '../../model/kubernetes/dry-runs.ts';
+import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { readWebhookError } from '../../model/kubernetes/webhooks.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { KubeApi } from './api.ts';
@@ -9,11 +10,19 @@ import { dryRun } from './dry-run.ts';
  * Finds out, by dry runs, which webhooks are dead and which overdue writes are rejected, and records
  * that in the inventory. Returns the answer to a dry run that these credentials may not send.
  */
-export async function probeWrites(api: KubeApi, env: Environment): Promise<string | undefined> {
-  const { inventory } = env;
+export function probeWrites(api: KubeApi, env: Environment): Promise<string | undefined> {
+  return sendProbes(api, env.inventory, webhookProbes(env), overdueWrites(env));
+}
+
+export async function sendProbes(
+  api: KubeApi,
+  inventory: Inventory,
+  ofWebhooks: DryRun[],
+  ofOverdueWrites: DryRun[] = [],
+): Promise<string | undefined> {
   const [samples, overdue] = await Promise.all([
-    Promise.all(webhookProbes(env).map((write) => dryRun(api, write))),
-    Promise.all(overdueWrites(env).map((write) => dryRun(api, write))),
+    Promise.all(ofWebhooks.map((write) => dryRun(api, write))),
+    Promise.all(ofOverdueWrites.map((write) => dryRun(api, write))),
   ]);
   inventory.dryRuns.push(...overdue);
   const results = [...samples, ...overdue];

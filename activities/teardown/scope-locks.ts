@@ -1,5 +1,6 @@
 // Two teardowns under different names must not work on the same things.
 import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
 import { clusterLabel } from '../../model/spec.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
@@ -20,17 +21,19 @@ type Asker = Pick<TeardownRequest, 'id' | 'spec'>;
 
 const WHOLE = 'the whole cluster';
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 24);
+const folderOf = (cluster: string) => `claims/${digest(cluster)}`;
+const namespaceLock = (name: string) => `the namespace ${name}`;
 const lockDoc = (folder: string, name: string) => doc<ScopeLock>('claim', `${folder}/${name}`);
 
 function locksFor({ spec }: Asker, { scope, cluster, managed }: PlannedUids) {
   const parts = [
-    ...scope.namespaces.map(({ name }) => `the namespace ${name}`),
+    ...scope.namespaces.map(({ name }) => namespaceLock(name)),
     ...scope.objects.map(({ key }) => key.replace(/^[^/]*\/([^/]*)\/\//, '$1 ')),
     ...(spec.orphans ? ["the cluster's orphans"] : []),
   ];
   return {
     // By identity where there is one, since two names in the config can mean one cluster.
-    folder: `claims/${digest(cluster?.uid ?? managed?.cloudId ?? clusterLabel(spec.cluster))}`,
+    folder: folderOf(cluster?.uid ?? managed?.cloudId ?? clusterLabel(spec.cluster)),
     wanted: spec.deleteCluster ? [WHOLE] : parts.sort(),
   };
 }
@@ -73,6 +76,34 @@ export async function findCoveringTeardown(
   return undefined;
 }
 
+/** For each of these namespaces that a running teardown covers, that teardown's id. */
+export async function teardownsCovering(
+  context: Dependencies,
+  clusterUid: string,
+  namespaces: string[],
+): Promise<Map<string, string>> {
+  const folder = folderOf(clusterUid);
+  const wanted = new Set([WHOLE, ...namespaces.map(namespaceLock)].map(digest));
+  const names = (await context.archive.names(folder)).filter((name) =>
+    wanted.has(name.split('-')[0] ?? ''),
+  );
+  const read = await pLimit(16).map(names, (name) => readLock(context, { id: '' }, folder, name));
+  const holders = new Map<string, string>();
+  const byRun = Map.groupBy(
+    read.filter((lock) => typeof lock === 'object'),
+    ({ runId }) => runId,
+  );
+  await pLimit(16).map(byRun, async ([runId, locks]) => {
+    if (await isStillOpen(context, runId)) for (const { what } of locks) holders.set(what, runId);
+  });
+  return new Map(
+    namespaces.flatMap((name) => {
+      const runId = holders.get(namespaceLock(name)) ?? holders.get(WHOLE);
+      return runId ? [[name, runId]] : [];
+    }),
+  );
+}
+
 export async function unlockScope(
   context: Dependencies,
   request: TeardownRequest,
@@ -108,7 +139,7 @@ async function readLocks(context: Dependencies, asker: Asker, folder: string, pr
  */
 async function readLock(
   { archive: strict, temporal }: Dependencies,
-  asker: Asker,
+  asker: Pick<Asker, 'id'>,
   folder: string,
   name: string,
 ): Promise<ScopeLock | 'unowned' | undefined> {

@@ -1,13 +1,13 @@
 import { BadInput, Refused } from '../../model/errors.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { Teardown } from '../../model/run.ts';
-import { clusterLabel, sameSpec, type Spec } from '../../model/spec.ts';
+import { clusterLabel, joins, type Spec } from '../../model/spec.ts';
 import { drawPlan } from '../draw/plan.ts';
 import { titleOf } from '../draw/run.ts';
 import { EXIT } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
 import { announceWait, narrator, note, printJson, show } from '../output.ts';
-import { ask, hasTerminal } from '../prompt.ts';
+import { confirm, hasTerminal } from '../prompt.ts';
 import type { Session } from '../session-types.ts';
 import { onlyCluster, withSession } from '../session.ts';
 import { readSpec } from '../spec.ts';
@@ -19,6 +19,7 @@ export async function down(name: string | undefined, options: DownOptions): Prom
   if (options.wait === false && options.context !== undefined) {
     throw new BadInput('--no-wait: with --context, a teardown runs only while the command does');
   }
+  if (options.stuck) return (await import('./down-stuck.ts')).downStuck(name, options);
   const asked = await readSpec(name, options, onlyCluster);
   await withSession(options, 'work', async (session) => {
     const running = await alreadyRunning(session, asked);
@@ -37,7 +38,7 @@ async function alreadyRunning(session: Session, spec: Spec): Promise<Teardown | 
   const latest = await session.api.latestTeardown(clusterLabel(spec.cluster), spec.name);
   if (!latest || hasEnded(latest.state)) return undefined;
   // The first run of this command added the id of the plan that it showed.
-  if (sameSpec({ ...spec, planId: spec.planId ?? latest.spec.planId }, latest.spec)) return latest;
+  if (joins({ ...spec, planId: spec.planId ?? latest.spec.planId }, latest.spec)) return latest;
   throw new Refused(
     `The teardown ${latest.id} of ${spec.name} is running with a different spec.\n` +
       `Follow it with \`unwind status ${latest.id} --wait${session.flags}\`, or cancel it.`,
@@ -60,8 +61,8 @@ async function review(
   // On the terminal that asks, wherever stdout goes.
   note([...drawPlan(plan, options.all), '']);
   const refused = plan.refusals.length > 0;
-  const question = `Tear down ${spec.name} on ${clusterLabel(spec.cluster)}? [y/N] `;
-  if (!refused && /^y(es)?$/i.test((await ask(question, interrupted)) ?? '')) {
+  const question = `Tear down ${spec.name} on ${clusterLabel(spec.cluster)}?`;
+  if (!refused && (await confirm(question, interrupted))) {
     note(['']);
     return { ...spec, planId: plan.id };
   }

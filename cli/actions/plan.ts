@@ -5,9 +5,10 @@ import { announceWait, paint, print, show } from '../output.ts';
 import { onlyCluster, withSession, type SessionOptions } from '../session.ts';
 import { readSpec, type SpecOptions } from '../spec.ts';
 
-export type PlanOptions = SessionOptions & SpecOptions & { all?: boolean };
+export type PlanOptions = SessionOptions & SpecOptions & { all?: boolean; stuck?: boolean };
 
 export async function plan(name: string | undefined, options: PlanOptions): Promise<void> {
+  if (options.stuck) return (await import('./plan-stuck.ts')).planStuck(name, options);
   const spec = await readSpec(name, options, onlyCluster);
   await withSession(options, 'plan', async ({ api }) => {
     const made = await api.makePlan(spec).finally(announceWait('Planning…'));

@@ -4,7 +4,7 @@ import { listCluster } from '../../activities/kubernetes/list-cluster.ts';
 import { ClusterSettings } from '../../model/config/clusters.ts';
 import { BadInput } from '../../model/errors.ts';
 import { describeRejection } from '../../model/execution/wait-causes.ts';
-import { explain, type Explanation } from '../../model/explanation.ts';
+import { explain, noteWebhookErrors, type Explanation } from '../../model/explanation.ts';
 import { NamespaceName } from '../../model/fields.ts';
 import { Spec } from '../../model/spec.ts';
 import { loadConfig } from '../../worker/config.ts';
@@ -13,7 +13,8 @@ import { bullets, prose, section, shellWord } from '../draw/parts.ts';
 import { findContext } from '../local/kubeconfig.ts';
 import { paint, show, type OutputOptions } from '../output.ts';
 
-interface WhyOptions extends OutputOptions {
+export interface WhyOptions extends OutputOptions {
+  cluster?: string;
   context?: string;
   kubeconfig?: string;
   config?: string;
@@ -21,25 +22,30 @@ interface WhyOptions extends OutputOptions {
 
 const MOST_WAITING = 10;
 
-export async function why(name: string, options: WhyOptions): Promise<void> {
-  const { error } = NamespaceName.safeParse(name);
-  if (error) throw new BadInput(`namespace: ${error.issues[0]?.message}`);
+export async function openContext(options: WhyOptions) {
   const { context, kubeconfig } = findContext(options.context, options.kubeconfig);
   const controllers = options.config ? loadConfig(options.config).controllers : [];
 
   const cluster = ClusterSettings.parse({ kubeconfig, context });
   const api = await new Clusters().connect(cluster, new AbortController().signal);
+  const policy = { config: { controllers, protectedNamespaces: [] }, cluster, server: api.server };
+  return { context, api, policy };
+}
+
+export async function why(name: string | undefined, options: WhyOptions): Promise<void> {
+  if (name === undefined) throw new BadInput('namespace: is required, unless -A is given');
+  if (options.cluster !== undefined) throw new BadInput('--cluster: needs -A; give --context');
+  const { error } = NamespaceName.safeParse(name);
+  if (error) throw new BadInput(`namespace: ${error.issues[0]?.message}`);
+  const { context, api, policy } = await openContext(options);
   const spec = Spec.parse({ name, cluster: 'local', finalizerTimeout: '1s' });
-  const env = await listCluster(api, spec, {
-    config: { controllers, protectedNamespaces: [] },
-    cluster,
-    server: api.server,
-  });
+  const env = await listCluster(api, spec, policy);
   if (env.members.length === 0)
     throw new BadInput(`namespace: there is no namespace ${name} in the context ${context}`);
   const forbidden = (await Promise.all([probeWrites(api, env), probeNamespace(api, env)])).find(
     Boolean,
   );
+  noteWebhookErrors(env);
   show(options, explain(env, forbidden), (explanation) => draw(explanation, context));
 }
 

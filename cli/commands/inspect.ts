@@ -1,16 +1,28 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { outputOption } from '../output.ts';
 
 export function registerInspections(program: Command): void {
   program
     .command('why')
     .description('explain why a namespace is stuck; read-only, and needs no server')
-    .argument('<namespace>')
+    .argument('[namespace]')
+    .option('-A, --all-namespaces', 'list every Terminating namespace, grouped by cause')
+    .addOption(
+      new Option('--cluster <name>', 'with -A: ask the server about this cluster').conflicts([
+        'context',
+        'kubeconfig',
+        'config',
+      ]),
+    )
     .option('--context <name>', "a kube context (default: the kubeconfig's current one)")
     .option('--kubeconfig <file>', 'default: KUBECONFIG or ~/.kube/config')
     .option('--config <file>', 'an unwind.yaml whose controllers extend the catalogue')
     .addOption(outputOption())
-    .action(async (name, options) => (await import('../actions/why.ts')).why(name, options));
+    .action(async (name, options) =>
+      options.allNamespaces
+        ? (await import('../actions/why-all.ts')).whyAll(name, options)
+        : (await import('../actions/why.ts')).why(name, options),
+    );
 
   program
     .command('orphans')

@@ -1,6 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { outputOption } from '../output.ts';
 
+const NOT_WITH_STUCK =
+  'file namespace selector mode planId deleteCluster confirm orphans helmHooks mustExist'.split(
+    ' ',
+  );
+
 /** The flags of a command that can also run with no server. */
 export function withTarget(command: Command, ...formats: string[]): Command {
   return command
@@ -31,6 +36,9 @@ export function withSpec(command: Command): Command {
     .option('--delete-cluster', 'delete the cluster too; needs --confirm')
     .option('--confirm <cluster>', "the cluster's name, typed again")
     .option('--orphans', 'remove only cloud resources whose owner no longer exists')
+    .addOption(
+      new Option('--stuck', 'finish every namespace that is Terminating').conflicts(NOT_WITH_STUCK),
+    )
     .option('--all', 'show every step of a long plan');
 }
 

@@ -30,7 +30,7 @@ export function drawCause(cause: Cause): string[] {
   return ['', paint(['bold', 'yellow'], title), ...drawFacts(cause)];
 }
 
-function drawFacts({ reason, targets, diagnosis, leaks }: Cause): string[] {
+export function drawFacts({ reason, targets, diagnosis, leaks }: Omit<Cause, 'kind'>): string[] {
   return [
     ...field(
       'Targets',
@@ -47,10 +47,10 @@ function drawFacts({ reason, targets, diagnosis, leaks }: Cause): string[] {
   ];
 }
 
-const wrapped = (text: string) => prose(text, undefined, LABEL_WIDTH + 4);
+export const wrapped = (text: string) => prose(text, undefined, LABEL_WIDTH + 4);
 const item = (text: string) => bullet(text, LABEL_WIDTH + 6);
 
-function field(name: string, [first, ...rest]: string[]): string[] {
+export function field(name: string, [first, ...rest]: string[]): string[] {
   if (first === undefined) return [];
   return indent([paint('dim', name.padEnd(LABEL_WIDTH)) + first, ...indent(rest, LABEL_WIDTH)]);
 }

@@ -24,12 +24,22 @@ export interface FollowOptions extends OutputOptions {
 
 /** Follows a run until it ends, or waits for a person who is not there. Sets the exit code. */
 export async function follow(session: Session, start: Run, options: FollowOptions): Promise<void> {
-  const run = await watch(session, start, options);
+  const run = await followToOutcome(session, start, options);
   if (session.interrupted.aborted) return;
-  const lines = ['', ...drawHeadline(run), ...(await conclusion(session, run))];
-  narrator(options)(lines);
   if (options.output === 'json') printJson(run);
   process.exitCode = exitCodeOfState(run.state);
+}
+
+/** As `follow`, for a command that follows several runs and so sets its own result. */
+export async function followToOutcome(
+  session: Session,
+  start: Run,
+  options: FollowOptions,
+): Promise<Run> {
+  const run = await watch(session, start, options);
+  if (!session.interrupted.aborted)
+    narrator(options)(['', ...drawHeadline(run), ...(await conclusion(session, run))]);
+  return run;
 }
 
 async function watch(session: Session, start: Run, options: FollowOptions): Promise<Run> {

@@ -39,6 +39,8 @@ export interface LabCluster {
   writeKubeconfig(name: string, token: string, server?: string): string;
   /** Every write that the user sent, dry runs included, in order, from the API server's audit log. */
   writesBy(user: string): AuditedWrite[];
+  /** The path and query of each read by the user `reader`, which `ClusterOptions.tokens` must name. */
+  reads(): string[];
   stopApiServer(): Promise<void>;
   startApiServer(): Promise<void>;
   stop(): Promise<void>;
@@ -58,6 +60,7 @@ const AUDIT_POLICY = {
   rules: [
     { level: 'None', users: ['system:apiserver', 'controller-manager'] },
     { level: 'Request', verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] },
+    { level: 'Metadata', users: ['reader'] },
   ],
 };
 
@@ -170,7 +173,15 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
     admin,
     as,
     writeKubeconfig,
-    writesBy: (user) => readAudit(file('audit.log')).filter((write) => write.user === user),
+    writesBy: (user) =>
+      readAudit(file('audit.log'))
+        .filter((event) => !isRead(event))
+        .map(toWrite)
+        .filter((write) => write.user === user),
+    reads: () =>
+      readAudit(file('audit.log'))
+        .filter(isRead)
+        .map(({ requestURI }) => requestURI),
     stopApiServer: async () => programs.get('kube-apiserver')?.stop(),
     startApiServer,
     stop,
@@ -197,23 +208,26 @@ interface AuditEvent {
   requestObject?: unknown;
 }
 
-function readAudit(path: string): AuditedWrite[] {
+const isRead = ({ verb }: AuditEvent) => ['get', 'list', 'watch'].includes(verb);
+
+function readAudit(path: string): AuditEvent[] {
   // The last piece is empty, or a line that is still being written.
   const lines = readFileSync(path, 'utf8').split('\n').slice(0, -1);
-  return lines.map((line) => {
-    const event = JSON.parse(line) as AuditEvent;
-    const { verb, user, objectRef, responseStatus, requestObject } = event;
-    return {
-      user: user.username,
-      verb,
-      resource: objectRef?.resource ?? '',
-      namespace: objectRef?.namespace,
-      name: objectRef?.name,
-      code: responseStatus?.code ?? 0,
-      dryRun: isDryRun(event),
-      body: requestObject,
-    };
-  });
+  return lines.map((line) => JSON.parse(line) as AuditEvent);
+}
+
+function toWrite(event: AuditEvent): AuditedWrite {
+  const { verb, user, objectRef, responseStatus, requestObject } = event;
+  return {
+    user: user.username,
+    verb,
+    resource: objectRef?.resource ?? '',
+    namespace: objectRef?.namespace,
+    name: objectRef?.name,
+    code: responseStatus?.code ?? 0,
+    dryRun: isDryRun(event),
+    body: requestObject,
+  };
 }
 
 /** A delete that has a body takes its options from there alone, and ignores `?dryRun`. */

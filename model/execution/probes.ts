@@ -34,6 +34,18 @@ export function webhookProbes({ inventory, members }: Environment): DryRun[] {
   return [...new Map(keyed).values()];
 }
 
+/** For many namespaces at once. Whether a webhook answers does not depend on who calls it. */
+export function oneProbePerWebhook(env: Environment): DryRun[] {
+  const { inventory } = env;
+  const probes = webhookProbes(env);
+  const samples = failClosedWebhooks(inventory).flatMap(
+    (webhook) =>
+      probes.find(({ object, operation }) => intercepts(webhook, object, inventory, operation)) ??
+      [],
+  );
+  return [...new Set(samples)];
+}
+
 /** The writes that some controller should have made by now. An ordinary teardown has none. */
 export function overdueWrites(env: Environment): DryRun[] {
   const writes = env.members
