@@ -16,7 +16,9 @@ import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
 import { restoreSnapshot } from './snapshot/restore.ts';
+import { recordingDeclined } from './stuck/declined.ts';
 import { findStuck } from './stuck/find.ts';
+import { recallingIdentities } from './stuck/identities.ts';
 import { endSweep } from './sweep/end.ts';
 import { applyExtension, planExtension } from './sweep/extend.ts';
 import { findExpired } from './sweep/find.ts';
@@ -77,10 +79,10 @@ export function createActivities(dependencies: Dependencies): Activities {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
     findStuck: activity(findStuck),
-    planTeardown: activity(announcingApprovals(planTeardown)),
+    planTeardown: activity(announcingApprovals(recallingIdentities(planTeardown))),
     ...namedSteps,
     advanceTeardown: activity(announcingApprovals(runStep)),
-    writeReceipt: activity(writeReceipt),
+    writeReceipt: activity(recordingDeclined(writeReceipt)),
     advanceHold: activity(announcingApprovals(advanceHold)),
     releaseHold: activity(releaseHold),
     restoreSnapshot: activity(restoreSnapshot),

@@ -16,6 +16,8 @@ export type TeardownRequest = Requested & {
   spec: Spec;
   /** From a sweep: it goes ahead only if this very namespace or cluster is still expired. */
   expired?: { sweepId: string; identity: string };
+  /** From `watch`, which may have recorded what the namespace with this UID had in the cloud. */
+  watched?: { uid: string };
 };
 export type HoldRequest = Requested & { kind: 'hold'; spec: HoldSpec };
 export type RestoreRequest = Requested & { kind: 'restore'; teardownId: string; spec: Spec };

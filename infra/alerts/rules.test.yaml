@@ -33,3 +33,25 @@ tests:
           - { labels: '{alertname="UnwindSweepMissed",job="paused"}', value: 1 }
           - { labels: '{alertname="UnwindNoWorkers"}', value: 1 }
           - { labels: '{alertname="UnwindMetricsMissing"}', value: 1 }
+  - name: Two workers give one alert for a stuck namespace, and none for a deletion that takes its time
+    interval: 1m
+    input_series:
+      - { series: 'unwind_metrics_source_up', values: 1+0x30 }
+      - {
+          series: 'unwind_namespace_oldest_terminating_seconds{cluster="stuck",pod="1"}',
+          values: 60+60x30,
+        }
+      - {
+          series: 'unwind_namespace_oldest_terminating_seconds{cluster="stuck",pod="2"}',
+          values: 60+60x30,
+        }
+      - { series: 'unwind_namespace_oldest_terminating_seconds{cluster="busy"}', values: 600+0x30 }
+      - { series: 'unwind_cluster_up{cluster="down"}', values: 0+0x30 }
+      - { series: 'unwind_cluster_up{cluster="stuck",pod="1"}', values: 0+0x30 }
+      - { series: 'unwind_cluster_up{cluster="stuck",pod="2"}', values: 1+0x30 }
+    promql_expr_test:
+      - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="UnwindNamespaceStuck",cluster="stuck"}', value: 1 }
+          - { labels: '{alertname="UnwindClusterUnreachable",cluster="down"}', value: 1 }

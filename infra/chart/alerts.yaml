@@ -16,6 +16,20 @@ groups:
         annotations:
           summary: An approval on {{ $labels.cluster }} has waited for over four hours
           description: Approve or deny it on the web page.
+      - alert: UnwindNamespaceStuck
+        expr: max by (cluster) (unwind_namespace_oldest_terminating_seconds) > 15 * 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A namespace on {{ $labels.cluster }} has been Terminating for over 15 minutes
+          description: '`unwind why -A` says why, and `unwind down --stuck` finishes it.'
+      - alert: UnwindClusterUnreachable
+        expr: max by (cluster) (unwind_cluster_up) == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: No worker can list the namespaces of {{ $labels.cluster }}, so some may be stuck
+          description: Read the workers' logs, and run `unwind doctor`.
       - alert: UnwindSweepMissed
         expr: |
           max by (job, namespace) (unwind_sweep_overdue_seconds) > 3 * 3600

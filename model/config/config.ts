@@ -11,6 +11,7 @@ import { accountSchema, type ProviderSchema } from './providers.ts';
 import { brokenReferences } from './references.ts';
 import { teardownSettings } from './teardown.ts';
 import { EmbeddedTemporalSettings, TemporalSettings } from './temporal.ts';
+import { WatchSettings } from './watch.ts';
 
 const sections = (providers: ProviderSchema[]) =>
   z.strictObject({
@@ -40,6 +41,7 @@ const sections = (providers: ProviderSchema[]) =>
     ...hookSettings,
     ...operationsSettings,
     ...janitorSettings,
+    watch: WatchSettings.optional(),
     ...notificationSettings,
   });
 export type Config = z.infer<ReturnType<typeof sections>> & { source?: ConfigSource };

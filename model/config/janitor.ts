@@ -12,7 +12,7 @@ const Cron = z
     if (problem) context.addIssue(problem);
   });
 
-const Selector = z.string().superRefine((text, context) => {
+export const Selector = z.string().superRefine((text, context) => {
   try {
     // An unset variable in `env=$NAME` must not turn into a rule.
     if (parseSelector(text).some(({ values }) => values?.includes('')))

@@ -7,6 +7,7 @@ interface Sections {
   accounts: Record<string, AccountSettings>;
   clusters: Record<string, ClusterSettings>;
   janitor?: JanitorSettings;
+  watch?: { clusters: string[] };
   temporal?: unknown;
   embeddedTemporal?: unknown;
 }
@@ -50,6 +51,13 @@ export function brokenReferences(config: Sections, providers: ProviderSchema[]):
   for (const [name, account] of Object.entries(accounts)) {
     const dns = account.clusters?.dns;
     if (dns) providerOf(dns.account, ['accounts', name, 'clusters', 'dns'], 'dns');
+  }
+  for (const [index, name] of config.watch?.clusters.entries() ?? []) {
+    if (!Object.hasOwn(clusters, name))
+      problems.push({
+        path: ['watch', 'clusters', index],
+        message: `${name} is not under clusters`,
+      });
   }
   if (config.temporal && config.embeddedTemporal) {
     problems.push({ path: ['embeddedTemporal'], message: 'cannot be combined with temporal' });

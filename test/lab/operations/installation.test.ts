@@ -130,7 +130,10 @@ test("a finalizer is forced under the ServiceAccount's token, as metrics and log
     expect(gauge(text, 'unwind_sweep_scheduled')).toBe(1);
     expect(text).not.toMatch(new RegExp(`forced|${id}|lab-`));
     const rules = parse(readFileSync(join(CHART, 'alerts.yaml'), 'utf8')).groups[0].rules;
-    const wanted = rules.flatMap(({ expr }) => expr.match(/unwind_\w+/g));
+    const wanted = rules
+      .flatMap(({ expr }) => expr.match(/unwind_\w+/g))
+      // Workers give these.
+      .filter((name) => !/^unwind_(namespace|cluster)_/.test(name));
     expect([...text.match(/^unwind_\w+/gm)]).toEqual(expect.arrayContaining(wanted));
   }
 

@@ -1,0 +1,133 @@
+// Follows one cluster's namespaces, and looks at each Terminating one when that falls due.
+import pLimit from 'p-limit';
+import { Informer } from '../activities/kubernetes/informer.ts';
+import { NAMESPACES } from '../activities/kubernetes/paths.ts';
+import { connect } from '../activities/runs/connect.ts';
+import { considerAdoption, type Watching } from '../activities/stuck/adopt.ts';
+import { forgetIdentities, recordedNamespaces } from '../activities/stuck/identities.ts';
+import { isWatched, type TerminatingNamespace } from '../model/stuck/watch.ts';
+import type { Logger } from './log.ts';
+
+/** Listings that run together share their requests. */
+const AT_ONCE = 50;
+const TICK_MS = 500;
+const MINUTE_MS = 60_000;
+
+interface Listed {
+  name: string;
+  uid: string;
+  since?: string;
+  watched: boolean;
+}
+
+interface Tracked {
+  namespace: TerminatingNamespace;
+  firstSeenAt: number;
+  dueAt: number;
+  busy?: boolean;
+  /** Another teardown covered it, and so answers for what it leaves in the cloud. */
+  covered?: boolean;
+}
+
+/** It runs until the context's signal aborts. */
+export class NamespaceWatch {
+  readonly #watching: Watching;
+  readonly #log: Logger;
+  readonly #informer: Informer<Listed>;
+  readonly #tracked = new Map<string, Tracked>();
+  readonly #limit = pLimit(AT_ONCE);
+
+  constructor(watching: Watching, log: Logger) {
+    const { context, cluster } = watching;
+    this.#watching = watching;
+    this.#log = log.child({ cluster });
+    this.#informer = new Informer<Listed>({
+      connect: () => connect(context, cluster),
+      kind: NAMESPACES,
+      // Not by a label selector, to which a removed label would look like a finished deletion.
+      keep: (namespace) => ({
+        name: namespace.name,
+        uid: namespace.uid,
+        since: namespace.deletedAt,
+        watched: isWatched(namespace, context.config, cluster),
+      }),
+      // One that was never seen Terminating is no deletion: its cluster may have been replaced.
+      onChange: (before, after) => {
+        const { name = '', uid = '', since, watched } = after ?? before ?? {};
+        if (since && (watched || this.#tracked.has(uid))) this.#track({ name, uid, since });
+        this.#lookAtWhatIsDue();
+      },
+      onState: (err) => {
+        if (err) this.#log.warn({ err }, 'Namespaces cannot be watched, so none is being adopted');
+        else this.#log.info('Watching for Terminating namespaces');
+        this.#lookAtWhatIsDue();
+      },
+      signal: context.signal,
+    });
+  }
+
+  start(): void {
+    const timer = setInterval(() => this.#lookAtWhatIsDue(), TICK_MS);
+    this.#watching.context.signal.addEventListener('abort', () => clearInterval(timer));
+    this.#resume();
+  }
+
+  /** Picks up the namespaces that an earlier process saw, since they may have gone meanwhile. */
+  #resume(): void {
+    const { context, cluster } = this.#watching;
+    recordedNamespaces(context.archive, cluster).then(
+      (namespaces) => namespaces.forEach((namespace) => this.#track(namespace)),
+      (err: unknown) => {
+        this.#log.warn({ err }, 'The deletions that were seen earlier could not be read');
+        if (!context.signal.aborted) setTimeout(() => this.#resume(), MINUTE_MS).unref();
+      },
+    );
+  }
+
+  #track(namespace: TerminatingNamespace): void {
+    const known = this.#tracked.get(namespace.uid);
+    if (known) known.dueAt = 0;
+    else this.#tracked.set(namespace.uid, { namespace, firstSeenAt: Date.now(), dueAt: 0 });
+  }
+
+  #lookAtWhatIsDue(): void {
+    // Until it is synced, a namespace's absence proves nothing.
+    if (!this.#informer.synced) return;
+    for (const tracked of this.#tracked.values()) {
+      if (tracked.busy || tracked.dueAt > Date.now()) continue;
+      tracked.busy = true;
+      void this.#limit(() => this.#look(tracked));
+    }
+  }
+
+  async #look(tracked: Tracked): Promise<void> {
+    const { context, cluster } = this.#watching;
+    const { name, uid } = tracked.namespace;
+    // The longer that it has been tracked, the less often it is worth a look.
+    const backoffMs = (most: number) =>
+      Math.min(most, 1000 + (Date.now() - tracked.firstSeenAt) / 2);
+    // A change that arrives during this look resets it, and so gets a look of its own.
+    tracked.dueAt = Infinity;
+    let waitMs = 0;
+    try {
+      if (context.signal.aborted || !this.#informer.synced) return;
+      const listed = this.#informer.objects.get(uid);
+      const outcome =
+        listed?.watched === false || (!listed && tracked.covered)
+          ? ({ state: 'settled' } as const)
+          : await considerAdoption(this.#watching, tracked.namespace, !listed);
+      tracked.covered = outcome.state === 'covered';
+      waitMs = outcome.state === 'waiting' ? outcome.ms : backoffMs(15 * MINUTE_MS);
+      if (outcome.state !== 'settled' || tracked.dueAt === 0) return;
+      await forgetIdentities(context.archive, cluster, uid);
+      this.#tracked.delete(uid);
+    } catch (err) {
+      if (!context.signal.aborted)
+        this.#log.warn({ namespace: name, err }, 'A Terminating namespace could not be looked at');
+      waitMs = backoffMs(MINUTE_MS);
+    } finally {
+      tracked.dueAt = Math.min(tracked.dueAt, Date.now() + waitMs);
+      tracked.busy = false;
+    }
+  }
+}
