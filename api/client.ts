@@ -49,6 +49,8 @@ export class UnwindClient {
   steps = (id: string) => this.#get<{ items: StepProgress }>(`${pathOf(id)}/steps`);
   receipt = (id: string) => this.#get<Receipt>(`${pathOf(id, 'teardown')}/receipt`);
   cancel = (id: string) => this.#post<Teardown>(`${pathOf(id, 'teardown')}/cancel`);
+  cancelIfRunning = (cluster: string, name: string) =>
+    this.#post<Api.Cancellation>(`${environmentPath(cluster, name)}/cancel`);
   restore = (id: string) => this.#post<Api.RestoreWithReport>(`${pathOf(id, 'teardown')}/restore`);
   release = (id: string) => this.#json<Hold>({ method: 'DELETE', path: pathOf(id, 'hold') });
   decide = (id: string, approvalId: string, body: Api.DecisionBody) =>

@@ -4,7 +4,7 @@ import { Approval, ApprovalState } from '../model/approval.ts';
 import { Grant, Role } from '../model/config/auth.ts';
 import { RestoreReport } from '../model/receipt.ts';
 import { END_STATES, OPEN_STATES } from '../model/run-state.ts';
-import { Restore } from '../model/run.ts';
+import { Restore, Teardown } from '../model/run.ts';
 
 export const IdParams = z.object({ id: z.string() });
 
@@ -96,3 +96,9 @@ export const ProblemSchema = z.object({
   outcome: z.literal('unknown').optional().describe('Set if the request may have taken effect'),
   id: z.string().optional().describe('With `outcome`, the run or sweep to ask about'),
 });
+
+export const Cancellation = z.object({
+  message: z.string(),
+  teardown: Teardown.optional().describe('Absent when no teardown was running'),
+});
+export type Cancellation = z.infer<typeof Cancellation>;

@@ -4,17 +4,16 @@ import { check } from '../../model/input/check.ts';
 import { parseClusterLabel } from '../../model/input/cluster-label.ts';
 import { Teardown } from '../../model/run.ts';
 import { Spec } from '../../model/spec.ts';
-import { workflowIdOf } from '../../workflows/ids.ts';
 import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { cancelRun } from '../runs/cancel.ts';
 import { startWithinLimit } from '../runs/capacity.ts';
 import { findVisible, maySee, requireMayStart, scopeOf } from '../runs/access.ts';
 import { newRequest, type ApiContext } from '../runs/context.ts';
+import { cancelIfRunning, environmentSpec, latestTeardown } from '../runs/environment.ts';
 import { admit } from '../runs/plan.ts';
 import { viewOf } from '../runs/view.ts';
-import { latestExecution, requestOf } from '../runs/workflow.ts';
-import { IdParams, NoBody } from '../schemas.ts';
+import { Cancellation, IdParams, NoBody } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { requesters, viewers, type App } from './route.ts';
 
@@ -68,14 +67,26 @@ export function teardownRoutes(app: App, context: ApiContext): void {
       },
     },
     async ({ params: { cluster, name }, principal }) => {
-      const spec = check(Spec, { name, cluster: parseClusterLabel(cluster), namespaces: ['any'] });
-      const workflowId = workflowIdOf({ ...newRequest('teardown', ''), spec });
-      const execution = await latestExecution(context, workflowId);
-      const request = execution && (await requestOf(context, execution));
-      if (request?.kind === 'teardown' && maySee(context.config, principal, request.spec))
+      const request = await latestTeardown(context, environmentSpec(cluster, name));
+      if (request && maySee(context.config, principal, request.spec))
         return viewOf(context, request);
       throw new Problem(404, `There is no recent teardown of ${name} on ${cluster}.`);
     },
+  );
+
+  app.post(
+    '/v1/environments/:cluster/:name/cancel',
+    {
+      config: requesters,
+      schema: {
+        summary: "Cancel an environment's teardown, if one is running",
+        params: EnvironmentParams,
+        body: NoBody,
+        response: { 200: Cancellation },
+      },
+    },
+    ({ params: { cluster, name }, principal }) =>
+      cancelIfRunning(context, principal, environmentSpec(cluster, name)),
   );
 
   app.post(

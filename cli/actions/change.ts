@@ -1,12 +1,16 @@
 // The commands that decide, stop or undo.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../api/client.ts';
 import type { DecisionBody } from '../../api/schemas.ts';
 import { BadInput } from '../../model/errors.ts';
 import { kindOfId } from '../../model/ids.ts';
 import { describe } from '../../model/resource.ts';
+import { hasEnded } from '../../model/run-state.ts';
+import type { Teardown } from '../../model/run.ts';
 import { listOf } from '../../model/text.ts';
 import { pendingOf, titleOf } from '../draw/run.ts';
 import { follow } from '../follow/follow.ts';
+import { clusterNameOf } from '../local/cluster-name.ts';
 import { clean, narrator, paint, show } from '../output.ts';
 import type { Session } from '../session-types.ts';
 import { onlyCluster, withSession, type SessionOptions } from '../session.ts';
@@ -14,7 +18,10 @@ import { findRun, findTeardownThatDeleted } from './find.ts';
 
 export type ChangeOptions = SessionOptions & { wait?: boolean };
 export type DecideOptions = ChangeOptions & { reason: string };
+export type CancelOptions = ChangeOptions & { ifRunning?: boolean; cluster?: string };
 export type HoldOptions = ChangeOptions & { cluster?: string; duration?: string };
+
+const POLL_MS = 500;
 
 /** Prints what was done, and follows the run if asked to or if nothing else would carry it on. */
 async function report(
@@ -53,13 +60,35 @@ function onlyPending(run: Run): string {
 }
 
 /** Nothing resumes until the cancellation is recorded, or a paused teardown could delete more. */
-export function cancel(id: string, options: ChangeOptions): Promise<void> {
+export function cancel(id: string, options: CancelOptions): Promise<void> {
+  if (options.ifRunning) return cancelIfRunning(id, options);
+  if (options.cluster !== undefined) throw new BadInput('--cluster: needs --if-running');
   return withSession(options, 'read', async (session) => {
     const { api } = session;
     const run = await api.cancel(kindOfId(id) ? id : (await findRun(api, id)).id);
     const said = [`${titleOf(run)} is being cancelled. What was deleted stays deleted.`];
     await session.resume();
     await report(session, options, { run, said });
+  });
+}
+
+/** For a pipeline that is about to deploy. The cancellation is what it asked for, so it exits 0. */
+async function cancelIfRunning(name: string, options: CancelOptions): Promise<void> {
+  if (kindOfId(name)) throw new BadInput("--if-running: needs an environment's name, not an id");
+  const { context, wait } = options;
+  const cluster =
+    context === undefined ? (options.cluster ?? (await onlyCluster())) : clusterNameOf(context);
+  await withSession(options, 'read', async (session) => {
+    const { api, interrupted } = session;
+    let result = await api.cancelIfRunning(cluster, name);
+    if (result.teardown) await session.resume();
+    while (result.teardown && !hasEnded(result.teardown.state) && (wait || session.isHost())) {
+      await sleep(POLL_MS);
+      if (interrupted.aborted) return;
+      const teardown = (await api.run(result.teardown.id)) as Teardown;
+      result = { message: `${titleOf(teardown)} has ended as ${teardown.state}.`, teardown };
+    }
+    show(options, result, ({ message }) => [clean(message)]);
   });
 }
 

@@ -36,6 +36,8 @@ export function registerTeardowns(program: Command): void {
   withTarget(program.command('cancel'))
     .description("stop a teardown's further deletes")
     .argument('<id>', ID)
+    .option('--if-running', "by the environment's name; succeed if it has no running teardown")
+    .option('--cluster <name>', "with --if-running (default: the server's only one)")
     .option('--wait', WAIT)
     .action(async (id, options) => (await changes()).cancel(id, options));
 
