@@ -20,8 +20,11 @@ config:
         audience: https://unwind.example.com
         nameClaim: actor
         rules:
-          # Whoever can push a branch can edit the workflow, so the role is limited.
-          - claims: { repository_owner_id: '123456', repository: example/shop }
+          # Only the workflow on the default branch, which no fork or other branch can edit.
+          - claims:
+              repository_id: '123456'
+              event_name: pull_request_target
+              workflow_ref: example/shop/.github/workflows/github-teardown.yaml@refs/heads/main
             roles: [requester]
             clusters: [preview]
             namespaces: [pr-*]

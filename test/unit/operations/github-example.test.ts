@@ -7,8 +7,10 @@ test('the GitHub example expands no text that a pull request can choose, and use
   const text = readFileSync(join(projectRoot, 'infra/examples/github-teardown.yaml'), 'utf8');
   const { permissions, jobs } = parse(text);
   expect(text.match(/(?<=\$\{\{ ).*?(?= \}\})/g)).toEqual([
+    'github.event.pull_request.number',
     'vars.UNWIND_URL',
     'github.event.pull_request.number',
+    'github.event.action',
   ]);
   expect(jobs.teardown.steps.map(({ run }) => run).join()).not.toContain('${{');
   expect(permissions).toEqual({ 'id-token': 'write' });
