@@ -12,6 +12,7 @@ import { Clusters } from './kubernetes/access.ts';
 import { deliver } from './notify/deliver.ts';
 import { announcingApprovals, announcingEnd } from './notify/sinks.ts';
 import { findOrphans } from './orphans/find.ts';
+import { updateComment } from './pull-requests/comment.ts';
 import { checkDecision } from './runs/decisions.ts';
 import { recordResult } from './runs/result.ts';
 import { watch } from './runs/watch.ts';
@@ -93,6 +94,7 @@ export function createActivities(dependencies: Dependencies): Activities {
     waitForFreeSlots: activity(waitForFreeSlots),
     tearDownExpired: activity(tearDownExpired),
     endSweep: activity(endSweep),
+    updateComment: activity(updateComment),
     planExtension: activity(planExtension),
     applyExtension: activity(applyExtension),
     deliver: activity(deliver),

@@ -15,7 +15,7 @@ export type TeardownRequest = Requested & {
   kind: 'teardown';
   spec: Spec;
   /** From a sweep: it goes ahead only if this very namespace or cluster is still expired. */
-  expired?: { sweepId: string; identity: string };
+  expired?: { sweepId: string; identity: string; pullRequest?: string };
   /** From `watch`, which may have recorded what the namespace with this UID had in the cloud. */
   watched?: { uid: string };
 };

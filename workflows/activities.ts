@@ -117,6 +117,7 @@ export interface Activities extends NamedSteps {
     failure?: string,
     teardowns?: SweptTeardown[],
   ): Promise<Announcing>;
+  updateComment(pullRequestUrl: string): Promise<void>;
   planExtension(request: ExtendRequest): Promise<Postponement>;
   applyExtension(postponement: Postponement): Promise<Extension>;
   deliver(delivery: Delivery): Promise<{ remindInMs?: number }>;

@@ -14,6 +14,8 @@ export const WORKFLOW_TYPES = {
   plan: 'plan',
   /** Takes a `SweepRequest`, or nothing when the schedule starts it. */
   sweep: 'sweep',
+  /** Takes a pull request's URL. */
+  pullRequestComment: 'pullRequestComment',
   /** Takes an `ExtendRequest` and returns an `Extension`. Fails as `plan` does. */
   extend: 'extend',
   /** Takes an `OrphanRequest`, and writes the report to the archive. Fails as `plan` does. */
@@ -37,6 +39,9 @@ export const STATUS_QUERY = 'status';
 
 /** Takes a `seq` and a run's id. Gives the events after it, or null if this is another run. */
 export const EVENTS_QUERY = 'events';
+
+/** Tells `pullRequestComment` that a teardown's status has changed. */
+export const COMMENT_SIGNAL = 'outdated';
 
 /** Cuts a wait short, and returns once the run has listed everything again. */
 export const RECONCILE_UPDATE = 'look';

@@ -3,6 +3,7 @@ export { hold } from './hold.ts';
 export { notify } from './notify.ts';
 export { orphans } from './orphans.ts';
 export { plan } from './plan.ts';
+export { pullRequestComment } from './pull-request-comment.ts';
 export { restore } from './restore.ts';
 export { stuck } from './stuck.ts';
 export { sweep } from './sweep.ts';

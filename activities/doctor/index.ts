@@ -7,13 +7,15 @@ import { Examination } from './examination.ts';
 import { examineHooks, examineJobs } from './hooks.ts';
 import { examineKubernetes } from './kubernetes.ts';
 import { examineNearMatches } from './near-matches.ts';
+import { examineCodeHost } from './pull-requests.ts';
 
-/** The archive, each account and each cluster, through the clients that a worker uses. */
+/** The archive, each account, code host and cluster, through the clients that a worker uses. */
 export async function examineSystems(config: Config): Promise<Check[]> {
   const clouds = createClouds(config.accounts);
   const subjects = await Promise.all([
     examineArchive(config),
     ...Object.entries(config.accounts).map(([name, one]) => examineAccount(name, one, clouds)),
+    ...(config.pullRequests ?? []).map((host) => examineCodeHost(config, host)),
     ...Object.entries(config.clusters).map(async ([name, settings]) => {
       const exam = new Examination(`cluster ${name}`);
       const connect = await examineKubernetes(exam, settings, clouds);

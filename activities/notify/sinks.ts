@@ -3,6 +3,7 @@ import type { Notice } from '../../model/notify/notice.ts';
 import type { RunRequest } from '../../model/run.ts';
 import type { Announcing, ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { reportApprovals } from '../pull-requests/progress.ts';
 
 /** A delivery of each notice to each sink that wants it. */
 export function deliveriesOf({ notifications }: Config, notices: Notice[]): Announcing {
@@ -19,6 +20,7 @@ export function announcingApprovals<Input extends ReconcileInput>(
 ) {
   return async (context: ActivityContext, input: Input): Promise<ReconcileResult> => {
     const result = await run(context, input);
+    await reportApprovals(context, input, result);
     const notices = (result.asked ?? []).map(({ id }): Notice => ({
       type: 'approval.needed',
       id: input.request.id,

@@ -17,6 +17,8 @@ export interface SweepList {
   expired: (EnvironmentExpiry & { teardownId: string; running?: RunState })[];
   skipped: Skipped[];
   expiring: EnvironmentExpiry[];
+  /** Only a dry run keeps these. */
+  upcoming?: EnvironmentExpiry[];
   /** Set when there are more to start than `maxPerRun` allows. */
   excess?: string;
 }

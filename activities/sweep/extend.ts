@@ -2,12 +2,15 @@ import { milliseconds } from '../../model/duration.ts';
 import { BadInput } from '../../model/errors.ts';
 import { toObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
+import { pullRequestOf } from '../../model/pull-requests/link.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { named, type ExpiryCandidate, type SweepTarget } from '../../model/sweep/candidate.ts';
 import {
+  asIfClosed,
   changes,
   currentDeadline,
   withExpiry,
+  withPullRequestExtension,
   patchBetween,
   postponed,
 } from '../../model/sweep/extension.ts';
@@ -19,6 +22,7 @@ import type { Postponement } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { METADATA, NAMESPACES, objectPath } from '../kubernetes/paths.ts';
 import { patchObject } from '../kubernetes/write.ts';
+import { withPullRequest } from '../pull-requests/states.ts';
 import { connect } from '../runs/connect.ts';
 import { readCandidate, namespaceCandidate } from './expiry-candidates.ts';
 
@@ -28,7 +32,7 @@ export async function planExtension(
   context: ActivityContext,
   { target, by }: ExtendRequest,
 ): Promise<Postponement> {
-  const environment = await requireCandidate(context, target);
+  const environment = await withPullRequest(context, await requireCandidate(context, target));
   const previous = currentDeadline(environment, rulesFor(target, context.config));
   const until = postponed(previous, environment.now, milliseconds(by));
   return { target, identity: environment.identity, previous, until };
@@ -42,7 +46,11 @@ export async function applyExtension(
   const deadlineOf = (environment: ExpiryCandidate) => {
     if (environment.identity !== identity)
       throw new BadInput(`The ${target.kind} ${target.name} was replaced meanwhile.`);
-    return currentDeadline(environment, rulesFor(target, context.config));
+    const follows = pullRequestOf(environment.annotations, context.config.pullRequests);
+    return currentDeadline(
+      follows ? asIfClosed(environment) : environment,
+      rulesFor(target, context.config),
+    );
   };
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const environment = await requireCandidate(context, target);
@@ -104,8 +112,11 @@ async function annotateNamespace(
     labels: raw.metadata.labels,
     annotations: raw.metadata.annotations && fresh.annotations,
   };
+  const after = pullRequestOf(fresh.annotations, context.config.pullRequests)
+    ? withPullRequestExtension(fresh, rulesFor(fresh, context.config), until)
+    : withExpiry(fresh, until);
   await patchObject(api, object, [
     { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
-    ...patchBetween(before, withExpiry(fresh, until)),
+    ...patchBetween(before, after),
   ]);
 }

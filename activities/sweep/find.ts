@@ -14,6 +14,7 @@ import type { SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import type { Announcing } from '../../workflows/activities.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { withPullRequests } from '../pull-requests/states.ts';
 import { runningTeardown } from '../runs/open.ts';
 import { sweepListDoc, newestSweeps, sweepDoc, type SweepList } from './documents.ts';
 import { candidatesInAccount, candidatesOnCluster } from './expiry-candidates.ts';
@@ -34,17 +35,27 @@ export async function findExpired(
     (await archive.find(sweepListDoc(id))) ??
     (await archive.writeOnce(sweepListDoc(id), await find(context, request)));
   const expired = list.expired.map((one) => ({
-    ...named(one),
-    expiresAt: one.expiresAt,
-    reason: one.reason,
+    ...reported(one),
     ...(one.running && { teardownId: one.teardownId, state: one.running }),
   }));
-  const sweep = { ...begun, expired, skipped: list.skipped };
+  const sweep = {
+    ...begun,
+    expired,
+    skipped: list.skipped,
+    upcoming: list.upcoming?.map(reported),
+  };
   await archive.write(sweepDoc(id), { ...sweep, message: summarise(sweep) });
   return request.dryRun ? {} : warnOfExpiries(context, id, list.expiring);
 }
 
-async function find(context: ActivityContext, { sweepId }: SweepRequest): Promise<SweepList> {
+function reported(expiry: EnvironmentExpiry) {
+  return { ...named(expiry), expiresAt: expiry.expiresAt, reason: expiry.reason };
+}
+
+async function find(
+  context: ActivityContext,
+  { sweepId, dryRun }: SweepRequest,
+): Promise<SweepList> {
   const { maxPerRun } = janitorOf(context.config);
   const classified = sweepId ? await reviewed(context, sweepId) : await listCandidates(context);
   const expired = await pLimit(8).map(classified.expired, async (candidate) => {
@@ -60,7 +71,7 @@ async function find(context: ActivityContext, { sweepId }: SweepRequest): Promis
     !sweepId && fresh > maxPerRun
       ? `${fresh} environments are to be torn down, and janitor.maxPerRun is ${maxPerRun}.`
       : undefined;
-  return { ...classified, expired, excess };
+  return { ...classified, expired, excess, upcoming: dryRun ? classified.upcoming : undefined };
 }
 
 const expiryKey = ({ identity, expiresAt }: EnvironmentExpiry) => `${identity} ${expiresAt}`;
@@ -102,6 +113,7 @@ async function listCandidates(context: ActivityContext): Promise<Classified> {
     listAll(clusters, 'cluster', candidatesOnCluster),
     listAll(accounts, 'account', candidatesInAccount),
   ]);
-  const classified = classify(lists.flat(2), config, milliseconds(warnBefore));
+  const candidates = await withPullRequests(context, lists.flat(2));
+  const classified = classify(candidates, config, milliseconds(warnBefore));
   return { ...classified, skipped: [...failed, ...classified.skipped] };
 }

@@ -70,7 +70,7 @@ async function teardownOf(
     requestedBy: 'janitor',
     requestedAt: new Date().toISOString(),
     spec: specFor(candidate, janitorOf(config)),
-    expired: { sweepId, identity: candidate.identity },
+    expired: { sweepId, identity: candidate.identity, pullRequest: candidate.pullRequest },
   };
   return { request, state: 'to-start' };
 }

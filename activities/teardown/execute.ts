@@ -38,7 +38,8 @@ export async function prepareToWrite(
   await requireDeletable(teardown, seen);
   const saved = await takeSnapshot(context, teardown, seen);
   // Last, since a webhook can keep a dry run waiting while someone extends the expiry.
-  await requireStillExpired(context, teardown.request, teardown.journal, seen.plannedUids);
+  const { request, journal, approvals } = teardown;
+  await requireStillExpired(context, request, journal, seen.plannedUids, approvals);
   return saved;
 }
 

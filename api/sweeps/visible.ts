@@ -17,5 +17,6 @@ export function visibleTo(principal: Principal, sweep: Sweep): Sweep {
     ...sweep,
     expired: sweep.expired.filter(visible),
     skipped: sweep.skipped.filter(visible),
+    upcoming: sweep.upcoming?.filter(visible),
   };
 }

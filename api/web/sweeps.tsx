@@ -71,6 +71,13 @@ export function SweepPage({ id }: { id: string }) {
         <Listing title="Skipped" items={sweep.skipped} first={50}>
           {(one) => <Environment of={one} />}
         </Listing>
+        <Listing title="Expires next" items={sweep.upcoming ?? []} first={10}>
+          {(one) => (
+            <>
+              <Environment of={one} /> <Time at={one.expiresAt} />
+            </>
+          )}
+        </Listing>
       </div>
     </>
   );

@@ -2,10 +2,19 @@ import type { Sweep } from '../../model/sweep/sweep.ts';
 import { clean, paint } from '../output.ts';
 import { indent, paintState, prose, section, table } from './parts.ts';
 
+const MOST_UPCOMING = 10;
+
 const heading = (...titles: string[]) => titles.map((title) => paint('dim', title));
 
-/** Nothing is cut short: this is the list that an approver reviews. */
-export function drawSweep({ id, state, message, expired, skipped }: Sweep): string[] {
+/** The expired are not cut short: they are the list that an approver reviews. */
+export function drawSweep({
+  id,
+  state,
+  message,
+  expired,
+  skipped,
+  upcoming = [],
+}: Sweep): string[] {
   const rows = expired.map((one) => [
     ...[one.name, one.kind, one.cluster, one.expiresAt, one.teardownId ?? '-'].map(clean),
     one.state ? paintState(one.state) : '-',
@@ -21,6 +30,18 @@ export function drawSweep({ id, state, message, expired, skipped }: Sweep): stri
     ...prose(message),
     ...section('Expired', rows.length > 0 ? table([titles, ...rows]) : []),
     ...section('Skipped', reasons),
+    ...section('Expires next', upcoming.length > 0 ? drawUpcoming(upcoming) : []),
+  ];
+}
+
+function drawUpcoming(upcoming: NonNullable<Sweep['upcoming']>): string[] {
+  const rows = upcoming
+    .slice(0, MOST_UPCOMING)
+    .map((one) => [one.name, one.kind, one.cluster, one.expiresAt, one.reason].map(clean));
+  const rest = upcoming.length - rows.length;
+  return [
+    ...table([heading('NAME', 'KIND', 'CLUSTER', 'EXPIRES', 'BY'), ...rows]),
+    ...(rest > 0 ? [paint('dim', `… and ${rest} more, which -o json lists`)] : []),
   ];
 }
 

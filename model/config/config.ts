@@ -8,6 +8,7 @@ import { janitorSettings } from './janitor.ts';
 import { notificationSettings } from './notifications.ts';
 import { operationsSettings } from './operations.ts';
 import { accountSchema, type ProviderSchema } from './providers.ts';
+import { pullRequestSettings } from './pull-requests.ts';
 import { brokenReferences } from './references.ts';
 import { teardownSettings } from './teardown.ts';
 import { EmbeddedTemporalSettings, TemporalSettings } from './temporal.ts';
@@ -42,6 +43,7 @@ const sections = (providers: ProviderSchema[]) =>
     ...operationsSettings,
     ...janitorSettings,
     watch: WatchSettings.optional(),
+    ...pullRequestSettings,
     ...notificationSettings,
   });
 export type Config = z.infer<ReturnType<typeof sections>> & { source?: ConfigSource };

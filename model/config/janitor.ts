@@ -23,12 +23,21 @@ export const Selector = z.string().superRefine((text, context) => {
 });
 
 /** A default TTL for the namespaces that match, and have no expiry of their own. */
-const TtlRule = z.strictObject({
-  selector: Selector,
-  ttl: z.union([z.literal('forever'), Duration], {
-    error: 'must be a duration above zero, such as 7d, or forever',
-  }),
-});
+const TtlRule = z
+  .strictObject({
+    match: z
+      .string()
+      .regex(/^[a-z0-9*-]+$/, 'must be a namespace name or a pattern, such as pr-*')
+      .optional(),
+    selector: Selector.optional(),
+    ttl: z.union([z.literal('forever'), Duration], {
+      error: 'must be a duration above zero, such as 7d, or forever',
+    }),
+  })
+  .refine(({ match, selector }) => match !== undefined || selector !== undefined, {
+    path: ['selector'],
+    error: 'is required, unless match is set',
+  });
 export type TtlRule = z.infer<typeof TtlRule>;
 
 const JanitorSettings = z

@@ -1,3 +1,4 @@
+import type { PullRequestState } from '../pull-requests/state.ts';
 import { clusterLabel, type ClusterRef } from '../spec.ts';
 import type { EnvironmentKind, EnvironmentName } from './sweep.ts';
 
@@ -19,6 +20,8 @@ export interface ExpiryCandidate extends SweepTarget {
   deleting: boolean;
   /** The time of reading, by the cluster's own clock where it has one. */
   now: number;
+  /** Absent unless it names one, and its age has not expired it. */
+  pullRequest?: PullRequestState;
 }
 
 /** An environment with a known expiry. Its identity tells it from a successor of the same name. */
@@ -26,6 +29,8 @@ export interface EnvironmentExpiry extends SweepTarget {
   identity: string;
   expiresAt: string;
   reason: string;
+  /** The URL of the pull request whose closing set the expiry. */
+  pullRequest?: string;
 }
 
 export function named({ name, cluster, kind }: SweepTarget): EnvironmentName {

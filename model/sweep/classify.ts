@@ -10,6 +10,8 @@ export interface Classified {
   skipped: Skipped[];
   /** Not expired yet, but within `warnMs` of it. */
   expiring: EnvironmentExpiry[];
+  /** Everything that has an expiry still to come, soonest first. */
+  upcoming?: EnvironmentExpiry[];
 }
 
 export function classify(
@@ -18,6 +20,7 @@ export function classify(
   warnMs: number,
 ): Classified {
   const classified: Classified = { expired: [], skipped: [], expiring: [] };
+  const upcoming: EnvironmentExpiry[] = [];
   const toDelete = new Set<string>();
   // Their teardown will be refused, so their namespaces must go by themselves.
   const staying = new Set(
@@ -34,11 +37,18 @@ export function classify(
     const evaluated = evaluateExpiry(environment, config);
     const skip = (reason: string) => classified.skipped.push({ ...named(environment), reason });
     const cluster = clusterLabel(environment.cluster);
+    const { pullRequest } = environment;
+    if (pullRequest?.state === 'unknown' && evaluated.decision !== 'skipped') {
+      const { reason, url } = pullRequest;
+      classified.skipped.push({ ...named(environment), reason, unreadPullRequest: url });
+    }
     if ('reason' in evaluated) {
       if (evaluated.decision === 'skipped') skip(evaluated.reason);
     } else if (evaluated.decision === 'expires-later') {
       const soon = Date.parse(evaluated.candidate.expiresAt) - environment.now <= warnMs;
-      if (soon && !environment.deleting) classified.expiring.push(evaluated.candidate);
+      if (environment.deleting) continue;
+      upcoming.push(evaluated.candidate);
+      if (soon) classified.expiring.push(evaluated.candidate);
     } else if (toDelete.has(cluster)) {
       skip(`The cluster ${cluster} has expired too, and ${environment.name} is deleted with it.`);
     } else {
@@ -46,5 +56,6 @@ export function classify(
       if (environment.kind === 'cluster' && !staying.has(cluster)) toDelete.add(cluster);
     }
   }
-  return classified;
+  upcoming.sort((a, b) => a.expiresAt.localeCompare(b.expiresAt));
+  return { ...classified, upcoming };
 }

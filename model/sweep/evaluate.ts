@@ -4,7 +4,7 @@ import { hasProtection } from '../protection.ts';
 import { immediateRefusals } from '../policy.ts';
 import type { Spec } from '../spec.ts';
 import type { EnvironmentExpiry, ExpiryCandidate, SweepTarget } from './candidate.ts';
-import { expiryOf } from './expiry.ts';
+import { effectiveExpiry } from './pull-request.ts';
 import { formatTime } from './values.ts';
 
 export type ExpiryDecision =
@@ -16,12 +16,12 @@ export type ExpiryDecision =
 export function evaluateExpiry(environment: ExpiryCandidate, config: Config): ExpiryDecision {
   const { kind, cluster, name, identity, now } = environment;
   const subject = describeTarget(environment);
-  const expiry = expiryOf(environment, rulesFor(environment, config));
+  const expiry = effectiveExpiry(environment, rulesFor(environment, config));
   if (expiry.type === 'none') return { decision: 'stays', reason: `${subject} has no expiry.` };
   if (expiry.type === 'never') return { decision: 'stays', reason: `${subject} never expires.` };
   if (expiry.type === 'unreadable') return { decision: 'skipped', reason: expiry.reason };
 
-  const { from, at, reason } = expiry;
+  const { from, at, reason, pullRequest } = expiry;
   const protection = protectionOf(environment, config);
   if (protection) return { decision: now > from ? 'skipped' : 'stays', reason: protection };
   if (now > from && now <= at)
@@ -30,7 +30,15 @@ export function evaluateExpiry(environment: ExpiryCandidate, config: Config): Ex
       reason: `The expiry of the ${kind} ${name} is ambiguous: of ${reason}, one has not run out.`,
     };
   if (at === Infinity) return { decision: 'stays', reason: `${subject} never expires.` };
-  const candidate = { kind, cluster, name, identity, expiresAt: formatTime(at), reason };
+  const candidate = {
+    kind,
+    cluster,
+    name,
+    identity,
+    expiresAt: formatTime(at),
+    reason,
+    ...(pullRequest && { pullRequest }),
+  };
   return { decision: now > at ? 'expired' : 'expires-later', candidate };
 }
 
@@ -39,12 +47,18 @@ export function whyNotExpired(
   identity: string,
   environment: ExpiryCandidate,
   config: Config,
+  closedPullRequest?: string,
 ): string | undefined {
   if (environment.identity !== identity)
     return `${describeTarget(environment)} was replaced by another of the same name.`;
   const evaluated = evaluateExpiry(environment, config);
-  if ('reason' in evaluated) return evaluated.reason;
   if (evaluated.decision === 'expired') return undefined;
+  const { pullRequest } = environment;
+  if (closedPullRequest && pullRequest?.state === 'open')
+    return `${describeTarget(environment)} stays, because its pull request ${pullRequest.url} ${pullRequest.url === closedPullRequest ? 'was reopened' : 'is open'}.`;
+  if (closedPullRequest && pullRequest?.state === 'unknown')
+    return `${describeTarget(environment)} stays. ${pullRequest.reason}`;
+  if ('reason' in evaluated) return evaluated.reason;
   return `${describeTarget(environment)} was extended, and now expires at ${evaluated.candidate.expiresAt}.`;
 }
 

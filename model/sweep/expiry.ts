@@ -1,10 +1,13 @@
 import type { TtlRule } from '../config/janitor.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
-import { shorten } from '../text.ts';
+import { matchesPattern, shorten } from '../text.ts';
 import type { ExpiryCandidate } from './candidate.ts';
 import { LAST_TIME, parseExpires, parseTtl } from './values.ts';
 
-export type ExpiryMetadata = Pick<ExpiryCandidate, 'kind' | 'labels' | 'annotations' | 'createdAt'>;
+export type ExpiryMetadata = Pick<
+  ExpiryCandidate,
+  'kind' | 'name' | 'labels' | 'annotations' | 'createdAt'
+>;
 
 /** A TTL or an expiry time. A label or a cluster's tag serves as well as an annotation. */
 export interface ExpiryAnnotation {
@@ -19,9 +22,9 @@ export type Expiry =
   | { type: 'none' }
   | { type: 'never'; reason: string }
   | { type: 'unreadable'; reason: string }
-  | { type: 'at'; from: number; at: number; reason: string };
+  | { type: 'at'; from: number; at: number; reason: string; pullRequest?: string };
 
-export function expiryAnnotations(metadata: ExpiryMetadata): ExpiryAnnotation[] {
+export function expiryAnnotations(metadata: Omit<ExpiryMetadata, 'name'>): ExpiryAnnotation[] {
   // Azure forbids `/` in a tag's name, and ignores its case.
   const pattern =
     metadata.kind === 'cluster'
@@ -67,19 +70,23 @@ export function hasExpiredByAnnotation(
   now: number,
 ): boolean {
   const createdAt = new Date(now).toISOString();
-  const expiry = expiryOf({ kind: 'namespace', labels, annotations, createdAt }, []);
+  const expiry = expiryOf({ kind: 'namespace', name: '', labels, annotations, createdAt }, []);
   return expiry.type === 'at' && expiry.at < now;
 }
 
-function unreadable(why: string): Expiry {
+export function unreadable(why: string): Expiry {
   return { type: 'unreadable', reason: `Its expiry cannot be read: ${why}.` };
 }
 
-function byRule({ kind, labels }: ExpiryMetadata, rules: readonly TtlRule[]) {
-  const rule = rules.find(({ selector }) =>
-    matchesSelector(labels, { matchExpressions: parseSelector(selector) }),
+function byRule({ kind, name, labels }: ExpiryMetadata, rules: readonly TtlRule[]) {
+  const rule = rules.find(
+    ({ match = '*', selector }) =>
+      matchesPattern(name, match) &&
+      (selector === undefined ||
+        matchesSelector(labels, { matchExpressions: parseSelector(selector) })),
   );
   if (!rule || kind !== 'namespace') return [];
-  const source = `the rule for ${rule.selector} (${rule.ttl})`;
+  const terms = [rule.match, rule.selector].filter(Boolean).join(' with ');
+  const source = `the rule for ${terms} (${rule.ttl})`;
   return [{ form: 'ttl', source, value: parseTtl(rule.ttl) }];
 }

@@ -3,18 +3,33 @@ import { BadInput } from '../errors.ts';
 import type { PatchOp } from '../kubernetes/patch.ts';
 import type { ExpiryCandidate } from './candidate.ts';
 import { expiryAnnotations, expiryOf, type ExpiryMetadata } from './expiry.ts';
-import { formatTime } from './values.ts';
+import { effectiveExpiry, EXTENDED_UNTIL } from './pull-request.ts';
+import { formatTime, parseExpires } from './values.ts';
 
 type LabelsAndAnnotations = Pick<ExpiryMetadata, 'labels' | 'annotations'>;
 
 /** Throws unless there is an expiry to postpone: giving one to what has none would shorten its life. */
 export function currentDeadline(environment: ExpiryCandidate, rules: readonly TtlRule[]): number {
-  const expiry = expiryOf(environment, rules);
+  const { pullRequest } = environment;
+  const known = effectiveExpiry(environment, rules);
+  // It may be closed, and an outage of the code host must not keep anyone from saving it.
+  const mayBeClosed = pullRequest?.state === 'unknown' && pullRequest.url !== undefined;
+  const inDoubt = mayBeClosed && known.type !== 'at';
+  const expiry = inDoubt ? effectiveExpiry(asIfClosed(environment), rules) : known;
   const it = `The ${environment.kind} ${environment.name}`;
   if (environment.deleting) throw new BadInput(`${it} is already being deleted.`);
   if (expiry.type === 'unreadable') throw new BadInput(`${it} was not extended. ${expiry.reason}`);
   if (expiry.type === 'at' && expiry.at < Infinity) return expiry.at;
+  if (pullRequest?.state === 'open')
+    throw new BadInput(
+      `${it} does not expire while its pull request is open, so there is nothing to extend.`,
+    );
   throw new BadInput(`${it} never expires, so there is nothing to extend.`);
+}
+
+/** An extension must hold even if the pull request has closed, so it is checked against this. */
+export function asIfClosed(environment: ExpiryCandidate): ExpiryCandidate {
+  return { ...environment, pullRequest: { state: 'closed', url: '' } };
 }
 
 /** Counted from the expiry, or from now if that has passed. */
@@ -40,6 +55,23 @@ export function withExpiry(metadata: ExpiryMetadata, until: number): LabelsAndAn
   if (!expiries.some(({ key }) => /^unwind.expires$/i.test(key)))
     next[timePlace]['unwind/expires'] = formatTime(until);
   return next;
+}
+
+/** For a namespace with a pull request. It shortens no life, and gives no expiry to what has none. */
+export function withPullRequestExtension(
+  environment: ExpiryCandidate,
+  rules: readonly TtlRule[],
+  until: number,
+): LabelsAndAnnotations {
+  const byAge = expiryOf(environment, rules);
+  const { labels, annotations } =
+    byAge.type === 'at' && byAge.at < until ? withExpiry(environment, until) : environment;
+  const earlier = parseExpires(annotations[EXTENDED_UNTIL] ?? '');
+  const holds = earlier === 'never' || ('ms' in earlier && earlier.ms >= until);
+  return {
+    labels,
+    annotations: holds ? annotations : { ...annotations, [EXTENDED_UNTIL]: formatTime(until) },
+  };
 }
 
 /** The keys whose values differ, with no value for one that is to go. */

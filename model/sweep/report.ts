@@ -21,10 +21,13 @@ export function summarise({ expired, skipped, dryRun }: Sweep): string {
   const states = Map.groupBy(expired, ({ state }) => state ?? 'not started');
   const outcomes = [...states].map(([state, { length }]) => `${length} ${state}`).join(', ');
   const unlisted = skipped.filter(({ kind }) => kind === 'listing').length;
+  const unread = new Set(skipped.flatMap(({ unreadPullRequest }) => unreadPullRequest ?? [])).size;
   return [
     `${expired.length} expired${outcomes && !dryRun ? ` (${outcomes})` : ''}, ${skipped.length - unlisted} skipped.`,
     unlisted > 0 &&
       `${count(unlisted, 'cluster or account', 'clusters or accounts')} could not be listed, and nothing was deleted there.`,
+    unread > 0 &&
+      `${count(unread, 'pull request')} could not be read, and did not count as closed.`,
     dryRun && 'This was a dry run: nothing was changed.',
   ]
     .filter(Boolean)

@@ -9,9 +9,14 @@ export type EnvironmentKind = z.infer<typeof EnvironmentKind>;
 const EnvironmentName = z.object({ name: z.string(), cluster: z.string(), kind: EnvironmentKind });
 export type EnvironmentName = z.infer<typeof EnvironmentName>;
 
-export const Expired = EnvironmentName.extend({
+const Expiring = EnvironmentName.extend({
   expiresAt: z.string(),
-  reason: z.string().describe('The annotation, label, tag or rule that set the expiry'),
+  reason: z
+    .string()
+    .describe('The annotation, label, tag, rule or pull request that set the expiry'),
+});
+
+export const Expired = Expiring.extend({
   teardownId: z.string().optional().describe('Absent until a teardown has started'),
   state: z
     .enum([...OPEN_STATES, ...END_STATES])
@@ -26,6 +31,10 @@ export const Skipped = EnvironmentName.extend({
     .describe('`listing`: a cluster or account that could not be listed'),
   reason: z.string(),
   teardownId: z.string().optional().describe('The teardown that refused, if one was started'),
+  unreadPullRequest: z
+    .string()
+    .optional()
+    .describe('The URL of its pull request, if that could not be read'),
 });
 export type Skipped = z.infer<typeof Skipped>;
 
@@ -42,6 +51,7 @@ export const Sweep = z.object({
   endedAt: z.string().optional(),
   expired: z.array(Expired),
   skipped: z.array(Skipped),
+  upcoming: z.array(Expiring).optional().describe('In a dry run: what expires next, soonest first'),
   damaged: Damaged,
 });
 export type Sweep = z.infer<typeof Sweep>;

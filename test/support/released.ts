@@ -2,6 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const RELEASED = join(import.meta.dirname, '../fixtures/released');
+/** FORMAT.json for each stored format that is newer than the last release. */
+export const UNRELEASED = join(import.meta.dirname, '../fixtures/unreleased');
 export const SAMPLE_KEY = 'a key that only the samples use.';
 
 /** The folder of each release's samples. */

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Archive, doc } from '../../activities/archive/archive.ts';
 import {
   planDoc,
@@ -21,7 +21,7 @@ import { Question } from '../../model/approval.ts';
 import { Plan, StepProgress } from '../../model/plan.ts';
 import { Receipt, RestoreReport } from '../../model/receipt.ts';
 import { Sweep } from '../../model/sweep/sweep.ts';
-import { filesIn, releases, SAMPLE_KEY } from '../support/released.ts';
+import { filesIn, releases, SAMPLE_KEY, UNRELEASED } from '../support/released.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
 
@@ -30,12 +30,18 @@ test('every format that the source stores has a sample', () => {
   const formats = [...source.matchAll(/\bdoc<[^(]*\(\s*'([a-z-]+)'/g)].map(
     ([, name]) => `unwind/${name}`,
   );
-  const sampled = releases()
-    .flatMap((release) => filesIn(join(release, 'archive')))
+  const sampled = [...releases().map((release) => join(release, 'archive')), UNRELEASED]
+    .flatMap(filesIn)
     .map((path) => JSON.parse(read(path)).format);
 
   expect(formats).toContain('unwind/receipt');
   expect(formats.filter((format) => !sampled.includes(format))).toEqual([]);
+});
+
+test('the sample of each format that no release has yet opens', async () => {
+  const archive = new Archive(new FolderStore(UNRELEASED));
+  for (const name of filesIn(UNRELEASED).map((path) => basename(path, '.json')))
+    expect(await archive.read(doc(name, name))).toBeDefined();
 });
 
 describe.each(releases())('the archive in %s', (release) => {

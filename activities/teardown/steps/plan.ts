@@ -9,6 +9,7 @@ import {
 } from '../../../workflows/activities.ts';
 import { planDoc, requestDoc } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
+import { recordPullRequests } from '../../pull-requests/progress.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
 import { deniedDeletions } from '../deletion-check.ts';
 import { summaryDoc, plannedUidsDoc } from '../documents.ts';
@@ -52,6 +53,7 @@ async function makePlan(
     assumeGone: isAssumedGone(teardown),
   });
   await archive.write(plannedUidsDoc(id), seen.plannedUids);
+  await recordPullRequests(context, id, seen.env.namespaces);
   await requireStillExpired(context, request, journal, seen.plannedUids);
 
   const refusals = [...seen.plan.refusals, ...(await departuresFromReview(context, spec, seen))];
