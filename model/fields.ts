@@ -17,6 +17,16 @@ export const NamespaceName = z
     'must be a namespace name: up to 63 lower-case letters, digits and inner hyphens',
   );
 
+export const TagKey = z
+  .string()
+  .min(1)
+  .max(128)
+  .regex(/^\S(.*\S)?$/, 'must not start or end with a space')
+  .refine(
+    (key) => !key.includes('='),
+    "is only the tag's key, as its value is the environment's name",
+  );
+
 /** A name that is safe in a workflow id, a URL path and an archive key. */
 export const PlainName = z
   .string()

@@ -76,6 +76,10 @@ export const Plan = z.object({
   steps: z.array(Step),
   releases: z.array(PlannedRelease).optional().describe("The environment's Helm releases"),
   kept: z.array(Explained),
+  tagged: z
+    .array(Explained)
+    .optional()
+    .describe("Carries the environment's tag and has no step, yet must be gone at the end"),
   refusals: z.array(Refusal),
   notChecked: z.array(z.string()).describe('What could not be checked, and why'),
 });

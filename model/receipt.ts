@@ -60,6 +60,10 @@ export const Receipt = z.object({
   leaks: z
     .array(z.string())
     .describe('What approved forcing or a skipped hook may have left outside the cluster'),
+  taggedGone: z
+    .array(Explained)
+    .optional()
+    .describe("Carried the environment's tag, and went by other means, such as a hook"),
   notChecked: z.array(z.string()),
   refusals: z.array(Refusal),
   approvals: z.array(Approval),

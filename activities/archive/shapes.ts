@@ -85,6 +85,7 @@ export const SHAPES: Record<string, z.ZodType> = {
       undone: texts,
       findings: z.array(z.object({ resource })),
       volumes: z.array(z.object({ uid: text })),
+      tagged: z.object({ left: resources, kept: resources, gone: resources, notChecked: texts }),
       acts: z.array(z.object({ id: text, type: text, target: resource })),
       results: z.array(z.object({ id: text, outcome: text })),
       hooks: z.array(

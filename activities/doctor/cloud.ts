@@ -1,10 +1,11 @@
 // Reads what a teardown would read. Nothing here writes to an account.
 import type { ClusterSettings } from '../../model/config/clusters.ts';
 import type { AccountSettings } from '../../model/config/providers.ts';
-import { failed, ok, unchecked, type Check } from '../../model/doctor.ts';
+import { failed, ok, unchecked, warning, type Check, type Finding } from '../../model/doctor.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { Clouds } from '../providers/clouds.ts';
 import type { DoctorAdvice } from '../providers/provider.ts';
+import type { TagSearch } from '../providers/tagged.ts';
 import { Examination } from './examination.ts';
 
 const GENERAL_ADVICE: DoctorAdvice<AccountSettings> = {
@@ -77,6 +78,12 @@ export async function examineCloud(
     });
     passed.push(listed);
   }
+  const key = cloud?.environmentTag;
+  if (key) {
+    await exam.check('environment tag', `${grant(cloud.account)}.`, async (signal) =>
+      examineTag(await clouds.tagSearch(cloud, signal), key, `${grant(cloud.account)}.`),
+    );
+  }
   if (dns) {
     const fix = `${grant(dns.account)}, and check dns.zones.`;
     const listed = await exam.check('DNS', fix, async (signal) => {
@@ -87,4 +94,16 @@ export async function examineCloud(
     passed.push(listed);
   }
   return passed.length > 0 && passed.every(Boolean);
+}
+
+async function examineTag(search: TagSearch, key: string, grant: string): Promise<Finding> {
+  const { denied, notChecked } = await search.list({ key, value: 'unwind-doctor' });
+  if (denied.length > 0) return failed(denied.join(' '), grant);
+  if (notChecked.length > 0) return warning(notChecked.join(' '), grant);
+  return (await search.isInUse(key))
+    ? ok(`Resources can be listed by the tag ${key}, and some carry it.`)
+    : warning(
+        `Nothing in the account carries the tag ${key}, so no leftovers would be found by it.`,
+        'Check the spelling and the case of cloud.environmentTag.',
+      );
 }

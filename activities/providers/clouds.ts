@@ -1,14 +1,16 @@
-import type { ClusterSettings } from '../../model/config/clusters.ts';
+import type { CloudSettings, ClusterSettings } from '../../model/config/clusters.ts';
 import type { AccountSettings } from '../../model/config/providers.ts';
 import type { Finding } from '../../model/doctor.ts';
 import { BadInput } from '../../model/errors.ts';
 import { joinCloud, type Cloud } from './cloud.ts';
 import { PROVIDERS } from './index.ts';
 import type { ManagedClusterSummary, Provider } from './provider.ts';
+import type { TagSearch } from './tagged.ts';
 
 /** Hands out clients, and loads a cloud's SDK only when an account needs it. */
 export interface Clouds {
   forCluster(settings: ClusterSettings): Promise<Cloud>;
+  tagSearch(cloud: CloudSettings, signal: AbortSignal): Promise<TagSearch>;
   account(name: string): Promise<CloudAccount>;
   providerOf(accountName: string): Provider;
 }
@@ -68,6 +70,11 @@ export function createClouds(
         tagCluster: async (...args) =>
           offered(service, 'managed clusters').tag(connection, ...args),
       };
+    },
+
+    async tagSearch(cloud, signal) {
+      const { provider, offered, connection } = await connect(cloud.account);
+      return offered(provider.tagged, 'listing by tag').open(connection, cloud, signal);
     },
 
     async forCluster({ cloud, dns }) {

@@ -16,8 +16,8 @@ export function isOtherServer(server: string, status: ManagedClusterStatus): boo
 }
 
 export function permissionsOf(provider: Provider): Permission[] {
-  const { resources, dns, managedClusters } = provider;
-  return [provider, ...(resources?.types ?? []), dns, managedClusters].flatMap(
+  const { resources, dns, managedClusters, tagged } = provider;
+  return [provider, ...(resources?.types ?? []), dns, managedClusters, tagged].flatMap(
     (part) => part?.permissions ?? [],
   );
 }

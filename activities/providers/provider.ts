@@ -6,6 +6,7 @@ import type { DnsSettings } from '../../model/config/dns.ts';
 import type { AccountSettings, ProviderSchema } from '../../model/config/providers.ts';
 import type { Finding } from '../../model/doctor.ts';
 import type { CloudResources, Permission, WriteOutcome } from './resource-type.ts';
+import type { TagSearch } from './tagged.ts';
 
 /** Importing a provider loads no SDK. `connect`, or the first call after it, does that. */
 export interface Provider<Account = AccountSettings, Connection = unknown> extends ProviderSchema {
@@ -19,13 +20,21 @@ export interface Provider<Account = AccountSettings, Connection = unknown> exten
     open(connection: Connection, settings: DnsSettings): DnsService;
   };
   managedClusters?: ManagedClusterService<Connection>;
-  /** What it needs beyond its types, DNS and managed clusters. */
+  tagged?: TagService<Connection>;
+  /** What it needs beyond what its parts declare. */
   permissions?: Permission[];
   /** The policy files that grant these permissions, by their paths in the repository. */
   policyFiles?(permissions: Permission[]): Record<string, object>;
   doctor?: DoctorAdvice<Account>;
   /** What `unwind doctor` checks for each account, beyond its credentials and listings. */
   checks?: AccountCheck<Connection>[];
+}
+
+/** Finds what carries `cloud.environmentTag`. */
+export interface TagService<Connection> {
+  permissions?: Permission[];
+  /** Verifies the account. Every call of the search ends when `signal` does. */
+  open(connection: Connection, settings: CloudSettings, signal: AbortSignal): Promise<TagSearch>;
 }
 
 /** It only reads. If it throws, the check fails with `fix`. */

@@ -9,6 +9,7 @@ import { previewDeletions } from './deletion-check.ts';
 import { listedDoc, plannedUidsDoc } from './documents.ts';
 import { observe } from './observe.ts';
 import { toPlan } from './public-plan.ts';
+import { planTagged } from './tagged.ts';
 
 /** Plans and stores the plan. It changes nothing in the cluster or the cloud. */
 export async function preview(context: ActivityContext, { id, spec }: PlanRequest): Promise<void> {
@@ -17,9 +18,13 @@ export async function preview(context: ActivityContext, { id, spec }: PlanReques
     const seen = await observe(context, spec, { ledger: new Ledger() });
     const { refusals, notChecked } = await previewDeletions(seen);
     seen.summary.notChecked.push(...notChecked);
+    const tagged = await planTagged(context, seen, new Ledger());
     await archive.write(plannedUidsDoc(id), seen.plannedUids);
     await archive.write(listedDoc(id), listedIn(seen.plan).map(identify));
-    await archive.write(planDoc(id), toPlan(id, spec, seen, [...seen.plan.refusals, ...refusals]));
+    await archive.write(
+      planDoc(id),
+      toPlan(id, spec, seen, [...seen.plan.refusals, ...refusals], tagged),
+    );
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     await archive.write(planDoc(id), toPlan(id, spec, undefined, [{ reason: error.message }]));

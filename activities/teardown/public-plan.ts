@@ -1,4 +1,5 @@
 import { plannedReleases } from '../../model/helm/summary.ts';
+import type { TaggedSummary } from '../../model/cloud/tagged/resources.ts';
 import type { Plan, Refusal } from '../../model/plan.ts';
 import { toSteps } from '../../model/planning/graph.ts';
 import type { Spec } from '../../model/spec.ts';
@@ -10,6 +11,7 @@ export function toPlan(
   spec: Spec,
   seen: ObservedState | undefined,
   refusals: Refusal[],
+  tagged?: TaggedSummary,
 ): Plan {
   return {
     id,
@@ -17,8 +19,9 @@ export function toPlan(
     spec,
     steps: toSteps(seen?.plan.tasks ?? []),
     releases: seen ? plannedReleases(seen.env, seen.plan) : [],
-    kept: seen?.summary.kept ?? [],
+    kept: [...(seen?.summary.kept ?? []), ...(tagged?.kept ?? [])],
+    tagged: tagged?.left,
     refusals,
-    notChecked: seen?.summary.notChecked ?? [],
+    notChecked: [...(seen?.summary.notChecked ?? []), ...(tagged?.notChecked ?? [])],
   };
 }

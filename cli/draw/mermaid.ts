@@ -44,6 +44,7 @@ export function drawMermaid(plan: Plan): string[] {
   return [
     ...lines,
     ...[...edges.values()].slice(0, MOST_EDGES),
+    ...notes('tagged', 'Tagged, and must be gone at the end', (plan.tagged ?? []).map(describe)),
     ...notes(
       'kept',
       'Kept',

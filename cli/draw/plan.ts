@@ -63,6 +63,11 @@ export function drawPlan(plan: Plan, all = false): string[] {
       return section(`${number}. ${title}`, indent(drawn, 1));
     }),
     ...drawReleases(plan, most),
+    ...section(
+      'Tagged for the environment, and must be gone at the end',
+      withReasons(plan.tagged ?? [], most),
+      ['bold', 'yellow'],
+    ),
     ...section('Kept', withReasons(kept, most)),
     ...section('Not checked', bullets(notChecked), ['bold', 'yellow']),
     ...refusalSection(refusals),

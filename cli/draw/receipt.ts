@@ -65,6 +65,10 @@ function drawExceptions(receipt: Receipt, most?: number): string[] {
       'Changed',
       listed(receipt.changed, ({ change }) => change, most),
     ),
+    ...section(
+      'Tagged for the environment, and now gone',
+      withReasons(receipt.taggedGone ?? [], most),
+    ),
     ...section('Kept', withReasons(receipt.kept, most)),
     ...section('Not kept', withReasons(receipt.notKept ?? [], most), ['bold', 'red']),
     ...section('Left behind', withReasons(receipt.leftBehind, most), ['bold', 'red']),

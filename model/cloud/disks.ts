@@ -36,7 +36,7 @@ export function decideByClaimUid(
   if (!goes(claim)) return keptForUser(`${made}, which stays.`);
   if (storageClass?.reclaimPolicy === 'Retain') {
     const reason = `${made}, whose StorageClass ${storageClass.name} has the reclaim policy Retain.`;
-    return { decision: 'keep', reason };
+    return { decision: 'keep', reason, retained: true };
   }
   // The teardown may itself have deleted the class since it read the policy.
   const provenEarlier = earlier?.decision === 'delete' && !earlier.needs;

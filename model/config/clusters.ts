@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { TagKey } from '../fields.ts';
 import { dnsSchema } from './dns.ts';
 import { providerKeys, type ProviderSchema } from './providers.ts';
 
@@ -11,6 +12,8 @@ export interface CloudSettings {
   /** A spec can give it for a short-lived cluster, so it is known beyond its provider. */
   resourceGroup?: string;
   allowDelete: boolean;
+  /** Whatever carries this tag, with the environment's name as its value, must be gone at the end. */
+  environmentTag?: string;
 }
 
 export function clusterSchema(providers: ProviderSchema[]) {
@@ -21,6 +24,7 @@ export function clusterSchema(providers: ProviderSchema[]) {
     clusterName: z.string().min(1),
     managed: z.enum(services.map(({ kind }) => kind)).optional(),
     allowDelete: z.boolean().default(false),
+    environmentTag: TagKey.optional(),
   });
   return z
     .strictObject({

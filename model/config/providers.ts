@@ -1,5 +1,6 @@
 // What the config needs to know about a provider. The providers themselves are in a higher layer.
 import { z } from 'zod';
+import { TagKey } from '../fields.ts';
 import { dnsSchema, type DnsSettings } from './dns.ts';
 
 export interface ProviderSchema {
@@ -14,6 +15,7 @@ export interface ProviderSchema {
   };
   resources?: object;
   dns?: object;
+  tagged?: object;
   managedClusters?: { kind: string; locatedBy?: string[] };
 }
 
@@ -30,7 +32,7 @@ export interface ShortLivedClusters {
   /** `{cluster}` in `ownerId` stands for the cluster's name. */
   dns?: DnsSettings;
   /** Not written in the config: what the provider adds to each such cluster's `cloud`. */
-  cloud: { managed: string };
+  cloud: { managed: string; environmentTag?: string };
   needsResourceGroup: boolean;
 }
 
@@ -61,6 +63,7 @@ function shortLivedSchema(
       resourceGroup: z.string().min(1).optional(),
       allow: z.array(z.string().min(1)).min(1),
       allowDelete: z.boolean().default(false),
+      environmentTag: TagKey.optional(),
       dns: dnsSettings.optional(),
     })
     .transform(({ allow, allowDelete, resourceGroup, dns, ...place }): ShortLivedClusters => ({

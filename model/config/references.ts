@@ -37,6 +37,10 @@ export function brokenReferences(config: Sections, providers: ProviderSchema[]):
     const path = ['clusters', name, 'cloud'];
     const provider = cloud && providerOf(cloud.account, path, 'resources');
     if (!cloud || !provider) continue;
+    if (cloud.environmentTag && !provider.tagged) {
+      const message = `cannot be used: ${cloud.account} is ${anAccount(provider)}, which has no listing by tag`;
+      problems.push({ path: [...path, 'environmentTag'], message });
+    }
     for (const key of Object.keys(cloud)) {
       const accepts = ({ settings, managedClusters }: ProviderSchema) =>
         key === 'managed'

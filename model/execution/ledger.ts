@@ -1,5 +1,6 @@
 import type { CloudFinding, Volume } from '../cloud/findings.ts';
 import { isFinished, type HookRecord } from '../hooks/hook.ts';
+import type { TaggedSummary } from '../cloud/tagged/resources.ts';
 import type { Undo } from '../kubernetes/patch.ts';
 import { Deletions } from '../planning/recreation.ts';
 import type { Explained, Resource } from '../resource.ts';
@@ -49,6 +50,8 @@ export interface JournalEntry {
   caveats?: string[];
   findings?: CloudFinding[];
   volumes?: Volume[];
+  /** It replaces any earlier one. */
+  tagged?: TaggedSummary;
   /** Troubles that must last a while before anyone is asked, when they start and when they pass. */
   noticed?: string[];
   passed?: string[];
@@ -94,6 +97,7 @@ export class Ledger {
   /** The UIDs that were seen before the first deletion. */
   readonly #original = new Set<string>();
   #deleting = false;
+  tagged?: TaggedSummary;
   lastProgressAt = 0;
   lastForcedAt = 0;
 
@@ -122,6 +126,7 @@ export class Ledger {
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
     for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);
     for (const volume of entry.volumes ?? []) this.volumes.set(volume.uid, volume);
+    this.tagged = entry.tagged ?? this.tagged;
     for (const id of entry.noticed ?? []) this.noticed.set(id, at);
     for (const id of entry.passed ?? []) this.noticed.delete(id);
     for (const act of entry.acts ?? []) {

@@ -40,6 +40,7 @@ export interface ReceiptSources {
 
 export function buildReceipt(sources: ReceiptSources): Receipt {
   const { request, ending, endedAt, cancelledBy, ledger, findings, approvals } = sources;
+  const { tagged } = ledger;
   const askedOf = (id?: string) => approvals.find(({ status }) => status.id === id);
   const applied = ledger.applied();
   const ours = removedByUnwind(ledger);
@@ -60,7 +61,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
     deleted: [...ledger.seen.values()]
       .filter(({ uid }) => ledger.gone.has(uid))
       .map((resource) => ({ ...resource, by: ours.has(resource.uid) ? 'unwind' : 'controller' })),
-    kept: findings.kept,
+    kept: [...findings.kept, ...(tagged?.kept ?? [])],
     notKept: findings.notKept ?? [],
     forced: applied
       .filter(({ act }) => act.type === 'force' || act.finalizer)
@@ -76,9 +77,13 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
       approvalId,
     })),
     hooks: hooks.length > 0 ? hooks : undefined,
-    leftBehind: ending.state === 'completed' ? [] : [...leftBehind(sources), ...findings.recreated],
+    leftBehind:
+      ending.state === 'completed'
+        ? []
+        : [...leftBehind(sources), ...findings.recreated, ...(tagged?.left ?? [])],
+    taggedGone: tagged?.gone,
     leaks: [...new Set(used.flatMap(({ question }) => question.leaks))],
-    notChecked: findings.notChecked,
+    notChecked: [...findings.notChecked, ...(tagged?.notChecked ?? [])],
     refusals: findings.refusals,
     approvals: approvals.map(({ question, status }) => toApproval(question, status)),
   };

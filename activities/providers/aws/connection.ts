@@ -1,4 +1,4 @@
-// The only file of this provider that loads the SDK.
+// Only this file and tagged/clients.ts load the SDK.
 import * as ec2 from '@aws-sdk/client-ec2';
 import * as eks from '@aws-sdk/client-eks';
 import * as elb from '@aws-sdk/client-elastic-load-balancing';
@@ -46,45 +46,41 @@ export function connectAws(name: string, account: AwsAccount) {
   const chain = fromNodeProviderChain({
     clientConfig: { region, requestHandler: toSts.requestHandler },
   });
-  const sts = new STS({
-    ...toSts,
-    credentials: roleArn
-      ? fromTemporaryCredentials({
-          masterCredentials: chain,
-          params: { RoleArn: roleArn, RoleSessionName: 'unwind' },
-          clientConfig: toSts,
-        })
-      : chain,
-  });
+  const sts = namingCalls(
+    new STS({
+      ...toSts,
+      credentials: roleArn
+        ? fromTemporaryCredentials({
+            masterCredentials: chain,
+            params: { RoleArn: roleArn, RoleSessionName: 'unwind' },
+            clientConfig: toSts,
+          })
+        : chain,
+    }),
+    name,
+  );
   // Every client signs with the same cached credentials, which are the ones that get verified.
-  const config = (service: string) => ({
-    ...transport(service),
-    credentials: sts.config.credentials,
-  });
+  const client = <T>(Client: new (config: object) => T, service: string, more: object = {}): T =>
+    namingCalls(
+      new Client({ ...transport(service), credentials: sts.config.credentials, ...more }),
+      name,
+    );
   const clients = {
     sts,
-    ec2: new ec2.EC2(config('EC2')),
-    eks: new eks.EKS(config('EKS')),
-    elb: new elb.ElasticLoadBalancing(config('Elastic Load Balancing')),
-    elbv2: new elbv2.ElasticLoadBalancingV2(config('Elastic Load Balancing')),
-    route53: new route53.Route53(config('Route 53')),
+    ec2: client(ec2.EC2, 'EC2'),
+    eks: client(eks.EKS, 'EKS'),
+    elb: client(elb.ElasticLoadBalancing, 'Elastic Load Balancing'),
+    elbv2: client(elbv2.ElasticLoadBalancingV2, 'Elastic Load Balancing'),
+    route53: client(route53.Route53, 'Route 53'),
   };
-  for (const { middlewareStack } of Object.values(clients) as STS[]) {
-    middlewareStack.add(
-      (next, { commandName = '' }) =>
-        (args) =>
-          next(args).catch((error: unknown) => {
-            throw inContext(error, `${commandName.replace(/Command$/, '')} in the account ${name}`);
-          }),
-      { step: 'initialize' },
-    );
-  }
 
   let verifiedKey: string | undefined;
   const aws = {
     name,
     account,
     ...clients,
+    /** Makes a client for another service or region, under the account's limits. */
+    client,
     /** The SDK's paginators. Other files take them from here, so that importing those loads no SDK. */
     sdk: { ec2, eks, elb, elbv2, route53 },
     /** Throws Refused unless the credentials are the configured account's. */
@@ -105,6 +101,21 @@ export function connectAws(name: string, account: AwsAccount) {
     },
   };
   return aws;
+}
+
+function namingCalls<T>(client: T, account: string): T {
+  (client as STS).middlewareStack.add(
+    (next, { commandName = '' }) =>
+      (args) =>
+        next(args).catch((error: unknown) => {
+          throw inContext(
+            error,
+            `${commandName.replace(/Command$/, '')} in the account ${account}`,
+          );
+        }),
+    { step: 'initialize' },
+  );
+  return client;
 }
 
 /** The SDK's messages seldom say which call failed. The error's name, its code, is kept. */

@@ -18,6 +18,7 @@ import { securityGroups } from './resources/security-group.ts';
 import { targetGroups } from './resources/target-group.ts';
 import { volumes } from './resources/volume.ts';
 import { AwsAccount, AwsCloudKeys } from './settings.ts';
+import { taggedResources } from './tagged/index.ts';
 
 /** In the order in which their rules run. */
 const RESOURCE_TYPES: AwsResourceType[] = [
@@ -52,6 +53,7 @@ export const aws: Provider<AwsAccount, Aws> = {
     ],
   },
   managedClusters,
+  tagged: taggedResources,
   permissions: [{ policy: 'plan', actions: ['sts:GetCallerIdentity'] }, ...ARCHIVE_PERMISSIONS],
   policyFiles: iamPolicies,
   doctor: {

@@ -12,6 +12,7 @@ export const API = {
   dns: '2018-05-01',
   locks: '2020-05-01',
   network: '2026-05-01',
+  permissions: '2022-04-01',
   resources: '2025-04-01',
   subscriptions: '2022-12-01',
 };

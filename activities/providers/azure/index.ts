@@ -12,6 +12,7 @@ import { loadBalancerParts } from './resources/load-balancer.ts';
 import { publicIp } from './resources/public-ip.ts';
 import { customRoles } from './roles.ts';
 import { AzureAccount, AzureCloudKeys, AzureDnsKeys } from './settings.ts';
+import { taggedResources } from './tagged.ts';
 
 /** In order: an IP waits for its frontend, and the cluster takes along whatever is in its group. */
 const RESOURCE_TYPES: AzureResourceType[] = [
@@ -31,6 +32,7 @@ export const azure: Provider<AzureAccount, AzureConnection> = {
   resources: { ...clusterResources, types: RESOURCE_TYPES.map(toleratingLostAccess) },
   dns: { open: azureDns, permissions: DNS_PERMISSIONS },
   managedClusters,
+  tagged: taggedResources,
   permissions: [
     {
       policy: 'teardown',

@@ -8,6 +8,7 @@ const ROLES = {
     'Deletes AKS clusters and their node resource groups, and extends their expiry.',
   ],
   restore: ['Unwind Restore', 'Brings back the DNS records that a teardown removed.'],
+  tags: ['Unwind Tags', "Lists whatever carries an environment's tag."],
 };
 
 export function customRoles(permissions: Permission[]): Record<string, object> {

@@ -20,6 +20,7 @@ import { departuresFromReview } from '../reviewed-plan.ts';
 import { lockScope } from '../scope-locks.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
 import { requireStillExpired } from '../still-expired.ts';
+import { planTagged, recordTagged } from '../tagged.ts';
 import { resultOfError } from './errors.ts';
 
 /** A teardown's first step: it records the environment's UIDs, and finds every reason to refuse. */
@@ -60,13 +61,15 @@ async function makePlan(
   if (refusals.length === 0) refusals.push(...(await deniedDeletions(seen)));
   const rival = refusals.length === 0 && (await lockScope(context, request, seen.plannedUids));
   if (rival) refusals.push({ reason: rival });
-  const plan = toPlan(id, spec, seen, refusals);
+  const tagged = await planTagged(context, seen, journal.ledger);
+  const plan = toPlan(id, spec, seen, refusals, tagged);
   await Promise.all([
     archive.write(planDoc(id), plan),
     archive.write(summaryDoc(id), { ...seen.summary, refusals }),
   ]);
   if (refusals.length > 0) return endRefused(refusals, journal);
 
+  if (tagged) await recordTagged(journal, tagged);
   await journal.append(journalChanges(seen, journal.ledger, Date.now()));
   const message = `Planned ${count(plan.steps.length, 'step')} in ${count(plan.steps.at(-1)?.stage ?? 0, 'stage')}; ${plan.kept.length} kept`;
   const next = stepFor(situationOf(context, teardown, seen));

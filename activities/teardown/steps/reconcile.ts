@@ -24,6 +24,7 @@ import { execute } from '../execute.ts';
 import { observe } from '../observe.ts';
 import { endRefused } from '../refusals.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
+import { checkTagged } from '../tagged.ts';
 import { resultOfError } from './errors.ts';
 import { runHook } from './run-hook.ts';
 
@@ -104,7 +105,7 @@ async function reconcile(
     const current = new Approvals([...stillValid, ...(await readQuestions(context, id, asked))]);
     outcome = followStep(step, { ...situation, approvals: current }, next, results, outcome);
   }
-  const { waitFor, ...result } = outcome;
+  const { waitFor, ...result } = await checkTagged(context, journal, seen, situation, outcome);
   const { state, message } = result;
   if (state === 'running' && waitFor?.cause !== 'nothing' && results.length === 0)
     notes.push({ type: 'waiting', message });

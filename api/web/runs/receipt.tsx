@@ -53,6 +53,12 @@ export function ReceiptCard({ path }: { path: string }) {
               <Thing of={one} note={one.by === 'controller' ? 'by its controller' : undefined} />
             )}
           </Listing>
+          <Listing
+            title="Tagged for the environment, and now gone"
+            items={receipt.taggedGone ?? []}
+          >
+            {(one) => <Thing of={one} note={one.reason} />}
+          </Listing>
           <Listing title="Changed" items={receipt.changed}>
             {(one) => <Thing of={one} note={one.change} />}
           </Listing>

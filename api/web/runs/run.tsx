@@ -105,6 +105,12 @@ function PlanCard({ path, run }: { path: string; run: Run }) {
         plan && <p class="muted">It has no steps.</p>
       )}
       <Releases releases={plan?.releases ?? []} />
+      <Listing
+        title="Tagged for the environment, and must be gone at the end"
+        items={plan?.tagged ?? []}
+      >
+        {(one) => <Thing of={one} note={one.reason} />}
+      </Listing>
       <Listing title="Kept" items={plan?.kept ?? []}>
         {(one) => <Thing of={one} note={one.reason} />}
       </Listing>

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 
 export interface Call {
-  /** ec2, eks, elb, elbv2, route53 or sts. */
+  /** Such as ec2, elb, elbv2 or tagging. */
   service: string;
   action: string;
   accessKeyId: string;
@@ -53,12 +53,20 @@ export async function readCall(request: IncomingMessage): Promise<Call> {
   const service = signedFor === 'elasticloadbalancing' ? balancing : signedFor;
   const line = `${method} ${url.pathname}`;
   const action =
-    params.get('Action') ?? REST_ACTIONS.find(([form]) => form.test(line))?.[1] ?? line;
+    params.get('Action') ??
+    headers['x-amz-target']?.split('.').at(-1) ??
+    REST_ACTIONS.find(([form]) => form.test(line))?.[1] ??
+    line;
   return { service, action, accessKeyId, method, url, headers, body, params };
 }
 
-export function refusal({ service }: Call, code: string, message: string, status = 400): Reply {
-  if (service === 'eks') {
+export function refusal(
+  { service, headers: sent }: Call,
+  code: string,
+  message: string,
+  status = 400,
+): Reply {
+  if (service === 'eks' || sent['x-amz-target']) {
     const headers = { 'content-type': 'application/json', 'x-amzn-errortype': code };
     return { status, headers, body: JSON.stringify({ message }) };
   }

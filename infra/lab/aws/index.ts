@@ -9,6 +9,7 @@ import { startProxy } from './proxy.ts';
 import { strictEks, type EksExtras } from './strict-eks.ts';
 import { strictNetwork } from './strict-network.ts';
 import { strictRoute53 } from './strict-route53.ts';
+import { staleTags } from './stale-tags.ts';
 import { createZone } from './zone.ts';
 
 export { seeded, type Seeded, type Thing } from './things.ts';
@@ -21,11 +22,13 @@ export async function startAws() {
   // Seeding and checking go straight to moto, so the proxy sees the product's calls alone.
   const clients = labClients(moto.endpoint);
   const extras = new Map<string, EksExtras>();
+  const tagging = staleTags();
   const proxy = await startProxy(moto.endpoint, [
     authenticator,
     strictNetwork(clients),
     strictRoute53(moto.endpoint),
     strictEks(clients, extras),
+    tagging.guard,
   ]);
   const { endpoint, calls, inject } = proxy;
 
@@ -37,6 +40,8 @@ export async function startAws() {
     env: LAB_AWS_ENV,
     clients,
     inject,
+    /** Has the tagging API go on listing this ARN, whatever becomes of the resource. */
+    staleTag: tagging.add,
     /** Every call that no fault stopped, in the order answered. */
     calls,
     /** Those that would change something, the refused ones included. */

@@ -10,6 +10,7 @@ import {
   type Store,
   type Stored,
 } from './store.ts';
+import type { Listings } from './tags.ts';
 
 export const CLUSTER = 'Microsoft.ContainerService/managedClusters';
 export const DISK = 'Microsoft.Compute/disks';
@@ -25,6 +26,7 @@ export interface ClusterExtras {
 }
 
 export interface World {
+  listings?: Listings;
   store: Store;
   operations: Operations;
   clusters: Map<Stored, ClusterExtras>;

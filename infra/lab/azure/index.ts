@@ -13,6 +13,7 @@ import { route } from './routes.ts';
 import { createSeeds } from './seeds.ts';
 import { checkToken, LAB_AZURE_ENV, signIn } from './sign-in.ts';
 import { createStore, Refusal, SUBSCRIPTION_ID, type Answer, type Call } from './store.ts';
+import type { Listings } from './tags.ts';
 
 export type { LabAks } from './seed-aks.ts';
 export { LAB_ENTRA_TOKEN } from './sign-in.ts';
@@ -32,7 +33,8 @@ export async function startAzure() {
   const tuning = { retryAfterSeconds: 0 };
   const origin = () => `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const operations = createOperations(origin, tuning);
-  const world: World = { store: createStore(), operations, clusters: new Map() };
+  const listings: Listings = { stale: [], actions: ['*/read'] };
+  const world: World = { store: createStore(), operations, clusters: new Map(), listings };
   const faults = createFaults();
   const calls: AzureCall[] = [];
 
@@ -93,6 +95,9 @@ export async function startAzure() {
     inject: faults.inject,
     operations,
     tuning,
+    listings,
+    /** Stores any resource or resource group. */
+    put: world.store.put.bind(world.store),
     async stop() {
       server.closeAllConnections();
       await once(server.close(), 'close');

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { checkLockdown, deleteResource, GROUP, type World } from './deletes.ts';
 import { BALANCER, putBalancer } from './network.ts';
 import { RECORD_SET, writeRecordSet, ZONE } from './record-sets.ts';
+import { describeProviders, listByTag } from './tags.ts';
 import {
   equal,
   newEtag,
@@ -34,7 +35,11 @@ export function route(world: World, call: Call, origin: string): Answer {
       return { status: 200, body: { id: path, subscriptionId: SUBSCRIPTION_ID, state: 'Enabled' } };
     }
     if (/^\/[^/]+\/[^/]+\/operation(s|Results)\//.test(path)) return operations.poll(path);
-    const items = listing(store, path);
+    const described = describeProviders(world, path);
+    if (described) return { status: 200, body: described };
+    const items = /\/resources$/i.test(path)
+      ? listByTag(world, call, listing(store, path) as Stored[])
+      : listing(store, path);
     return { status: 200, body: items ? page(items, call, origin) : store.require(path) };
   }
   if (RECORD_SET.test(path)) return writeRecordSet(store, call);

@@ -6,13 +6,20 @@ import { permissionsOf } from '../../../activities/providers/lookup.ts';
 import { projectRoot } from '../../../infra/lab/process.ts';
 
 const SERVICES = {
+  dynamodb: 'dynamodb',
   ec2: 'ec2',
+  ecs: 'ecs',
   eks: 'eks',
   elb: 'elasticloadbalancing',
   elbv2: 'elasticloadbalancing',
+  kms: 'kms',
+  rds: 'rds',
   route53: 'route53',
   s3: 's3',
+  secretsmanager: 'secretsmanager',
+  sqs: 'sqs',
   sts: 'sts',
+  tagging: 'tag',
 };
 /** Where an action is not named after its call. */
 const ALIASES = { 's3:HeadObject': 's3:GetObject', 's3:ListObjectsV2': 's3:ListBucket' };
@@ -42,7 +49,7 @@ function callsIn(source: string): string[] {
 }
 
 test('the policies allow every call that the code makes, and nothing else', () => {
-  expect(granted('plan', 'teardown', 'clusters', 'archive')).toEqual(
+  expect(granted('plan', 'teardown', 'clusters', 'archive', 'tags')).toEqual(
     unique(sources.flatMap(callsIn)),
   );
 });
@@ -57,8 +64,10 @@ test('no call is written in a way that this test would miss', () => {
   expect(clients).toHaveLength(Object.keys(SERVICES).length);
 });
 
-test('the policy for plans only reads, and no other applies to every resource', () => {
-  expect(granted('plan').filter((action) => !/:(Describe|List|Get)/.test(action))).toEqual([]);
+test('the policies for plans and tags only read, and no other applies to every resource', () => {
+  expect(granted('plan', 'tags').filter((action) => !/:(Describe|List|Get)/.test(action))).toEqual(
+    [],
+  );
   const resources = ['teardown', 'clusters', 'archive']
     .flatMap(statements)
     .flatMap(({ Resource }) => Resource);
@@ -74,7 +83,10 @@ test('the Azure roles can read every type that the code lists', () => {
     .join();
   const types = unique(azure.replaceAll(/actions: \[[^\]]*\]/g, '').match(/Microsoft\.\w+\/\w+/g));
   expect(types).toContain('Microsoft.Compute/disks');
-  const needed = types.map((type) => `${type}/${type.endsWith('/tags') ? 'write' : 'read'}`);
+  // Anyone may ask for their own permissions.
+  const needed = types
+    .filter((type) => !type.endsWith('/permissions'))
+    .map((type) => `${type}/${type.endsWith('/tags') ? 'write' : 'read'}`);
   expect(actions).toEqual(expect.arrayContaining(needed));
 });
 
