@@ -102,6 +102,7 @@ export interface KindOptions {
   scope?: 'Namespaced' | 'Cluster';
   version?: string;
   metadata?: Metadata;
+  statusSubresource?: boolean;
 }
 
 /** Installs a CRD with no schema, and returns a maker of its objects once they can be created. */
@@ -113,6 +114,7 @@ export async function defineKind(
 ): Promise<CustomKind> {
   const { scope = 'Namespaced', version = 'v1', metadata } = options;
   const plural = `${kind.toLowerCase()}s`;
+  const subresources = options.statusSubresource ? { status: {} } : undefined;
   const schema = {
     openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
   };
@@ -123,7 +125,7 @@ export async function defineKind(
         group,
         scope,
         names: { kind, plural },
-        versions: [{ name: version, served: true, storage: true, schema }],
+        versions: [{ name: version, served: true, storage: true, schema, subresources }],
       },
     }),
   );
