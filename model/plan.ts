@@ -5,6 +5,7 @@ import { Spec } from './spec.ts';
 
 /** In order. No Kubernetes step starts before those of every earlier phase are done. */
 export const PHASE_TITLES = {
+  generator: 'Wait for the generator to drop the environment',
   before: 'Run the hooks that come before any deletion',
   unblock: 'Clear what is in the way',
   stop: 'Stop what would recreate things',

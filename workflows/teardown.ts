@@ -17,7 +17,7 @@ export async function teardown(request: TeardownRequest, carried?: Carried): Pro
   const hasNamedSteps = patched('named-steps');
 
   // Record what the environment is, and refuse it if need be. Nothing is changed yet.
-  // This repeats only after a failure, or while the cluster does not answer.
+  // This repeats after a failure, while the cluster does not answer, or while a generator is awaited.
   while (!run.ending && position.stage === PLANNING) {
     const plan = await run.attempt(step('Take inventory and plan').planTeardown(run.input));
     await run.wait(plan);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { TagKey } from '../fields.ts';
 import { dnsSchema } from './dns.ts';
+import { GitOpsSettings } from './gitops.ts';
 import { providerKeys, type ProviderSchema } from './providers.ts';
 
 /** A provider sees its own keys here too. */
@@ -33,6 +34,7 @@ export function clusterSchema(providers: ProviderSchema[]) {
       inCluster: z.boolean().default(false),
       cloud: cloudSchema.optional(),
       dns: dnsSchema(providerKeys(providers, 'dns')).optional(),
+      gitops: GitOpsSettings.optional(),
       protectedNamespaces: z.array(z.string().min(1)).default([]),
     })
     .superRefine(({ kubeconfig, context, inCluster, cloud }, check) => {

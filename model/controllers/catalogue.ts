@@ -129,6 +129,13 @@ export const CATALOGUE: CatalogueEntry[] = [
     leaks: ['whatever its delete hooks would have cleaned up, or the hook objects'],
   },
   { ...argoCd, finalizers: ['argocd.argoproj.io/hook-finalizer'], leaks: [] },
+  {
+    name: 'flux-operator',
+    finalizers: ['fluxcd.controlplane.io/finalizer'],
+    kinds: ['ResourceSet', 'ResourceSetInputProvider'],
+    leases: ['flux-operator'],
+    leaks: ['whatever it applied outside the environment'],
+  },
   flux('kustomize-controller', ['Kustomization'], ['whatever it applied outside the environment']),
   flux(
     'helm-controller',

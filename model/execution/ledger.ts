@@ -3,7 +3,11 @@ import { isFinished, type HookRecord } from '../hooks/hook.ts';
 import type { TaggedSummary } from '../cloud/tagged/resources.ts';
 import type { Undo } from '../kubernetes/patch.ts';
 import { Deletions } from '../planning/recreation.ts';
+import { REFRESH } from '../planning/task.ts';
 import type { Explained, Resource } from '../resource.ts';
+
+/** In `noticed` while a teardown waits for a generator. That time does not count toward giving up. */
+export const GENERATOR_WAIT = 'generator';
 
 /** A write, recorded before it is sent, so that a crash cannot hide it from the receipt. */
 export interface Act {
@@ -129,6 +133,7 @@ export class Ledger {
     this.tagged = entry.tagged ?? this.tagged;
     for (const id of entry.noticed ?? []) this.noticed.set(id, at);
     for (const id of entry.passed ?? []) this.noticed.delete(id);
+    if (entry.passed?.includes(GENERATOR_WAIT)) this.lastProgressAt = at;
     for (const act of entry.acts ?? []) {
       this.#deleting ||= act.type === 'delete';
       const history = this.acts.get(act.id) ?? {
@@ -160,9 +165,12 @@ export class Ledger {
     );
   }
 
-  /** Whether anything may have been changed, by a write or by a hook. */
+  /** Whether anything may have been changed, by a write or by a hook. A refresh only hastens a poll. */
   get hasActed(): boolean {
-    return this.applied().length > 0 || this.hooks.values().some(({ attempts }) => attempts > 0);
+    return (
+      this.applied().some(({ act }) => !act.id.startsWith(REFRESH)) ||
+      this.hooks.values().some(({ attempts }) => attempts > 0)
+    );
   }
 
   applied(type?: Act['type']): ActHistory[] {

@@ -13,6 +13,7 @@ const LIMITS_MS = {
   namespaces: [10 * SECOND, 30 * SECOND],
   /** A busy namespace controller takes longer, and the watch ends this wait as soon as it is done. */
   'namespaces-just-deleted': [20 * SECOND, 20 * SECOND],
+  generator: [SECOND, 30 * SECOND],
   'failed-write': [500, 500],
   approval: [2 * SECOND, HOUR],
   'cluster-outage': [SECOND, 30 * SECOND],

@@ -33,6 +33,8 @@ export interface NextSteps {
 }
 
 const STEP_OF_PHASE: Record<Phase, StepName> = {
+  // Only planning sends these. Any later step refuses a plan that has them.
+  generator: 'stopGitOps',
   before: 'runHook',
   unblock: 'removeBlockers',
   stop: 'stopGitOps',

@@ -2,13 +2,20 @@
 import type { Inventory } from '../kubernetes/inventory.ts';
 import { typeOf } from '../kubernetes/kinds.ts';
 import { argoApplicationOf, field, listAt, textAt, type KubeObject } from '../kubernetes/object.ts';
-import type { PatchOp } from '../kubernetes/patch.ts';
+import { withAnnotation, type PatchOp } from '../kubernetes/patch.ts';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
 const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
 export const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
-export const MANAGER_TYPES = [APPLICATION, APPLICATION_SET, KUSTOMIZATION, HELM_RELEASE];
+export const RESOURCE_SET = 'ResourceSet.fluxcd.controlplane.io';
+export const MANAGER_TYPES = [
+  APPLICATION,
+  APPLICATION_SET,
+  KUSTOMIZATION,
+  HELM_RELEASE,
+  RESOURCE_SET,
+];
 
 export interface Deployed {
   type: string;
@@ -23,8 +30,12 @@ export interface Manager {
   object: KubeObject;
   /** It deploys to another cluster, where the same names mean other things. */
   remote: boolean;
+  /** Its own spec names this cluster. Otherwise, annotations that a tenant could write may. */
+  certainlyLocal: boolean;
   targetNamespace?: string;
   deployed: Deployed[];
+  /** Its controller has recorded what it deployed. Until then, there are only labels and annotations. */
+  hasInventory: boolean;
   /** Present while it would put things back. */
   stop?: { patch: PatchOp[]; resume: PatchOp[]; change: string };
 }
@@ -32,7 +43,7 @@ export interface Manager {
 export function readManagers(inventory: Inventory, server?: string): Manager[] {
   const objects = inventory.ofType(...MANAGER_TYPES);
   const labelled = new Map<string, KubeObject[]>();
-  for (const group of new Set(objects.map((object) => object.group))) {
+  for (const group of new Set(objects.map(labelPrefixOf))) {
     for (const object of inventory.all) {
       const name = object.labels[`${group}/name`];
       if (name === undefined || object.owners.length > 0) continue;
@@ -48,12 +59,23 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
     if (object.type === APPLICATION)
       return readApplication(object, tracked.get(object.name) ?? [], server);
     if (object.type === APPLICATION_SET)
-      return { object, remote: false, deployed: inventory.childrenOf(object) };
+      return {
+        object,
+        remote: false,
+        certainlyLocal: true,
+        deployed: inventory.childrenOf(object),
+        hasInventory: true,
+      };
     return readFlux(
       object,
-      labelled.get(`${object.group}/${object.namespace}/${object.name}`) ?? [],
+      labelled.get(`${labelPrefixOf(object)}/${object.namespace}/${object.name}`) ?? [],
     );
   });
+}
+
+/** Flux marks what it applies with the labels `PREFIX/name` and `PREFIX/namespace`. */
+function labelPrefixOf({ type, group }: KubeObject): string {
+  return type === RESOURCE_SET ? `resourceset.${group}` : group;
 }
 
 /** The name of the Application that deployed it, without that Application's namespace. */
@@ -62,7 +84,7 @@ export function trackingApplication(object: KubeObject): string | undefined {
 }
 
 /** Controllers copy annotations to what they make, and Argo CD ignores an id that names another object. */
-function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
+export function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
   const id = annotations['argocd.argoproj.io/tracking-id'];
   return !!id && owners.length === 0 && id.includes(`/${kind}:`) && id.endsWith(`/${name}`);
 }
@@ -89,16 +111,20 @@ function readApplication(object: KubeObject, tracked: KubeObject[], server?: str
   const remote = !local && !tracked.some((each) => listedKeys.has(key(each)));
   // The status can lag. A tenant can write the annotation, so it counts only at the destination.
   const targetNamespace = textAt(object, 'spec.destination.namespace');
+  const homeOf = ({ type, name, namespace }: KubeObject) =>
+    type === 'Namespace' ? name : (namespace ?? targetNamespace);
   const unlisted = (remote ? [] : tracked).filter(
-    (each) => !listedKeys.has(key(each)) && (each.namespace ?? targetNamespace) === targetNamespace,
+    (each) => !listedKeys.has(key(each)) && homeOf(each) === targetNamespace,
   );
   const path = '/spec/syncPolicy/automated';
   const automated = field<{ enabled?: boolean }>(object, 'spec.syncPolicy.automated');
   return {
     object,
     remote,
+    certainlyLocal: local,
     targetNamespace,
     deployed: [...listed, ...unlisted],
+    hasInventory: listed.length > 0,
     stop:
       automated && automated.enabled !== false
         ? {
@@ -127,17 +153,33 @@ function readFlux(object: KubeObject, labelled: KubeObject[]): Manager {
     };
   });
   const remote = field(object, 'spec.kubeConfig') !== undefined;
+  const hasInventory = field(object, 'status.inventory') !== undefined;
   return {
     object,
     remote,
+    certainlyLocal: !remote,
     targetNamespace:
       textAt(object, 'spec.targetNamespace') ??
       (object.type === HELM_RELEASE ? object.namespace : undefined),
-    deployed: listed.length > 0 || remote ? listed : labelled,
-    stop:
-      field(object, 'spec.suspend') === true
-        ? undefined
-        : { patch: fluxSuspension(true), resume: fluxSuspension(false), change: 'Suspend it.' },
+    deployed: hasInventory || remote ? listed : labelled,
+    hasInventory,
+    stop: object.type === RESOURCE_SET ? resourceSetStop(object) : fluxStop(object),
+  };
+}
+
+function fluxStop(object: KubeObject): Manager['stop'] {
+  if (field(object, 'spec.suspend') === true) return undefined;
+  return { patch: fluxSuspension(true), resume: fluxSuspension(false), change: 'Suspend it.' };
+}
+
+/** A ResourceSet that is deleted while it is disabled prunes nothing. */
+function resourceSetStop(object: KubeObject): Manager['stop'] {
+  const key = 'fluxcd.controlplane.io/reconcile';
+  if (object.annotations[key]?.toLowerCase() === 'disabled') return undefined;
+  return {
+    patch: withAnnotation(object, key, 'disabled'),
+    resume: withAnnotation({ hasAnnotations: true }, key, 'enabled'),
+    change: `Suspend it (${key}: disabled).`,
   };
 }
 
@@ -145,9 +187,9 @@ export function deploysOnlyManagers({ deployed }: Manager): boolean {
   return deployed.length > 0 && deployed.every(({ type }) => MANAGER_TYPES.includes(type));
 }
 
-/** Whether every generator is a fixed list. Any other follows a source that others share. */
-export function generatesFromList(set: KubeObject): boolean {
-  return listAt<object>(set, 'spec.generators').every((generator) => 'list' in generator);
+/** Argo CD adds this finalizer when the source has such a hook, and removes it once that has run. */
+export function hasPreDeleteHook({ finalizers }: KubeObject): boolean {
+  return finalizers.includes('pre-delete-finalizer.argocd.argoproj.io');
 }
 
 export function isArgoCascadeFinalizer(finalizer: string): boolean {

@@ -15,6 +15,8 @@ export interface KubeObject extends Resource, ApiKind {
   deletedAt?: string;
   labels: Record<string, string>;
   annotations: Record<string, string>;
+  /** True even if `annotations` leaves them all out. */
+  hasAnnotations: boolean;
   finalizers: string[];
   owners: OwnerReference[];
   /** Who wrote it, from managedFields, and which finalizers each of them added. */
@@ -79,6 +81,7 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
     deletedAt: metadata.deletionTimestamp,
     labels: metadata.labels ?? {},
     annotations: withoutCopies(metadata.annotations),
+    hasAnnotations: metadata.annotations !== undefined,
     finalizers: metadata.finalizers ?? [],
     owners: (metadata.ownerReferences ?? []).map(({ uid, controller, blockOwnerDeletion }) => ({
       uid,

@@ -16,6 +16,20 @@ export function withoutFinalizers(object: KubeObject, finalizers: string[]): Pat
     ]);
 }
 
+/** Sets one annotation, and never replaces those that someone else has added meanwhile. */
+export function withAnnotation(
+  { hasAnnotations }: Pick<KubeObject, 'hasAnnotations'>,
+  key: string,
+  value: string,
+): PatchOp[] {
+  const path = '/metadata/annotations';
+  if (hasAnnotations) return [{ op: 'add', path: `${path}/${key.replaceAll('/', '~1')}`, value }];
+  return [
+    { op: 'test', path, value: null },
+    { op: 'add', path, value: { [key]: value } },
+  ];
+}
+
 /** A change that can be taken back, whatever else has changed on the object since. */
 export type Undo =
   | { type: 'patch'; patch: PatchOp[] }

@@ -17,6 +17,7 @@ const switchedOn = (path: string): KeepSetting => ({
 });
 
 export const HELM_KEEP = inMetadata('helm.sh/resource-policy', 'keep');
+export const RESOURCE_SET_KEEP = inMetadata('fluxcd.controlplane.io/prune', 'disabled');
 
 /** On the object itself. Argo CD's are read apart, because its Application can set a default. */
 export const KEEP_SETTINGS: KeepSetting[] = [
@@ -24,6 +25,7 @@ export const KEEP_SETTINGS: KeepSetting[] = [
   inMetadata('kustomize.toolkit.fluxcd.io/prune', 'disabled'),
   inMetadata('kustomize.toolkit.fluxcd.io/reconcile', 'disabled'),
   inMetadata('kustomize.toolkit.fluxcd.io/ssa', 'Ignore'),
+  RESOURCE_SET_KEEP,
   inMetadata('kapp.k14s.io/delete-strategy', 'orphan'),
   inMetadata('cli-utils.sigs.k8s.io/on-remove', 'keep'),
   inMetadata('client.lifecycle.config.k8s.io/deletion', 'detach'),
@@ -52,4 +54,4 @@ export const MANAGER_KEEP_SETTINGS: KeepSetting[] = [
 
 /** The annotations that can change whether an object is kept, or what its deletion takes along. */
 export const KEEP_ANNOTATIONS =
-  /^unwind|^meta\.helm\.sh|polic(y|ies)$|sync-options$|toolkit\.fluxcd\.io\/|delet|on-remove$|\/managed$/i;
+  /^unwind|^meta\.helm\.sh|polic(y|ies)$|sync-options$|fluxcd\.(controlplane\.)?io\/|delet|on-remove$|\/managed$/i;

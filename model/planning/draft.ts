@@ -2,6 +2,7 @@ import { isClusterObject, type KubeObject } from '../kubernetes/object.ts';
 import type { Phase, Refusal } from '../plan.ts';
 import { explained, type Explained, type Resource } from '../resource.ts';
 import type { Environment } from './environment.ts';
+import type { AwaitedGenerator } from './generators.ts';
 import { Graph } from './graph.ts';
 import type { Kept } from './keeping.ts';
 import { deleteId, deletion, type Gate, type Task } from './task.ts';
@@ -12,6 +13,7 @@ export class Draft {
   readonly kept: Kept;
   readonly graph = new Graph();
   readonly refusals: Refusal[] = [];
+  readonly generators: AwaitedGenerator[] = [];
   readonly notChecked: string[] = [];
   /** Like `notChecked`, but still true once the object that showed it has gone. */
   readonly caveats: string[] = [];

@@ -20,7 +20,7 @@ import { namespacesStillOurs, selectedBy, type Scope } from './scope.ts';
 export interface Policy {
   config: Pick<Config, 'ownNamespace' | 'protectedNamespaces' | 'controllers'> &
     Partial<Pick<Config, 'limits'>>;
-  cluster: Pick<ClusterSettings, 'protectedNamespaces' | 'cloud' | 'dns'>;
+  cluster: Pick<ClusterSettings, 'protectedNamespaces' | 'cloud' | 'dns' | 'gitops'>;
   /** The API server's URL, by which Argo CD may know this cluster. */
   server?: string;
 }

@@ -4,7 +4,10 @@ import {
   APPLICATION_SET,
   deploysOnlyManagers,
   fluxSuspension,
+  hasPreDeleteHook,
   isArgoCascadeFinalizer,
+  MANAGER_TYPES,
+  RESOURCE_SET,
   type Manager,
 } from '../gitops/managers.ts';
 import { textAt, type KubeObject } from '../kubernetes/object.ts';
@@ -16,7 +19,9 @@ import { listOf } from '../text.ts';
 import { isOutside, mustStayInReachOf } from './manager-reach.ts';
 import type { Draft } from './draft.ts';
 import { controllerHosts } from './finalizer-order.ts';
+import { planSharedManager } from './generators.ts';
 import { involvedManagers, type Involvement } from './involvement.ts';
+import { ownManagers } from './own-managers.ts';
 import { isRetained, keptByManagers } from './evidence/keep-settings.ts';
 import { refuse } from './refusals.ts';
 import { deletion, edition, type Need, type Task } from './task.ts';
@@ -33,6 +38,10 @@ export function planGitOps(draft: Draft): void {
         [manager, holder].map((each) => [each, setting] as const),
       ),
   );
+  const staysAsItIs = ({ manager: { object }, dedicated }: Involvement) =>
+    !dedicated || (!keepers.has(object) && (draft.kept.has(object) || isRetained(object)));
+  const dropped = involved.filter(staysAsItIs).flatMap((each) => planSharedManager(each, draft));
+  const own = ownManagers(env);
   const stops = new Map<KubeObject, Task | undefined>();
   for (const involvement of involved) {
     const { manager, dedicated } = involvement;
@@ -48,12 +57,12 @@ export function planGitOps(draft: Draft): void {
           `${describe(object)} manages the environment, and is marked unwind/protect.`,
         ),
       );
-    } else if (dedicated && keepers.has(object)) {
-      stops.set(object, planKeeper(manager, keepers.get(object), draft));
-    } else if (!dedicated || draft.kept.has(object) || isRetained(object)) {
-      planSharedParent(involvement, draft);
-    } else {
-      stops.set(object, planDedicated(manager, draft));
+    } else if (!staysAsItIs(involvement) && !dropped.includes(involvement)) {
+      const isOurs = env.has(object) || own.has(object);
+      const stop = keepers.has(object)
+        ? planKeeper(manager, isOurs, keepers.get(object), draft)
+        : planDedicated(manager, isOurs, draft);
+      stops.set(object, stop);
     }
   }
   for (const { manager } of involved) {
@@ -62,6 +71,7 @@ export function planGitOps(draft: Draft): void {
       if (!child || !draft.settled.has(child)) continue;
       const parent = describe(manager.object);
       graph.order(stops.get(manager.object), stops.get(child), `${parent} would start it again.`);
+      graph.order(stops.get(manager.object), draft.taskOf(child), `${parent} would put it back.`);
       graph.order(
         draft.taskOf(child),
         draft.taskOf(manager.object),
@@ -97,29 +107,13 @@ export function outlastManagers(draft: Draft): void {
   }
 }
 
-function planSharedParent({ manager: { object, stop }, wantsIt }: Involvement, draft: Draft): void {
-  const { env } = draft;
-  const generates =
-    object.type === APPLICATION_SET
-      ? env.inventory
-          .childrenOf(object)
-          .some((child) => draft.settled.has(child) && !child.deletedAt)
-      : stop !== undefined && wantsIt;
-  if (generates && !object.deletedAt) {
-    const fix = 'Remove the environment from its source first (close the pull request, say).';
-    draft.refusals.push(
-      refuse(
-        object,
-        `${describe(object)} must stay, and would generate the environment again. ${fix}`,
-      ),
-    );
-  } else if (!env.has(object)) {
-    draft.leave(object, 'It also serves others, and does not put the environment back by itself.');
-  }
-}
-
 /** Deleting it would delete its keep setting, and the next listing would find nothing to keep. */
-function planKeeper(manager: Manager, setting: string | undefined, draft: Draft): Task | undefined {
+function planKeeper(
+  manager: Manager,
+  isOurs: boolean,
+  setting: string | undefined,
+  draft: Draft,
+): Task | undefined {
   const { env } = draft;
   const { object, deployed } = manager;
   if (!env.has(object))
@@ -130,23 +124,24 @@ function planKeeper(manager: Manager, setting: string | undefined, draft: Draft)
   const wouldPutBack = deployed
     .flatMap(({ type, namespace, name }) => env.inventory.find(type, namespace, name) ?? [])
     .some((item) => draft.mayGo(item));
-  const needs = env.has(object) ? undefined : outsiderNeed(manager, false, draft);
+  const needs = isOurs ? undefined : outsiderNeed(manager, false, draft);
   return wouldPutBack ? planStop(manager, needs, draft) : undefined;
 }
 
 /** Returns the task that stops it, if it needs one. */
-function planDedicated(manager: Manager, draft: Draft): Task | undefined {
+function planDedicated(manager: Manager, isOurs: boolean, draft: Draft): Task | undefined {
   const { env, graph } = draft;
   const { object } = manager;
   const removes = env.removesEverything || (env.has(object) && !env.spec.deleteCluster);
-  const needs = env.has(object) ? undefined : outsiderNeed(manager, removes, draft);
+  const needs = isOurs ? undefined : outsiderNeed(manager, removes, draft);
   if (object.type === APPLICATION_SET) {
     const reason =
       'It would generate its Applications again. They are released from it, and follow in order.';
     return graph.add({ ...deletion(object, 'stop', reason, { orphan: true }), needs });
   }
-  if (removes) planRemoval(manager, needs, draft);
-  return planStop(manager, needs, draft);
+  const stop = planStop(manager, needs, draft);
+  if (removes) planRemoval(manager, needs, stop, draft);
+  return stop;
 }
 
 function planStop({ object, stop }: Manager, needs: Need | undefined, { graph }: Draft) {
@@ -188,17 +183,32 @@ function outsiderNeed(manager: Manager, removes: boolean, { env }: Draft): Need 
   };
 }
 
-function planRemoval(manager: Manager, needs: Need | undefined, draft: Draft): void {
+function planRemoval(
+  manager: Manager,
+  needs: Need | undefined,
+  stop: Task | undefined,
+  draft: Draft,
+): void {
   const { graph } = draft;
-  const { object } = manager;
-  const mustStay = mustStayInReachOf(manager, draft);
+  const { object, deployed } = manager;
+  const mustStay = mustStayInReachOf(manager, draft, !needs && !draft.env.has(object));
   const reach = mustStay.length > 0 ? `its cascade would reach ${listOf(mustStay)}` : undefined;
-  const reason = reach
-    ? `It manages the environment, and goes alone, as ${reach}.`
-    : 'It manages the environment, and goes once nothing that it deployed needs an order.';
+  // The hook expects the environment to be whole. A parent still waits for its children.
+  const early =
+    hasPreDeleteHook(object) &&
+    (!!object.deletedAt || !deployed.some(({ type }) => MANAGER_TYPES.includes(type)));
+  const phase = early ? 'stop' : 'unhook';
+  const when = early
+    ? 'first, so that Argo CD runs its PreDelete hooks while everything still stands'
+    : 'once nothing that it deployed needs an order';
+  const reason = `It manages the environment, and goes ${reach ? `alone, as ${reach}` : when}.`;
   // Flux skips the uninstall of a suspended object, which is right only when that would go too far.
-  const first = object.type === APPLICATION ? undefined : fluxSuspension(!!reach);
-  const removal = graph.add({ ...deletion(object, 'unhook', reason, { first }), needs });
+  // A ResourceSet stays suspended, since it would delete the namespace out of turn.
+  const first = [APPLICATION, RESOURCE_SET].includes(object.type)
+    ? undefined
+    : fluxSuspension(!!reach);
+  const removal = graph.add({ ...deletion(object, phase, reason, { first }), needs });
+  if (early) graph.order(stop, removal, 'It must not sync while it is deleted.');
   if (manager.remote)
     draft.caveats.push(`What ${describe(object)} deployed to another cluster is left there.`);
   if (object.deletedAt) {
@@ -218,7 +228,7 @@ function planRemoval(manager: Manager, needs: Need | undefined, draft: Draft): v
     ...edition(
       `disarm:${object.uid}:${finalizer}`,
       object,
-      'unhook',
+      phase,
       'Without this finalizer, Argo CD deletes nothing along with it.',
       edit,
     ),

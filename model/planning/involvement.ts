@@ -1,11 +1,13 @@
+import { hasFixedInputs } from '../gitops/generators.ts';
 import {
   APPLICATION_SET,
-  deploysOnlyManagers,
-  generatesFromList,
+  MANAGER_TYPES,
   readManagers,
+  RESOURCE_SET,
   type Deployed,
   type Manager,
 } from '../gitops/managers.ts';
+import { groupOf, typeOf } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Environment } from './environment.ts';
 
@@ -15,6 +17,8 @@ export interface Involvement {
   dedicated: boolean;
   /** Its source still has something of the environment's. */
   wantsIt: boolean;
+  /** What it deployed of the environment's, other managers included. */
+  ours: Deployed[];
 }
 
 const known = new WeakMap<Environment, Involvement[]>();
@@ -26,6 +30,11 @@ export function involvedManagers(env: Environment): Involvement[] {
   return involved;
 }
 
+/** `pr-1`, `shop-pr-1` and `pr-1-root` are named for pr-1, and `pr-12` is not. */
+export function isNamedFor({ name }: KubeObject, { names, spec }: Environment): boolean {
+  return [spec.name, ...names].some((each) => `-${name}-`.includes(`-${each}-`));
+}
+
 function search(env: Environment): Involvement[] {
   const { inventory } = env;
   // Whoever deletes a namespace may well want its manager to deploy it again.
@@ -33,13 +42,13 @@ function search(env: Environment): Involvement[] {
     ({ object }) => !env.spec.terminating || env.has(object),
   );
   const found = new Map<KubeObject, Involvement>();
-  const isOurs = (deployed: Deployed) => {
-    const object = inventory.find(deployed.type, deployed.namespace, deployed.name);
-    const namespace = deployed.type === 'Namespace' ? deployed.name : deployed.namespace;
-    return (
-      env.names.has(namespace ?? '') ||
-      (!!object && (env.has(object) || !!found.get(object)?.dedicated))
-    );
+  const wasOurs = managersToDelete(env);
+  const isOurs = ({ type, namespace, name }: Deployed) => {
+    if (env.names.has((type === 'Namespace' ? name : namespace) ?? '')) return true;
+    const object = inventory.find(type, namespace, name);
+    return object
+      ? env.has(object) || !!found.get(object)?.dedicated
+      : wasOurs.has(`${type}/${namespace}/${name}`);
   };
   for (let changed = true; changed;) {
     changed = false;
@@ -48,21 +57,35 @@ function search(env: Environment): Involvement[] {
       const aimed = !remote && env.names.has(targetNamespace ?? '');
       const ours = remote ? [] : deployed.filter(isOurs);
       if (!env.has(object) && !aimed && ours.length === 0) continue;
+      // Anyone can make Argo CD list an object as left over, so only what the source has counts.
+      const wanted = deployed.filter(({ unwanted }) => !unwanted);
       // Cluster-scoped extras are usual for one application; a second namespace is someone else's.
-      const servesOthers = deployed.some(
+      const servesOthers = wanted.some(
         (item) => (item.namespace ?? item.type === 'Namespace') && !isOurs(item),
       );
       const wantsIt = ours.some(({ unwanted }) => !unwanted) || (aimed && deployed.length === 0);
       // An app of apps that has let its last child go is still the parent of the next one.
-      const hasLetGo = !aimed && !wantsIt && deploysOnlyManagers(manager);
       const dedicated =
-        env.has(object) ||
-        (!servesOthers &&
-          !hasLetGo &&
-          (object.type !== APPLICATION_SET || generatesFromList(object)));
+        env.has(object) || (!servesOthers && (aimed || wantsIt) && !isGenerator(object, env));
       changed ||= found.get(object)?.dedicated !== dedicated;
-      found.set(object, { manager, dedicated, wantsIt });
+      found.set(object, { manager, dedicated, wantsIt, ours });
     }
   }
   return [...found.values()];
+}
+
+/** It is meant for later environments too, even while this is its only one. */
+function isGenerator(object: KubeObject, env: Environment): boolean {
+  if (object.type === RESOURCE_SET) return !hasFixedInputs(object) || !isNamedFor(object, env);
+  return object.type === APPLICATION_SET && !hasFixedInputs(object);
+}
+
+/** A parent goes on listing a child that this teardown has deleted, and is tied to it by nothing else. */
+function managersToDelete({ history }: Environment): Set<string> {
+  const keys = new Set<string>();
+  for (const { kind, apiVersion = '', namespace, name } of history.toDelete.values()) {
+    const type = typeOf(kind, groupOf(apiVersion));
+    if (MANAGER_TYPES.includes(type)) keys.add(`${type}/${namespace}/${name}`);
+  }
+  return keys;
 }

@@ -13,7 +13,12 @@ import type { Environment } from './environment.ts';
 import { usersOf } from './evidence/class-users.ts';
 import type { Evidence } from './evidence/evidence.ts';
 import { evidenceAgainst } from './evidence/index.ts';
-import { isRetained, keepSettingOn, keptByManagers } from './evidence/keep-settings.ts';
+import {
+  isRetained,
+  keepSettingOn,
+  keptByManagers,
+  type ManagerSetting,
+} from './evidence/keep-settings.ts';
 
 /** The environment's objects that stay, each with the reason. */
 export type Kept = Map<KubeObject, string>;
@@ -112,11 +117,23 @@ function settingReason(object: KubeObject, env: Environment): string | undefined
   const own = keepSettingOn(object, env);
   if (own) return `It is marked ${own}.`;
   const inherited = keptByManagers(env).get(object);
-  if (inherited) return `${describe(inherited.holder)} deployed it, and sets ${inherited.setting}.`;
+  if (inherited) return reasonFromManager(inherited);
+  if (env.scope.kept?.[object.uid]) return env.scope.kept[object.uid];
   const dependent = (object.deletedAt ? [] : env.cascades.from(object)).find(
     (each) => each.own && !each.object.deletedAt && keepSettingOn(each.object, env),
   );
   return dependent && `Deleting it would delete ${describe(dependent.object)}, which is kept.`;
+}
+
+function reasonFromManager({ holder, setting }: ManagerSetting): string {
+  return `${describe(holder)} deployed it, and sets ${setting}.`;
+}
+
+/** For `Scope.kept`. */
+export function keptByManagersNow(env: Environment): Record<string, string> {
+  return Object.fromEntries(
+    [...keptByManagers(env)].map(([{ uid }, setting]) => [uid, reasonFromManager(setting)]),
+  );
 }
 
 function otherOwner(object: KubeObject, env: Environment): string | undefined {

@@ -1,6 +1,12 @@
 // What planning needs to know about the rest of the cluster. Each answer can raise new questions.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
-import { HELM_RELEASE, MANAGER_TYPES } from '../gitops/managers.ts';
+import { INPUT_PROVIDER } from '../gitops/generators.ts';
+import {
+  HELM_RELEASE,
+  MANAGER_TYPES,
+  RESOURCE_SET,
+  trackingApplication,
+} from '../gitops/managers.ts';
 import { ADMISSION_POLICY_TYPES } from '../kubernetes/admission-policies.ts';
 import { EXPOSURE_TYPES } from '../kubernetes/exposures.ts';
 import {
@@ -85,6 +91,7 @@ export function typesWanted(env: Environment): string[] {
   const { inventory, members, policy } = env;
   const wanted = [...MANAGER_TYPES];
   const managers = involvedManagers(env).map(({ manager }) => manager.object);
+  if (managers.some(({ type }) => type === RESOURCE_SET)) wanted.push(INPUT_PROVIDER);
   const held = [...members, ...managers].some(hasControllerFinalizer);
   const runsSomething = members.some(
     (object) => WORKLOAD_TYPES.includes(object.type) && mayBeDeleted(object, env),
@@ -146,8 +153,10 @@ export function couldDependOn(env: Environment): (object: KubeObject) => boolean
   const namesOurs = new RegExp(`(?<![-\\w])(${[...env.names].join('|') || '$.'})(-x-|(?![-\\w]))`);
   const copies = CASCADES.filter(({ whenTo, proof }) => whenTo && !proof);
   const ids = new Set(env.members.flatMap(globalIdsOf));
+  const managers = new Set(involvedManagers(env).map(({ manager }) => manager.object.name));
   return (object) =>
     intercepted ||
+    managers.has(trackingApplication(object) ?? '') ||
     isCustom(object) ||
     hasControllerFinalizer(object) ||
     'helm.toolkit.fluxcd.io/name' in object.labels ||

@@ -1,10 +1,22 @@
 // How far the deletion of an Argo CD or Flux object would reach.
-import { APPLICATION, HELM_RELEASE, type Deployed, type Manager } from '../gitops/managers.ts';
+import {
+  APPLICATION,
+  HELM_RELEASE,
+  isArgoCascadeFinalizer,
+  MANAGER_TYPES,
+  RESOURCE_SET,
+  trackingApplication,
+  tracksItself,
+  type Deployed,
+  type Manager,
+} from '../gitops/managers.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
+import { meets } from '../operators/field-paths.ts';
+import { RESOURCE_SET_KEEP } from '../operators/keep-settings.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
-import { argoDeleteOption, keptByHelm } from './evidence/keep-settings.ts';
+import { argoDeleteOption, keptByHelm, keptByManagers } from './evidence/keep-settings.ts';
 
 export function isOutside({ type, namespace, name }: Deployed, env: Environment): boolean {
   if (namespace) return !env.names.has(namespace);
@@ -12,32 +24,64 @@ export function isOutside({ type, namespace, name }: Deployed, env: Environment)
   return object ? !env.has(object) : env.inventory.hides(type);
 }
 
-/** Why its cascade must not run: everything in its reach that has to stay, or cannot be known. */
-export function mustStayInReachOf(
-  { object, remote, deployed, targetNamespace }: Manager,
-  draft: Draft,
-): string[] {
+/**
+ * Why its cascade must not run: everything in its reach that has to stay, or cannot be known.
+ * `isOwn`: gitops.namespaces makes it part of the environment, and so are the managers that it deployed.
+ */
+export function mustStayInReachOf(manager: Manager, draft: Draft, isOwn: boolean): string[] {
+  const { object, remote, deployed, targetNamespace } = manager;
   const { env } = draft;
   if (remote) return ['what it deployed to another cluster'];
   if (!env.removesEverything) return ['what a drain leaves in place'];
   if (object.type === HELM_RELEASE && !env.inventory.searchedEverywhere)
     return ['objects that cannot be listed'];
-  const toolKeeps = (other: KubeObject) =>
-    object.type === APPLICATION
-      ? keptByHelm(other) || /false/i.test(argoDeleteOption(other) ?? '')
-      : object.type === HELM_RELEASE && keptByHelm(other);
 
-  const mustStay = deployed.flatMap((item) => {
+  const keepers = new Set([...keptByManagers(env).values()].map((each) => each.manager));
+  const mustStay = [...deployed, ...trackedBeforeSync(manager, env)].flatMap((item) => {
     const other = env.inventory.find(item.type, item.namespace, item.name);
+    if (isOwn && MANAGER_TYPES.includes(item.type))
+      return other && (keepers.has(other) || draft.kept.has(other)) ? [describe(item)] : [];
     if (isOutside(item, env)) {
       if (other && !draft.settled.has(other))
         draft.leave(other, `${describe(object)} deployed it, but it is outside the environment.`);
       return [describe(item)];
     }
-    const reached =
-      other && !toolKeeps(other) ? [other, ...env.inventory.descendantsOf(other)] : [];
-    return reached.filter((candidate) => draft.kept.has(candidate)).map(describe);
+    return keptAlongWith(other, object, draft).map(describe);
   });
-  const aimsElsewhere = targetNamespace !== undefined && !env.names.has(targetNamespace);
+  const aimsElsewhere = !isOwn && targetNamespace !== undefined && !env.names.has(targetNamespace);
   return mustStay.length === 0 && aimsElsewhere ? [`the namespace ${targetNamespace}`] : mustStay;
+}
+
+/** What should be kept, and would go if someone else deleted the manager or emptied its source. */
+export function keptInCascadeOf({ object, deployed }: Manager, draft: Draft): KubeObject[] {
+  const { env } = draft;
+  if (object.type === APPLICATION && !object.finalizers.some(isArgoCascadeFinalizer)) return [];
+  return deployed
+    .flatMap(({ type, namespace, name }) => env.inventory.find(type, namespace, name) ?? [])
+    .filter((other) => keptByManagers(env).get(other)?.manager !== object)
+    .flatMap((other) => keptAlongWith(other, object, draft));
+}
+
+function keptAlongWith(other: KubeObject | undefined, manager: KubeObject, { env, kept }: Draft) {
+  if (!other || isSparedBy(manager, other)) return [];
+  return [other, ...env.inventory.descendantsOf(other)].filter((each) => kept.has(each));
+}
+
+function isSparedBy({ type }: KubeObject, other: KubeObject): boolean {
+  if (type === APPLICATION)
+    return keptByHelm(other) || /false/i.test(argoDeleteOption(other) ?? '');
+  if (type === RESOURCE_SET) return meets(other, RESOURCE_SET_KEEP.when);
+  return type === HELM_RELEASE && keptByHelm(other);
+}
+
+/** Argo CD deletes what carries its annotation, whether or not the Application has a status yet. */
+function trackedBeforeSync({ object, hasInventory }: Manager, env: Environment): KubeObject[] {
+  if (object.type !== APPLICATION || hasInventory) return [];
+  return env.inventory.all.filter(
+    (each) =>
+      !!each.namespace &&
+      !env.has(each) &&
+      tracksItself(each) &&
+      trackingApplication(each) === object.name,
+  );
 }

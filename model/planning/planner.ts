@@ -16,6 +16,7 @@ import type { Environment } from './environment.ts';
 import { planArrivals } from './evidence/arrivals.ts';
 import { planShared } from './evidence/shared.ts';
 import { planFinalizers } from './finalizer-order.ts';
+import type { AwaitedGenerator } from './generators.ts';
 import { outlastManagers, planGitOps } from './gitops.ts';
 import type { Kept } from './keeping.ts';
 import { planNodes } from './nodes.ts';
@@ -33,6 +34,8 @@ export interface TaskPlan {
   toDelete: KubeObject[];
   kept: Explained[];
   refusals: Refusal[];
+  /** While there is one, nothing may be deleted. */
+  generators: AwaitedGenerator[];
   notChecked: string[];
   caveats: string[];
   /** Evidence that the cloud was listed under the wrong cluster name, owner id or region. */
@@ -80,6 +83,7 @@ export function buildPlan(
       ...draft.others.values(),
     ],
     refusals: [...findRefusals(env, kept, direct), ...draft.refusals],
+    generators: draft.generators,
     notChecked: [...new Set(draft.notChecked)],
     caveats: draft.caveats,
   };

@@ -18,6 +18,8 @@ export interface Scope {
   objects: { uid: string; key: string }[];
   /** When the teardown was requested, and the images of what was deployed by then, by UID. */
   deployed?: { at: number; images: Record<string, string[]> };
+  /** What a manager's setting kept before its generator dropped it, by UID, with the reason. */
+  kept?: Record<string, string>;
 }
 
 export function selectedBy(spec: Spec, inventory: Inventory): KubeObject[] {

@@ -105,7 +105,8 @@ function noteOrphanedResources({ env, caveats }: Draft, toDelete: KubeObject[]):
 /** An Argo CD that runs in another cluster can be neither stopped nor asked. */
 export function noteUnseenApplications({ env, caveats }: Draft): void {
   if (env.spec.deleteCluster) return;
-  const here = new Set(env.inventory.ofType(APPLICATION).map(({ name }) => name));
+  const dropped = [...env.history.toDelete.values()].filter(({ kind }) => kind === 'Application');
+  const here = new Set([...env.inventory.ofType(APPLICATION), ...dropped].map(({ name }) => name));
   for (const [name, [object]] of Map.groupBy(env.members, trackingApplication)) {
     if (!name || !object || here.has(name)) continue;
     caveats.push(

@@ -68,6 +68,9 @@ export interface Task extends Pick<
   gates?: Gate[];
 }
 
+/** Begins the id of a request to a generator to read its source again. */
+export const REFRESH = 'refresh:';
+
 export function deleteId({ uid }: Pick<Resource, 'uid'>): string {
   return `delete:${uid}`;
 }

@@ -13,6 +13,7 @@ import { recordPullRequests } from '../../pull-requests/progress.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
 import { deniedDeletions } from '../deletion-check.ts';
 import { summaryDoc, plannedUidsDoc } from '../documents.ts';
+import { waitForGenerators } from '../generator-wait.ts';
 import { observe } from '../observe.ts';
 import { toPlan } from '../public-plan.ts';
 import { endRefused } from '../refusals.ts';
@@ -68,6 +69,7 @@ async function makePlan(
     archive.write(summaryDoc(id), { ...seen.summary, refusals }),
   ]);
   if (refusals.length > 0) return endRefused(refusals, journal);
+  if (seen.plan.generators.length > 0) return waitForGenerators(context, teardown, seen, plan);
 
   if (tagged) await recordTagged(journal, tagged);
   await journal.append(journalChanges(seen, journal.ledger, Date.now()));

@@ -63,7 +63,7 @@ async function reconcile(
     probe: true,
   });
   const { plan } = seen;
-  const refusals = [...plan.refusals];
+  const refusals = [...plan.refusals, ...plan.generators.map(({ refusal }) => refusal)];
   if (spec.planId)
     refusals.push(...holdToPlan(plan, await archive.read(listedDoc(spec.planId)), spec.planId));
   await archive.write(summaryDoc(id), { ...seen.summary, refusals });

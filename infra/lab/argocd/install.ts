@@ -21,7 +21,11 @@ export async function install(admin: KubeAdmin) {
     namespace(HOME),
     manifest('v1', 'ServiceAccount', `${HOME}/${ACCOUNT}`),
     rbac('ClusterRoleBinding', ACCOUNT, {
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+      roleRef: {
+        apiGroup: 'rbac.authorization.k8s.io',
+        kind: 'ClusterRole',
+        name: 'cluster-admin',
+      },
       subjects: [{ kind: 'ServiceAccount', namespace: HOME, name: ACCOUNT }],
     }),
     manifest('v1', 'ConfigMap', `${HOME}/argocd-cm`, { metadata }),

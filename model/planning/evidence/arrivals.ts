@@ -35,6 +35,10 @@ export function deployedIn(env: Environment, requestedAt: number): NonNullable<S
   };
 }
 
+export function isNewSince({ createdAt }: KubeObject, requestedAt: number): boolean {
+  return Date.parse(createdAt) >= requestedAt + STAMP_ERROR_MS;
+}
+
 export function planArrivals(draft: Draft): void {
   const { env } = draft;
   const { deployed } = env.scope;

@@ -1,199 +1,268 @@
-// Argo CD and Flux are stand-ins here, written from their documented behaviour.
-import { configMap, defineKind, namespace, ownedBy, rbac } from '../../../infra/lab/manifests.ts';
+// Argo CD is real here. Flux and Flux Operator are stand-ins, written from their source.
+import { RESOURCES_FINALIZER, startArgoCd } from '../../../infra/lab/argocd/index.ts';
+import { startFluxOperator } from '../../../infra/lab/flux-operator.ts';
+import { startGitHub } from '../../../infra/lab/github.ts';
+import { runJobPods } from '../../../infra/lab/kubelet.ts';
+import {
+  configMap,
+  defineKind,
+  manifest,
+  namespace,
+  podSpec,
+  rbac,
+} from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { DEAD, names, useWorld } from '../../support/world.ts';
 
-const world = useWorld();
-const ARGO = 'resources-finalizer.argocd.argoproj.io';
 const FLUX = 'finalizers.fluxcd.io';
-let application, applicationSet, kustomization, helmRelease;
-/** What each stand-in deploys, by its object's name, and the objects whose cascade has run. */
+let argo, github, fluxOperator, helmRelease;
+const world = useWorld(() => ({
+  settings: { gitops: { namespaces: ['argocd'], generatorTimeout: '10m' } },
+  config: ({ kubeconfig, context }) => ({
+    clusters: { impatient: { kubeconfig, context, gitops: { generatorTimeout: '3s' } } },
+  }),
+}));
+/** What each HelmRelease installed, by its name, and those that have been uninstalled. */
 const sources = new Map();
 const cascaded = [];
+const fluxInputs = new Set(['rset', 'rset-open']);
 
 beforeAll(async () => {
-  [application, applicationSet, kustomization, helmRelease] = await Promise.all([
-    defineKind(world.admin, 'Application', 'argoproj.io', { version: 'v1alpha1' }),
-    defineKind(world.admin, 'ApplicationSet', 'argoproj.io', { version: 'v1alpha1' }),
-    defineKind(world.admin, 'Kustomization', 'kustomize.toolkit.fluxcd.io'),
+  await world.admin.create(namespace('flux-system'));
+  [argo, github, fluxOperator, helmRelease] = await Promise.all([
+    startArgoCd(world.cluster, { generators: true }),
+    startGitHub({ publicRepositories: ['acme/shop'] }),
+    startFluxOperator(world.admin, {
+      poll: () => [...fluxInputs],
+      render: (name) => [namespace(name), configMap(`${name}/settings`)],
+    }),
     defineKind(world.admin, 'HelmRelease', 'helm.toolkit.fluxcd.io', { version: 'v2' }),
   ]);
-  await world.admin.create(namespace('gitops'));
   const each = ({ metadata }, act) =>
     Promise.allSettled((sources.get(metadata.name) ?? []).map(act));
-  const heal = (object) => each(object, (item) => world.admin.create(item));
-  const cascade = (object) => (
-    cascaded.push(object.metadata.name),
-    each(object, (item) => world.admin.delete(item))
-  );
   await world.operator({
-    path: 'gitops/argocd-application-controller',
-    kinds: [application],
-    finalizer: ARGO,
+    path: 'flux-system/helm-controller',
+    kinds: [helmRelease],
+    finalizer: FLUX,
     clusterWide: true,
-    reconcile: (object) => object.spec.syncPolicy?.automated && heal(object),
-    finalize: cascade,
+    reconcile: (object) => !object.spec.suspend && each(object, (it) => world.admin.create(it)),
+    finalize: (object) =>
+      !object.spec.suspend &&
+      cascaded.push(object.metadata.name) &&
+      each(object, (it) => world.admin.delete(it)),
   });
-  for (const [name, kind] of Object.entries({ kustomize: kustomization, helm: helmRelease })) {
-    await world.operator({
-      path: `gitops/${name}-controller`,
-      kinds: [kind],
-      finalizer: FLUX,
-      clusterWide: true,
-      reconcile: (object) => !object.spec.suspend && heal(object),
-      finalize: (object) => !object.spec.suspend && cascade(object),
-    });
+
+  for (const number of [1, 2, 3]) {
+    github.pullRequest('acme/shop', number, { branch: `change-${number}` });
+    await world.environment(`pr-${number}`);
   }
+  const generators = [
+    { pullRequest: { github: { owner: 'acme', repo: 'shop', api: github.url } } },
+  ];
+  const template = {
+    metadata: { name: 'shop-{{number}}' },
+    spec: argo.specFor(await argo.commit('shop', [configMap('deployed')]), 'pr-{{number}}'),
+  };
+  await world.admin.create(
+    argo.ApplicationSet('argocd/previews', { spec: { generators, template } }),
+  );
 });
 
-function argoApp(
-  path,
-  target,
-  items,
-  metadata = {},
-  destination = { server: 'https://kubernetes.default.svc' },
-) {
-  sources.set(path.split('/')[1], items);
-  const resources = items.map(({ apiVersion, kind, metadata: { name, namespace: home } }) => ({
-    group: apiVersion.replace(/\/?[^/]*$/, ''),
-    kind,
-    name,
-    namespace: home,
-  }));
-  const spec = {
-    destination: { ...destination, namespace: target },
-    syncPolicy: { automated: { selfHeal: true } },
-  };
-  return world.admin.create(
-    application(path, {
-      metadata: { finalizers: [ARGO], ...metadata },
-      spec,
-      status: { resources },
-    }),
-  );
-}
+afterAll(() => Promise.all([argo, github, fluxOperator].map((each) => each?.stop())));
+
+const application = (name) => argo.Application(`argocd/${name}`);
+const writesTo = (name) => world.writes('argocd').filter((write) => write.endsWith(`/${name}`));
+const waiting = (id) => world.until(id, ({ message }) => message.startsWith('Waiting up to'));
 
 test.concurrent(
-  'an Application outside is stopped and removed after one approval, with no cascade',
+  'delete hooks run, PreDelete before anything goes and PostDelete before the namespace',
   async () => {
-    await world.environment('argo');
-    const role = rbac('ClusterRole', 'argo-shared', {});
-    const app = await argoApp('gitops/argo', 'argo', [
-      namespace('argo'),
-      configMap('argo/settings'),
-      role,
+    await world.environment('hooked');
+    const database = configMap('hooked/database', { finalizers: [DEAD] });
+    await world.admin.create(database);
+    await world.operator({
+      path: 'hooked/keeper',
+      kinds: [{ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' }],
+      finalizer: DEAD,
+    });
+    const hook = (when) =>
+      manifest('batch/v1', 'Job', when.toLowerCase(), {
+        metadata: { annotations: { 'argocd.argoproj.io/hook': when } },
+        spec: { template: { spec: podSpec({ restartPolicy: 'Never' }) } },
+      });
+    const app = await argo.deploy('hooked', 'hooked', [
+      configMap('deployed'),
+      hook('PreDelete'),
+      hook('PostDelete'),
     ]);
-    const elsewhere = await argoApp(
-      'gitops/argo-remote',
-      'argo',
-      [],
-      {},
-      { server: 'https://other.invalid' },
+    await eventually(
+      'its finalizers',
+      async () => (await world.admin.get(app)).metadata.finalizers.length === 5,
     );
-    await eventually('the first sync', () => world.admin.get(role));
+    const stood = {};
+    const kubelet = runJobPods(world.admin, async ({ metadata }) => {
+      const objects = [database, configMap('hooked/deployed'), namespace('hooked')];
+      stood[metadata.labels['job-name']] = await Promise.all(
+        objects.map((it) => world.admin.intact(it)),
+      );
+      return { exitCode: 0 };
+    });
 
-    const id = await world.begin('argo');
+    const run = await world.run('hooked').finally(() => kubelet.stop());
+
+    await world.expectGone(run);
+    expect(stood).toEqual({
+      predelete: [true, true, true],
+      postdelete: [expect.any(Boolean), false, true],
+    });
+    expect((await world.requester.receipt(run.id)).forced).toEqual([]);
+  },
+);
+
+test.concurrent('an app of apps goes with its children, and nobody is asked', async () => {
+  await world.environment('tree');
+  const children = await Promise.all(
+    ['web', 'api'].map((name) => argo.application(name, 'tree', [configMap(name)])),
+  );
+  const parent = await argo.deploy('tree-root', 'argocd', children);
+  await Promise.all(children.map(argo.synced));
+
+  await world.expectGone(await world.run('tree'));
+
+  for (const each of [parent, ...children]) expect(await world.admin.get(each)).toBeUndefined();
+  expect(writesTo('web')).toEqual(['patch applications/web', 'delete applications/web']);
+});
+
+test.concurrent(
+  "an Application that heals is stopped and deleted, and a forged annotation does not reach the neighbour's",
+  async () => {
+    await world.environment('heal');
+    const [app, neighbour] = await Promise.all(
+      ['heal', 'heal2'].map((name) => argo.deploy(name, name, [configMap('deployed')])),
+    );
+    await world.admin.delete(configMap('heal/deployed'));
+    await eventually('it to heal', () => world.admin.get(configMap('heal/deployed')));
+    const annotations = { 'argocd.argoproj.io/tracking-id': 'heal2:/Namespace:heal2/heal' };
+    await world.admin.patch(neighbour, { spec: { syncPolicy: { automated: { prune: false } } } });
+    await world.admin.patch(namespace('heal'), { metadata: { annotations } });
+
+    await world.expectGone(await world.run('heal'));
+
+    expect(await world.admin.get(app)).toBeUndefined();
+    expect(writesTo('heal')).toEqual(['patch applications/heal', 'delete applications/heal']);
+    expect(writesTo('heal2')).toEqual([]);
+    expect(await world.admin.intact(configMap('heal2/deployed'))).toBe(true);
+  },
+);
+
+test.concurrent(
+  'an Application that also deploys a ClusterRole is asked about, and goes without it',
+  async () => {
+    await world.environment('wide');
+    const role = rbac('ClusterRole', 'wide-shared', {});
+    const app = await argo.deploy('wide', 'wide', [configMap('deployed'), role]);
+
+    const id = await world.begin('wide');
     const approvals = await world.asked(id);
     expect(approvals).toMatchObject([
-      { kind: 'remove-blocker', leaks: [expect.stringContaining('argo-shared')] },
+      { kind: 'remove-blocker', leaks: [expect.stringContaining('wide-shared')] },
     ]);
     expect((await world.admin.get(app)).spec).toEqual(app.spec);
     await world.decide(id, approvals[0]);
 
     await world.expectGone(await world.ended(id));
     expect(await world.admin.get(app)).toBeUndefined();
-    expect(cascaded).not.toContain('argo');
-    expect([await world.admin.intact(role), await world.admin.intact(elsewhere)]).toEqual([
-      true,
-      true,
+    expect(await world.admin.intact(role)).toBe(true);
+    expect((await world.requester.receipt(id)).forced).toMatchObject([
+      { finalizer: RESOURCES_FINALIZER },
     ]);
   },
 );
 
 test.concurrent(
-  'an Application inside is stopped first, and needs nobody when its cascade stays inside',
+  '`unwind down` just after the pull request closes asks for a refresh, and goes on',
   async () => {
-    await world.environment('within');
-    await argoApp('within/within', 'within', [configMap('within/settings')]);
+    await argo.synced(application('shop-1'));
+    github.pullRequest('acme/shop', 1, { state: 'merged' });
 
-    await world.expectGone(await world.run('within'));
-
-    expect(world.writes('within')).toEqual([
-      'patch applications/within',
-      'delete applications/within',
-      'delete namespaces/within',
+    const { code, stdout, stderr } = await world.server.cli([
+      'down',
+      'pr-1',
+      '--cluster',
+      'preview',
+      '--yes',
     ]);
+    console.log(stdout, stderr);
+
+    expect({ code, output: stdout + stderr }).toMatchObject({ code: 0 });
+    expect(await world.admin.get(namespace('pr-1'))).toBeUndefined();
+    expect(await world.admin.get(application('shop-1'))).toBeUndefined();
+    expect(writesTo('shop-1')).toEqual([]);
+    expect(await world.admin.intact(configMap('pr-3/deployed'))).toBe(true);
   },
 );
 
 test.concurrent(
-  "an Application inside whose cascade would reach a neighbour's object is asked about",
+  'an open pull request ends it refused at the timeout, and the wait can be cancelled',
   async () => {
-    await world.environment('reach');
-    await argoApp('reach/reach', 'reach', [
-      configMap('reach/settings'),
-      configMap('reach2/settings'),
-    ]);
+    await argo.synced(application('shop-2'));
 
-    const id = await world.begin('reach');
-    const [approval] = await world.asked(id);
-    expect(approval).toMatchObject({
-      kind: 'force-finalizer',
-      reason: expect.stringContaining('ConfigMap reach2/settings'),
-      targets: [{ finalizer: ARGO }],
-    });
-    await world.decide(id, approval);
+    const run = await world.run('pr-2', { cluster: 'impatient' });
+    await world.expectRefused(run, /ApplicationSet argocd\/previews .*Unwind waited 3s/);
+    expect((await world.requester.receipt(run.id)).deleted).toEqual([]);
 
-    await world.expectGone(await world.ended(id));
-    expect(names((await world.requester.receipt(id)).forced)).toEqual(['Application/reach']);
+    const id = await world.begin('pr-2');
+    await waiting(id);
+    await world.requester.cancel(id);
+    expect((await world.ended(id)).state).toBe('cancelled');
+    expect([...world.writes('pr-2'), ...writesTo('shop-2')]).toEqual([]);
   },
 );
 
-test.concurrent('an ApplicationSet whose pull request is open refuses it, by name', async () => {
-  await world.environment('open');
-  const set = await world.admin.create(
-    applicationSet('gitops/previews', { spec: { generators: [{ pullRequest: {} }] } }),
-  );
-  await argoApp('gitops/open', 'open', [configMap('open/settings')], ownedBy(set));
-
-  await world.expectRefused(
-    await world.run('open'),
-    /ApplicationSet gitops\/previews .*would generate the environment again/,
-  );
-});
-
 test.concurrent(
-  'an ApplicationSet that serves this environment alone goes first, and does not take its Application',
+  'an ApplicationSet that lists this environment alone goes first, and releases its Application',
   async () => {
     await world.environment('solo');
+    const template = {
+      metadata: { name: '{{name}}' },
+      spec: argo.specFor(await argo.commit('solo', [configMap('deployed')]), 'solo'),
+    };
+    const generators = [{ list: { elements: [{ name: 'solo' }] } }];
     const set = await world.admin.create(
-      applicationSet('solo/solo-set', { spec: { generators: [{ list: {} }] } }),
+      argo.ApplicationSet('argocd/solo-set', { spec: { generators, template } }),
     );
-    await argoApp('solo/solo', 'solo', [configMap('solo/settings')], ownedBy(set));
+    const app = await argo.synced(application('solo'));
 
     await world.expectGone(await world.run('solo'));
 
-    expect(world.writes('solo').slice(0, 4)).toEqual([
-      'patch applications/solo',
-      'delete applicationsets/solo-set',
-      'patch applications/solo',
-      'delete applications/solo',
+    expect([await world.admin.get(set), await world.admin.get(app)]).toEqual([
+      undefined,
+      undefined,
     ]);
   },
 );
 
-test.concurrent('a Kustomization that also deploys a neighbour refuses it', async () => {
-  await world.environment('fleet');
-  const entries = ['fleet', 'fleet2'].map((name) => ({
-    id: `${name}_settings__ConfigMap`,
-    v: 'v1',
-  }));
-  await world.admin.create(
-    kustomization('gitops/fleet', { spec: { prune: true }, status: { inventory: { entries } } }),
-  );
+test.concurrent(
+  'a ResourceSet is waited for until its provider has polled, and refuses what it still has',
+  async () => {
+    await Promise.all([...fluxInputs].map((name) => world.environment(name)));
+    const { ResourceSet, InputProvider } = fluxOperator;
+    const set = await world.admin.create(
+      InputProvider('flux-system/pulls'),
+      ResourceSet('flux-system/previews', { spec: { inputsFrom: [{ name: 'pulls' }] } }),
+    );
+    await eventually('its inventory', async () => (await world.admin.get(set)).status);
+    fluxInputs.delete('rset');
 
-  await world.expectRefused(await world.run('fleet'), /Kustomization gitops\/fleet/);
-});
+    const [closed, open] = await Promise.all([
+      world.run('rset'),
+      world.run('rset-open', { cluster: 'impatient' }),
+    ]);
+
+    await world.expectGone(closed);
+    await world.expectRefused(open, /ResourceSet flux-system\/previews must stay/);
+  },
+);
 
 async function release(name, items) {
   await world.environment(name);
@@ -263,3 +332,21 @@ test.concurrent(
     await world.expectBystander('fight');
   },
 );
+
+test('the wait for a generator outlives the server, and the receipt has what Argo CD deleted', async () => {
+  await argo.synced(application('shop-3'));
+  const id = await world.begin('pr-3');
+  expect((await waiting(id)).message).toContain('ApplicationSet argocd/previews');
+  await world.server.kill();
+  github.pullRequest('acme/shop', 3, { state: 'closed' });
+  await world.server.restart();
+
+  await world.expectGone(await world.ended(id));
+
+  const { deleted, notChecked } = await world.requester.receipt(id);
+  expect(names(deleted.filter(({ by }) => by === 'controller'))).toEqual(
+    expect.arrayContaining(['Application/shop-3', 'ConfigMap/deployed']),
+  );
+  expect(notChecked).toEqual([]);
+  expect(await world.admin.intact(application('shop-2'))).toBe(true);
+});
