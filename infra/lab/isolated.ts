@@ -32,8 +32,16 @@ export async function startIsolated(
   const program = await startProgram(
     'unshare',
     [
-      ...['--map-root-user', '--net', '--pid', '--kill-child'],
-      ...[process.execPath, inside, folder, ports.join(), command, ...args],
+      '--map-root-user',
+      '--net',
+      '--pid',
+      '--kill-child',
+      process.execPath,
+      inside,
+      folder,
+      ports.join(),
+      command,
+      ...args,
     ],
     options,
   );

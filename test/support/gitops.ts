@@ -46,7 +46,7 @@ const FLUX_GROUPS = {
 };
 
 /** With no items, it has no inventory. */
-export function flux(kind, path, spec = {}, items = undefined, metadata = {}) {
+export function flux(kind, path, spec = {}, items, metadata = {}) {
   const entries = items?.map((item) => ({
     id: [item.metadata.namespace ?? '', item.metadata.name, groupOf(item), item.kind].join('_'),
   }));

@@ -45,8 +45,13 @@ export async function startPrograms(
     startProgram(
       tool('argocd'),
       [
-        ...['--address=127.0.0.1', `--port=${repoPort}`, '--disable-tls', `--redis=${redis}`],
-        ...['--metrics-address=127.0.0.1', '--metrics-port=0', '--revision-cache-expiration=1s'],
+        '--address=127.0.0.1',
+        `--port=${repoPort}`,
+        '--disable-tls',
+        `--redis=${redis}`,
+        '--metrics-address=127.0.0.1',
+        '--metrics-port=0',
+        '--revision-cache-expiration=1s',
       ],
       options('repo-server', 'is listening on'),
     ),
@@ -54,11 +59,17 @@ export async function startPrograms(
     startIsolated(
       tool('argocd'),
       [
-        ...[`--namespace=${HOME}`, '--application-namespaces=*', `--redis=${redis}`],
-        ...[`--repo-server=${repoServer}`, '--repo-server-plaintext'],
-        ...['--commit-server=127.0.0.1:1', '--metrics-port=0', '--self-heal-timeout-seconds=1'],
+        `--namespace=${HOME}`,
+        '--application-namespaces=*',
+        `--redis=${redis}`,
+        `--repo-server=${repoServer}`,
+        '--repo-server-plaintext',
+        '--commit-server=127.0.0.1:1',
+        '--metrics-port=0',
+        '--self-heal-timeout-seconds=1',
         // It does not watch a hook that runs during a deletion, and looks again only this often.
-        ...['--app-resync=3', '--app-resync-jitter=0'],
+        '--app-resync=3',
+        '--app-resync-jitter=0',
       ],
       {
         ...options('application-controller', 'appResyncPeriod='),
@@ -70,8 +81,11 @@ export async function startPrograms(
       startProgram(
         tool('argocd'),
         [
-          ...[`--namespace=${HOME}`, `--argocd-repo-server=${repoServer}`],
-          ...['--repo-server-plaintext', '--metrics-addr=0', '--probe-addr=0'],
+          `--namespace=${HOME}`,
+          `--argocd-repo-server=${repoServer}`,
+          '--repo-server-plaintext',
+          '--metrics-addr=0',
+          '--probe-addr=0',
           '--webhook-addr=127.0.0.1:0',
         ],
         options('applicationset-controller', 'Starting workers'),
