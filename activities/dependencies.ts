@@ -11,6 +11,8 @@ export interface Dependencies {
   archive: Archive;
   signer: Signer;
   temporal: Client;
+  /** Tells this process's shared watches that a teardown has begun to wait. */
+  onWaiting?: () => void;
 }
 
 /** What an activity works with. */

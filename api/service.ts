@@ -74,12 +74,12 @@ export async function startService(
         parts.add(await startHealthServer(config.workerListen, isReady));
       }
       const dependencies = { ...shared, temporal: new Client(clientOptions) };
-      parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all'));
+      parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all', log));
       parts.add(startHousekeeping(dependencies, log));
       parts.add(attendToStuckNamespaces(dependencies, settings.taskQueue, log));
       await syncSchedule(settings, dependencies, log);
       resume = async () => {
-        if (paused) parts.add(await startWorker(settings, dependencies, 'activities'));
+        if (paused) parts.add(await startWorker(settings, dependencies, 'activities', log));
         paused = false;
       };
     }

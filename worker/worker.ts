@@ -5,10 +5,12 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Dependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
 import type { TemporalSettings } from '../model/config/temporal.ts';
+import type { Logger } from './log.ts';
 import { observeActivities } from './observe/activities.ts';
 import { workflowLogSinks } from './observe/workflows.ts';
 import type { Part } from './part.ts';
 import { connectionOptions } from './temporal.ts';
+import { startWaking } from './waking.ts';
 
 const BUNDLE = join(import.meta.dirname, '../workflow-bundle.js');
 
@@ -17,11 +19,13 @@ export async function startWorker(
   settings: TemporalSettings,
   dependencies: Dependencies,
   tasks: 'all' | 'workflows' | 'activities',
+  log: Logger,
 ): Promise<Part> {
   if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
   // Each step's inventory is soon garbage, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=50');
-  const activities = createActivities(dependencies);
+  let waking: ReturnType<typeof startWaking> | undefined;
+  const activities = createActivities({ ...dependencies, onWaiting: () => waking?.refresh() });
   const connection = await NativeConnection.connect(connectionOptions(settings));
   const worker = await Worker.create({
     connection,
@@ -45,9 +49,11 @@ export async function startWorker(
     shutdownForceTime: '10s',
   });
   const running = worker.run();
+  if (tasks !== 'workflows') waking = startWaking(dependencies, settings.taskQueue, log);
   return {
     ended: running,
     async stop() {
+      await waking?.stop();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await running;
       await connection.close();

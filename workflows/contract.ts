@@ -45,6 +45,10 @@ export const COMMENT_SIGNAL = 'outdated';
 
 /** Cuts a wait short, and returns once the run has listed everything again. */
 export const RECONCILE_UPDATE = 'look';
+export interface ReconcileArgs {
+  /** Rejects the update, which keeps it out of the history, unless the run is between steps. */
+  onlyIfWaiting?: boolean;
+}
 
 /**
  * Returns the approval as it then stands; repeating a decision changes nothing. Otherwise it fails

@@ -161,6 +161,13 @@ export const SHAPES: Record<string, z.ZodType> = {
     expiring: candidates,
   }),
   'sweep-warnings': candidates,
+  waiting: z.object({
+    workflowId: text,
+    cluster,
+    conditions: z.array(
+      z.object({ kind: z.object({ type: text, apiVersion: text, plural: text }), key: text, seen: text }),
+    ),
+  }),
   warned: text,
   'teardown-pull-requests': z.object({ urls: texts }),
   'pull-request-status': z.object({

@@ -19,6 +19,7 @@ const LIMITS_MS = {
   'cluster-outage': [SECOND, 30 * SECOND],
   'failed-step': [500, MINUTE],
   'failed-step-during-approval': [500, HOUR],
+  'failed-wake': [250, 30 * SECOND],
   'failed-finish': [500, 15 * MINUTE],
   'hold-approval': [MINUTE, HOUR],
   'hold-write': [200, 200],
@@ -32,6 +33,23 @@ export interface WaitReason {
   stalledMs?: number;
   /** The time until something falls due, such as a finalizer's timeout or a retry. */
   deadlineMs?: number;
+}
+
+export interface Progress {
+  anyWriteFailed: boolean;
+  /** Whether namespaces are all that is awaited. */
+  onlyNamespaces: boolean;
+  justDeleted: boolean;
+  finalizerTimeoutMs: number;
+}
+
+/** What a teardown with deletions under way is waiting for. */
+export function causeOfWait(progress: Progress): WaitReason['cause'] {
+  if (progress.anyWriteFailed) return 'failed-write';
+  if (!progress.onlyNamespaces) return 'objects';
+  // A short finalizerTimeout asks for an early diagnosis.
+  const canWait = progress.justDeleted && progress.finalizerTimeoutMs >= MINUTE;
+  return canWait ? 'namespaces-just-deleted' : 'namespaces';
 }
 
 export interface PollThrottle {
@@ -54,4 +72,13 @@ export function waitMs(
   const backoff = Math.min(deadlineMs, most, Math.max(least, stalledMs / 2));
   const throttled = Math.max(0, waitingRuns - UNTHROTTLED_RUNS) * POLL_SPACING_MS * (0.5 + random);
   return Math.ceil(Math.max(backoff, throttled));
+}
+
+/** A controller that is started, becomes ready and is stopped again takes three. */
+const PROMPT_WAKES = 4;
+
+/** How long after one object last woke a run it may do so again, so that a flapping one causes no storm. */
+export function wakeSpacingMs(wakesSoFar: number): number {
+  if (wakesSoFar < PROMPT_WAKES) return 0;
+  return Math.min(HOUR, 5 * SECOND * 4 ** (wakesSoFar - PROMPT_WAKES));
 }

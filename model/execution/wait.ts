@@ -3,7 +3,7 @@ import { controllerFinalizers } from '../controllers/finalizers.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { ActResult } from './ledger.ts';
 import type { NextActions } from './next-actions.ts';
-import type { WaitReason } from './poll-interval.ts';
+import { causeOfWait, type WaitReason } from './poll-interval.ts';
 import type { Situation } from './situation.ts';
 
 export interface Watched {
@@ -26,7 +26,6 @@ export interface Wait {
 
 export type WaitFor = WaitReason & Omit<Wait, 'ms'>;
 
-const LONG_TIMEOUT_MS = 60_000;
 const MOST_WATCHED = 50;
 const MOST_WATCHES = 8;
 /** How long something that puts the environment back gets to show itself before the final check. */
@@ -49,14 +48,15 @@ export function waitForProgress(
   if (deleted.length < taken.length || nobodyWillAct) return { cause: 'nothing' };
 
   const awaited = [...deleted, ...next.watch];
-  const onlyNamespaces = awaited.length > 0 && awaited.every(({ type }) => type === 'Namespace');
   const recreation = ledger.deletions.anyCameBack || ledger.applied('edit').length > 0;
   const isLast = awaited.length >= plan.tasks.length && !env.spec.deleteCluster;
-  // A short finalizerTimeout asks for an early diagnosis.
-  const canWait = deleted.length > 0 && env.finalizerTimeoutMs >= LONG_TIMEOUT_MS;
-  const namespaces = canWait ? 'namespaces-just-deleted' : 'namespaces';
   return {
-    cause: results.length > done.size ? 'failed-write' : onlyNamespaces ? namespaces : 'objects',
+    cause: causeOfWait({
+      anyWriteFailed: results.length > done.size,
+      onlyNamespaces: awaited.length > 0 && awaited.every(({ type }) => type === 'Namespace'),
+      justDeleted: deleted.length > 0,
+      finalizerTimeoutMs: env.finalizerTimeoutMs,
+    }),
     stalledMs: clock - ledger.lastProgressAt,
     deadlineMs: next.wakeInMs,
     watch: toWatch(awaited),

@@ -17,7 +17,7 @@ import {
   type ReconcileInput,
   type ReconcileResult,
 } from '../activities.ts';
-import { EVENTS_QUERY, RECONCILE_UPDATE, STATUS_QUERY } from '../contract.ts';
+import { EVENTS_QUERY, RECONCILE_UPDATE, STATUS_QUERY, type ReconcileArgs } from '../contract.ts';
 import { announce } from '../notify.ts';
 import { acceptDecisions } from './decisions.ts';
 import { isHistoryLong } from './history.ts';
@@ -28,7 +28,7 @@ import { RunRecord, type Carried } from './status.ts';
 
 const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
 const eventsQuery = defineQuery<RunEvent[] | null, [number, string?]>(EVENTS_QUERY);
-const reconcileUpdate = defineUpdate(RECONCILE_UPDATE);
+const reconcileUpdate = defineUpdate<void, [ReconcileArgs | undefined]>(RECONCILE_UPDATE);
 
 const CLOSING_SUMMARIES = {
   writeReceipt: 'Undo temporary edits, and write the receipt',
@@ -54,10 +54,19 @@ export class RunLifecycle<Request extends RunRequest> {
     setHandler(eventsQuery, (after, id = request.id) =>
       id === request.id ? record.carried.events.slice(after) : null,
     );
-    setHandler(reconcileUpdate, async () => {
-      const wanted = (this.#steps.wanted = this.#steps.begun + 1);
-      await condition(() => this.#steps.done >= wanted);
-    });
+    setHandler(
+      reconcileUpdate,
+      async () => {
+        const wanted = (this.#steps.wanted = this.#steps.begun + 1);
+        await condition(() => this.#steps.done >= wanted);
+      },
+      {
+        validator: (args?: ReconcileArgs) => {
+          if (args?.onlyIfWaiting && this.#steps.done !== this.#steps.begun)
+            throw new Error('The run is not waiting.');
+        },
+      },
+    );
     acceptDecisions(request, record, () => {
       this.#decided = true;
       record.show('running', 'Acting on a decision');

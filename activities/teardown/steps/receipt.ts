@@ -19,6 +19,7 @@ import { rememberUnfinishedHooks } from '../../hooks/planned.ts';
 import { Journal } from '../../runs/journal.ts';
 import { readQuestions } from '../../runs/questions.ts';
 import { renewSnapshot } from '../../snapshot/expiry.ts';
+import { setWakeConditions } from '../../wake/waiting-runs.ts';
 import { unlockScope } from '../scope-locks.ts';
 import { summaryDoc, plannedUidsDoc } from '../documents.ts';
 import { listOnceMore } from '../final-listing.ts';
@@ -78,6 +79,7 @@ export async function writeReceipt(
   );
   if (journal.ledger.saved.size > 0)
     await renewSnapshot(context, id, (await archive.find(snapshotIndexDoc(id)))?.takenAt);
+  if (status.approvals.length > 0) await setWakeConditions(context, request);
   if (plannedUids) await unlockScope(context, request, plannedUids);
   return ending;
 }

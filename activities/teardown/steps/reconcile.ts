@@ -8,6 +8,7 @@ import { decideOutcome } from '../../../model/execution/outcome.ts';
 import { waitMs } from '../../../model/execution/poll-interval.ts';
 import { phaseProgress, stepProgress } from '../../../model/execution/report.ts';
 import { stepOf, type StepName } from '../../../model/execution/step-names.ts';
+import { wakeConditions } from '../../../model/execution/wake-conditions.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import {
   CANCELLED,
@@ -18,6 +19,7 @@ import { stepsDoc } from '../../archive/documents.ts';
 import type { ActivityContext } from '../../dependencies.ts';
 import { pollThrottle } from '../../runs/poll-throttle.ts';
 import { raise, readQuestions } from '../../runs/questions.ts';
+import { setWakeConditions } from '../../wake/waiting-runs.ts';
 import { isAssumedGone } from '../cluster-outage.ts';
 import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
 import { execute } from '../execute.ts';
@@ -115,5 +117,10 @@ async function reconcile(
     watch: waitFor.watch,
     settleMs: waitFor.settleMs,
   };
+  if (pending.length > 0 || approvals.all.length > 0) {
+    // After a write of its own the listing is out of date, and the next one follows soon.
+    const idle = pending.length > 0 && !results.some(({ outcome }) => outcome === 'done');
+    await setWakeConditions(context, request, idle ? wakeConditions(situation, next) : undefined);
+  }
   return { ...result, wait, progress: phaseProgress(steps), notes, asked, voided };
 }
