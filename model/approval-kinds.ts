@@ -12,6 +12,7 @@ interface ApprovalKindInfo {
 
 export const APPROVAL_KINDS = {
   'force-finalizer': { title: 'Remove a finalizer by force', scope: 'targets' },
+  'start-controller': { title: 'Start a controller that is scaled to zero', scope: 'targets' },
   'force-delete': { title: 'Delete by force', scope: 'targets' },
   'remove-blocker': { title: 'Remove a blocker outside the environment', scope: 'cluster' },
   'assume-cluster-gone': { title: 'Assume that the cluster is gone', scope: 'cluster' },

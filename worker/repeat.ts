@@ -17,7 +17,7 @@ export function repeat(
   let pause = new AbortController();
   signal.addEventListener('abort', () => pause.abort());
   void (async () => {
-    for (let failing = false; !signal.aborted; ) {
+    for (let failing = false; !signal.aborted;) {
       pause = new AbortController();
       try {
         await work();

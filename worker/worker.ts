@@ -10,7 +10,7 @@ import { observeActivities } from './observe/activities.ts';
 import { workflowLogSinks } from './observe/workflows.ts';
 import type { Part } from './part.ts';
 import { connectionOptions } from './temporal.ts';
-import { startWaking } from './waking.ts';
+import { startBackground } from './background.ts';
 
 const BUNDLE = join(import.meta.dirname, '../workflow-bundle.js');
 
@@ -24,8 +24,8 @@ export async function startWorker(
   if (!existsSync(BUNDLE)) throw new Error(`${BUNDLE} is missing. Run \`npm run build\`.`);
   // Each step's inventory is soon garbage, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=50');
-  let waking: ReturnType<typeof startWaking> | undefined;
-  const activities = createActivities({ ...dependencies, onWaiting: () => waking?.refresh() });
+  let background: ReturnType<typeof startBackground> | undefined;
+  const activities = createActivities({ ...dependencies, onWaiting: () => background?.refresh() });
   const connection = await NativeConnection.connect(connectionOptions(settings));
   const worker = await Worker.create({
     connection,
@@ -49,11 +49,11 @@ export async function startWorker(
     shutdownForceTime: '10s',
   });
   const running = worker.run();
-  if (tasks !== 'workflows') waking = startWaking(dependencies, settings.taskQueue, log);
+  if (tasks !== 'workflows') background = startBackground(dependencies, settings.taskQueue, log);
   return {
     ended: running,
     async stop() {
-      await waking?.stop();
+      await background?.stop();
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await running;
       await connection.close();

@@ -63,6 +63,9 @@ function callStep(
     // Load balancers, disks and DNS records that no controller has removed.
     case 'deleteCloudResources':
       return activities.deleteCloudResources(input);
+    // With approval, a controller that is scaled to zero runs until it has finalized what it holds.
+    case 'startControllers':
+      return activities.startControllers(input);
     // Only the finalizers that a person has approved, and only after their cloud resources.
     case 'forceFinalizers':
       return activities.forceFinalizers(input);

@@ -83,6 +83,7 @@ export const SHAPES: Record<string, z.ZodType> = {
       noticed: texts,
       passed: texts,
       undone: texts,
+      undoNotes: z.record(text, text),
       findings: z.array(z.object({ resource })),
       volumes: z.array(z.object({ uid: text })),
       tagged: z.object({ left: resources, kept: resources, gone: resources, notChecked: texts }),
@@ -165,7 +166,11 @@ export const SHAPES: Record<string, z.ZodType> = {
     workflowId: text,
     cluster,
     conditions: z.array(
-      z.object({ kind: z.object({ type: text, apiVersion: text, plural: text }), key: text, seen: text }),
+      z.object({
+        kind: z.object({ type: text, apiVersion: text, plural: text }),
+        key: text,
+        seen: text,
+      }),
     ),
   }),
   warned: text,

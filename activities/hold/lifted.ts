@@ -15,22 +15,22 @@ const HOLDING = 'holding';
 /** There from before a hold's first lift until its release. */
 export const holdingDoc = (holdId: string) => doc<true>('holding', `${HOLDING}/${holdId}`);
 
-export async function refusalsForHolds(
-  context: ActivityContext,
-  env: Environment,
-): Promise<Refusal[]> {
-  const refusals = [];
+/** What the open holds mean for a teardown: its refusals, and the workloads that it must not start. */
+export async function effectsOfHolds(context: ActivityContext, env: Environment) {
+  const refusals: Refusal[] = [];
+  const stopped = new Set<string>();
   for (const id of await context.archive.names(HOLDING)) {
     if (!(await isStillOpen(context, id))) continue;
     const archive = context.archive.skippingDamaged();
     const changes = await changesOf(archive, id, await Journal.open(archive, id));
     for (const { type, finalizer, target } of changes) {
+      if (type === 'edit') stopped.add(target.uid);
       if (type !== 'force' || !env.hasUid(target.uid)) continue;
       const reason = `The hold ${id} has lifted ${finalizer} from ${describe(target)}, so nothing would clean up after it. Release the hold first.`;
       refusals.push(refuse(target, reason));
     }
   }
-  return refusals;
+  return { refusals, stopped };
 }
 
 /** A hold's changes. If its journal is damaged, each finalizer that it asked to lift counts as lifted. */

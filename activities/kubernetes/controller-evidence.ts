@@ -4,31 +4,34 @@ import {
   hasControllerFinalizer,
 } from '../../model/controllers/finalizers.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
+import type { Grant } from '../../model/kubernetes/rbac.ts';
 import { pauseParentsOf } from '../../model/operators/pauses.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Reader } from './reader.ts';
+import { readStartedPods } from './started-pods.ts';
 import { readWarningEvents } from './warning-events.ts';
 
 export async function readControllerEvidence(reader: Reader, env: Environment): Promise<void> {
   const finalized = env.members.filter(hasControllerFinalizer);
+  const identities = finalized.flatMap((object) =>
+    controllerFinalizers(object).map((finalizer) => env.controllers.identify(object, finalizer)),
+  );
   await Promise.all([
     readWarningEvents(reader, env),
-    readPodsOfIdleAccounts(reader, env, finalized),
+    readPodsOfIdleAccounts(
+      reader,
+      identities.flatMap(({ idleGrants }) => idleGrants),
+    ),
     readPauseParents(reader, finalized),
+    readStartedPods(
+      reader,
+      identities.flatMap(({ workloads }) => workloads),
+    ),
   ]);
 }
 
 /** Before an account is called idle: it could run as a bare pod, or under a kind nobody knows. */
-async function readPodsOfIdleAccounts(
-  reader: Reader,
-  env: Environment,
-  finalized: KubeObject[],
-): Promise<void> {
-  const idle = finalized.flatMap((object) =>
-    controllerFinalizers(object).flatMap(
-      (finalizer) => env.controllers.identify(object, finalizer).idleGrants,
-    ),
-  );
+async function readPodsOfIdleAccounts(reader: Reader, idle: Grant[]): Promise<void> {
   const pods = reader.inventory.kinds.filter(({ type }) => type === 'Pod');
   await Promise.all(
     [...new Set(idle.map(({ account }) => account))].map(async (account) => {

@@ -8,6 +8,7 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import { bulkDelete, type BulkResult } from '../kubernetes/bulk-delete.ts';
 import { hasNewProtection } from '../kubernetes/new-protection.ts';
 import { get } from '../kubernetes/read.ts';
+import { startController } from '../kubernetes/scale-controller.ts';
 import {
   deleteObject,
   patchObject,
@@ -35,6 +36,7 @@ interface DeleteRequest extends OnObject {
 export type WriteRequest =
   | DeleteRequest
   | (OnObject & { type: 'force-delete' })
+  | (OnObject & { type: 'start'; runId: string })
   | (OnObject & { type: 'patch'; patch: PatchOp[] })
   | (OnObject & { type: 'remove-finalizer'; finalizer: string })
   | { type: 'cloud'; cloud: ObservedCloud; finding: CloudFinding };
@@ -48,6 +50,8 @@ export function send(
       return sendDelete(request, signal);
     case 'force-delete':
       return deleteObject(request.api, request.object, { force: true, signal });
+    case 'start':
+      return startController(request.api, request.object, request.runId);
     case 'patch':
       return patchObject(request.api, request.object, request.patch, signal);
     case 'remove-finalizer':

@@ -22,11 +22,11 @@ export async function undoEdits(
   const results: UndoResult[] = [];
   for (const act of acts.toReversed()) {
     if (journal.ledger.undone.has(act.id)) {
-      results.push({ act, outcome: 'undone' });
+      results.push({ act, outcome: 'undone', message: journal.ledger.undoNotes.get(act.id) });
       continue;
     }
     try {
-      results.push({ act, outcome: await undoAct(api, discovery, act) });
+      results.push({ act, ...(await undoAct(api, discovery, act)) });
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       // A later undo may be what ends it, by starting the controller behind a webhook.
@@ -34,10 +34,16 @@ export async function undoEdits(
       results.push({ act, outcome: 'rejected', message: messageOf(error) });
     }
   }
-  const undone = results
-    .filter(({ act, outcome }) => outcome === 'undone' && !journal.ledger.undone.has(act.id))
-    .map(({ act }) => act.id);
-  if (undone.length > 0) await journal.append({ undone });
+  const undone = results.filter(
+    ({ act, outcome }) => outcome === 'undone' && !journal.ledger.undone.has(act.id),
+  );
+  const notes = undone.flatMap(({ act, message }) => (message ? [[act.id, message] as const] : []));
+  if (undone.length > 0) {
+    await journal.append({
+      undone: undone.map(({ act }) => act.id),
+      undoNotes: notes.length > 0 ? Object.fromEntries(notes) : undefined,
+    });
+  }
   if (transientErrors[0]) throw transientErrors[0];
   return results;
 }
@@ -53,7 +59,7 @@ export function giveUpOn(
   if (!(Date.now() - Date.parse(endedAt) >= timeoutMs)) throw error;
   return acts.map((act) =>
     ledger.undone.has(act.id)
-      ? { act, outcome: 'undone' }
+      ? { act, outcome: 'undone', message: ledger.undoNotes.get(act.id) }
       : { act, outcome: 'rejected', message: messageOf(error) },
   );
 }

@@ -7,6 +7,7 @@ import { perform, type Write } from '../runs/perform.ts';
 import { refreshSnapshot, takeSnapshot } from '../snapshot/take.ts';
 import { requireDeletable } from './deletion-check.ts';
 import type { ObservedState } from './observe.ts';
+import { startingDoc } from './started-controllers.ts';
 import type { TeardownState } from './state.ts';
 import { requireStillExpired } from './still-expired.ts';
 
@@ -23,7 +24,9 @@ export async function execute(
     return { notes: [], results: [] };
   }
   const saved = await prepareToWrite(context, teardown, seen);
-  const writes = actions.map((action) => writeFor(action, seen));
+  const writes = actions.map((action) => writeFor(action, seen, request.id));
+  if (writes.some((write) => write.request.type === 'start'))
+    await context.archive.write(startingDoc(request.id), true);
   const results = await perform(context, request.id, journal, writes);
   const acts = writes.map(({ act }) => act);
   return { results, notes: [...saved, ...actNotes(acts, results)] };
@@ -47,6 +50,7 @@ export async function prepareToWrite(
 function writeFor(
   { id, task, finalizer, approvalId }: Action,
   { api, cloud, env }: ObservedState,
+  runId: string,
 ): Write {
   const { work, contents = [] } = task;
   const act = { id, target: identify(task.target), approvalId };
@@ -68,6 +72,13 @@ function writeFor(
   }
   if (work.type === 'force-delete')
     return { act: { ...act, type: 'force' }, request: { ...work, api } };
+  if (work.type === 'start') {
+    const undo = { type: 'scale-back' as const, runId };
+    return {
+      act: { ...act, type: 'edit', change: task.reason, undo, temporary: true },
+      request: { ...work, api, runId },
+    };
+  }
   if (work.type === 'edit') {
     const { patch, ...described } = work.edit;
     return {

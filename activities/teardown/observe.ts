@@ -16,7 +16,7 @@ import { unboundClaims } from '../../model/planning/unbound-claims.ts';
 import { immediateRefusals, settingsFor } from '../../model/policy.ts';
 import { clusterLabel, type Spec } from '../../model/spec.ts';
 import type { ActivityContext } from '../dependencies.ts';
-import { refusalsForHolds } from '../hold/lifted.ts';
+import { effectsOfHolds } from '../hold/lifted.ts';
 import { planHooks } from '../hooks/planned.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
@@ -111,7 +111,8 @@ export async function observe(
   );
   const hooks = plannedUids.hooks?.map((planned) => configuredHook(config, planned, env));
   const plan = buildPlan(env, kept, observed.findings, ledger.deletions, hooks);
-  plan.refusals.push(...(await refusalsForHolds(context, env)));
+  const holds = await effectsOfHolds(context, env);
+  plan.refusals.push(...holds.refusals);
   plan.nearMatches = nearMatches;
   plan.caveats.push(...caveats, ...(chosen?.notChecked ?? []));
   const confirmed = await confirmKept({
@@ -132,6 +133,7 @@ export async function observe(
     alive: observed.alive,
     absent: observed.absent,
     volumes: scope.volumes,
+    stoppedByHolds: holds.stopped,
     assumed: reached.state === 'assumed' || reached.state === 'deleting',
     summary: {
       cluster: {

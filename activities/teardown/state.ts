@@ -33,13 +33,14 @@ export async function loadTeardown(
 export function situationOf(
   { config }: ActivityContext,
   { journal: { ledger }, approvals }: TeardownState,
-  { env, plan }: Observation,
+  { env, plan, stoppedByHolds }: Observation,
 ): Situation {
   return {
     env,
     plan,
     ledger,
     approvals,
+    stoppedByHolds,
     clock: Date.now(),
     giveUpMs: milliseconds(config.giveUpAfter),
   };

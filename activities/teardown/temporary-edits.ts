@@ -1,4 +1,5 @@
 import { milliseconds } from '../../model/duration.ts';
+import type { Ledger } from '../../model/execution/ledger.ts';
 import { describe, isManagedCluster } from '../../model/resource.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { listOf } from '../../model/text.ts';
@@ -9,6 +10,10 @@ import { giveUpOn, undoEdits, type UndoResult } from '../runs/undo-edits.ts';
 
 /** A shared webhook must not stay open for the sake of one lost request. */
 const UNDO_TIMEOUT_MS = 5 * 60_000;
+
+export function hasDeletedCluster(ledger: Ledger): boolean {
+  return ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
+}
 
 /** Gives a sentence on each temporary edit, by its id, and names any that could not be undone. */
 export async function undoTemporaryEdits(
@@ -23,10 +28,7 @@ export async function undoTemporaryEdits(
     .filter(({ temporary }) => temporary);
   let results: UndoResult[] = [];
   try {
-    const clusterStays =
-      acts.length > 0 &&
-      !journal.ledger.applied('delete').some(({ act }) => isManagedCluster(act.target));
-    if (clusterStays)
+    if (acts.length > 0 && !hasDeletedCluster(journal.ledger))
       results = await undoEdits(await connect(context, spec.cluster), journal, acts);
   } catch (error) {
     const timeoutMs = Math.min(UNDO_TIMEOUT_MS, milliseconds(context.config.giveUpAfter));
@@ -34,7 +36,7 @@ export async function undoTemporaryEdits(
   }
   const sentence = ({ outcome, message }: UndoResult) =>
     ({
-      undone: 'This was undone at the end.',
+      undone: message ?? 'This was undone at the end.',
       gone: 'The object has gone or changed since.',
       rejected: `This could not be undone (${message}); a restore tries again.`,
     })[outcome];

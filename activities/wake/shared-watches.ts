@@ -93,7 +93,9 @@ class KindWatch {
         const keys = isPattern
           ? [...this.#states.keys()].filter((each) => matchesPattern(each, key))
           : [key];
-        return joinStates([...new Set(keys.flatMap((each) => [...(this.#states.get(each) ?? [])]))]);
+        return joinStates([
+          ...new Set(keys.flatMap((each) => [...(this.#states.get(each) ?? [])])),
+        ]);
       },
       close: () => {
         listeners.remove(key, onChange);

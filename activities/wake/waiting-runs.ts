@@ -28,7 +28,11 @@ export async function setWakeConditions(
 ): Promise<void> {
   const earlier = await archive.names(WAITING, { prefix: `${request.id}.` });
   if (conditions) {
-    const waiting = { workflowId: workflowIdOf(request), cluster: request.spec.cluster, conditions };
+    const waiting = {
+      workflowId: workflowIdOf(request),
+      cluster: request.spec.cluster,
+      conditions,
+    };
     await archive.write(waitingDoc(`${request.id}.${randomUUID().slice(0, 8)}`), waiting);
   }
   await Promise.all(earlier.map((name) => archive.store.delete(waitingDoc(name).key)));

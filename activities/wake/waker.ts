@@ -3,14 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { waitMs } from '../../model/execution/poll-interval.ts';
-import {
-  RECONCILE_UPDATE,
-  SEARCH_ATTRIBUTES,
-  WORKFLOW_TYPES,
-  type ReconcileArgs,
-} from '../../workflows/contract.ts';
+import { RECONCILE_UPDATE, type ReconcileArgs } from '../../workflows/contract.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
+import { runningTeardowns } from '../runs/running.ts';
 import { SharedWatches, type WatchOptions } from './shared-watches.ts';
 import { runIdIn, WAITING, waitingDoc } from './waiting-runs.ts';
 import { newWakeHistory, watchRun } from './watched-run.ts';
@@ -48,17 +44,14 @@ export class Waker {
         run && watchRun(runIdIn(name), run, this.#shared, () => void this.#wake(name, run));
       this.#waits.set(name, stop ?? (() => {}));
     });
-    for (const [name, stop] of this.#waits) if (!names.has(name) && this.#waits.delete(name)) stop();
+    for (const [name, stop] of this.#waits)
+      if (!names.has(name) && this.#waits.delete(name)) stop();
   }
 
   /** Forgets terminated runs, and has those that waited before an upgrade say what they wait for. */
   async catchUp(taskQueue: string): Promise<void> {
     const { archive, temporal } = this.#dependencies;
-    const query = `TaskQueue = '${taskQueue}' AND WorkflowType = '${WORKFLOW_TYPES.teardown}' AND ExecutionStatus = 'Running' AND ${SEARCH_ATTRIBUTES.state.name} = 'awaiting-approval'`;
-    const waiting = new Map<string | undefined, string>();
-    for await (const { workflowId, typedSearchAttributes } of temporal.workflow.list({ query }))
-      waiting.set(typedSearchAttributes.get(SEARCH_ATTRIBUTES.id), workflowId);
-
+    const waiting = await runningTeardowns(temporal, taskQueue, 'awaiting-approval');
     const names = await archive.names(WAITING);
     for (const name of names.filter((each) => !waiting.has(runIdIn(each)))) {
       if (!(await isStillOpen(this.#dependencies, runIdIn(name))))
@@ -76,7 +69,7 @@ export class Waker {
   async #wake(name: string, { workflowId }: { workflowId: string }): Promise<void> {
     const { store } = this.#dependencies.archive;
     const { key } = waitingDoc(name);
-    for (const since = Date.now(); !this.#signal.aborted; ) {
+    for (const since = Date.now(); !this.#signal.aborted;) {
       try {
         if (await store.get(key)) await this.#update(workflowId, name);
         return;

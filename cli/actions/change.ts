@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../api/client.ts';
 import type { DecisionBody } from '../../api/schemas.ts';
+import { APPROVAL_KINDS } from '../../model/approval-kinds.ts';
 import { BadInput } from '../../model/errors.ts';
 import { kindOfId } from '../../model/ids.ts';
 import { describe } from '../../model/resource.ts';
@@ -37,26 +38,29 @@ async function report(
 export function decide(
   decision: DecisionBody['decision'],
   id: string,
-  approvalId: string | undefined,
+  approval: string | undefined,
   options: DecideOptions,
 ): Promise<void> {
   return withSession(options, 'work', async (session) => {
     const run = await findRun(session.api, id);
     const body = { decision, reason: options.reason };
-    const result = await session.api.decide(run.id, approvalId ?? onlyPending(run), body);
+    const result = await session.api.decide(run.id, approvalIdFor(run, approval), body);
     const verb = decision === 'approve' ? 'Approved' : 'Denied';
     const what = clean(`${result.kind} for ${listOf(result.targets.map(describe))}`);
     await report(session, options, { run, result, said: [`${paint('bold', verb)} ${what}.`] });
   });
 }
 
-function onlyPending(run: Run): string {
-  const [only, ...others] = pendingOf(run).map(({ id }) => id);
-  if (!only) throw new BadInput(`${run.id} has no pending approval. ${run.message}`);
-  if (others.length === 0) return only;
-  throw new BadInput(
-    `${run.id} has several pending approvals. Name one: ${[only, ...others].join(', ')}`,
-  );
+/** `named` is an approval's id, or the kind of a pending one. */
+function approvalIdFor(run: Run, named?: string): string {
+  if (named && !(named in APPROVAL_KINDS)) return named;
+  const pending = pendingOf(run).filter(({ kind }) => !named || kind === named);
+  const [only] = pending;
+  const what = named ? `${named} approval` : 'approval';
+  if (!only) throw new BadInput(`${run.id} has no pending ${what}. ${run.message}`);
+  if (pending.length === 1) return only.id;
+  const choices = pending.map(({ id, kind }) => `${id} (${kind})`);
+  throw new BadInput(`${run.id} has several pending approvals. Name one: ${choices.join(', ')}`);
 }
 
 /** Nothing resumes until the cancellation is recorded, or a paused teardown could delete more. */

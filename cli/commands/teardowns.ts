@@ -25,7 +25,7 @@ export function registerTeardowns(program: Command): void {
     withTarget(program.command(decision))
       .description(decisions[decision])
       .argument('<id>', "a teardown's or hold's id, or an environment's name")
-      .argument('[approval]', "the approval's id, if several are pending")
+      .argument('[approval]', "the approval's id or kind, if several are pending")
       .requiredOption('--reason <text>', 'why; it goes on the receipt')
       .option('--wait', WAIT)
       .action(async (id, approval, options) =>

@@ -138,7 +138,7 @@ export class Controllers {
 }
 
 /** `widget-operator` for a Widget, or for the finalizer `widget.example.com/cleanup`. */
-function isNamedFor(alias: string, object: KubeObject, finalizer: string): boolean {
+export function isNamedFor(alias: string, object: KubeObject, finalizer: string): boolean {
   const [, subject] = /^(.+?)s?-(?:operator|controller)(?:-manager)?$/.exec(alias) ?? [];
   const topics = [
     finalizer.split(/[./]/)[0],

@@ -85,6 +85,7 @@ function whyOutdated(question: Question, ask: Ask): string | undefined {
 export function summarise({ kind, targets }: Ask): string {
   const finalizer = kind === 'force-finalizer' ? targets[0]?.finalizer : undefined;
   const objects = listOf([...new Set(targets.map(describe))]);
+  if (kind === 'start-controller') return shorten(`starting ${objects}`, 400);
   return shorten(finalizer ? `${finalizer} on ${objects}` : objects, 400);
 }
 

@@ -49,6 +49,8 @@ export function forceQuestion(
     diagnosis.summary,
     diagnosis.status !== 'missing' &&
       `It has not removed ${finalizer} in ${formatDuration(situation.env.finalizerTimeoutMs)}.`,
+    first.start?.stage === 'undecided' &&
+      'Approving start-controller instead would let it clean up.',
     diagnosis.lastError && `Latest error: "${diagnosis.lastError}".`,
     forbidden && `Unwind's credentials may not remove it: "${forbidden.message}".`,
     removed.length > 0 && removedSentence(removed, pendingFinalizers.length),

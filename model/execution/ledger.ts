@@ -64,6 +64,8 @@ export interface JournalEntry {
   hooks?: HookRecord[];
   /** The ids of edits that need no more undoing. */
   undone?: string[];
+  /** For some of `undone`, a sentence on how the target was left. */
+  undoNotes?: Record<string, string>;
 }
 
 export interface ActHistory {
@@ -93,6 +95,7 @@ export class Ledger {
   readonly removedInBulk = new Set<string>();
   readonly caveats = new Set<string>();
   readonly undone = new Set<string>();
+  readonly undoNotes = new Map<string, string>();
   readonly findings = new Map<string, CloudFinding>();
   readonly volumes = new Map<string, Volume>();
   readonly noticed = new Map<string, number>();
@@ -122,6 +125,7 @@ export class Ledger {
     for (const resource of entry.spared ?? []) this.spared.set(resource.uid, resource);
     for (const caveat of entry.caveats ?? []) this.caveats.add(caveat);
     for (const id of entry.undone ?? []) this.undone.add(id);
+    for (const [id, note] of Object.entries(entry.undoNotes ?? {})) this.undoNotes.set(id, note);
     for (const [index, uid] of (entry.saved ?? []).entries()) {
       this.saved.add(uid);
       this.savedVersions.set(uid, entry.savedVersions?.[index]);

@@ -6,6 +6,8 @@ import type { StepState } from '../plan.ts';
 import type { Need, Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
 import { decisionNote, type Ask } from './approvals.ts';
+import type { ControllerStart } from './controller-start.ts';
+import { startCause, startQuestions } from './start-question.ts';
 import { forceQuestion } from './force-question.ts';
 import { closedGates } from './gates.ts';
 import { hookRetryInMs, needOf } from './hook-retries.ts';
@@ -64,6 +66,8 @@ class ActionChooser {
   readonly #situation: Situation;
   readonly #precedence: Precedence;
   readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
+  /** By task id, since one start serves all that its controller holds. */
+  readonly #starts = new Map<string, StepStatus>();
   readonly #gate?: Task;
   /** It stops forcing too: an object that is let go takes what it owns with it. */
   readonly #closedGate?: Task;
@@ -87,7 +91,10 @@ class ActionChooser {
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
     for (const task of new Set(tasks).difference(new Set(held)))
       this.next.statuses.set(task, this.#considerNew(task));
-    if (!gates.denied) this.#askToForce();
+    if (!gates.denied) {
+      this.#askToForce();
+      this.next.asks.push(...startQuestions(this.next.pendingFinalizers, this.next.asks));
+    }
     for (const task of held) this.next.statuses.set(task, this.#considerHeld(task));
     for (const [task, state] of gates.steps) this.next.statuses.set(task, state);
     this.next.asks.unshift(...gates.asks);
@@ -181,9 +188,12 @@ class ActionChooser {
 
   /** Raises one question for each cause, once every object that it holds is ready for it. */
   #askToForce(): void {
-    const open = this.next.pendingFinalizers.filter(
-      ({ asked }) => !asked || asked.status.state === 'pending',
-    );
+    const open = this.next.pendingFinalizers
+      .filter(({ asked }) => !asked || asked.status.state === 'pending')
+      // The offer stands while the controller is started, since that may not help.
+      .map((pending) =>
+        pending.awaitsStart && pending.asked ? { ...pending, overdue: true } : pending,
+      );
     for (const pendingFinalizers of Map.groupBy(open, causeOf).values()) {
       const [first, ...rest] = pendingFinalizers.filter(({ overdue }) => overdue);
       if (!first) continue;
@@ -231,19 +241,28 @@ class ActionChooser {
   }
 
   #considerFinalizer(pending: PendingFinalizer): StepStatus {
-    const { task, object, finalizer, diagnosis, asked, overdue, remainingMs } = pending;
-    if (asked?.status.state === 'denied') {
+    const { task, object, finalizer, diagnosis, asked, overdue, remainingMs, start } = pending;
+    if (start?.stage === 'approved') return this.#considerStart(start);
+    if (asked?.status.state === 'denied' && !pending.awaitsStart) {
+      const offered = this.next.asks.some(({ cause }) => start && cause === startCause(start));
+      const note = [
+        `It still has the finalizer ${finalizer}.`,
+        start?.problem,
+        decisionNote(asked),
+      ];
       return {
-        state: 'blocked',
-        note: `It still has the finalizer ${finalizer}. ${decisionNote(asked)}`,
+        state: offered ? 'awaiting-approval' : 'blocked',
+        note: note.filter(Boolean).join(' '),
       };
     }
     if (!overdue) {
       if (remainingMs === undefined)
         return { state: 'pending', note: 'Its controller may be waiting for an earlier step.' };
       const error = diagnosis.lastError ? ` Latest error: "${diagnosis.lastError}"` : '';
+      const forced = pending.awaitsStart && asked?.status.state === 'approved';
+      const then = forced ? ' It is forced if the controller has not removed it in time.' : '';
       return this.#wait(
-        `${finalizer} on ${describe(object)}. ${diagnosis.summary}${error}`,
+        `${finalizer} on ${describe(object)}. ${start?.problem ?? diagnosis.summary}${error}${then}`,
         remainingMs,
         object,
       );
@@ -252,7 +271,10 @@ class ActionChooser {
       return { state: 'pending', note: 'Its cloud resources go first.' };
     if (asked?.status.state !== 'approved') {
       const raised = this.next.asks.some(({ cause }) => cause === causeOf(pending));
-      return { state: raised ? 'awaiting-approval' : 'pending', note: diagnosis.summary };
+      return {
+        state: raised ? 'awaiting-approval' : 'pending',
+        note: start?.problem ?? diagnosis.summary,
+      };
     }
     const blocker = this.#closedGate ?? this.#precedence.obstacleToForcing(task);
     if (blocker) return { state: 'pending', note: `It waits for ${describe(blocker.target)}.` };
@@ -262,6 +284,18 @@ class ActionChooser {
       finalizer,
       approvalId: asked.status.id,
     });
+  }
+
+  /** A dead webhook does not hold it back, since the controller may be what serves that webhook. */
+  #considerStart({ task, asked }: ControllerStart): StepStatus {
+    const barrier = this.#precedence.obstacleToForcing(task);
+    const blocker = this.#closedGate ?? (barrier?.work.type === 'hook' ? barrier : undefined);
+    if (blocker) return { state: 'pending', note: `It waits for ${describe(blocker.target)}.` };
+    const status =
+      this.#starts.get(task.id) ??
+      this.#attempt({ id: task.id, task, approvalId: asked?.status.id });
+    this.#starts.set(task.id, status);
+    return status;
   }
 
   /** A namespace or claim that only waits for something stuck is not itself making progress. */

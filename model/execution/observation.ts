@@ -16,6 +16,8 @@ export interface Observation {
   volumes: Volume[];
   /** The cluster is only taken to be gone, so the absence of its objects proves nothing. */
   assumed: boolean;
+  /** The UIDs of workloads that a hold keeps at zero. */
+  stoppedByHolds?: ReadonlySet<string>;
 }
 
 /** The cloud resources and DNS records that were planned or kept, and have not been seen gone. */

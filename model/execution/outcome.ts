@@ -41,7 +41,8 @@ export function decideOutcome(
     };
   }
   if (pending.length > 0) {
-    const message = `Waiting for a person to decide about ${listOf(pending)}`;
+    const problem = next.pendingFinalizers.find(({ start }) => start?.problem)?.start?.problem;
+    const message = `Waiting for a person to decide about ${listOf(pending)}${problem ? `. ${shorten(problem, 900)}` : ''}`;
     return { state: 'awaiting-approval', message, waitFor: { cause: 'approval', stalledMs } };
   }
   const [remaining] = plan.toDelete;

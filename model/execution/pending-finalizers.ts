@@ -4,6 +4,7 @@ import { controllerFinalizers } from '../controllers/finalizers.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Task } from '../planning/task.ts';
 import type { Asked } from './approvals.ts';
+import { controllerStartFor, type ControllerStart } from './controller-start.ts';
 import type { Situation } from './situation.ts';
 
 /** One controller's finalizer on one object that must go. */
@@ -17,12 +18,27 @@ export interface PendingFinalizer {
   overdue: boolean;
   /** How much of that chance is left; undefined while it has not begun. */
   remainingMs?: number;
+  /** Present if its controller is scaled to zero, or runs only because a teardown started it. */
+  start?: ControllerStart;
+  /** It would be overdue, but its controller is about to be started or has just been. */
+  awaitsStart?: boolean;
 }
 
 /** An absence that is inferred, not catalogued, gets a moment to be proven wrong. */
 const INFERRED_GRACE_MS = 2000;
 
 export function pendingFinalizersOf(task: Task, situation: Situation): PendingFinalizer[] {
+  return timedFinalizersOf(task, situation).map((pending) => {
+    const start = pending.object.deletedAt ? controllerStartFor(pending, situation) : undefined;
+    if (!start) return pending;
+    // While it is not overdue, nothing is forced and nothing is done in the controller's place.
+    return pending.overdue && (start.stage === 'approved' || start.remainingMs > 0)
+      ? { ...pending, start, awaitsStart: true, overdue: false, remainingMs: start.remainingMs }
+      : { ...pending, start };
+  });
+}
+
+function timedFinalizersOf(task: Task, situation: Situation): PendingFinalizer[] {
   if (task.work.type !== 'delete') return [];
   const { object } = task.work;
   const { env, ledger, approvals, clock } = situation;

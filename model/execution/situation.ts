@@ -12,4 +12,6 @@ export interface Situation {
   /** The worker's clock, which stamps the journal. Objects are aged by the API server's. */
   clock: number;
   giveUpMs: number;
+  /** The UIDs of workloads that a hold keeps at zero. */
+  stoppedByHolds?: ReadonlySet<string>;
 }

@@ -8,6 +8,7 @@ export const STEP_NAMES = [
   'stopGitOps',
   'deleteFinalizedObjects',
   'deleteCloudResources',
+  'startControllers',
   'forceFinalizers',
   'deleteNamespaces',
   'deleteObjects',
@@ -58,6 +59,7 @@ const STEP_OF_PHASE: Record<Phase, StepName> = {
 export function stepOf({ task, finalizer }: Pick<Action, 'task' | 'finalizer'>): StepName {
   const { work, phase } = task;
   if (work.type === 'hook') return 'runHook';
+  if (work.type === 'start') return 'startControllers';
   if (work.type === 'cloud') return phase === 'cluster' ? 'deleteCluster' : 'deleteCloudResources';
   if (finalizer || (work.type === 'edit' && work.edit.finalizer)) return 'forceFinalizers';
   if (work.type === 'delete' && work.object.type === 'Namespace') return 'deleteNamespaces';

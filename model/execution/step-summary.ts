@@ -14,6 +14,7 @@ export function summariseActions(actions: Action[]): string {
 
 function verbOf({ task: { work, action }, finalizer, approvalId }: Action): string {
   if (work.type === 'hook' && approvalId) return 'skip';
+  if (work.type === 'start') return 'start';
   const removed = finalizer ?? (work.type === 'edit' ? work.edit.finalizer : undefined);
   if (removed) return `remove the finalizer ${removed} from`;
   return work.type === 'force-delete' ? 'force-delete' : action;

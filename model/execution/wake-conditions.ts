@@ -65,14 +65,22 @@ function controllerReturns(
     finalizer,
   );
   if (workloads.length > 0 || !complete) return workloads.map(changes);
-  const names = [...(entry ? (entry.workloads ?? [entry.name]) : []), ...(manager ? [manager] : [])];
-  const keys = [...names.map(KEYS.alias), ...idleGrants.map(({ account }) => KEYS.account(account))];
+  const names = [
+    ...(entry ? (entry.workloads ?? [entry.name]) : []),
+    ...(manager ? [manager] : []),
+  ];
+  const keys = [
+    ...names.map(KEYS.alias),
+    ...idleGrants.map(({ account }) => KEYS.account(account)),
+  ];
   // Other environments' copies of an operator have been ruled out, and come and go all day.
   const isTaken = (key: string) =>
     controllers.servers.some((server) =>
       watchedStateOf(server).keys.some((each) => matchesPattern(each, key)),
     );
-  return keys.filter((key) => !isTaken(key)).flatMap((key) => appears(SERVER_TYPES, key, inventory));
+  return keys
+    .filter((key) => !isTaken(key))
+    .flatMap((key) => appears(SERVER_TYPES, key, inventory));
 }
 
 /** Besides a change to the blocker itself: its Service comes back, or someone exempts the namespace. */

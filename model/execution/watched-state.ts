@@ -74,7 +74,8 @@ function fromBody(object: KubeObject): { keys?: string[]; state?: unknown } {
 }
 
 /** Each approved teardown exempts its own namespace, and that is no news to all the others. */
-function withExemptionsApart({ configuration: _, namespaceSelector, ...webhook }: Webhook) {
+function withExemptionsApart(whole: Webhook) {
+  const { configuration: _, namespaceSelector, ...webhook } = whole;
   const { matchLabels, matchExpressions = [] } = namespaceSelector ?? {};
   const exemptions = matchExpressions.filter(
     ({ key, operator }) => key === NAME_LABEL && operator === 'NotIn',

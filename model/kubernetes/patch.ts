@@ -34,5 +34,6 @@ export function withAnnotation(
 export type Undo =
   | { type: 'patch'; patch: PatchOp[] }
   | { type: 'finalizer'; finalizer: string }
+  | { type: 'scale-back'; runId: string }
   | { type: 'webhook-policy'; webhook: string }
   | { type: 'webhook-exemption'; webhook: string; namespaces: string[] };

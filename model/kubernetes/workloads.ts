@@ -1,6 +1,6 @@
 import type { Inventory } from './inventory.ts';
 import { SERVER_TYPES } from './kinds.ts';
-import { conditionsOf, field, type KubeObject } from './object.ts';
+import { conditionsOf, field, listAt, type KubeObject } from './object.ts';
 
 interface PodSpec {
   serviceAccountName?: string;
@@ -70,4 +70,19 @@ export function ailmentOf(workload: KubeObject): string | undefined {
     field<number>(workload, 'status.readyReplicas') ??
     field<number>(workload, 'status.numberReady');
   return ready ? undefined : 'has no ready pod';
+}
+
+interface ContainerStatus {
+  state?: { waiting?: { reason?: string; message?: string } };
+}
+
+/** A predicate, such as "reports ImagePullBackOff: …". */
+export function whyPodIsNotReady(pod: KubeObject): string {
+  const waiting = ['status.initContainerStatuses', 'status.containerStatuses']
+    .flatMap((path) => listAt<ContainerStatus>(pod, path))
+    .find(({ state }) => state?.waiting?.reason)?.state?.waiting;
+  const { reason, message } =
+    waiting ?? conditionsOf(pod).find(({ status }) => status === 'False') ?? {};
+  const state = reason ? `reports ${reason}` : `is ${field<string>(pod, 'status.phase')}`;
+  return message ? `${state}: ${message}` : state;
 }

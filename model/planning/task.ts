@@ -21,6 +21,7 @@ export interface Edit {
 export type Work =
   | { type: 'delete'; object: KubeObject; orphan?: boolean; first?: PatchOp[] }
   | { type: 'force-delete'; object: KubeObject }
+  | { type: 'start'; object: KubeObject }
   | { type: 'edit'; object: KubeObject; edit: Edit }
   | { type: 'hook'; hook: Hook }
   | { type: 'cloud'; finding: CloudFinding; ownerTasks: string[] };

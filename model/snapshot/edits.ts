@@ -3,11 +3,8 @@ import { cloneExactJson } from '../exact-json.ts';
 import type { Act } from '../execution/ledger.ts';
 import type { Manifest } from '../kubernetes/object.ts';
 import type { Resource } from '../resource.ts';
-import { managersAt } from './provenance.ts';
+import { FIELD_MANAGER, managersAt } from './provenance.ts';
 import { toStored, whyNotAgain } from './restorable.ts';
-
-/** The API server names a field manager after the client's user agent. */
-const UNWIND = 'unwind';
 
 /** What the teardown itself has set off, none of which a restore should bring back. */
 export interface TeardownEffects {
@@ -55,7 +52,7 @@ export function withLaterEdits(
     // managedFields do not say who removed a field.
     if (now === undefined) return beingFinalized ? before : undefined;
     const managers = managersAt(live, path);
-    const byTeardown = (manager: string) => manager === UNWIND || finalizing.has(manager);
+    const byTeardown = (manager: string) => manager === FIELD_MANAGER || finalizing.has(manager);
     return managers.length > 0 && managers.every(byTeardown) ? before : now;
   };
 
@@ -97,6 +94,7 @@ function restorablePart(resource: Resource, manifest: Manifest) {
 /** managedFields show what Unwind added, but not what it removed or changed inside a list. */
 function pathsChangedBy({ undo }: Act): string[] {
   if (!undo || undo.type === 'finalizer') return [];
+  if (undo.type === 'scale-back') return ['/spec/replicas'];
   if (undo.type !== 'patch') return ['/webhooks'];
   return undo.patch
     .filter(({ op }) => op !== 'test')

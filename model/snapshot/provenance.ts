@@ -49,6 +49,9 @@ export function provenanceOf(manifest: Manifest): Provenance {
   return { author, userFinalizers: listed(userFinalizers), controllers: listed(controllers) };
 }
 
+/** Unwind's own. The API server names a field manager after the client's user agent. */
+export const FIELD_MANAGER = 'unwind';
+
 /** The field managers that own the value at this path, or any part of it. */
 export function managersAt(manifest: Manifest, path: string[]): string[] {
   const owns = (fields: FieldSet | undefined, [key, ...rest]: string[]): boolean => {

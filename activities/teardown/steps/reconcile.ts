@@ -25,6 +25,7 @@ import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
 import { execute } from '../execute.ts';
 import { observe } from '../observe.ts';
 import { endRefused } from '../refusals.ts';
+import { scaleBackFinished } from '../started-controllers.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
 import { checkTagged } from '../tagged.ts';
 import { resultOfError } from './errors.ts';
@@ -79,6 +80,7 @@ async function reconcile(
   const { fresh, voided, stillOpen } = approvals.reconcile(next.asks);
   const asked = await raise(context, id, fresh, approvals);
 
+  const scaledBack = await scaleBackFinished(seen.api, journal, situation);
   const own = next.actions.filter((action) =>
     step ? stepOf(action) === step : stepOf(action) !== 'runHook',
   );
@@ -92,6 +94,7 @@ async function reconcile(
     return { ...shown, ...(await runHook(context, teardown, seen, own[0])) };
   }
   const { notes, results } = await execute(context, teardown, seen, own);
+  notes.unshift(...scaledBack);
 
   const pending = [...stillOpen, ...fresh].map(summarise);
   let outcome = decideOutcome(situation, next, {

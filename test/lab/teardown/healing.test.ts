@@ -1,11 +1,18 @@
 // Waking and start-controller, with two workers. Polling is throttled to minutes, so it explains nothing.
+import { isDeepStrictEqual } from 'node:util';
 import { Client, Connection } from '@temporalio/client';
 import { UnwindClient } from '../../../api/client.ts';
 import { startFleet } from '../../../infra/lab/fleet.ts';
 import { startCluster } from '../../../infra/lab/kubernetes.ts';
-import { configMap, deployment, makeReady } from '../../../infra/lab/manifests.ts';
+import {
+  configMap,
+  defineKind,
+  deployment,
+  makeReady,
+  namespace,
+} from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
-import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
+import { LAB_TOKENS, runCli } from '../../../infra/lab/unwind.ts';
 import { webhookConfiguration } from '../../../infra/lab/webhook.ts';
 import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
 import { World } from '../../support/world.ts';
@@ -67,29 +74,128 @@ async function wakesOf(name) {
   ).length;
 }
 
+/** An operator for the whole cluster, outside every environment, that someone has scaled to zero. */
+async function asleep(home, finalize?) {
+  const kind = await defineKind(world.admin, 'Widget', `${home}.example.com`);
+  const finalizer = `${home}.example.com/cleanup`;
+  await world.admin.create(namespace(home));
+  const options = { path: `${home}/keeper`, kinds: [kind], finalizer, clusterWide: true, finalize };
+  const { deployment: workload, cleaned } = await world.operator(options);
+  const scale = (replicas) => world.admin.patch(workload, { spec: { replicas } });
+  const state = async () => {
+    const { spec, metadata } = await world.admin.get(workload);
+    return { replicas: spec.replicas, for: metadata.annotations['unwind/started-for'] };
+  };
+  const reaches = (wanted) =>
+    eventually(JSON.stringify(wanted), async () => isDeepStrictEqual(await state(), wanted));
+  await scale(0);
+
+  const tearDown = async (name) => {
+    await world.environment(name);
+    await world.admin.create(kind(`${name}/${name}`, { metadata: { finalizers: [finalizer] } }));
+    const id = await world.begin(name, { finalizerTimeout: '1s' });
+    const [force, start] = await world.asked(id);
+    return { id, force, start };
+  };
+  return { workload, cleaned, scale, state, reaches, tearDown };
+}
+
+const AT_ZERO = { replicas: 0, for: undefined };
+const refuse = () => Promise.reject(new Error('The bucket is not empty'));
+
 describe('side by side', () => {
-  test.concurrent('a finalizer cleared by hand wakes the teardown once, and noise never', async () => {
-    const { id, held } = await stuck('cleared');
-    for (let n = 0; n < 20; n++)
-      await world.admin.patch(held, { metadata: { annotations: { noise: String(n) } } });
+  test.concurrent(
+    'two teardowns share a started controller, and the last scales it back',
+    async () => {
+      let slowIsDone = false;
+      const operator = await asleep('shared', ({ metadata }) =>
+        metadata.name === 'slow' && !slowIsDone ? refuse() : undefined,
+      );
+      const [quick, slow] = await Promise.all(['quick', 'slow'].map(operator.tearDown));
+      expect(quick).toMatchObject({
+        force: { kind: 'force-finalizer' },
+        start: { kind: 'start-controller', targets: [{ namespace: 'shared', name: 'keeper' }] },
+      });
+      expect(await operator.state()).toEqual(AT_ZERO);
 
-    await clear(held);
+      await Promise.all([quick, slow].map(({ id, start }) => world.decide(id, start)));
 
-    const run = await world.ended(id);
-    await world.expectGone(run);
-    expect(run.approvals).toMatchObject([{ state: 'void' }]);
-    expect(await wakesOf('cleared')).toBe(1);
-  });
+      await world.expectGone(await world.ended(quick.id));
+      await operator.reaches({ replicas: 1, for: slow.id });
+      slowIsDone = true;
+      await world.expectGone(await world.ended(slow.id));
+      expect(await operator.state()).toEqual(AT_ZERO);
+      expect(operator.cleaned).toEqual(['Widget/quick', 'Widget/slow']);
+      expect(world.writes('slow')).not.toContain('patch widgets/slow');
+    },
+  );
 
-  test.concurrent('a controller that is installed again takes the offer to force away', async () => {
-    const { id, held } = await stuck('returns', AWAY);
+  test.concurrent(
+    'a controller that never becomes ready says why, and a denial scales it back',
+    async () => {
+      const operator = await asleep('broken', refuse);
+      const { id, force } = await operator.tearDown('denied');
+      const env = { UNWIND_URL: fleet.url, UNWIND_TOKEN: LAB_TOKENS.approver };
 
-    await makeReady(world.admin, await world.admin.create(deployment('returns2/away-operator')));
+      const approved = await runCli(['approve', id, 'start-controller', '--reason', 'try'], {
+        env,
+      });
 
-    await world.until(id, ({ approvals }) => approvals[0].state === 'void');
-    await clear(held);
-    await world.expectGone(await world.ended(id));
-  });
+      expect(approved.stdout).toContain('Approved start-controller for Deployment broken/keeper');
+      await world.until(id, ({ message }) =>
+        /was started, but has no ready pod: "Pod/.test(message),
+      );
+      await world.decide(id, force, 'deny');
+      expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
+      expect(await operator.state()).toEqual(AT_ZERO);
+    },
+  );
+
+  test.concurrent(
+    'a controller that someone else has scaled meanwhile is left running',
+    async () => {
+      const operator = await asleep('wanted', refuse);
+      const { id, start } = await operator.tearDown('overruled');
+      await world.decide(id, start);
+      await operator.reaches({ replicas: 1, for: id });
+      await operator.scale(3);
+      await operator.scale(1);
+
+      await world.requester.cancel(id);
+
+      expect(await world.ended(id)).toMatchObject({ state: 'cancelled' });
+      expect(await operator.state()).toEqual({ replicas: 1, for: undefined });
+    },
+  );
+
+  test.concurrent(
+    'a finalizer cleared by hand wakes the teardown once, and noise never',
+    async () => {
+      const { id, held } = await stuck('cleared');
+      for (let n = 0; n < 20; n++)
+        await world.admin.patch(held, { metadata: { annotations: { noise: String(n) } } });
+
+      await clear(held);
+
+      const run = await world.ended(id);
+      await world.expectGone(run);
+      expect(run.approvals).toMatchObject([{ state: 'void' }]);
+      expect(await wakesOf('cleared')).toBe(1);
+    },
+  );
+
+  test.concurrent(
+    'a controller that is installed again takes the offer to force away',
+    async () => {
+      const { id, held } = await stuck('returns', AWAY);
+
+      await makeReady(world.admin, await world.admin.create(deployment('returns2/away-operator')));
+
+      await world.until(id, ({ approvals }) => approvals[0].state === 'void');
+      await clear(held);
+      await world.expectGone(await world.ended(id));
+    },
+  );
 
   test.concurrent('a dead webhook that someone repairs needs no approval after all', async () => {
     await world.environment('hooked');
@@ -109,12 +215,24 @@ describe('side by side', () => {
   });
 });
 
-test('a finalizer cleared while every worker was dead is noticed by the next', async () => {
-  const { id, held } = await stuck('restart');
+test('what happened while every worker was dead is seen to by the next', async () => {
+  const operator = await asleep('crash', refuse);
+  const [waiting, cancelled, terminated] = await Promise.all([
+    stuck('restart'),
+    ...['cancelled', 'terminated'].map(operator.tearDown),
+  ]);
+  await world.decide(cancelled.id, cancelled.start);
+  await operator.reaches({ replicas: 1, for: cancelled.id });
+  await world.decide(terminated.id, terminated.start);
+  await operator.reaches({ replicas: 1, for: `${cancelled.id},${terminated.id}` });
+  await Promise.all([cancelled, terminated].map(({ id }) => world.asked(id)));
+
   await Promise.all([fleet.kill('worker 1'), fleet.kill('worker 2')]);
-  await clear(held);
-
+  await clear(waiting.held);
+  await temporal.workflow.getHandle('teardown/preview/terminated').terminate();
   await fleet.start('worker 1');
+  await world.requester.cancel(cancelled.id);
 
-  await world.expectGone(await world.ended(id));
+  await world.expectGone(await world.ended(waiting.id));
+  await operator.reaches(AT_ZERO);
 });

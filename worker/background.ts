@@ -2,17 +2,22 @@ import type { ActivityContext, Dependencies } from '../activities/dependencies.t
 import { Clusters } from '../activities/kubernetes/access.ts';
 import { createClouds } from '../activities/providers/clouds.ts';
 import { connect } from '../activities/runs/connect.ts';
+import { scaleBackAbandoned } from '../activities/teardown/started-controllers.ts';
 import { Waker } from '../activities/wake/waker.ts';
 import type { Logger } from './log.ts';
 import type { Part } from './part.ts';
 import { repeat } from './repeat.ts';
 
-/** How soon a worker learns of a wait that began on another, for one listing of an archive folder. */
-const REFRESH_MS = 3000;
+/** How soon a worker learns of a wait that began on another. That matters only if the other dies. */
+const REFRESH_MS = 10_000;
+const SCALE_BACK_MS = 15_000;
 const CATCH_UP_MS = 10 * 60_000;
 
-/** Runs the shared watches that wake waiting teardowns. `refresh` takes up a new wait at once. */
-export function startWaking(
+/**
+ * What a worker does for teardowns between their steps and after their end: it wakes those that wait,
+ * and scales back what a terminated one had started. `refresh` takes up a new wait at once.
+ */
+export function startBackground(
   dependencies: Dependencies,
   taskQueue: string,
   log: Logger,
@@ -28,6 +33,10 @@ export function startWaking(
   });
   const failure = 'The waiting teardowns could not be listed, so some may only poll';
   repeat({ everyMs: CATCH_UP_MS, failure, log, signal }, () => waker.catchUp(taskQueue));
+  const stillUp = 'A controller that an ended teardown had started could not be scaled back';
+  repeat({ everyMs: SCALE_BACK_MS, failure: stillUp, log, signal }, () =>
+    scaleBackAbandoned(context, taskQueue),
+  );
   return {
     refresh: repeat({ everyMs: REFRESH_MS, failure, log, signal }, () => waker.refresh()),
     stop: () => stopping.abort(),
