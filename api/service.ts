@@ -20,6 +20,7 @@ export interface Service {
   /** Undefined for a worker alone. */
   url?: string;
   temporalUi?: string;
+  guardUrl?: string;
   /** Resolves with the error if a part fails for good. */
   failure: Promise<unknown>;
   /** A service that starts paused answers questions about runs, but does no work until this. */
@@ -51,6 +52,11 @@ export async function startService(
     return { dataDir, settings: parts.add(embedded).settings };
   };
   try {
+    let guardUrl: string | undefined;
+    if (halves === 'both' && config.guard) {
+      const { startGuard } = await import('./guard/start.ts');
+      guardUrl = parts.add(await startGuard(config, log)).url;
+    }
     const { dataDir, settings } = config.temporal
       ? { dataDir: undefined, settings: config.temporal }
       : await embed();
@@ -100,7 +106,7 @@ export async function startService(
     started = true;
     dataDir?.announce({ url, temporal: settings });
     const { failure } = parts;
-    return { url, temporalUi: settings.uiUrl, failure, resume, stop: () => parts.stop() };
+    return { url, temporalUi: settings.uiUrl, guardUrl, failure, resume, stop: () => parts.stop() };
   } catch (error) {
     await parts.stop();
     throw error;

@@ -7,6 +7,7 @@ import {
   type Catalogue,
 } from './controllers/finalizers.ts';
 import { BadInput, Refused } from './errors.ts';
+import { HELD, isHeld, setTrue, unset } from './guard/exemptions.ts';
 import type { Inventory } from './kubernetes/inventory.ts';
 import { field, type KubeObject } from './kubernetes/object.ts';
 import { allowsUpdate, grantsIn, isHeldBy } from './kubernetes/rbac.ts';
@@ -87,6 +88,15 @@ export function planHold(inventory: Inventory, catalogue: Catalogue, name: strin
           object: workload,
           edit: scaleToZero(workload),
         })),
+      // What is being deleted keeps its finalizer, so the guard must be told of the hold.
+      ...workloads
+        .filter((workload) => field(workload, 'spec.replicas') === 0 && !isHeld(workload))
+        .filter(() => held.some(({ object }) => object.deletedAt))
+        .map((workload) => ({
+          id: `label:${workload.uid}`,
+          object: workload,
+          edit: labelAsHeld(workload),
+        })),
     ],
     // On an object that is being deleted, lifting a finalizer would be forcing it.
     lifts: held.filter(({ object }) => !object.deletedAt),
@@ -107,12 +117,21 @@ function workloadsOf(inventory: Inventory, entries: CatalogueEntry[], served: Ku
   });
 }
 
+function labelAsHeld(workload: KubeObject): Edit {
+  return {
+    patch: setTrue(workload, 'labels', HELD),
+    change: `Label it ${HELD}.`,
+    undo: { type: 'patch', patch: unset('labels', HELD) },
+  };
+}
+
 function scaleToZero(workload: KubeObject): Edit {
   const [path, value] = ['/spec/replicas', field<number>(workload, 'spec.replicas') ?? 1];
   return {
     patch: [
       { op: 'test', path, value },
       { op: 'replace', path, value: 0 },
+      ...setTrue(workload, 'labels', HELD),
     ],
     change: 'Scale it to zero.',
     undo: {
@@ -120,6 +139,7 @@ function scaleToZero(workload: KubeObject): Edit {
       patch: [
         { op: 'test', path, value: 0 },
         { op: 'replace', path, value },
+        ...unset('labels', HELD),
       ],
     },
   };

@@ -55,6 +55,10 @@ function resolvePaths(config: Config, base: string): void {
         Object.assign(account, { [key]: absolutePath(path, base) });
     }
   }
+  if (config.guard) {
+    config.guard.certFile = absolutePath(config.guard.certFile, base);
+    config.guard.keyFile = absolutePath(config.guard.keyFile, base);
+  }
   if (embeddedTemporal?.program) {
     embeddedTemporal.program = absolutePath(embeddedTemporal.program, base);
   }

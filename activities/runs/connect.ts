@@ -5,7 +5,12 @@ import type { KubeApi } from '../kubernetes/api.ts';
 
 /** The cluster's API, through the config or, where that has no access, through the provider. */
 export async function connect(
-  { config, clouds, clusters, signal }: ActivityContext,
+  {
+    config,
+    clouds,
+    clusters,
+    signal,
+  }: Pick<ActivityContext, 'config' | 'clouds' | 'clusters' | 'signal'>,
   cluster: ClusterRef,
 ): Promise<KubeApi> {
   const settings = settingsFor(config, cluster);

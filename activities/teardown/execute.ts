@@ -1,6 +1,7 @@
-import type { ActResult } from '../../model/execution/ledger.ts';
+import type { ActResult, Ledger } from '../../model/execution/ledger.ts';
 import type { Action } from '../../model/execution/next-actions.ts';
 import { actNotes, type Note } from '../../model/execution/report.ts';
+import { overrulesGuard } from '../../model/guard/teardowns.ts';
 import { identify } from '../../model/resource.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { perform, type Write } from '../runs/perform.ts';
@@ -24,7 +25,7 @@ export async function execute(
     return { notes: [], results: [] };
   }
   const saved = await prepareToWrite(context, teardown, seen);
-  const writes = actions.map((action) => writeFor(action, seen, request.id));
+  const writes = actions.map((action) => writeFor(action, seen, request.id, journal.ledger));
   if (writes.some((write) => write.request.type === 'start'))
     await context.archive.write(startingDoc(request.id), true);
   const results = await perform(context, request.id, journal, writes);
@@ -51,6 +52,7 @@ function writeFor(
   { id, task, finalizer, approvalId }: Action,
   { api, cloud, env }: ObservedState,
   runId: string,
+  ledger: Ledger,
 ): Write {
   const { work, contents = [] } = task;
   const act = { id, target: identify(task.target), approvalId };
@@ -86,8 +88,9 @@ function writeFor(
       request: { type: 'patch', api, object, patch },
     };
   }
+  const pastGuard = overrulesGuard(object, ledger.acts.get(id), env);
   return {
     act: { ...act, type: 'delete' },
-    request: { ...work, api, contents, inventory: env.inventory },
+    request: { ...work, api, contents, inventory: env.inventory, pastGuard },
   };
 }

@@ -6,10 +6,15 @@ const SERVERS = [
   ['serve', 'both', 'run the API, a worker and, unless the config names one, Temporal'],
   ['api', 'api', 'run the API alone'],
   ['worker', 'worker', 'run a worker alone'],
+  [
+    'guard',
+    'guard',
+    'run the admission webhook alone, which keeps controllers in use from being removed',
+  ],
 ] as const;
 
 export function registerServers(program: Command): void {
-  for (const [name, halves, description] of SERVERS) {
+  for (const [name, part, description] of SERVERS) {
     const config = new Option('-c, --config <file>', 'the config file');
     program
       .command(name)
@@ -17,8 +22,8 @@ export function registerServers(program: Command): void {
       .addOption(config.env('UNWIND_CONFIG').default('unwind.yaml'))
       .addOption(outputOption())
       .action(async (options: ServeOptions) => {
-        const { serve } = await import('../serve.ts');
-        await serve(halves, options);
+        const { serve, serveGuard } = await import('../serve.ts');
+        await (part === 'guard' ? serveGuard(options) : serve(part, options));
       });
   }
 }

@@ -31,7 +31,7 @@ rbac:
     # Also lets them bring back roles and bindings of any power. This amounts to cluster-admin.
     roles: false
 
-# For both halves: variables from existing Secrets, such as [{ secretRef: { name: unwind } }],
+# For the API and the workers: variables from existing Secrets, such as [{ secretRef: { name: unwind } }],
 # and files, such as Temporal's certificates or a shared volume for a folder archive.
 envFrom: []
 env: []
@@ -77,6 +77,42 @@ worker:
   resources:
     requests: { cpu: 250m, memory: 512Mi }
     limits: { memory: 2Gi }
+  podLabels: {}
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# The admission webhook that refuses to remove a controller in use: see docs/guard.md.
+guard:
+  # A config.guard section also turns it on. Of that section, only mode is used.
+  enabled: false
+  # With warn, it allows what it would refuse.
+  mode: deny
+  # After this long, or if no guard answers, the API server allows the deletion.
+  timeoutSeconds: 3
+  # Limits the namespaces in which deletions are reviewed.
+  namespaceSelector: {}
+  tls:
+    # By default the chart makes a certificate for ten years, and keeps it across upgrades.
+    # Otherwise, name a Secret with tls.crt, tls.key and ca.crt for <release>-guard.<namespace>.svc.
+    existingSecret: ''
+    # With existingSecret: its authority as PEM, or else annotations that have it injected, such as
+    # cert-manager.io/inject-ca-from.
+    caBundle: ''
+  webhookAnnotations: {}
+  replicas: 2
+  # The API server must be able to reach this port of the pods.
+  port: 8443
+  serviceAccount:
+    annotations: {}
+  envFrom: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
   podLabels: {}
   podAnnotations: {}
   nodeSelector: {}

@@ -4,6 +4,7 @@ import { Address } from './address.ts';
 import { AuthSettings, isSecureUrl } from './auth.ts';
 import { clusterSchema } from './clusters.ts';
 import { hookProblems, hookSettings } from './hooks.ts';
+import { GuardSettings } from './guard.ts';
 import { janitorSettings } from './janitor.ts';
 import { notificationSettings } from './notifications.ts';
 import { operationsSettings } from './operations.ts';
@@ -29,6 +30,7 @@ const sections = (providers: ProviderSchema[]) =>
     temporal: TemporalSettings.optional(),
     embeddedTemporal: EmbeddedTemporalSettings.optional(),
     auth: AuthSettings.optional(),
+    guard: GuardSettings.optional(),
     limits: z
       .strictObject({
         runningTeardowns: z.number().int().min(1).default(1000),

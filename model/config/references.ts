@@ -8,6 +8,7 @@ interface Sections {
   clusters: Record<string, ClusterSettings>;
   janitor?: JanitorSettings;
   watch?: { clusters: string[] };
+  guard?: { cluster: string };
   temporal?: unknown;
   embeddedTemporal?: unknown;
 }
@@ -62,6 +63,10 @@ export function brokenReferences(config: Sections, providers: ProviderSchema[]):
         path: ['watch', 'clusters', index],
         message: `${name} is not under clusters`,
       });
+  }
+  if (config.guard && !Object.hasOwn(clusters, config.guard.cluster)) {
+    const message = `${config.guard.cluster} is not under clusters`;
+    problems.push({ path: ['guard', 'cluster'], message });
   }
   if (config.temporal && config.embeddedTemporal) {
     problems.push({ path: ['embeddedTemporal'], message: 'cannot be combined with temporal' });

@@ -35,7 +35,13 @@ export interface Identity {
 
 /** Default user agents and deployment tools: they write objects, but hold no finalizer of theirs. */
 const ANONYMOUS =
-  /^(kubectl.*|helm|manager|main|node.*|undici|unknown|Go-http-client|OpenAPI-Generator|python.*|curl|Terraform|HashiCorp|pulumi.*|before-first-apply|argocd-controller|kustomize-controller|)$/i;
+  /^(kubectl.*|helm|unwind|manager|main|node.*|undici|unknown|Go-http-client|OpenAPI-Generator|python.*|curl|Terraform|HashiCorp|pulumi.*|before-first-apply|argocd-controller|kustomize-controller|)$/i;
+
+/** The field manager that added the finalizer, where its name means something. */
+export function managerOf({ writers }: KubeObject, finalizer: string): string | undefined {
+  const writer = writers.find(({ finalizers }) => finalizers.includes(finalizer));
+  return writer && !ANONYMOUS.test(writer.manager) ? writer.manager : undefined;
+}
 
 /** Works out which controller serves an object, once for each finalizer, kind and namespace. */
 export class Controllers {
@@ -45,9 +51,16 @@ export class Controllers {
   #servers?: KubeObject[];
   #grants?: Grant[];
 
-  constructor(inventory: Inventory, catalogue: Catalogue) {
+  /** `among` takes the place of the inventory's workloads and RBAC, for a caller that has an index. */
+  constructor(
+    inventory: Inventory,
+    catalogue: Catalogue,
+    among?: { servers: KubeObject[]; grants: Grant[] },
+  ) {
     this.inventory = inventory;
     this.catalogue = catalogue;
+    this.#servers = among?.servers;
+    this.#grants = among?.grants;
   }
 
   get servers(): KubeObject[] {
@@ -60,8 +73,7 @@ export class Controllers {
 
   /** With no finalizer, it finds whoever reconciles a custom resource. */
   identify(object: KubeObject, finalizer = ''): Identity {
-    const writer = object.writers.find(({ finalizers }) => finalizers.includes(finalizer));
-    const manager = writer && !ANONYMOUS.test(writer.manager) ? writer.manager : undefined;
+    const manager = managerOf(object, finalizer);
     const key = [finalizer, object.type, object.namespace, manager].join(' ');
     const identity = this.#known.get(key) ?? this.#investigate(object, finalizer, manager);
     this.#known.set(key, identity);
@@ -138,7 +150,11 @@ export class Controllers {
 }
 
 /** `widget-operator` for a Widget, or for the finalizer `widget.example.com/cleanup`. */
-export function isNamedFor(alias: string, object: KubeObject, finalizer: string): boolean {
+export function isNamedFor(
+  alias: string,
+  object: Pick<KubeObject, 'kind' | 'group'>,
+  finalizer: string,
+): boolean {
   const [, subject] = /^(.+?)s?-(?:operator|controller)(?:-manager)?$/.exec(alias) ?? [];
   const topics = [
     finalizer.split(/[./]/)[0],

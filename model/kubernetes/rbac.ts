@@ -2,9 +2,10 @@ import type { Inventory } from './inventory.ts';
 import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from './kinds.ts';
 import { listAt, textAt, type KubeObject } from './object.ts';
 
-interface Rule {
+export interface Rule {
   apiGroups?: string[];
   resources?: string[];
+  resourceNames?: string[];
   verbs: string[];
 }
 
@@ -28,22 +29,29 @@ type Target = Pick<KubeObject, 'group' | 'plural' | 'namespace'>;
 
 export function grantsIn(inventory: Inventory): Grant[] {
   return inventory.ofType(ROLE_BINDING, CLUSTER_ROLE_BINDING).flatMap((binding) => {
-    const name = textAt(binding, 'roleRef.name') ?? '';
-    const role =
-      textAt(binding, 'roleRef.kind') === 'Role'
-        ? inventory.find(ROLE, binding.namespace, name)
-        : inventory.find(CLUSTER_ROLE, undefined, name);
-    const rules = (role ? listAt<Rule>(role, 'rules') : []).filter(({ verbs }) =>
-      verbs.some((verb) => ['update', 'patch', '*'].includes(verb)),
-    );
-    if (rules.length === 0) return [];
-    return accountsBoundBy(binding).map((account) => ({
-      account,
-      namespace: binding.namespace,
-      rules,
-      binding,
-    }));
+    const { type, namespace, name } = roleRefOf(binding);
+    return grantsOf(binding, inventory.find(type, namespace, name));
   });
+}
+
+export function roleRefOf(binding: KubeObject): Pick<KubeObject, 'type' | 'namespace' | 'name'> {
+  const name = textAt(binding, 'roleRef.name') ?? '';
+  return textAt(binding, 'roleRef.kind') === 'Role'
+    ? { type: ROLE, namespace: binding.namespace, name }
+    : { type: CLUSTER_ROLE, name };
+}
+
+export function grantsOf(binding: KubeObject, role: KubeObject | undefined): Grant[] {
+  const rules = (role ? listAt<Rule>(role, 'rules') : []).filter(({ verbs }) =>
+    verbs.some((verb) => ['update', 'patch', '*'].includes(verb)),
+  );
+  if (rules.length === 0) return [];
+  return accountsBoundBy(binding).map((account) => ({
+    account,
+    namespace: binding.namespace,
+    rules,
+    binding,
+  }));
 }
 
 export function accountsBoundBy(binding: KubeObject): string[] {

@@ -13,8 +13,39 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{/* One half's unwind.yaml. Takes (list $ half). */}}
+{{/* Not empty when the guard is on. */}}
+{{- define "unwind.guarded" -}}
+{{- if or .Values.guard.enabled .Values.config.guard }}true{{ end }}
+{{- end }}
+
+{{- define "unwind.components" -}}
+api worker{{ if include "unwind.guarded" . }} guard{{ end }}
+{{- end }}
+
+{{/* One component's unwind.yaml. Takes (list $ component). */}}
 {{- define "unwind.config" -}}
+{{- if eq (last .) "guard" }}{{ include "unwind.guardConfig" (first .) }}{{ else }}{{ include "unwind.serverConfig" . }}{{ end }}
+{{- end }}
+
+{{/* The guard gets no account, archive or key. */}}
+{{- define "unwind.guardConfig" -}}
+{{- $cluster := required "localCluster is required with the guard: it guards the cluster that it runs in" .Values.localCluster }}
+{{- $own := default dict .Values.config.guard }}
+{{- if ne $cluster (default $cluster $own.cluster) }}{{ fail "config.guard.cluster must be localCluster: the chart's guard guards the cluster that it runs in" }}{{ end }}
+{{- $mode := default .Values.guard.mode $own.mode }}
+{{- if not (has $mode (list "deny" "warn")) }}{{ fail "guard.mode must be deny or warn" }}{{ end }}
+{{- $config := pick .Values.config "controllers" "logLevel" "shutdownDelay" }}
+{{- $_ := set $config "clusters" (dict $cluster (dict "inCluster" true)) }}
+{{- $listen := printf "%s:%d" .Values.bindHost (int .Values.guard.port) }}
+{{- $_ := set $config "guard" (dict "cluster" $cluster "mode" $mode "listen" $listen "certFile" "/etc/unwind-tls/tls.crt" "keyFile" "/etc/unwind-tls/tls.key") }}
+{{- toYaml $config }}
+{{- end }}
+
+{{- define "unwind.guardSecret" -}}
+{{- default (printf "%s-guard" (include "unwind.name" .)) .Values.guard.tls.existingSecret }}
+{{- end }}
+
+{{- define "unwind.serverConfig" -}}
 {{- $values := (first .).Values }}
 {{- $config := deepCopy $values.config }}
 {{- $_ := required "config.temporal.address is required: the chart runs no Temporal" (dig "temporal" "address" "" $config) }}
@@ -29,7 +60,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- with $values.localCluster }}
 {{- $_ := mergeOverwrite $config (dict "clusters" (dict . (dict "inCluster" true))) }}
 {{- end }}
-{{- $config = omit $config "listen" "workerListen" }}
+{{- $config = omit $config "listen" "workerListen" "guard" }}
 {{- if eq (last .) "api" }}
 {{- $_ := set $config "listen" (printf "%s:%d" $values.bindHost (int $values.api.port)) }}
 {{- else }}

@@ -10,6 +10,15 @@ spec:
     matchLabels: {{- include "unwind.selector" . | nindent 6 }}
   endpoints:
     - { port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval }} }
+    {{- if include "unwind.guarded" . }}
+    - port: https
+      scheme: https
+      path: /metrics
+      interval: {{ .Values.serviceMonitor.interval }}
+      tlsConfig:
+        serverName: {{ include "unwind.name" . }}-guard.{{ .Release.Namespace }}.svc
+        ca: { secret: { name: {{ include "unwind.guardSecret" . | quote }}, key: ca.crt } }
+    {{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

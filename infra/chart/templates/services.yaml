@@ -1,18 +1,22 @@
-{{- range $half := list "api" "worker" }}
+{{- range $component := include "unwind.components" . | splitList " " }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ include "unwind.name" $ }}-{{ $half }}
+  name: {{ include "unwind.name" $ }}-{{ $component }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "unwind.labels" $ | nindent 4 }}
 spec:
-  {{- if eq $half "worker" }}
+  {{- if eq $component "worker" }}
   clusterIP: None
   {{- end }}
   selector:
     {{- include "unwind.selector" $ | nindent 4 }}
-    app.kubernetes.io/component: {{ $half }}
+    app.kubernetes.io/component: {{ $component }}
   ports:
-    - { name: http, port: {{ (get $.Values $half).port }}, targetPort: http }
+    {{- if eq $component "guard" }}
+    - { name: https, port: 443, targetPort: https }
+    {{- else }}
+    - { name: http, port: {{ (get $.Values $component).port }}, targetPort: http }
+    {{- end }}
 {{- end }}
