@@ -111,7 +111,10 @@ export class ClusterFollower {
       },
       onState: (error) => {
         if (stopped.signal.aborted) return;
-        if (!error) return void cache.gaps.delete(name);
+        // An aggregated API may not allow watches. The informer then lists it every half minute.
+        if (!error || hasStatus(error, 405)) return void cache.gaps.delete(name);
+        // A change to a CRD ends its watches, and the informer lists the kind again at once.
+        if (hasStatus(error, 410)) return void cache.gaps.set(name, loading(name));
         // Its CRD has been deleted, or no longer serves this version.
         if (hasStatus(error, 404)) this.#wake.abort();
         const reason = `The guard cannot watch ${name}: ${brief(error)}`;

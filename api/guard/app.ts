@@ -4,7 +4,7 @@ import { Registry } from 'prom-client';
 import type { GuardSettings } from '../../model/config/guard.ts';
 import type { GuardCache } from '../../model/guard/cache.ts';
 import { deletionIn, responseTo, Review } from '../../model/guard/review.ts';
-import { ALLOWED, type Verdict } from '../../model/guard/verdict.ts';
+import { ALLOWED, groundsOf, inWarnMode, type Verdict } from '../../model/guard/verdict.ts';
 import { describe } from '../../model/resource.ts';
 import type { Logger } from '../../worker/log.ts';
 import { processMetrics } from '../../worker/observe/metrics.ts';
@@ -48,7 +48,7 @@ export function createGuardApp(
     const verdict = await reviewer.review(deletion);
     if (verdict.outcome === 'refused' && !deletion.dryRun) {
       const verb = mode === 'deny' ? 'refused' : 'would refuse';
-      const fields = { user: deletion.user, reason: verdict.sentences.slice(0, 2).join(' ') };
+      const fields = { user: deletion.user, reason: groundsOf(verdict).join(' ') };
       log.info(fields, `The guard ${verb} to delete ${describe(deletion.target)}`);
     }
     return verdict;
@@ -57,20 +57,18 @@ export function createGuardApp(
   app.post('/validate', async ({ body }, reply) => {
     const { data: review, error } = Review.safeParse(body);
     if (!review) {
-      const [{ path = [], message = '' } = {}] = error.issues;
-      const where = path.join('.') || 'body';
-      return reply
-        .code(400)
-        .send({ message: `This is not an AdmissionReview v1. ${where}: ${message}` });
+      const [issue] = error.issues;
+      const problem = `${issue?.path.join('.') || 'body'}: ${issue?.message}`;
+      return reply.code(400).send({ message: `This is not an AdmissionReview v1. ${problem}` });
     }
     const stopTimer = seconds.startTimer();
-    const { outcome, sentences } = await verdictOn(review).catch((err: unknown) => {
+    const verdict = await verdictOn(review).catch((err: unknown) => {
       log.error({ err }, 'The guard could not judge a request');
       return FAILED;
     });
     stopTimer();
-    reviews.inc({ outcome });
-    return responseTo(review, { allowed: outcome !== 'refused' || mode === 'warn', sentences });
+    reviews.inc({ outcome: verdict.outcome });
+    return responseTo(review, mode === 'warn' ? inWarnMode(verdict) : verdict);
   });
   app.get('/healthz', async () => ({ status: 'ok' }));
   app.get('/readyz', async (_request, reply) => {

@@ -13,7 +13,10 @@ const POLL_MS = 20;
 
 export class Reviewer {
   readonly #cache: GuardCache;
-  /** What was just let go because something else stays. Two copies must not each rely on the other. */
+  /**
+   * What was just let go, and may still be in the cache. Two copies must not each rely on the other,
+   * and a role must not be kept for a workload that went a moment ago.
+   */
   readonly #leaving = new LRUCache<string, true>({ max: 1000, ttl: LONGEST_WAIT_MS });
 
   constructor(cache: GuardCache) {
@@ -27,12 +30,12 @@ export class Reviewer {
     await afterPendingEvents();
     for (;;) {
       const verdict = judge(deletion, this.#cache, Date.now());
-      const { provisional, reliesOn } = verdict;
+      const { outcome, provisional, reliesOn } = verdict;
       const needed = reliesOn ? this.#cache.controllers.partsOf(reliesOn).map(keyOf) : [];
       const unsettled =
         provisional || needed.some((other) => other !== key && this.#leaving.has(other));
       if (!unsettled || Date.now() >= deadline) {
-        if (reliesOn && !deletion.dryRun) this.#leaving.set(key, true);
+        if (outcome !== 'refused' && !deletion.dryRun) this.#leaving.set(key, true);
         return verdict;
       }
       await sleep(POLL_MS);

@@ -10,11 +10,23 @@ import { manifest } from './manifests.ts';
 import { eventually, freePort, scratchFolder, startProgram } from './process.ts';
 import { cliPath, labEnv } from './unwind.ts';
 
-const GUARDED = {
+/** What the chart registers the guard for. */
+const DELETIONS = Object.entries({
   '': ['namespaces', 'serviceaccounts'],
   apps: ['deployments', 'statefulsets', 'daemonsets'],
   'rbac.authorization.k8s.io': ['roles', 'rolebindings', 'clusterroles', 'clusterrolebindings'],
   'apiextensions.k8s.io': ['customresourcedefinitions'],
+}).map(([group, resources]) => ({
+  apiGroups: [group],
+  apiVersions: ['*'],
+  operations: ['DELETE'],
+  resources,
+}));
+
+/** Every write, and a failure if the guard does not answer, so that no test passes by its absence. */
+export const EVERY_WRITE = {
+  rules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }],
+  failurePolicy: 'Fail',
 };
 
 export type LabGuard = Awaited<ReturnType<typeof prepareGuard>>;
@@ -29,20 +41,16 @@ export async function prepareGuard(cluster = 'preview', mode = 'deny') {
     folder,
     settings: { cluster, listen, certFile, keyFile, mode },
     call,
-    /** Returns once the API server asks the guard. It fails closed, so that no test passes by its absence. */
-    async register(admin: KubeAdmin) {
-      const rules = Object.entries(GUARDED).map(([group, resources]) => ({
-        apiGroups: [group],
-        apiVersions: ['*'],
-        operations: ['DELETE'],
-        resources,
-      }));
+    /** Returns once the API server asks the guard. `more` replaces fields of the webhook. */
+    async register(admin: KubeAdmin, more: object = {}) {
       const webhook = {
         name: 'guard.unwind.invalid',
         clientConfig: { url: `https://${listen}/validate`, caBundle: btoa(cert) },
-        rules,
+        rules: DELETIONS,
+        failurePolicy: 'Ignore',
         admissionReviewVersions: ['v1'],
         sideEffects: 'None',
+        ...more,
       };
       const version = 'admissionregistration.k8s.io/v1';
       await admin.create(
@@ -62,8 +70,8 @@ export async function prepareGuard(cluster = 'preview', mode = 'deny') {
 }
 
 /** A GET, or with a body a POST, to a guard that has this certificate. */
-export function clientOf(listen: string, ca: string) {
-  const agent = new Agent({ ca, keepAlive: true });
+export function clientOf(listen: string, ca: string, servername?: string) {
+  const agent = new Agent({ ca, servername, keepAlive: true });
   return (path: string, body?: string) =>
     new Promise<{ status: number; body: string }>((done, fail) => {
       const method = body === undefined ? 'GET' : 'POST';

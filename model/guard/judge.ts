@@ -18,6 +18,7 @@ const CONTROL_PLANE = [
   'system:serviceaccount:kube-system:namespace-controller',
   'system:serviceaccount:kube-system:generic-garbage-collector',
 ];
+const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 /** A refusal counts its objects in this many namespaces, and then says "at least". */
 const MOST_COUNTED = 20;
 
@@ -31,9 +32,10 @@ export function judge(deletion: Deletion, cache: GuardCache, now: number): Verdi
 
   const removal = removalOf(target, cache.controllers);
   const verdict = judgeRemoval(target, removal, cache, now);
-  if (verdict.outcome === 'refused' && deletion.orphans && SERVER_TYPES.includes(target.type))
-    return unsure(target, 'Its pods go on running, so create it again soon.');
-  if (verdict.outcome === 'refused') return verdict;
+  if (verdict.outcome === 'refused') {
+    const rollout = asPartOfRollout(deletion);
+    return rollout ? unsure(target, rollout) : verdict;
+  }
   const hidden = gapWithinReach(removal, cache);
   return hidden ? { ...verdict, ...unsureAbout(target, hidden) } : verdict;
 }
@@ -50,6 +52,15 @@ function isExempt({ target, user, dryRun, byUid }: Deletion, cache: GuardCache):
     isCollected ||
     isPlanned
   );
+}
+
+/** Why the target is probably about to be created again, if so. */
+function asPartOfRollout({ target, orphans }: Deletion): string | undefined {
+  if (orphans && SERVER_TYPES.includes(target.type))
+    return 'Its pods go on running, so create it again soon.';
+  return target.type !== 'Namespace' && HOOK_ANNOTATIONS.some((key) => target.annotations[key])
+    ? 'It is a hook, which each upgrade deletes and creates again.'
+    : undefined;
 }
 
 function judgeRemoval(
@@ -94,7 +105,7 @@ function judgeRemoval(
     keyOf(first.controller) === keyOf(target)
       ? 'it is a controller with finalizers left to remove'
       : `${controller} needs it to remove its finalizers`;
-  return refusal(target, why, sentence, named, now);
+  return { ...refusal(target, why, sentence, named, now), reliesOn: first.controller };
 }
 
 /** Of effects that share a finalizer. */

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { CRD, RBAC_TYPES, SERVER_TYPES, typeOf } from '../kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../kubernetes/object.ts';
+import type { Verdict } from './verdict.ts';
 
 /** Pods and ReplicaSets are not here, since every rollout deletes them. */
 const GUARDED_TYPES = [...SERVER_TYPES, ...RBAC_TYPES, 'ServiceAccount', 'Namespace', CRD];
@@ -60,14 +61,9 @@ export function deletionIn({ request }: Review): Deletion | undefined {
   };
 }
 
-export interface Answer {
-  allowed: boolean;
-  /** Whole sentences. They are the refusal, and they are sent as warnings either way. */
-  sentences: string[];
-}
-
 /** `helm uninstall` hides the reason for a refusal, but prints the warnings that come with it. */
-export function responseTo({ apiVersion, kind, request }: Review, { allowed, sentences }: Answer) {
+export function responseTo({ apiVersion, kind, request }: Review, { outcome, sentences }: Verdict) {
+  const allowed = outcome !== 'refused';
   const status = { code: 403, reason: 'Forbidden', message: sentences.join(' ') };
   return {
     apiVersion,

@@ -14,7 +14,7 @@ const IN_USE = 'is still in use';
 export interface Verdict {
   outcome: 'allowed' | 'warned' | 'refused';
   sentences: string[];
-  /** It is allowed because this controller can go on without the target. */
+  /** The verdict holds for as long as this controller and its parts stand. */
   reliesOn?: KubeObject;
   /** The cache is about to learn something that could change it. */
   provisional?: boolean;
@@ -52,6 +52,17 @@ export function refusal(
     ],
     provisional: objects.every(({ deletedAt = '' }) => now - Date.parse(deletedAt) < FINALIZING_MS),
   };
+}
+
+/** Why it was refused, without the ways out. */
+export function groundsOf({ sentences }: Verdict): string[] {
+  return sentences.slice(0, 2);
+}
+
+export function inWarnMode(verdict: Verdict): Verdict {
+  if (verdict.outcome !== 'refused') return verdict;
+  const note = `Unwind's guard lets it go only because it is in warn mode. Otherwise it would need the annotation ${ALLOW_DELETE}.`;
+  return { outcome: 'warned', sentences: [...groundsOf(verdict), note] };
 }
 
 /** Whoever registers the webhook chooses its name, so only the wording identifies the guard. */

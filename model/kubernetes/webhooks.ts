@@ -29,7 +29,7 @@ export interface Webhook extends RequestFilter {
   index: number;
   name: string;
   failurePolicy?: string;
-  clientConfig: { service?: ServiceRef; url?: string };
+  clientConfig: { service?: ServiceRef & { path?: string }; url?: string; caBundle?: string };
   matchConditions?: unknown[];
 }
 

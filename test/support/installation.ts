@@ -39,17 +39,32 @@ export async function startTemporal() {
   return { ...program, address: `127.0.0.1:${port}` };
 }
 
-/** Only the port differs from the rendered config, as these pods share one address. */
-export async function preparePod({ admin, ca, server }: LabCluster, half: 'api' | 'worker') {
+/** Only the port and the mounts differ from the rendered config, as these pods share one machine. */
+export async function preparePod(
+  { admin, ca, server }: LabCluster,
+  half: 'api' | 'worker' | 'guard',
+) {
   const folder = scratchFolder(half);
   const { spec: pod } = (await admin.get(deployment(`unwind/unwind-${half}`))).spec.template;
   const [container] = pod.containers;
   const { data } = await admin.get(configMap(`unwind/${pod.volumes[0].configMap.name}`));
   const config = parse(data['unwind.yaml']);
-  const key = half === 'api' ? 'listen' : 'workerListen';
+  const key = half === 'worker' ? 'workerListen' : 'listen';
+  const section = config.guard ?? config;
   const port = await freePort();
-  config[key] = config[key].replace(`:${container.ports[0].containerPort}`, `:${port}`);
-  writeFileSync(join(folder, 'unwind.yaml'), stringify(config));
+  section[key] = section[key].replace(`:${container.ports[0].containerPort}`, `:${port}`);
+  let text = stringify(config);
+  for (const volume of pod.volumes.filter((each) => each.secret)) {
+    const stored = await admin.get(secret(`unwind/${volume.secret.secretName}`));
+    const mount = scratchFolder(volume.name);
+    for (const [name, value] of Object.entries(stored.data))
+      writeFileSync(join(mount, name), atob(value));
+    text = text.replaceAll(
+      container.volumeMounts.find(({ name }) => name === volume.name).mountPath,
+      mount,
+    );
+  }
+  writeFileSync(join(folder, 'unwind.yaml'), text);
   writeFileSync(join(folder, 'ca.crt'), ca);
   writeFileSync(
     join(folder, 'token'),

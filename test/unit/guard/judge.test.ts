@@ -149,6 +149,14 @@ describe('what is never blocked', () => {
     );
   });
 
+  test('an upgrade that replaces a hook, unless that is the namespace', () => {
+    const asHook = (part) => withMetadata(part, { annotations: { 'helm.sh/hook': 'pre-upgrade' } });
+    expect([ops.binding, ops.home].map((part) => guard.outcome(asHook(part)))).toEqual([
+      'warned',
+      'refused',
+    ]);
+  });
+
   test('an upgrade that renames the workload, although the new one is not ready yet', () => {
     const annotations = {
       'meta.helm.sh/release-name': 'ops',

@@ -24,16 +24,23 @@ const post = (app, payload) =>
     payload,
   });
 
-test('a refusal is also sent as warnings, which are all that warn mode sends', async () => {
+test('a refusal is also sent as warnings, and warn mode gives the same grounds', async () => {
   const [denied, warned] = await Promise.all(
     ['deny', 'warn'].map(async (mode) =>
       (await post(appIn(mode), reviewOfDeleting(ops.workload))).json(),
     ),
   );
-  const { warnings } = warned.response;
+  const { warnings } = denied.response;
   expect(warnings.join(' ')).toContain('Widget shop/one');
   const envelope = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
-  expect(warned).toEqual({ ...envelope, response: { uid: 'review-1', allowed: true, warnings } });
+  expect(warned).toEqual({
+    ...envelope,
+    response: {
+      uid: 'review-1',
+      allowed: true,
+      warnings: [...warnings.slice(0, 2), expect.stringContaining('warn mode')],
+    },
+  });
   expect(denied.response).toEqual({
     uid: 'review-1',
     allowed: false,
@@ -109,6 +116,17 @@ describe("the cache's lag", () => {
     guard.set(inUse);
     guard.cache.gaps.clear();
     expect((await verdict).outcome).toBe('refused');
+  });
+
+  test('a role is not kept for a workload that has just been let go', async () => {
+    const guard = cacheOf(ops, inUse);
+    const reviewer = new Reviewer(guard.cache);
+    const metadata = { ...ops.workload.metadata, annotations: { 'unwind/allow-delete': 'true' } };
+    await reviewer.review(deletionOf({ ...ops.workload, metadata }));
+    const verdict = reviewer.review(deletionOf(ops.role));
+    await sleep(10);
+    guard.remove(ops.workload);
+    expect((await verdict).outcome).toBe('warned');
   });
 
   test('two copies that are deleted at once do not each rely on the other', async () => {
