@@ -8,6 +8,7 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import { discover } from '../kubernetes/discovery.ts';
 import { identifyCluster } from '../kubernetes/list-cluster.ts';
 import type { Examination } from './examination.ts';
+import { examineGitOps } from './gitops.ts';
 
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const NO_REVIEW = 'Let this identity create selfsubjectaccessreviews, as system:basic-user does.';
@@ -37,6 +38,7 @@ export async function examineKubernetes(
     return ok(`${server}, whose kube-system is ${uid}.`);
   });
   if (api) await examineRights(exam, api);
+  if (api && connected) await examineGitOps(exam, api, settings);
   return connected ? connect : undefined;
 }
 

@@ -19,7 +19,8 @@ const TROUBLE =
 /** An object stops being ready when it is deleted, and that is no fault. */
 const EXPECTED = /^(Delet(ing|ed)|Terminating|Finalizing|Reconciling|Progressing|\w*Paused)$/;
 
-export function isFault({ type, status, reason = '', message }: Condition): boolean {
+/** Argo CD's conditions have no status: one that is listed holds. */
+export function isFault({ type, status = 'True', reason = '', message }: Condition): boolean {
   if (typeof message !== 'string' || !message) return false;
   const words = `${String(reason).replace(/(?<=[a-z])[A-Z]/g, ' $&')} ${message}`;
   const [, badWhen] = BAD_WHEN.find(([pattern]) => pattern.test(type)) ?? [];

@@ -50,7 +50,7 @@ export function decideGeneratorWait(
   return {
     refreshes: [...new Set(generators.flatMap(({ refreshes }) => refreshes))].filter(isDue),
     message: [
-      `Waiting up to ${timeout} for ${who} to drop the environment. Its source still has it: is the pull request still open?`,
+      `Waiting up to ${timeout} for ${who} to drop the environment, which it does once its source no longer has it (when the pull request is closed, say).`,
       ...troubles.flat().slice(0, 2),
     ].join(' '),
     waitMs: waitMs({ cause: 'generator', stalledMs: waitedMs, deadlineMs: timeoutMs - waitedMs }),

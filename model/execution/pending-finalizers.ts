@@ -1,6 +1,7 @@
 import type { Diagnosis } from '../approval.ts';
 import { diagnose } from '../controllers/diagnose.ts';
 import { controllerFinalizers } from '../controllers/finalizers.ts';
+import { awaitsEarlierFinalizer } from '../gitops/argo-deletion.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Task } from '../planning/task.ts';
 import type { Asked } from './approvals.ts';
@@ -57,6 +58,8 @@ function timedFinalizersOf(task: Task, situation: Situation): PendingFinalizer[]
     if (stillTrue || asked?.status.state === 'denied') return { ...pending, overdue: true };
     // A live controller may only be waiting for what goes before this object.
     if (!missing && task.after.length > 0) return { ...pending, overdue: false };
+    const running = diagnosis.status === 'alive' || diagnosis.status === 'failing';
+    if (running && awaitsEarlierFinalizer(object, finalizer)) return { ...pending, overdue: false };
 
     const entry = env.controllers.catalogue.entryFor(finalizer, object.kind);
     const catalogued = !!entry && !entry.namesVary;

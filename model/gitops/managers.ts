@@ -22,7 +22,7 @@ export interface Deployed {
   kind: string;
   name: string;
   namespace?: string;
-  /** It has left the source, and only waits to be pruned. */
+  /** It is not in the source: it waits to be pruned, is a hook, or only carries a copied annotation. */
   unwanted?: boolean;
 }
 
@@ -53,17 +53,24 @@ export function readManagers(inventory: Inventory, server?: string): Manager[] {
   }
   const tracked = Map.groupBy(
     objects.some(({ type }) => type === APPLICATION) ? inventory.all.filter(tracksItself) : [],
-    trackingApplication,
+    argoApplicationOf,
   );
   return objects.map((object) => {
     if (object.type === APPLICATION)
-      return readApplication(object, tracked.get(object.name) ?? [], server);
+      return readApplication(
+        object,
+        trackingNames(object).flatMap((name) => tracked.get(name) ?? []),
+        server,
+      );
     if (object.type === APPLICATION_SET)
       return {
         object,
         remote: false,
         certainlyLocal: true,
-        deployed: inventory.childrenOf(object),
+        // Anyone can write an owner reference, but one that crosses namespaces is void.
+        deployed: inventory
+          .childrenOf(object)
+          .filter(({ namespace }) => namespace === object.namespace),
         hasInventory: true,
       };
     return readFlux(
@@ -83,10 +90,23 @@ export function trackingApplication(object: KubeObject): string | undefined {
   return argoApplicationOf(object)?.split('_').at(-1);
 }
 
+/** What Argo CD calls this Application in tracking annotations. Outside its own namespace, only the first. */
+export function trackingNames(application: KubeObject): string[] {
+  const { namespace, name } = application;
+  const home = textAt(application, 'status.controllerNamespace') ?? namespace;
+  return [`${namespace}_${name}`, ...(home === namespace ? [name] : [])];
+}
+
 /** Controllers copy annotations to what they make, and Argo CD ignores an id that names another object. */
-export function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
+function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
   const id = annotations['argocd.argoproj.io/tracking-id'];
   return !!id && owners.length === 0 && id.includes(`/${kind}:`) && id.endsWith(`/${name}`);
+}
+
+interface ArgoResource extends Pick<Deployed, 'kind' | 'name' | 'namespace'> {
+  group?: string;
+  status?: string;
+  requiresPruning?: boolean;
 }
 
 /** `tracked` are the objects here whose annotation names it. */
@@ -95,16 +115,17 @@ function readApplication(object: KubeObject, tracked: KubeObject[], server?: str
   const local = url
     ? /^https:\/\/kubernetes\.default\.svc(\.cluster\.local)?(:443)?$/.test(url) || url === server
     : (textAt(object, 'spec.destination.name') ?? 'in-cluster') === 'in-cluster';
-  const listed = listAt<Omit<Deployed, 'type'> & { group?: string; requiresPruning?: boolean }>(
-    object,
-    'status.resources',
-  ).map(({ group = '', kind, name, namespace, requiresPruning }) => ({
-    unwanted: requiresPruning,
-    type: typeOf(kind, group),
-    kind,
-    name,
-    namespace: namespace || undefined,
-  }));
+  const compared = textAt(object, 'status.reconciledAt') !== undefined;
+  const listed = listAt<ArgoResource>(object, 'status.resources')
+    .filter(({ kind, name }) => typeof kind === 'string' && typeof name === 'string')
+    .map(({ group = '', kind, name, namespace, status, requiresPruning }) => ({
+      // When the source cannot be read, everything seems to need pruning, and its status is Unknown.
+      unwanted: requiresPruning ? status !== 'Unknown' : compared && !status,
+      type: typeOf(kind, group),
+      kind,
+      name,
+      namespace: namespace || undefined,
+    }));
   const key = ({ type, namespace, name }: Deployed) => `${type}/${namespace}/${name}`;
   const listedKeys = new Set(listed.map(key));
   // Argo CD may know this cluster by a name or URL of its own, but it annotates what it puts here.
@@ -185,13 +206,4 @@ function resourceSetStop(object: KubeObject): Manager['stop'] {
 
 export function deploysOnlyManagers({ deployed }: Manager): boolean {
   return deployed.length > 0 && deployed.every(({ type }) => MANAGER_TYPES.includes(type));
-}
-
-/** Argo CD adds this finalizer when the source has such a hook, and removes it once that has run. */
-export function hasPreDeleteHook({ finalizers }: KubeObject): boolean {
-  return finalizers.includes('pre-delete-finalizer.argocd.argoproj.io');
-}
-
-export function isArgoCascadeFinalizer(finalizer: string): boolean {
-  return finalizer.startsWith('resources-finalizer.argocd.argoproj.io');
 }

@@ -137,7 +137,7 @@ export function listAt<T>(object: KubeObject, path: string): T[] {
 
 export interface Condition {
   type: string;
-  status: string;
+  status?: string;
   reason?: string;
   message?: string;
   lastTransitionTime?: string;

@@ -43,7 +43,11 @@ export function planSharedManager(involvement: Involvement, draft: Draft): Invol
   const children = descendantsOf(involvement, env);
   const waits = timeout && isGenerator(involvement);
   const obstacle = whyNotWait(involvement, waits ? children : undefined, draft);
-  const fix = 'Remove the environment from its source first (close the pull request, say).';
+  const hint =
+    isGenerator(involvement) && !timeout
+      ? ' With gitops.generatorTimeout, Unwind waits for it to notice.'
+      : '';
+  const fix = `Remove the environment from its source first (close the pull request, say).${hint}`;
   const refusal = refuse(
     object,
     `${describe(object)} must stay, and would generate the environment again. ${obstacle ?? fix}`,

@@ -1,12 +1,10 @@
 // Stops, and later removes, the Argo CD and Flux objects that would put the environment back.
+import { isArgoCascadeFinalizer } from '../gitops/argo-deletion.ts';
 import {
   APPLICATION,
   APPLICATION_SET,
   deploysOnlyManagers,
   fluxSuspension,
-  hasPreDeleteHook,
-  isArgoCascadeFinalizer,
-  MANAGER_TYPES,
   RESOURCE_SET,
   type Manager,
 } from '../gitops/managers.ts';
@@ -21,7 +19,8 @@ import type { Draft } from './draft.ts';
 import { controllerHosts } from './finalizer-order.ts';
 import { planSharedManager } from './generators.ts';
 import { involvedManagers, type Involvement } from './involvement.ts';
-import { ownManagers } from './own-managers.ts';
+import { outsiders } from './own-managers.ts';
+import { timingOf } from './pre-delete.ts';
 import { isRetained, keptByManagers } from './evidence/keep-settings.ts';
 import { refuse } from './refusals.ts';
 import { deletion, edition, type Need, type Task } from './task.ts';
@@ -41,7 +40,7 @@ export function planGitOps(draft: Draft): void {
   const staysAsItIs = ({ manager: { object }, dedicated }: Involvement) =>
     !dedicated || (!keepers.has(object) && (draft.kept.has(object) || isRetained(object)));
   const dropped = involved.filter(staysAsItIs).flatMap((each) => planSharedManager(each, draft));
-  const own = ownManagers(env);
+  const outside = outsiders(env);
   const stops = new Map<KubeObject, Task | undefined>();
   for (const involvement of involved) {
     const { manager, dedicated } = involvement;
@@ -58,10 +57,10 @@ export function planGitOps(draft: Draft): void {
         ),
       );
     } else if (!staysAsItIs(involvement) && !dropped.includes(involvement)) {
-      const isOurs = env.has(object) || own.has(object);
+      const whyOutside = outside.get(object);
       const stop = keepers.has(object)
-        ? planKeeper(manager, isOurs, keepers.get(object), draft)
-        : planDedicated(manager, isOurs, draft);
+        ? planKeeper(manager, whyOutside, keepers.get(object), draft)
+        : planDedicated(manager, whyOutside, draft);
       stops.set(object, stop);
     }
   }
@@ -110,7 +109,7 @@ export function outlastManagers(draft: Draft): void {
 /** Deleting it would delete its keep setting, and the next listing would find nothing to keep. */
 function planKeeper(
   manager: Manager,
-  isOurs: boolean,
+  whyOutside: string | undefined,
   setting: string | undefined,
   draft: Draft,
 ): Task | undefined {
@@ -124,16 +123,20 @@ function planKeeper(
   const wouldPutBack = deployed
     .flatMap(({ type, namespace, name }) => env.inventory.find(type, namespace, name) ?? [])
     .some((item) => draft.mayGo(item));
-  const needs = isOurs ? undefined : outsiderNeed(manager, false, draft);
+  const needs = outsiderNeed(manager, whyOutside, false, draft);
   return wouldPutBack ? planStop(manager, needs, draft) : undefined;
 }
 
 /** Returns the task that stops it, if it needs one. */
-function planDedicated(manager: Manager, isOurs: boolean, draft: Draft): Task | undefined {
+function planDedicated(
+  manager: Manager,
+  whyOutside: string | undefined,
+  draft: Draft,
+): Task | undefined {
   const { env, graph } = draft;
   const { object } = manager;
   const removes = env.removesEverything || (env.has(object) && !env.spec.deleteCluster);
-  const needs = isOurs ? undefined : outsiderNeed(manager, removes, draft);
+  const needs = outsiderNeed(manager, whyOutside, removes, draft);
   if (object.type === APPLICATION_SET) {
     const reason =
       'It would generate its Applications again. They are released from it, and follow in order.';
@@ -158,7 +161,13 @@ function planStop({ object, stop }: Manager, needs: Need | undefined, { graph }:
 }
 
 /** One approval covers all the steps on a manager that lives outside. */
-function outsiderNeed(manager: Manager, removes: boolean, { env }: Draft): Need {
+function outsiderNeed(
+  manager: Manager,
+  whyOutside: string | undefined,
+  removes: boolean,
+  { env }: Draft,
+): Need | undefined {
+  if (whyOutside === undefined) return undefined;
   const { object, deployed } = manager;
   const doubt =
     object.type !== APPLICATION_SET && deploysOnlyManagers(manager)
@@ -175,7 +184,7 @@ function outsiderNeed(manager: Manager, removes: boolean, { env }: Draft): Need 
   return {
     kind: 'remove-blocker',
     cause: `manager:${describe(object)}`,
-    reason: `${describe(object)} lives outside the environment and manages it, so it would put back what is deleted.${doubt}`,
+    reason: `${describe(object)} lives outside the environment and manages it, so it would put back what is deleted. gitops.namespaces does not cover it, because ${whyOutside}.${doubt}`,
     change,
     leaks: deployed
       .filter((item) => object.type !== APPLICATION_SET && isOutside(item, env))
@@ -190,17 +199,12 @@ function planRemoval(
   draft: Draft,
 ): void {
   const { graph } = draft;
-  const { object, deployed } = manager;
+  const { object } = manager;
   const mustStay = mustStayInReachOf(manager, draft, !needs && !draft.env.has(object));
   const reach = mustStay.length > 0 ? `its cascade would reach ${listOf(mustStay)}` : undefined;
-  // The hook expects the environment to be whole. A parent still waits for its children.
-  const early =
-    hasPreDeleteHook(object) &&
-    (!!object.deletedAt || !deployed.some(({ type }) => MANAGER_TYPES.includes(type)));
+  const finalizer = object.finalizers.find(isArgoCascadeFinalizer);
+  const { early, when } = timingOf(manager, !!finalizer && !reach && !needs, draft);
   const phase = early ? 'stop' : 'unhook';
-  const when = early
-    ? 'first, so that Argo CD runs its PreDelete hooks while everything still stands'
-    : 'once nothing that it deployed needs an order';
   const reason = `It manages the environment, and goes ${reach ? `alone, as ${reach}` : when}.`;
   // Flux skips the uninstall of a suspended object, which is right only when that would go too far.
   // A ResourceSet stays suspended, since it would delete the namespace out of turn.
@@ -217,7 +221,6 @@ function planRemoval(
   }
 
   // Argo CD's only way to delete without a cascade is without its finalizer, which takes a person.
-  const finalizer = object.finalizers.find(isArgoCascadeFinalizer);
   if (!finalizer || (!reach && !needs)) return;
   const edit = {
     patch: withoutFinalizers(object, [finalizer]),

@@ -1,16 +1,16 @@
 // How far the deletion of an Argo CD or Flux object would reach.
+import { isArgoCascadeFinalizer } from '../gitops/argo-deletion.ts';
 import {
   APPLICATION,
   HELM_RELEASE,
-  isArgoCascadeFinalizer,
   MANAGER_TYPES,
   RESOURCE_SET,
-  trackingApplication,
-  tracksItself,
+  trackingNames,
   type Deployed,
   type Manager,
 } from '../gitops/managers.ts';
-import type { KubeObject } from '../kubernetes/object.ts';
+import { CRD } from '../kubernetes/kinds.ts';
+import { argoApplicationOf, type KubeObject } from '../kubernetes/object.ts';
 import { meets } from '../operators/field-paths.ts';
 import { RESOURCE_SET_KEEP } from '../operators/keep-settings.ts';
 import { describe } from '../resource.ts';
@@ -37,7 +37,7 @@ export function mustStayInReachOf(manager: Manager, draft: Draft, isOwn: boolean
     return ['objects that cannot be listed'];
 
   const keepers = new Set([...keptByManagers(env).values()].map((each) => each.manager));
-  const mustStay = [...deployed, ...trackedBeforeSync(manager, env)].flatMap((item) => {
+  const mustStay = [...deployed, ...trackedBy(object, env)].flatMap((item) => {
     const other = env.inventory.find(item.type, item.namespace, item.name);
     if (isOwn && MANAGER_TYPES.includes(item.type))
       return other && (keepers.has(other) || draft.kept.has(other)) ? [describe(item)] : [];
@@ -49,7 +49,9 @@ export function mustStayInReachOf(manager: Manager, draft: Draft, isOwn: boolean
     return keptAlongWith(other, object, draft).map(describe);
   });
   const aimsElsewhere = !isOwn && targetNamespace !== undefined && !env.names.has(targetNamespace);
-  return mustStay.length === 0 && aimsElsewhere ? [`the namespace ${targetNamespace}`] : mustStay;
+  return mustStay.length === 0 && aimsElsewhere
+    ? [`the namespace ${targetNamespace}`]
+    : [...new Set(mustStay)];
 }
 
 /** What should be kept, and would go if someone else deleted the manager or emptied its source. */
@@ -74,14 +76,18 @@ function isSparedBy({ type }: KubeObject, other: KubeObject): boolean {
   return type === HELM_RELEASE && keptByHelm(other);
 }
 
-/** Argo CD deletes what carries its annotation, whether or not the Application has a status yet. */
-function trackedBeforeSync({ object, hasInventory }: Manager, env: Environment): KubeObject[] {
-  if (object.type !== APPLICATION || hasInventory) return [];
-  return env.inventory.all.filter(
+/**
+ * Argo CD deletes whatever carries the Application's annotation, even a copy of it. The status may
+ * lag, and a tenant can write that of an Application in the environment.
+ */
+function trackedBy(manager: KubeObject, { inventory }: Environment): KubeObject[] {
+  if (manager.type !== APPLICATION) return [];
+  const names = trackingNames(manager);
+  return inventory.all.filter(
     (each) =>
-      !!each.namespace &&
-      !env.has(each) &&
-      tracksItself(each) &&
-      trackingApplication(each) === object.name,
+      names.includes(argoApplicationOf(each) ?? '') &&
+      each.owners.length === 0 &&
+      each.type !== CRD &&
+      each !== manager,
   );
 }

@@ -1,50 +1,68 @@
 // With gitops.namespaces, a manager there that deploys only into the environment is part of it.
 import { MANAGER_TYPES } from '../gitops/managers.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
+import { describe } from '../resource.ts';
+import { listOf } from '../text.ts';
 import type { Environment } from './environment.ts';
 import { isNewSince } from './evidence/arrivals.ts';
 import { keepSettingInMetadata } from './evidence/keep-settings.ts';
 import { involvedManagers, isNamedFor, type Involvement } from './involvement.ts';
 import { isOutside } from './manager-reach.ts';
 
-/** Those that need no approval, although they live outside the environment's namespaces. */
-export function ownManagers(env: Environment): Set<KubeObject> {
-  const homes = env.policy.cluster.gitops?.namespaces ?? [];
-  const involved = involvedManagers(env).filter(({ dedicated }) => dedicated);
-  const dedicated = new Set(involved.map(({ manager }) => manager.object.uid));
-  const candidates = involved.filter(
-    ({ manager: { object } }) =>
-      homes.includes(object.namespace ?? '') &&
-      !keepSettingInMetadata(object) &&
-      // Any other owner would only make it again.
-      object.owners.every(({ uid }) => dedicated.has(uid)) &&
-      !isNewSince(object, env.scope.deployed?.at ?? Infinity),
-  );
-  const own = new Set<KubeObject>();
-  for (let before = -1; before !== own.size;) {
-    before = own.size;
-    for (const involvement of candidates)
-      if (deploysOnlyInto(env, involvement, own)) own.add(involvement.manager.object);
+/**
+ * The managers that serve only the environment and need an approval all the same, each with why
+ * gitops.namespaces does not cover it.
+ */
+export function outsiders(env: Environment): Map<KubeObject, string> {
+  const dedicated = involvedManagers(env).filter((each) => each.dedicated);
+  const owners = new Set(dedicated.map(({ manager }) => manager.object.uid));
+  const outside = dedicated.filter(({ manager }) => !env.has(manager.object));
+  const found = new Map(outside.map(({ manager }) => [manager.object, '']));
+  const isOurs = (object: KubeObject) => owners.has(object.uid) && !found.has(object);
+  // A parent is taken in only after its children.
+  for (let before = -1; before !== found.size;) {
+    before = found.size;
+    for (const involvement of outside.filter(({ manager }) => found.has(manager.object))) {
+      const { object } = involvement.manager;
+      const reason = whyUnfit(object, owners, env) ?? whyNotConfined(involvement, isOurs, env);
+      if (reason) found.set(object, reason);
+      else found.delete(object);
+    }
   }
-  return own;
+  return found;
+}
+
+function whyUnfit(object: KubeObject, owners: Set<string>, env: Environment): string | undefined {
+  if (!env.policy.cluster.gitops?.namespaces.includes(object.namespace ?? ''))
+    return `the namespace ${object.namespace} is not listed there`;
+  const setting = keepSettingInMetadata(object);
+  if (setting) return `it is marked ${setting}`;
+  if (!object.owners.every(({ uid }) => owners.has(uid)))
+    return 'it has an owner, which may make it again';
+  return isNewSince(object, env.scope.deployed?.at ?? Infinity)
+    ? 'it was created after the teardown began'
+    : undefined;
 }
 
 /** It relies on the manager's spec and status, which the environment's tenants cannot write. */
-function deploysOnlyInto(
-  env: Environment,
+function whyNotConfined(
   { manager, ours }: Involvement,
-  own: Set<KubeObject>,
-): boolean {
+  isOurs: (manager: KubeObject) => boolean,
+  env: Environment,
+): string | undefined {
   const { object, certainlyLocal, targetNamespace, deployed, hasInventory } = manager;
-  const staysInside = deployed.every((item) => {
-    if (!MANAGER_TYPES.includes(item.type)) return !isOutside(item, env);
+  if (!certainlyLocal) return 'its destination does not name this cluster as Unwind knows it';
+  const beyond = deployed.filter((item) => {
+    if (!MANAGER_TYPES.includes(item.type)) return isOutside(item, env);
     const child = env.inventory.find(item.type, item.namespace, item.name);
-    return child ? env.has(child) || own.has(child) : ours.includes(item);
+    return child ? !isOurs(child) : !ours.includes(item);
   });
-  if (!certainlyLocal || !staysInside) return false;
-  if (env.names.has(targetNamespace ?? '')) return true;
-  if (!hasInventory) return false;
+  if (beyond.length > 0) return `it also manages ${listOf(beyond.map(describe))}`;
+  if (env.names.has(targetNamespace ?? '')) return undefined;
+  if (!hasInventory) return 'it has not recorded what it deployed';
   const deploysDirectly = ours.some(({ type }) => !MANAGER_TYPES.includes(type));
   // The parent of all previews looks like the parent of this one, for as long as this is its only child.
-  return (deploysDirectly && targetNamespace === undefined) || isNamedFor(object, env);
+  return (deploysDirectly && targetNamespace === undefined) || isNamedFor(object, env)
+    ? undefined
+    : 'neither its destination nor its name is that of the environment';
 }

@@ -1,6 +1,7 @@
 // What a snapshot holds, and what must change in a manifest before it can be created again.
 import { cloneExactJson } from '../exact-json.ts';
-import { isArgoCascadeFinalizer, MANAGER_TYPES } from '../gitops/managers.ts';
+import { isArgoCascadeFinalizer } from '../gitops/argo-deletion.ts';
+import { MANAGER_TYPES } from '../gitops/managers.ts';
 import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import {

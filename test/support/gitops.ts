@@ -1,14 +1,14 @@
 // Argo CD and Flux objects as their controllers leave them, and what the planner makes of them.
 import { configMap, namespace } from '../../infra/lab/manifests.ts';
 import { describe } from '../../model/resource.ts';
-import { custom, situationOf } from './planning.ts';
+import { ago, custom, situationOf } from './planning.ts';
 
 export const CASCADE = 'resources-finalizer.argocd.argoproj.io';
 export const SETTINGS = configMap('pr-1/settings');
 export const NEIGHBOUR = configMap('pr-12/settings');
 const groupOf = ({ apiVersion }) => apiVersion.replace(/\/?[^/]*$/, '');
 
-/** An item is a manifest, with `requiresPruning` if it has left the source. */
+/** An item is a manifest, with `requiresPruning` if it has left the source, and maybe a `syncStatus`. */
 export function application(path, target, items, metadata = {}, spec = {}) {
   const resources = items.map((item) => ({
     group: groupOf(item),
@@ -16,11 +16,12 @@ export function application(path, target, items, metadata = {}, spec = {}) {
     name: item.metadata.name,
     namespace: item.metadata.namespace,
     requiresPruning: item.requiresPruning,
+    status: 'syncStatus' in item ? item.syncStatus : 'Synced',
   }));
   const destination = { server: 'https://kubernetes.default.svc', namespace: target };
   const body = {
     spec: { destination, syncPolicy: { automated: {} }, ...spec },
-    status: { resources },
+    status: { resources, reconciledAt: ago(1), controllerNamespace: 'argocd' },
   };
   return custom(
     'Application',

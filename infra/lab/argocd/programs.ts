@@ -68,7 +68,7 @@ export async function startPrograms(
         '--metrics-port=0',
         '--self-heal-timeout-seconds=1',
         // It does not watch a hook that runs during a deletion, and looks again only this often.
-        '--app-resync=3',
+        '--app-resync=15',
         '--app-resync-jitter=0',
       ],
       {

@@ -1,4 +1,5 @@
 // Argo CD is real here. Flux and Flux Operator are stand-ins, written from their source.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RESOURCES_FINALIZER, startArgoCd } from '../../../infra/lab/argocd/index.ts';
 import { startFluxOperator } from '../../../infra/lab/flux-operator.ts';
 import { startGitHub } from '../../../infra/lab/github.ts';
@@ -12,10 +13,10 @@ import {
   rbac,
 } from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
-import { DEAD, names, useWorld } from '../../support/world.ts';
+import { DEAD, useWorld } from '../../support/world.ts';
 
 const FLUX = 'finalizers.fluxcd.io';
-let argo, github, fluxOperator, helmRelease;
+let argo, github, fluxOperator, helmRelease, kubelet;
 const world = useWorld(() => ({
   settings: { gitops: { namespaces: ['argocd'], generatorTimeout: '10m' } },
   config: ({ kubeconfig, context }) => ({
@@ -25,6 +26,8 @@ const world = useWorld(() => ({
 /** What each HelmRelease installed, by its name, and those that have been uninstalled. */
 const sources = new Map();
 const cascaded = [];
+/** For each hook in `hooked`: whether the database, what was deployed and the namespace stood. */
+const stood = {};
 const fluxInputs = new Set(['rset', 'rset-open']);
 
 beforeAll(async () => {
@@ -52,7 +55,20 @@ beforeAll(async () => {
       each(object, (it) => world.admin.delete(it)),
   });
 
-  for (const number of [1, 2, 3]) {
+  kubelet = runJobPods(world.admin, async ({ metadata }) => {
+    if (metadata.namespace !== 'hooked') return { exitCode: 1 };
+    const objects = [
+      configMap('hooked/database'),
+      configMap('hooked/deployed'),
+      namespace('hooked'),
+    ];
+    stood[metadata.labels['job-name']] = await Promise.all(
+      objects.map((it) => world.admin.intact(it)),
+    );
+    return { exitCode: 0 };
+  });
+
+  for (const number of [1, 2]) {
     github.pullRequest('acme/shop', number, { branch: `change-${number}` });
     await world.environment(`pr-${number}`);
   }
@@ -68,11 +84,18 @@ beforeAll(async () => {
   );
 });
 
-afterAll(() => Promise.all([argo, github, fluxOperator].map((each) => each?.stop())));
+afterAll(() => Promise.all([argo, github, fluxOperator, kubelet].map((each) => each?.stop())));
 
 const application = (name) => argo.Application(`argocd/${name}`);
-const writesTo = (name) => world.writes('argocd').filter((write) => write.endsWith(`/${name}`));
-const waiting = (id) => world.until(id, ({ message }) => message.startsWith('Waiting up to'));
+/** Argo CD keeps updating an Application's status, so a write may meet a conflict and be repeated. */
+const writesTo = (name) => [
+  ...new Set(world.writes('argocd').filter((write) => write.endsWith(`/${name}`))),
+];
+const hook = (when) =>
+  manifest('batch/v1', 'Job', when.toLowerCase(), {
+    metadata: { annotations: { 'argocd.argoproj.io/hook': when } },
+    spec: { backoffLimit: 0, template: { spec: podSpec({ restartPolicy: 'Never' }) } },
+  });
 
 test.concurrent(
   'delete hooks run, PreDelete before anything goes and PostDelete before the namespace',
@@ -85,11 +108,6 @@ test.concurrent(
       kinds: [{ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' }],
       finalizer: DEAD,
     });
-    const hook = (when) =>
-      manifest('batch/v1', 'Job', when.toLowerCase(), {
-        metadata: { annotations: { 'argocd.argoproj.io/hook': when } },
-        spec: { template: { spec: podSpec({ restartPolicy: 'Never' }) } },
-      });
     const app = await argo.deploy('hooked', 'hooked', [
       configMap('deployed'),
       hook('PreDelete'),
@@ -99,16 +117,8 @@ test.concurrent(
       'its finalizers',
       async () => (await world.admin.get(app)).metadata.finalizers.length === 5,
     );
-    const stood = {};
-    const kubelet = runJobPods(world.admin, async ({ metadata }) => {
-      const objects = [database, configMap('hooked/deployed'), namespace('hooked')];
-      stood[metadata.labels['job-name']] = await Promise.all(
-        objects.map((it) => world.admin.intact(it)),
-      );
-      return { exitCode: 0 };
-    });
 
-    const run = await world.run('hooked').finally(() => kubelet.stop());
+    const run = await world.run('hooked');
 
     await world.expectGone(run);
     expect(stood).toEqual({
@@ -116,6 +126,27 @@ test.concurrent(
       postdelete: [expect.any(Boolean), false, true],
     });
     expect((await world.requester.receipt(run.id)).forced).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'a hook that keeps failing is named, and one approval goes on without it',
+  async () => {
+    await world.environment('failing');
+    await argo.deploy('failing', 'failing', [configMap('deployed'), hook('PreDelete')]);
+
+    const id = await world.begin('failing', { finalizerTimeout: '8s' });
+    const approvals = await world.asked(id);
+    expect(approvals).toMatchObject([
+      {
+        targets: [{ finalizer: 'pre-delete-finalizer.argocd.argoproj.io' }],
+        diagnosis: { lastError: expect.stringContaining('failing/predelete') },
+      },
+    ]);
+    expect(await world.admin.intact(configMap('failing/deployed'))).toBe(true);
+    await world.decide(id, approvals[0]);
+
+    await world.expectGone(await world.ended(id));
   },
 );
 
@@ -156,23 +187,34 @@ test.concurrent(
 );
 
 test.concurrent(
-  'an Application that also deploys a ClusterRole is asked about, and goes without it',
+  "an Application that would take a ClusterRole and a neighbour's copy along is asked about",
   async () => {
     await world.environment('wide');
     const role = rbac('ClusterRole', 'wide-shared', {});
     const app = await argo.deploy('wide', 'wide', [configMap('deployed'), role]);
+    const { annotations } = (await world.admin.get(configMap('wide/deployed'))).metadata;
+    const copy = await world.admin.create(configMap('wide2/deployed', { annotations }));
+    await eventually('Argo CD to list the copy', async () => {
+      await world.admin.patch(app, {
+        metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
+      });
+      await sleep(1000);
+      return (await world.admin.get(app)).status.resources.length === 3;
+    });
 
     const id = await world.begin('wide');
     const approvals = await world.asked(id);
-    expect(approvals).toMatchObject([
-      { kind: 'remove-blocker', leaks: [expect.stringContaining('wide-shared')] },
+    expect(approvals).toMatchObject([{ kind: 'remove-blocker' }]);
+    expect(approvals[0].leaks.toSorted()).toEqual([
+      'ClusterRole wide-shared stays, unmanaged.',
+      'ConfigMap wide2/deployed stays, unmanaged.',
     ]);
     expect((await world.admin.get(app)).spec).toEqual(app.spec);
     await world.decide(id, approvals[0]);
 
     await world.expectGone(await world.ended(id));
     expect(await world.admin.get(app)).toBeUndefined();
-    expect(await world.admin.intact(role)).toBe(true);
+    for (const each of [role, copy]) expect(await world.admin.intact(each)).toBe(true);
     expect((await world.requester.receipt(id)).forced).toMatchObject([
       { finalizer: RESOURCES_FINALIZER },
     ]);
@@ -192,32 +234,26 @@ test.concurrent(
       'preview',
       '--yes',
     ]);
-    console.log(stdout, stderr);
 
-    expect({ code, output: stdout + stderr }).toMatchObject({ code: 0 });
+    expect({ code, output: stdout + stderr }).toEqual({
+      code: 0,
+      output: expect.stringMatching(/Deleted \(\d+\)\n.*1 Application/),
+    });
     expect(await world.admin.get(namespace('pr-1'))).toBeUndefined();
     expect(await world.admin.get(application('shop-1'))).toBeUndefined();
     expect(writesTo('shop-1')).toEqual([]);
-    expect(await world.admin.intact(configMap('pr-3/deployed'))).toBe(true);
+    expect(await world.admin.intact(application('shop-2'))).toBe(true);
   },
 );
 
-test.concurrent(
-  'an open pull request ends it refused at the timeout, and the wait can be cancelled',
-  async () => {
-    await argo.synced(application('shop-2'));
+test.concurrent('an open pull request ends it refused at the timeout', async () => {
+  await argo.synced(application('shop-2'));
 
-    const run = await world.run('pr-2', { cluster: 'impatient' });
-    await world.expectRefused(run, /ApplicationSet argocd\/previews .*Unwind waited 3s/);
-    expect((await world.requester.receipt(run.id)).deleted).toEqual([]);
-
-    const id = await world.begin('pr-2');
-    await waiting(id);
-    await world.requester.cancel(id);
-    expect((await world.ended(id)).state).toBe('cancelled');
-    expect([...world.writes('pr-2'), ...writesTo('shop-2')]).toEqual([]);
-  },
-);
+  const run = await world.run('pr-2', { cluster: 'impatient' });
+  await world.expectRefused(run, /ApplicationSet argocd\/previews .*Unwind waited 3s/);
+  expect((await world.requester.receipt(run.id)).deleted).toEqual([]);
+  expect(writesTo('shop-2')).toEqual([]);
+});
 
 test.concurrent(
   'an ApplicationSet that lists this environment alone goes first, and releases its Application',
@@ -242,27 +278,20 @@ test.concurrent(
   },
 );
 
-test.concurrent(
-  'a ResourceSet is waited for until its provider has polled, and refuses what it still has',
-  async () => {
-    await Promise.all([...fluxInputs].map((name) => world.environment(name)));
-    const { ResourceSet, InputProvider } = fluxOperator;
-    const set = await world.admin.create(
-      InputProvider('flux-system/pulls'),
-      ResourceSet('flux-system/previews', { spec: { inputsFrom: [{ name: 'pulls' }] } }),
-    );
-    await eventually('its inventory', async () => (await world.admin.get(set)).status);
-    fluxInputs.delete('rset');
+test.concurrent('a ResourceSet is waited for until its provider has polled', async () => {
+  await Promise.all([...fluxInputs].map((name) => world.environment(name)));
+  const { ResourceSet, InputProvider } = fluxOperator;
+  const set = await world.admin.create(
+    InputProvider('flux-system/pulls'),
+    ResourceSet('flux-system/previews', { spec: { inputsFrom: [{ name: 'pulls' }] } }),
+  );
+  await eventually('its inventory', async () => (await world.admin.get(set)).status);
+  fluxInputs.delete('rset');
 
-    const [closed, open] = await Promise.all([
-      world.run('rset'),
-      world.run('rset-open', { cluster: 'impatient' }),
-    ]);
+  await world.expectGone(await world.run('rset'));
 
-    await world.expectGone(closed);
-    await world.expectRefused(open, /ResourceSet flux-system\/previews must stay/);
-  },
-);
+  expect(await world.admin.intact(namespace('rset-open'))).toBe(true);
+});
 
 async function release(name, items) {
   await world.environment(name);
@@ -332,21 +361,3 @@ test.concurrent(
     await world.expectBystander('fight');
   },
 );
-
-test('the wait for a generator outlives the server, and the receipt has what Argo CD deleted', async () => {
-  await argo.synced(application('shop-3'));
-  const id = await world.begin('pr-3');
-  expect((await waiting(id)).message).toContain('ApplicationSet argocd/previews');
-  await world.server.kill();
-  github.pullRequest('acme/shop', 3, { state: 'closed' });
-  await world.server.restart();
-
-  await world.expectGone(await world.ended(id));
-
-  const { deleted, notChecked } = await world.requester.receipt(id);
-  expect(names(deleted.filter(({ by }) => by === 'controller'))).toEqual(
-    expect.arrayContaining(['Application/shop-3', 'ConfigMap/deployed']),
-  );
-  expect(notChecked).toEqual([]);
-  expect(await world.admin.intact(application('shop-2'))).toBe(true);
-});

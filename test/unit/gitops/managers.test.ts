@@ -185,15 +185,6 @@ test('an ApplicationSet with a fixed list goes first, unasked only if it is name
   ]);
 });
 
-test('an Application with a PreDelete hook goes before the objects with finalizers, and any other after', () => {
-  const database = custom('Database', 'pr-1/db', HELD);
-  const order = (...finalizers) =>
-    planWith([web([database], { finalizers }), database]).steps.slice(1, 3);
-  const [app, db] = [`delete ${WEB}`, 'delete Database pr-1/db'];
-  expect(order(CASCADE, 'pre-delete-finalizer.argocd.argoproj.io')).toEqual([app, db]);
-  expect(order(CASCADE, 'pre-delete-finalizer.argocd.argoproj.io/cleanup')).toEqual([db, app]);
-});
-
 describe("a tenant's labels and annotations neither pull in another's manager nor stall", () => {
   const labelled = (prefix) =>
     configMap('pr-1/settings', {
@@ -228,3 +219,68 @@ describe("a tenant's labels and annotations neither pull in another's manager no
     expect(steps[0]).toBe('stop Kustomization flux-system/shop (remove-blocker)');
   });
 });
+
+describe('a copy of a tracking annotation', () => {
+  const copy = configMap('pr-12/settings', trackedBy('web', SETTINGS));
+
+  test('in a neighbour keeps the cascade from running, whether or not Argo CD has listed it', () => {
+    expect(planWith([web([SETTINGS, { ...copy, syncStatus: undefined }]), copy]).steps).toEqual(
+      ASKED,
+    );
+    expect(planWith([web(), copy]).steps).toContain(`edit ${WEB} (force-finalizer)`);
+  });
+
+  test('is found although a tenant has left it out of the status', () => {
+    const inside = application('pr-1/web', 'pr-1', [SETTINGS]);
+    const steps = (name) =>
+      planWith([inside, configMap('pr-12/settings', trackedBy(name, NEIGHBOUR))]).steps;
+    expect(steps('pr-1_web')).toContain('edit Application pr-1/web (force-finalizer)');
+    for (const namesake of ['pr-12_web', 'web'])
+      expect(steps(namesake)).toEqual(unasked('Application pr-1/web'));
+  });
+
+  test.each([[[]], [[role]], [[NEIGHBOUR]]])(
+    "in the environment does not pull in another's Application (%#)",
+    (items) => {
+      const shop = application('argocd/shop', undefined, [
+        ...items,
+        { ...SETTINGS, syncStatus: undefined },
+      ]);
+      expect(planWith([shop, role])).toMatchObject({ steps: [NAMESPACE], refusals: [] });
+    },
+  );
+});
+
+test('an owner reference from another namespace does not pull in an ApplicationSet', () => {
+  const set = applicationSet('argocd/shop-pr-1', { generators: [{ list: {} }] });
+  expect(planWith([set, configMap('pr-1/settings', owner(set))]).steps).toEqual([NAMESPACE]);
+});
+
+test('a shared Application that cannot read its source still refuses', () => {
+  const unknown = [SETTINGS, NEIGHBOUR].map((item) => ({
+    ...item,
+    requiresPruning: true,
+    syncStatus: 'Unknown',
+  }));
+  expect(planWith([web(unknown)]).refusals).toEqual([expect.stringContaining('must stay')]);
+});
+
+test('the approval says why gitops.namespaces does not apply', () => {
+  const reason = (...args) => planWith(...args).situation.plan.tasks[0].needs.reason;
+  expect(reason([web([SETTINGS, role]), role])).toContain(
+    'because it also manages ClusterRole reader',
+  );
+  expect(reason([web()], { gitops: null })).toContain('because the namespace argocd is not listed');
+});
+
+test.each([null, 7, 'text', [], {}, { id: 7, kind: {}, name: [], namespace: 7, type: 7 }])(
+  'a status that a tenant has filled with %j reaches nothing outside',
+  (junk) => {
+    const managers = [application('pr-1/web', 'pr-1', []), flux('ResourceSet', 'pr-1/set')];
+    for (const value of [junk, [junk]]) {
+      const status = { resources: value, conditions: value, inventory: { entries: value } };
+      const { steps } = planWith(managers.map((each) => ({ ...each, status })));
+      expect(steps.filter((step) => !/ pr-1\b/.test(step))).toEqual([]);
+    }
+  },
+);
