@@ -32,7 +32,10 @@ export function involvedManagers(env: Environment): Involvement[] {
 
 /** `pr-1`, `shop-pr-1` and `pr-1-root` are named for pr-1, and `pr-12` is not. */
 export function isNamedFor({ name }: KubeObject, { names, spec }: Environment): boolean {
-  return [spec.name, ...names].some((each) => `-${name}-`.includes(`-${each}-`));
+  const contains = (whole: string, part: string) => `-${whole}-`.includes(`-${part}-`);
+  // Whoever asks chooses the spec's name, so it counts only if the namespaces bear it too.
+  const isBorne = [...names].every((each) => contains(each, spec.name));
+  return [...names, ...(isBorne ? [spec.name] : [])].some((each) => contains(name, each));
 }
 
 function search(env: Environment): Involvement[] {

@@ -161,6 +161,11 @@ describe('an app of apps', () => {
     },
   );
 
+  test('is not taken in by a spec that borrows its name', () => {
+    const spec = { name: 'previews', namespaces: ['pr-1'] };
+    expect(planWith([parent('previews'), web()], { spec }).steps).toContain('delete Application argocd/previews (remove-blocker)');
+  });
+
   test('is asked about if its child is', () => {
     expect(planWith([parent('pr-1-root'), web([SETTINGS, role]), role]).steps).toContain(
       `delete ${ROOT} (remove-blocker)`,
