@@ -11,7 +11,7 @@ import {
   SETTINGS,
   trackedBy,
 } from '../../support/gitops.ts';
-import { ago, custom, HELD, NOW, objectOf, owner } from '../../support/planning.ts';
+import { ago, custom, NOW, objectOf, owner } from '../../support/planning.ts';
 
 const NAMESPACE = 'delete Namespace pr-1';
 const unasked = (it) => [`stop ${it}`, `delete ${it}`, NAMESPACE];
@@ -163,7 +163,9 @@ describe('an app of apps', () => {
 
   test('is not taken in by a spec that borrows its name', () => {
     const spec = { name: 'previews', namespaces: ['pr-1'] };
-    expect(planWith([parent('previews'), web()], { spec }).steps).toContain('delete Application argocd/previews (remove-blocker)');
+    expect(planWith([parent('previews'), web()], { spec }).steps).toContain(
+      'delete Application argocd/previews (remove-blocker)',
+    );
   });
 
   test('is asked about if its child is', () => {
