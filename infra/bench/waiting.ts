@@ -9,7 +9,14 @@ import { startFleet } from '../lab/fleet.ts';
 import { startCluster } from '../lab/kubernetes.ts';
 import { configMap, namespace } from '../lab/manifests.ts';
 import { LAB_TOKENS } from '../lab/unwind.ts';
-import { cpuSeconds, createAll, median, peakMemoryMiB, requestsServed, seconds } from './measure.ts';
+import {
+  cpuSeconds,
+  createAll,
+  median,
+  peakMemoryMiB,
+  requestsServed,
+  seconds,
+} from './measure.ts';
 
 const { values } = parseArgs({
   options: {

@@ -34,8 +34,6 @@ interface Held {
   object: KubeObject;
   finalizer: string;
   diagnosis: Diagnosis;
-  /** The question about forcing it. */
-  asked?: Asked;
 }
 
 export function controllerStartFor(held: Held, situation: Situation): ControllerStart | undefined {
@@ -52,7 +50,7 @@ export function controllerStartFor(held: Held, situation: Situation): Controller
   const { hopeless, note } = retryOf(done ? undefined : history, task, situation);
   const state = asked?.status.state ?? 'pending';
   const due = state === 'approved' && !done && !hopeless;
-  const remainingMs = started ? remainingChanceMs(workload, held, situation) : 0;
+  const remainingMs = started ? remainingChanceMs(workload, situation) : 0;
   const problem = () => {
     if (hopeless) return `${describe(workload)} could not be started: ${note}`;
     if (started && ailmentOf(workload)) return whyNotReady(workload, situation);
@@ -85,15 +83,12 @@ export function startTarget(workload: KubeObject): ApprovalTarget {
   return { ...identify(workload), change: START_CHANGE };
 }
 
-function remainingChanceMs(workload: KubeObject, { asked }: Held, { env }: Situation): number {
+function remainingChanceMs(workload: KubeObject, { env }: Situation): number {
   const startedAt = Date.parse(workload.annotations[STARTED_AT] ?? '');
   const { now } = env.inventory;
   // Workers' clocks agree only to a second or two. A stamp from further ahead is forged.
   if (!(startedAt <= now + 2000)) return 0;
-  // Once forcing is decided, the timeout's end would force, or end the teardown, with nobody looking.
-  const decidedEarly =
-    Date.parse(asked?.status.decision?.at ?? '') < startedAt + env.finalizerTimeoutMs;
-  const chanceMs = Math.max(env.finalizerTimeoutMs, decidedEarly ? LEAST_CHANCE_MS : 0);
+  const chanceMs = Math.max(env.finalizerTimeoutMs, LEAST_CHANCE_MS);
   return Math.max(0, startedAt + chanceMs - now);
 }
 

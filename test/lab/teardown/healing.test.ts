@@ -37,7 +37,7 @@ beforeAll(async () => {
   connection = await Connection.connect({ address: fleet.temporalAddress });
   temporal = new Client({ connection });
   await eventually('the search attributes', () => pretendToWait(0));
-  await Promise.all(Array.from({ length: 60 }, (_, n) => pretendToWait(n + 1)));
+  await Promise.all(Array.from({ length: 40 }, (_, n) => pretendToWait(n + 1)));
 });
 
 afterAll(async () => {
@@ -97,13 +97,34 @@ async function asleep(home, finalize?) {
     const [force, start] = await world.asked(id);
     return { id, force, start };
   };
-  return { workload, cleaned, scale, state, reaches, tearDown };
+  const useUpItsTime = () =>
+    world.admin.patch(workload, {
+      metadata: { annotations: { 'unwind/started-at': '2020-01-01T00:00:00Z' } },
+    });
+  return { useUpItsTime, cleaned, scale, state, reaches, tearDown };
 }
 
 const AT_ZERO = { replicas: 0, for: undefined };
 const refuse = () => Promise.reject(new Error('The bucket is not empty'));
 
 describe('side by side', () => {
+  test.concurrent("the environment's own controller is started, and then deleted", async () => {
+    await world.environment('own');
+    const kind = await defineKind(world.admin, 'Widget', 'own.example.com');
+    const finalizer = 'own.example.com/cleanup';
+    const operator = await world.operator({ path: 'own/keeper', kinds: [kind], finalizer });
+    await world.admin.patch(operator.deployment, { spec: { replicas: 0 } });
+    await world.admin.create(kind('own/w', { metadata: { finalizers: [finalizer] } }));
+    const id = await world.begin('own', { finalizerTimeout: '1s' });
+
+    await world.decide(id, (await world.asked(id))[1]);
+
+    const run = await world.ended(id);
+    await world.expectGone(run);
+    expect(run.approvals).toMatchObject([{ state: 'void' }, { state: 'approved' }]);
+    expect(operator.cleaned).toEqual(['Widget/w']);
+  });
+
   test.concurrent(
     'two teardowns share a started controller, and the last scales it back',
     async () => {
@@ -145,6 +166,7 @@ describe('side by side', () => {
       await world.until(id, ({ message }) =>
         /was started, but has no ready pod: "Pod/.test(message),
       );
+      await operator.useUpItsTime();
       await world.decide(id, force, 'deny');
       expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
       expect(await operator.state()).toEqual(AT_ZERO);
@@ -225,6 +247,7 @@ test('what happened while every worker was dead is seen to by the next', async (
   await operator.reaches({ replicas: 1, for: cancelled.id });
   await world.decide(terminated.id, terminated.start);
   await operator.reaches({ replicas: 1, for: `${cancelled.id},${terminated.id}` });
+  await operator.useUpItsTime();
   await Promise.all([cancelled, terminated].map(({ id }) => world.asked(id)));
 
   await Promise.all([fleet.kill('worker 1'), fleet.kill('worker 2')]);

@@ -138,6 +138,15 @@ describe('once it is started', () => {
     expect(ids(after({ startedAgo: 300 }))).toEqual([FORCE]);
   });
 
+  test('a short finalizerTimeout still leaves it time to start', () => {
+    const starting = [widget(), ...installed({ replicas: 1, startedAgo: 5 })];
+    const options = { spec: { finalizerTimeout: '1s' }, asked: decided('approved', 'approved') };
+    expect(next(starting, { ...options, journal: startedInJournal })).toMatchObject({
+      actions: [],
+      wakeInMs: 15_000,
+    });
+  });
+
   test('a start that is stamped in the future holds nothing up', () => {
     expect(ids(after({ startedAgo: -3600 }))).toEqual([FORCE]);
   });
