@@ -83,13 +83,15 @@ export function startTarget(workload: KubeObject): ApprovalTarget {
   return { ...identify(workload), change: START_CHANGE };
 }
 
-function remainingChanceMs(workload: KubeObject, { env }: Situation): number {
+function remainingChanceMs(workload: KubeObject, { env, ledger, clock }: Situation): number {
   const startedAt = Date.parse(workload.annotations[STARTED_AT] ?? '');
   const { now } = env.inventory;
   // Workers' clocks agree only to a second or two. A stamp from further ahead is forged.
   if (!(startedAt <= now + 2000)) return 0;
   const chanceMs = Math.max(env.finalizerTimeoutMs, LEAST_CHANCE_MS);
-  return Math.max(0, startedAt + chanceMs - now);
+  // Anyone who may edit the workload can keep renewing the stamp, so the journal sets a limit.
+  const limitMs = ledger.lastProgressAt + 2 * chanceMs - clock;
+  return Math.max(0, Math.min(startedAt + chanceMs - now, limitMs));
 }
 
 function whyNotFinished(workload: KubeObject, { finalizer, diagnosis }: Held): string {

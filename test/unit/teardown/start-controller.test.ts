@@ -151,6 +151,14 @@ describe('once it is started', () => {
     expect(ids(after({ startedAgo: -3600 }))).toEqual([FORCE]);
   });
 
+  test('nor does a stamp that is renewed for ever', () => {
+    const renewed = situation([widget(), ...installed({ replicas: 1, startedAgo: 1 })], {
+      asked: decided('approved', 'pending'),
+    });
+    expect(ids(nextActions(renewed))).toEqual([]);
+    expect(ids(nextActions({ ...renewed, clock: NOW + 600_000 }))).toEqual([FORCE]);
+  });
+
   test('the wait says why that has not helped', () => {
     expect(problem(after({ startedAgo: 400 }, 'pending'))).toMatch(/but has no ready pod/);
     expect(problem(after({ startedAgo: 400, ready: 1 }, 'pending'))).toMatch(/has not removed/);
