@@ -27,6 +27,8 @@ export interface Credentials {
   server: string;
   /** Headers and TLS settings, fresh enough for one request. */
   options(): Promise<RequestOptions>;
+  /** The server has answered 401, so the next request needs new ones. */
+  rejected?(): void;
 }
 
 export interface Call {
@@ -66,7 +68,7 @@ export class KubeApi {
       let pauseMs = 100 * 2 ** attempt;
       try {
         return await this.#limit(async () => {
-          const response = await this.#send(path, call, AbortSignal.timeout(TIMEOUT_MS));
+          const response = await this.#send(path, call);
           const body = await text(response).catch((error: unknown) =>
             this.#unreachable(error, call),
           );
@@ -94,12 +96,14 @@ export class KubeApi {
     return response;
   }
 
-  async #send(path: string, call: Call, deadline: AbortSignal): Promise<IncomingMessage> {
+  async #send(path: string, call: Call, until?: AbortSignal): Promise<IncomingMessage> {
     const { method = 'GET', query = {}, accept = 'application/json', body, signal } = call;
     signal?.throwIfAborted();
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
     const options = await this.#credentials.options();
+    // It starts only now, since a person may have been answering a credential plugin.
+    const deadline = until ?? AbortSignal.timeout(TIMEOUT_MS);
     const payload = body === undefined ? undefined : JSON.stringify(body);
     const headers = Object.assign(
       { accept, 'user-agent': 'unwind' },
@@ -127,6 +131,7 @@ export class KubeApi {
       });
       request.end(payload);
     }).catch((error: unknown) => this.#unreachable(error, call));
+    if (response.statusCode === 401) this.#credentials.rejected?.();
     this.#syncClock(Date.parse(response.headers.date ?? ''));
     return response;
   }

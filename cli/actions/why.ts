@@ -27,7 +27,8 @@ export async function openContext(options: WhyOptions) {
   const controllers = options.config ? loadConfig(options.config).controllers : [];
 
   const cluster = ClusterSettings.parse({ kubeconfig, context });
-  const api = await new Clusters().connect(cluster, new AbortController().signal);
+  const clusters = new Clusters({ interactive: process.stdin.isTTY });
+  const api = await clusters.connect(cluster, new AbortController().signal);
   const policy = { config: { controllers, protectedNamespaces: [] }, cluster, server: api.server };
   return { context, api, policy };
 }
