@@ -2,19 +2,23 @@
 // and no message quotes it.
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { parse, type Tags } from 'yaml';
 import { z } from 'zod';
 import type { ListedObject, RecordReading, ReleaseName } from '../../model/helm/record.ts';
 import { groupOf, typeOf } from '../../model/kubernetes/kinds.ts';
 import { shorten } from '../../model/text.ts';
+import { isTooComplex, MOST_DEPTH, yamlParser } from './bounded-parsing.ts';
 
 const MIB = 1024 * 1024;
 const MOST_RECORD_MIB = 32;
-/** Parsing YAML holds up the whole worker, for about a second a mebibyte. */
 const MOST_MANIFEST_CHARS = 2 * MIB;
 const MOST_HOOK_CHARS = MIB;
 const MOST_HOOKS = 100;
+const MOST_HOOK_TOKENS = 50_000;
+const MOST_MANIFEST_TOKENS = 200_000;
+const HEAD_KEYS = /^(apiVersion|kind|metadata|items):/;
 const DELETE_EVENTS = new Set(['pre-delete', 'post-delete']);
+const EVENT = /^((pre|post)-(install|upgrade|rollback|delete)|test)$/;
+const DELETE_POLICIES = ['before-hook-creation', 'hook-succeeded', 'hook-failed'];
 
 const label = z.string().transform((text) => shorten(text, 253));
 const words = z.array(z.string()).nullish();
@@ -51,7 +55,12 @@ const List = z.object({ items: z.array(z.unknown()) });
 export async function decodeRecord(encoded: string, expected: ReleaseName): Promise<RecordReading> {
   let stored;
   try {
-    stored = Stored.parse(JSON.parse(await inflate(Buffer.from(encoded, 'base64'))));
+    const json = await inflate(Buffer.from(encoded, 'base64'));
+    if (isTooComplex(json))
+      return {
+        unreadable: `it has more than a million values, or nests deeper than ${MOST_DEPTH} levels.`,
+      };
+    stored = Stored.parse(JSON.parse(String(json)));
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE'
       ? { unreadable: `it unpacks to more than ${MOST_RECORD_MIB} MiB.` }
@@ -72,7 +81,9 @@ export async function decodeRecord(encoded: string, expected: ReleaseName): Prom
     };
 
   // A copy, since a slice would keep the whole manifest in memory.
-  const documents = structuredClone(parsableDocuments(stored.manifest ?? ''));
+  const documents = structuredClone(headsOf(stored.manifest ?? ''));
+  const parseHook = yamlParser(MOST_HOOK_TOKENS);
+  const parseHead = yamlParser(MOST_MANIFEST_TOKENS);
   let objects: ListedObject[] | undefined;
   return {
     chart: [chart?.metadata?.name, chart?.metadata?.version].filter(Boolean).join('-') || undefined,
@@ -81,27 +92,29 @@ export async function decodeRecord(encoded: string, expected: ReleaseName): Prom
       kind: hook.kind,
       name: hook.name,
       weight: hook.weight,
-      events: hook.events ?? [],
-      deletePolicies: hook.delete_policies ?? [],
-      manifest: parseAsHelm(hook.manifest),
+      events: [...new Set(hook.events)].filter((event) => EVENT.test(event)),
+      deletePolicies: DELETE_POLICIES.filter((policy) => hook.delete_policies?.includes(policy)),
+      manifest: parseHook(hook.manifest),
     })),
-    objects: () => (objects ??= documents.flatMap((text) => listedIn(parseAsHelm(text)))),
+    size: documents.reduce((sum, text) => sum + text.length, hookChars),
+    objects: () => (objects ??= documents.flatMap((text) => listedIn(parseHead(text)))),
   };
 }
 
 /** Helm reads a record that was never compressed, too. */
-async function inflate(bytes: Buffer): Promise<string> {
+async function inflate(bytes: Buffer): Promise<Buffer> {
   const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
   const limit = { maxOutputLength: MOST_RECORD_MIB * MIB };
-  return String(isGzip ? await promisify(gunzip)(bytes, limit) : bytes);
+  return isGzip ? promisify(gunzip)(bytes, limit) : bytes;
 }
 
-/** As many as the limit allows, the shortest first: the long ones are nearly always definitions. */
-function parsableDocuments(manifest: string): string[] {
+/** Each document's apiVersion, kind and metadata, without the bulk and the secrets that follow. */
+function headsOf(manifest: string): string[] {
   let left = MOST_MANIFEST_CHARS;
   return manifest
     .split(/^---.*$/m, 20_000)
-    .sort((a, b) => a.length - b.length)
+    .map((text) => text.split(/^(?=\w+:)/m, 50))
+    .map((keys) => keys.filter((key, index) => index === 0 || HEAD_KEYS.test(key)).join(''))
     .filter((text) => (left -= text.length) >= 0);
 }
 
@@ -118,21 +131,3 @@ function listedIn(document: unknown): ListedObject[] {
   });
 }
 
-/** Kubernetes reads YAML 1.1, in which `0555` is octal, but it has no dates, times or sets. */
-function kubernetesTags(tags: Tags): Tags {
-  return tags.filter(
-    (tag) =>
-      typeof tag === 'string' ||
-      (tag.format !== 'TIME' && !/:(timestamp|binary|omap|pairs|set)$/.test(tag.tag)),
-  );
-}
-
-function parseAsHelm(text: string): unknown {
-  try {
-    const options = { version: '1.1', uniqueKeys: false, logLevel: 'error' } as const;
-    // An alias can refer to what contains it, and JSON cannot.
-    return JSON.parse(JSON.stringify(parse(text, { ...options, customTags: kubernetesTags })));
-  } catch {
-    return undefined;
-  }
-}

@@ -11,15 +11,26 @@ import { decodeRecord } from './decode.ts';
 /** Each may unpack to many megabytes. */
 const decoding = pLimit(2);
 const MOST_HINTS = 50;
+const MOST_RELEASES = 100;
+const TOO_MANY = { unreadable: `the environment has more than ${MOST_RELEASES} releases.` };
 
 /** Every step of a teardown lists again, and a record seldom changes. */
-const readings = new LRUCache<string, RecordReading>({ max: 50, ttl: 60_000, ttlAutopurge: true });
+const readings = new LRUCache<string, RecordReading>({
+  max: 2000,
+  maxSize: 32 * 1024 * 1024,
+  sizeCalculation: (reading) => 1 + ('size' in reading ? reading.size : 0),
+  ttl: 60_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+});
 
 /** Reads the newest record of each release in these namespaces into the inventory. */
 export async function readReleaseRecords(reader: Reader, names: string[]): Promise<void> {
   const { api, inventory } = reader;
   const records = latestRecords(names.flatMap((name) => inventory.inNamespace(name)));
-  await pLimit(8).map(records, async ([key, record]) => {
+  const sorted = [...records].sort(([a], [b]) => a.localeCompare(b));
+  for (const [key] of sorted.splice(MOST_RELEASES)) inventory.releaseRecords.set(key, TOO_MANY);
+  await pLimit(8).map(sorted, async ([key, record]) => {
     const version = `${api.server} ${record.uid} ${record.resourceVersion} ${key}`;
     const reading = readings.get(version) ?? (await read(api, record, version));
     if (reading) inventory.releaseRecords.set(key, reading);

@@ -7,6 +7,7 @@ import { secretsOf } from '../../model/hooks/secrets.ts';
 import { shorten } from '../../model/text.ts';
 import { cancellationDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { runChartHook } from '../helm/run-hook.ts';
 import type { ObservedState } from '../teardown/observe.ts';
 import type { TeardownState } from '../teardown/state.ts';
 import type { Runner } from './attempt.ts';
@@ -25,6 +26,8 @@ function runnerOf(run: HookRun): Runner {
       return (attempt) => runJob(run, attempt);
     case 'http':
       return (attempt) => runHttp(run, attempt);
+    case 'helm':
+      return (attempt) => runChartHook(run, attempt);
   }
 }
 

@@ -88,7 +88,7 @@ async function read(api: KubeApi, created: Created, signal?: AbortSignal) {
   }
 }
 
-function isPassing(error: unknown): boolean {
+export function isPassing(error: unknown): boolean {
   return (
     error instanceof Unreachable ||
     (error instanceof KubeError && (error.status >= 500 || error.status === 429))

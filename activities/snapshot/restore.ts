@@ -9,6 +9,7 @@ import { count, listOf } from '../../model/text.ts';
 import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
 import { restoreReportDoc, snapshotIndexDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { releasesNotRestored, withoutSupersededRecords } from '../helm/restore.ts';
 import { NAMESPACES } from '../kubernetes/paths.ts';
 import { list } from '../kubernetes/read.ts';
 import { identifyCluster } from '../kubernetes/list-cluster.ts';
@@ -72,7 +73,8 @@ export async function restoreSnapshot(
     since: index.takenAt,
     deleted: ledger.saved,
   });
-  const entries = entriesToRestore(parts, ledger, config.snapshots.encryptionKey, report);
+  const stored = entriesToRestore(parts, ledger, config.snapshots.encryptionKey, report);
+  const entries = await withoutSupersededRecords(api, stored, ledger.saved, report);
   await recreate(api, entries, { restoreId: request.id, report, signal });
   const edits = ledger
     .applied('edit')
@@ -113,7 +115,8 @@ export async function restoreSnapshot(
       : [
           `The expiry of ${listOf(expired.map(describe))} has passed, so a sweep would delete it again: run unwind extend.`,
         ];
-  const warnings = [...redeployed.map(({ warning }) => warning), ...expiryWarnings];
+  const warnings = [
+...redeployed.map(({ warning }) => warning), ...expiryWarnings, ...releasesNotRestored(report)];
   await archive.write(restoreReportDoc(request.id), { ...report, warnings });
 
   const { restored, skipped, failed, cannotRestore } = report;

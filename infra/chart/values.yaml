@@ -25,8 +25,11 @@ rbac:
   # A namespace can hold any kind, so by default every API group is covered.
   apiGroups: ['*']
   resources: ['*']
+  # Lets workers create what Helm releases' delete hooks are made of. Without it, each such hook
+  # fails and asks a person.
+  helmHooks: true
   restore:
-    # Lets workers create objects, which only `unwind restore` does.
+    # Lets workers create objects of every kind, which only `unwind restore` does.
     enabled: false
     # Also lets them bring back roles and bindings of any power. This amounts to cluster-admin.
     roles: false

@@ -1,3 +1,4 @@
+import { isDeleteHook } from '../helm/record.ts';
 import { nameKey } from '../kubernetes/object.ts';
 import type { Refusal } from '../plan.ts';
 import type { TaskPlan } from '../planning/planner.ts';
@@ -41,9 +42,9 @@ export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string)
     task.needs ??= { kind: 'delete-unproven', cause: 'unplanned-leftovers', reason, leaks: [] };
   }
   // A step that needs an approval is reviewed by the person who gives it, and what is going
-  // already is only waited for.
+  // already is only waited for. What a reviewed hook creates could not be in the plan.
   const isExempt = ({ target, needs, phase, work }: Task) =>
-    (work.type === 'delete' && !!work.object.deletedAt) ||
+    (work.type === 'delete' && (!!work.object.deletedAt || isDeleteHook(work.object.annotations))) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
   return plan.tasks

@@ -1,4 +1,5 @@
 // Helm keeps each revision of a release in a Secret or a ConfigMap, which the tenant can write.
+import type { Named } from '../describe.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 
 export interface ReleaseName {
@@ -33,12 +34,24 @@ export interface RecordContents {
   status?: string;
   /** Only those that an uninstall runs, in the record's order. */
   hooks: ChartHook[];
+  /** The characters that it holds in memory. */
+  size: number;
   /** A manifest is slow to parse, and seldom needed. */
   objects(): ListedObject[];
 }
 
 /** `unreadable` completes the sentence "The record cannot be used, because …". */
 export type RecordReading = RecordContents | { unreadable: string };
+
+/** A release that was uninstalled with its history kept has run them already. */
+export function deleteHooksIn(reading: RecordReading | undefined): ChartHook[] {
+  return reading && 'hooks' in reading && reading.status !== 'uninstalled' ? reading.hooks : [];
+}
+
+/** Whether these are the annotations of an object that an uninstall creates. */
+export function isDeleteHook(annotations: Record<string, string> = {}): boolean {
+  return /\b(pre|post)-delete\b/.test(annotations['helm.sh/hook'] ?? '');
+}
 
 export function isReleaseRecord({ type, labels }: KubeObject): boolean {
   return (type === 'Secret' || type === 'ConfigMap') && labels.owner === 'helm' && !!labels.name;
@@ -54,6 +67,14 @@ export function releaseOfRecord({ namespace = '', labels }: KubeObject): Release
 
 export function revisionOf({ labels }: KubeObject): number {
   return /^\d{1,9}$/.test(labels.version ?? '') ? Number(labels.version) : 0;
+}
+
+/** For a record of which only the identity is left. */
+export function parseRecordName({ kind, namespace = '', name }: Named) {
+  const [, release, revision] = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/.exec(name) ?? [];
+  return release && (kind === 'Secret' || kind === 'ConfigMap')
+    ? { namespace, name: release, revision: Number(revision) }
+    : undefined;
 }
 
 /** Each release's newest record, whatever its status, which is the one that Helm uninstalls. */

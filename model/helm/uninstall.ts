@@ -7,24 +7,34 @@ import { usersOf } from '../planning/evidence/class-users.ts';
 import { isFixture } from '../planning/removal.ts';
 import { describe } from '../resource.ts';
 import { annotatedOutside, isBeyondNamespaces, whyNotWithRelease } from './ownership.ts';
+import { deleteHooksIn } from './record.ts';
 import { releasesOf, type Release } from './releases.ts';
 
 /** These have a place of their own in the order. */
 const PLACED_ELSEWHERE = ['Namespace', 'PersistentVolume', API_SERVICE, ...WEBHOOK_TYPES];
 
-/** `hooked` names the releases with a post-delete hook, which expects all their objects to be gone. */
-export function planUninstalls(draft: Draft, hooked: Set<Release>): void {
+export function planUninstalls(draft: Draft): void {
   const { env } = draft;
   for (const release of releasesOf(env)) {
+    const isHooked = hasPostDeleteHooks(release, draft);
     for (const object of release.objects.filter((each) => goesEarly(each, draft))) {
       const from = `It is from the Helm release ${release.key}`;
       if (isBeyondNamespaces(object, env))
         draft.remove(object, 'uninstall', `${from}, and goes before the release's record does.`);
-      else if (hooked.has(release) && !isFixture(object, draft) && !isStillMounted(object, draft))
+      else if (isHooked && !isFixture(object, draft) && !isStillMounted(object, draft))
         draft.remove(object, 'uninstall', `${from}, whose post-delete hooks run once it is gone.`);
     }
     orderDefinitions(release, draft);
   }
+}
+
+/** Such a hook expects the release's objects to be gone, and needs the namespace to stand. */
+function hasPostDeleteHooks(release: Release, { env }: Draft): boolean {
+  return (
+    env.spec.helmHooks !== false &&
+    !env.inventory.namespaceOf(release)?.deletedAt &&
+    deleteHooksIn(release.reading).some(({ events }) => events.includes('post-delete'))
+  );
 }
 
 function goesEarly(object: KubeObject, draft: Draft): boolean {

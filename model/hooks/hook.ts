@@ -1,8 +1,9 @@
+import type { ChartRun } from '../helm/hooks.ts';
 import type { Resource } from '../resource.ts';
 import type { ConfiguredRun } from './configured.ts';
 
 /** What a hook does. It is never stored or shown, so it may hold secrets. */
-export type HookRun = ConfiguredRun;
+export type HookRun = ConfiguredRun | ChartRun;
 
 /** Something that a teardown runs, rather than deletes. */
 export interface Hook {

@@ -23,7 +23,7 @@ export interface KubeObject extends Resource, ApiKind {
   writers: { manager: string; finalizers: string[] }[];
   /** For a definition, whether managedFields show that it has a conversion webhook. */
   hasConversionWebhook?: boolean;
-  /** Whether managedFields show that Helm itself wrote its release annotations. */
+  /** Whether managedFields show that Helm itself, or a restore, wrote its release annotations. */
   annotatedByHelm?: boolean;
   /** Everything but the metadata, where metadata is not enough. Never a Secret's or ConfigMap's. */
   body?: Record<string, unknown>;
@@ -105,7 +105,7 @@ export function toObject(kind: ApiKind, manifest: Manifest, withBody: boolean): 
     annotatedByHelm: metadata.managedFields?.some(
       ({ manager = '', fieldsV1 }) =>
         fieldsV1?.['f:metadata']?.['f:annotations']?.['f:meta.helm.sh/release-namespace'] &&
-        /helm|^pulumi/i.test(manager),
+        /helm|^pulumi|^unwind-restore/i.test(manager),
     ),
     body: withBody && !mayHoldSecrets ? body : undefined,
   };

@@ -7,6 +7,7 @@ import {
   RESOURCE_SET,
   trackingApplication,
 } from '../gitops/managers.ts';
+import { deleteHooksIn } from '../helm/record.ts';
 import { ADMISSION_POLICY_TYPES } from '../kubernetes/admission-policies.ts';
 import { EXPOSURE_TYPES } from '../kubernetes/exposures.ts';
 import {
@@ -98,6 +99,8 @@ export function typesWanted(env: Environment): string[] {
   );
   if (held || runsSomething) wanted.push(...SERVER_TYPES, ...RBAC_TYPES);
   if (held) wanted.push(LEASE);
+  if (inventory.releaseRecords.values().some((reading) => deleteHooksIn(reading).length > 0))
+    wanted.push(...RBAC_TYPES);
   if (inventory.gaps.some(({ cause }) => cause === 'conversion')) wanted.push(CRD);
   if (policy.cluster.cloud ?? policy.cluster.dns) wanted.push(...EXPOSURE_TYPES);
   if (failClosedWebhooks(inventory).some(({ clientConfig }) => clientConfig.service))

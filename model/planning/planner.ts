@@ -1,5 +1,6 @@
 import type { CloudFinding } from '../cloud/findings.ts';
 import type { NearMatch } from '../cloud/near-matches.ts';
+import { planChartHooks } from '../helm/hooks.ts';
 import { gateSharedNamespaces } from '../helm/neighbours.ts';
 import { finishReleases, planUninstalls } from '../helm/uninstall.ts';
 import type { ConfiguredHook } from '../hooks/configured.ts';
@@ -58,7 +59,7 @@ export function buildPlan(
   outlastManagers(draft);
   planVolumes(draft);
   planCloud(draft, findings);
-  planUninstalls(draft, new Set());
+  planUninstalls(draft);
   planRemoval(draft);
   outlastGovernedObjects(draft);
   planBrokenApis(draft);
@@ -68,6 +69,7 @@ export function buildPlan(
   planStuckPods(draft);
   giveUpOnFights(draft, deletions);
   planShared(draft, direct);
+  planChartHooks(draft);
   planArrivals(draft);
   gateSharedNamespaces(draft);
   finishReleases(draft);

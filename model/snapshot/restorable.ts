@@ -2,6 +2,7 @@
 import { cloneExactJson } from '../exact-json.ts';
 import { isArgoCascadeFinalizer } from '../gitops/argo-deletion.ts';
 import { MANAGER_TYPES } from '../gitops/managers.ts';
+import { isDeleteHook } from '../helm/record.ts';
 import { crossplaneClaimOf } from '../kubernetes/claimed.ts';
 import type { Inventory } from '../kubernetes/inventory.ts';
 import {
@@ -93,6 +94,10 @@ export function whyNotAgain(resource: Resource, manifest: Manifest): string | un
     (type === 'Job.batch' &&
       status.conditions?.some((c) => /^(Complete|Failed)$/.test(c.type) && c.status === 'True'));
   if (finished) return 'It had finished, and would run again.';
+  const { annotations } = manifest.metadata;
+  const isAlsoInstalled = /install|upgrade/.test(annotations?.['helm.sh/hook'] ?? '');
+  if (isDeleteHook(annotations) && (WORKLOAD_TYPES.includes(type) || !isAlsoInstalled))
+    return "It is a Helm release's delete hook, which only an uninstall creates.";
   if (crossplaneClaimOf(manifest.metadata)) return 'Crossplane makes it again from its claim.';
   const byKubernetes =
     (type === 'Endpoints' &&

@@ -11,6 +11,20 @@ rules:
   - apiGroups: {{ toJson $rbac.apiGroups }}
     resources: {{ toJson $rbac.resources }}
     verbs: [get, list, watch, delete, patch{{ if $rbac.restore.enabled }}, create{{ end }}]
+  {{- if $rbac.helmHooks }}
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [pods, configmaps, secrets, serviceaccounts]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [create]
+  {{- end }}
   {{- if and $rbac.restore.enabled $rbac.restore.roles }}
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles]
