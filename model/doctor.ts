@@ -37,7 +37,11 @@ export const KUBERNETES_RIGHTS: { verb: string; use: string; chart?: string }[] 
   { verb: 'watch', use: 'to hear at once that an object has gone' },
   { verb: 'delete', use: 'to delete in order' },
   { verb: 'patch', use: 'to stop GitOps, extend an expiry and remove an approved finalizer' },
-  { verb: 'create', use: 'to restore, and on a few kinds to run hooks', chart: 'rbac.restore.enabled' },
+  {
+    verb: 'create',
+    use: 'to restore, and on a few kinds to run hooks',
+    chart: 'rbac.restore.enabled',
+  },
 ];
 
 /** `denied` holds the resources on which the verb is not allowed across the cluster. */

@@ -78,6 +78,8 @@ export const RestoreReport = z.object({
   warnings: z
     .array(z.string())
     .optional()
-    .describe('A namespace that was deployed again or has expired, or a release that Helm has lost'),
+    .describe(
+      'A namespace that was deployed again or has expired, or a release that Helm has lost',
+    ),
 });
 export type RestoreReport = z.infer<typeof RestoreReport>;

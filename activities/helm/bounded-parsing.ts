@@ -42,7 +42,9 @@ export function yamlParser(tokens: number): (text: string) => unknown {
       });
       // An alias can refer to what contains it, and JSON cannot. It can also multiply the size.
       const json = Buffer.from(JSON.stringify(value));
-      return json.length > 10 * text.length || isTooComplex(json) ? undefined : JSON.parse(String(json));
+      return json.length > 10 * text.length || isTooComplex(json)
+        ? undefined
+        : JSON.parse(String(json));
     } catch {
       return undefined;
     }
@@ -57,4 +59,3 @@ function kubernetesTags(tags: Tags): Tags {
       (tag.format !== 'TIME' && !/:(timestamp|binary|omap|pairs|set)$/.test(tag.tag)),
   );
 }
-

@@ -130,4 +130,3 @@ function listedIn(document: unknown): ListedObject[] {
     };
   });
 }
-

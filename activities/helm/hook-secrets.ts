@@ -15,12 +15,18 @@ const SECRET_VARIABLE = /pass|secret|token|key|credential/i;
 export async function withoutSecrets(api: KubeApi, hook: HookObject, error: unknown) {
   const { namespace } = hook;
   const fields = [...fieldsIn(podOf(hook).spec)];
-  const records = fields.map(([key, value]) => [key, Object(value)] as [string, Record<string, unknown>]);
+  const records = fields.map(
+    ([key, value]) => [key, Object(value)] as [string, Record<string, unknown>],
+  );
   const names = records
-    .flatMap(([key, { name, secretName }]) => (/^secret(Ref|KeyRef)?$/.test(key) ? [name ?? secretName] : []))
+    .flatMap(([key, { name, secretName }]) =>
+      /^secret(Ref|KeyRef)?$/.test(key) ? [name ?? secretName] : [],
+    )
     .filter((name) => typeof name === 'string');
   const literals = records
-    .flatMap(([, { name, value }]) => (typeof name === 'string' && SECRET_VARIABLE.test(name) ? [value] : []))
+    .flatMap(([, { name, value }]) =>
+      typeof name === 'string' && SECRET_VARIABLE.test(name) ? [value] : [],
+    )
     .filter((value) => typeof value === 'string');
 
   const valuesOf = (name: string) =>
@@ -28,7 +34,9 @@ export async function withoutSecrets(api: KubeApi, hook: HookObject, error: unkn
       .call<{ data?: Record<string, string> }>(
         objectPath({ apiVersion: 'v1', plural: 'secrets', namespace, name }),
       )
-      .then(({ data = {} }) => Object.values(data).map((value) => String(Buffer.from(value, 'base64'))))
+      .then(({ data = {} }) =>
+        Object.values(data).map((value) => String(Buffer.from(value, 'base64'))),
+      )
       .catch((cause: unknown) => (hasStatus(cause, 404) ? [] : undefined));
   const distinct = [...new Set(names)];
   const stored = await Promise.all(distinct.slice(0, MOST_SECRETS).map(valuesOf));

@@ -8,7 +8,13 @@ import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { describe } from '../../model/resource.ts';
 import type { Attempt } from '../hooks/attempt.ts';
-import { createObject, deleteAndWait, isPassing, waitForCompletion, type Created } from '../hooks/workload.ts';
+import {
+  createObject,
+  deleteAndWait,
+  isPassing,
+  waitForCompletion,
+  type Created,
+} from '../hooks/workload.ts';
 import { hasStatus, KubeError, type KubeApi } from '../kubernetes/api.ts';
 import { get } from '../kubernetes/read.ts';
 import { deleteObject } from '../kubernetes/write.ts';

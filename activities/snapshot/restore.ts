@@ -116,7 +116,10 @@ export async function restoreSnapshot(
           `The expiry of ${listOf(expired.map(describe))} has passed, so a sweep would delete it again: run unwind extend.`,
         ];
   const warnings = [
-...redeployed.map(({ warning }) => warning), ...expiryWarnings, ...releasesNotRestored(report)];
+    ...redeployed.map(({ warning }) => warning),
+    ...expiryWarnings,
+    ...releasesNotRestored(report),
+  ];
   await archive.write(restoreReportDoc(request.id), { ...report, warnings });
 
   const { restored, skipped, failed, cannotRestore } = report;

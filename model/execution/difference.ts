@@ -44,7 +44,8 @@ export function holdToPlan(plan: TaskPlan, reviewed: Resource[], planId: string)
   // A step that needs an approval is reviewed by the person who gives it, and what is going
   // already is only waited for. What a reviewed hook creates could not be in the plan.
   const isExempt = ({ target, needs, phase, work }: Task) =>
-    (work.type === 'delete' && (!!work.object.deletedAt || isDeleteHook(work.object.annotations))) ||
+    (work.type === 'delete' &&
+      (!!work.object.deletedAt || isDeleteHook(work.object.annotations))) ||
     (needs !== undefined && phase !== 'cluster') ||
     (target.system === 'kubernetes' && CHURN.has(target.kind));
   return plan.tasks

@@ -68,8 +68,16 @@ function toHookObject(hook: ChartHook, home: string): HookObject {
     body.spec = { ...spec, ttlSecondsAfterFinished: LEAST_TTL_S };
   // It gets no owner, finalizer or keep setting, any of which would change the plan midway.
   const labels = without(KEEP_LABELS, metadata.labels);
-  const annotations = { ...without(KEEP_ANNOTATIONS, metadata.annotations), 'helm.sh/hook': events.join() };
-  const manifest = { apiVersion, kind, metadata: { name, namespace, labels, annotations }, ...body };
+  const annotations = {
+    ...without(KEEP_ANNOTATIONS, metadata.annotations),
+    'helm.sh/hook': events.join(),
+  };
+  const manifest = {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels, annotations },
+    ...body,
+  };
   return { type, kind, name, namespace, weight, deletePolicies, manifest };
 }
 
@@ -77,7 +85,10 @@ function without(settings: RegExp, entries: z.infer<typeof Texts>): Record<strin
   return Object.fromEntries(
     Object.entries(entries ?? {})
       .filter(([key]) => key.startsWith('helm.sh/hook') || !settings.test(key))
-      .map(([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value ?? '')]),
+      .map(([key, value]) => [
+        key,
+        typeof value === 'string' ? value : JSON.stringify(value ?? ''),
+      ]),
   );
 }
 

@@ -4,7 +4,11 @@ import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, ROLE, ROLE_BINDING } from '../kuber
 import { helmReleaseOf, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import type { Draft } from '../planning/draft.ts';
-import { isRetained, keepSettingInMetadata, keptByHelm } from '../planning/evidence/keep-settings.ts';
+import {
+  isRetained,
+  keepSettingInMetadata,
+  keptByHelm,
+} from '../planning/evidence/keep-settings.ts';
 import { describe } from '../resource.ts';
 import { namedNamespaces } from '../spec.ts';
 import { listOf, shorten } from '../text.ts';
@@ -47,7 +51,10 @@ type Check = (hook: HookObject, set: HookSet) => string | undefined;
 export function unsafeHooks(set: HookSet): Map<HookObject, string> {
   const unsafe = new Map<HookObject, string>();
   for (const hook of set.hooks) {
-    const reason = CHECKS.reduce<string | undefined>((so, check) => so ?? check(hook, set), undefined);
+    const reason = CHECKS.reduce<string | undefined>(
+      (so, check) => so ?? check(hook, set),
+      undefined,
+    );
     if (reason) unsafe.set(hook, reason);
   }
   const refused = [...unsafe.keys()];
@@ -127,7 +134,8 @@ const binding: Check = (hook, set) => {
   const { roleRef, subjects } = Binding.safeParse(hook.manifest).data ?? {};
   if (!roleRef) return 'Its roleRef or its subjects are malformed.';
   const stranger = subjects?.find(
-    (each) => each.kind !== 'ServiceAccount' || (each.namespace || hook.namespace) !== hook.namespace,
+    (each) =>
+      each.kind !== 'ServiceAccount' || (each.namespace || hook.namespace) !== hook.namespace,
   );
   if (stranger)
     return `It binds the ${shorten(`${stranger.kind} ${stranger.name}`, 200)}, and not a ServiceAccount of its own namespace.`;
@@ -143,7 +151,10 @@ const binding: Check = (hook, set) => {
   );
   const isUninstalled = set.event === 'post-delete' && live && set.release.objects.includes(live);
   // A hook's Role can fail or be skipped, which leaves the one that is there.
-  const roles = [...planned.map(({ manifest }) => manifest), ...(live && !(isUninstalled && set.draft.mayGo(live)) ? [live.body] : [])];
+  const roles = [
+    ...planned.map(({ manifest }) => manifest),
+    ...(live && !(isUninstalled && set.draft.mayGo(live)) ? [live.body] : []),
+  ];
   const it = `the ${roleRef.kind} ${roleRef.name}`;
   if (roles.length === 0) return `It binds ${it}, which will not be there.`;
   const excess = roles.map((each) => excessOf(rulesIn(each), hook, set)).find(Boolean);

@@ -9,7 +9,13 @@ import { count, listOf } from '../text.ts';
 import { leaveHooksToFlux } from './flux.ts';
 import { hookObjects, runsPods, type HookObject } from './hook-object.ts';
 import { isLeftInPlace, namesakeOf, unsafeHooks, type HookSet } from './hook-safety.ts';
-import { deleteHooksIn, isReleaseRecord, parseRecordName, revisionOf, type HookEvent } from './record.ts';
+import {
+  deleteHooksIn,
+  isReleaseRecord,
+  parseRecordName,
+  revisionOf,
+  type HookEvent,
+} from './record.ts';
 import { releasesOf, type Release } from './releases.ts';
 
 export interface ChartRun {
@@ -42,7 +48,8 @@ export function planChartHooks(draft: Draft): void {
       draft,
     }));
   });
-  for (const together of Map.groupBy(sets, ({ release }) => release).values()) planRelease(together);
+  for (const together of Map.groupBy(sets, ({ release }) => release).values())
+    planRelease(together);
 }
 
 function mayRunHooks(release: Release, draft: Draft): boolean {
@@ -147,6 +154,7 @@ function reasonFor(object: HookObject, { release, event }: HookSet): string {
   const { weight, deletePolicies } = object;
   const waits = runsPods(object) ? 'It is created, and must succeed' : 'It is created';
   const endings = deletePolicies.filter((policy) => /^hook-(succeeded|failed)$/.test(policy));
-  const policy = endings.length > 0 ? ` Its delete policy is ${listOf([...new Set(endings)])}.` : '';
+  const policy =
+    endings.length > 0 ? ` Its delete policy is ${listOf([...new Set(endings)])}.` : '';
   return `A ${event} hook of the Helm release ${release.key}, with weight ${weight}. ${waits}.${policy}`;
 }

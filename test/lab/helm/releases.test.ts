@@ -75,9 +75,14 @@ const record = (name, revision = 1) =>
 const GADGETS = 'CustomResourceDefinition gadgets.preview.example.com';
 
 test.concurrent.each([
-  ['wide', 'with objects all over the cluster', [GADGETS], (name) => install(name, 'beyond=true,definition=true')],
   [
-    'kept',
+    'wide',
+    'with objects all over the cluster',
+    [GADGETS],
+    (name) => install(name, 'beyond=true,definition=true'),
+  ],
+  [
+    'keeper',
     'that keeps some objects',
     ['ConfigMap kept', 'ClusterRole NAME-kept', GADGETS],
     (name) => install(name, 'beyond=true,keep=true'),
@@ -116,7 +121,8 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   const plan = await world.plan(name);
   expect(plan.releases).toMatchObject([{ name: 'shop', chart: 'preview-1.2.0', revision: 1 }]);
   expect(names(plan.releases[0].objects)).toContain('ClusterRole/hooked');
-  if (process.env.SHOW) console.log((await world.server.cli(['plan', name, '--cluster', 'preview'])).stdout);
+  if (process.env.SHOW)
+    console.log((await world.server.cli(['plan', name, '--cluster', 'preview'])).stdout);
 
   const [run] = await Promise.all([
     world.run(name, { planId: plan.id }),
@@ -139,7 +145,8 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   expect(names(report.restored)).not.toContain('Pod/farewell');
   const listed = JSON.parse((await helm(['list', '-n', name, '-o', 'json'])).stdout);
   expect(listed).toMatchObject([{ name: 'shop', status: 'deployed' }]);
-  if (process.env.SHOW) console.log(await install(name, 'hooks=true,beyond=true,greeting=again').catch(String));
+  if (process.env.SHOW)
+    console.log(await install(name, 'hooks=true,beyond=true,greeting=again').catch(String));
 });
 
 test.concurrent('a failed hook shows its cause but not its Secret, and asks', async () => {
@@ -174,7 +181,11 @@ test.concurrent('hooks that reach outside ask once, and are never created', asyn
     [],
   ]);
   expect(world.writes('unsafe')).toEqual(before);
-  if (process.env.SHOW) console.log((await world.server.cli(['plan', 'unsafe', '--cluster', 'preview'])).stdout, approval.reason);
+  if (process.env.SHOW)
+    console.log(
+      (await world.server.cli(['plan', 'unsafe', '--cluster', 'preview'])).stdout,
+      approval.reason,
+    );
   await world.decide(id, approval);
   await world.expectGone(await world.ended(id));
   expect([world.writes('unsafe-admin'), world.writes('unsafe2')]).toEqual([[], []]);
