@@ -4,6 +4,7 @@ import { createClouds } from '../providers/clouds.ts';
 import { examineArchive } from './archive.ts';
 import { examineAccount, examineCloud } from './cloud.ts';
 import { Examination } from './examination.ts';
+import { examineGuard } from './guard.ts';
 import { examineHooks, examineJobs } from './hooks.ts';
 import { examineKubernetes } from './kubernetes.ts';
 import { examineNearMatches } from './near-matches.ts';
@@ -20,6 +21,8 @@ export async function examineSystems(config: Config): Promise<Check[]> {
       const exam = new Examination(`cluster ${name}`);
       const connect = await examineKubernetes(exam, settings, clouds);
       if (connect) await examineJobs(exam, config, name, connect);
+      if (connect && config.guard?.cluster === name)
+        await examineGuard(exam, config.guard, connect);
       const listable = await examineCloud(exam, settings, clouds);
       if (connect && listable) {
         await exam.check('ownership tags', 'Run this again.', async (signal) =>

@@ -1,3 +1,4 @@
+import { GUARDED_TYPES, PLANNING_GRACE_SECONDS } from '../../model/guard/exemptions.ts';
 import { outcomeOfError, type DryRun, type DryRunResult } from '../../model/kubernetes/dry-runs.ts';
 import { withoutFinalizers } from '../../model/kubernetes/patch.ts';
 import { KubeError, type KubeApi } from './api.ts';
@@ -7,12 +8,13 @@ import { METADATA, objectPath } from './paths.ts';
 export async function dryRun(api: KubeApi, write: DryRun): Promise<DryRunResult> {
   const { object, operation, finalizer } = write;
   const { uid } = object;
+  const pastGuard = GUARDED_TYPES.includes(object.type) ? PLANNING_GRACE_SECONDS : undefined;
   // A delete that has a body ignores its query, so `dryRun` must be in the body too.
   const options = {
     dryRun: ['All'],
     preconditions: { uid },
     // A second delete skips admission, unless it cuts the grace period short.
-    gracePeriodSeconds: object.deletedAt ? 0 : undefined,
+    gracePeriodSeconds: object.deletedAt ? 0 : pastGuard,
   };
   const call =
     operation === 'DELETE'

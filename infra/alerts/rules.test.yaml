@@ -22,6 +22,8 @@ tests:
       - { series: 'unwind_sweep_overdue_seconds{job="fine"}', values: 0+60x30 }
       - { series: 'unwind_sweep_scheduled{job="fine"}', values: 1+0x30 }
       - { series: 'unwind_sweep_scheduled{job="paused"}', values: 0+0x30 }
+      - { series: 'unwind_guard_unwatched_kinds{job="denied"}', values: 2+0x30 }
+      - { series: 'unwind_guard_unwatched_kinds{job="fine"}', values: 0+0x30 }
       - { series: 'unwind_workers', values: 0+0x30 }
     promql_expr_test:
       - expr: count by (alertname, cluster, job) (ALERTS{alertstate="firing"})
@@ -31,6 +33,7 @@ tests:
           - { labels: '{alertname="UnwindApprovalWaitingTooLong",cluster="b"}', value: 1 }
           - { labels: '{alertname="UnwindSweepMissed",job="late"}', value: 1 }
           - { labels: '{alertname="UnwindSweepMissed",job="paused"}', value: 1 }
+          - { labels: '{alertname="UnwindGuardCannotWatch",job="denied"}', value: 1 }
           - { labels: '{alertname="UnwindNoWorkers"}', value: 1 }
           - { labels: '{alertname="UnwindMetricsMissing"}', value: 1 }
   - name: Two workers give one alert for a stuck namespace, and none for a deletion that takes its time

@@ -39,6 +39,13 @@ groups:
         annotations:
           summary: A sweep is three hours overdue, or its schedule is paused or gone
           description: Read the newest sweep's report. One that was refused or failed does not count.
+      - alert: UnwindGuardCannotWatch
+        expr: max by (job, namespace) (unwind_guard_unwatched_kinds) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The guard cannot watch some kinds, so it lets their controllers be removed
+          description: The guard's log names each kind, and the reason.
       - alert: UnwindNoWorkers
         expr: max by (job, namespace) (unwind_workers) == 0
         for: 5m

@@ -30,6 +30,17 @@ export function likeliestControllers(
     if (isKnownByName(workload)) return 3;
     return isNamed({ kind: '', group: '' }) ? 2 : Number(isNamed(object));
   };
+  // Rights for people and tools cover a kind, and seldom its status or finalizers.
+  const subresources = ['status', 'finalizers'].map((name) => `${object.plural}/${name}`);
+  const writesSubresources = (workload: KubeObject) =>
+    index
+      .grantsTo(accountOf(workload))
+      .flatMap(({ rules }) => rules)
+      .some(
+        ({ apiGroups, resources }) =>
+          apiGroups?.includes(object.group) &&
+          resources?.some((each) => subresources.includes(each)),
+      );
   // With no rights at all through its ServiceAccount, it must sign in some other way.
   const signsInOtherwise = (workload: KubeObject) =>
     isKnownByName(workload) &&
@@ -39,7 +50,9 @@ export function likeliestControllers(
   const candidates = permitted.length > 0 ? permitted : workloads.filter(signsInOtherwise);
   if (candidates.length < 2) return candidates;
   const byStrength = Map.groupBy(candidates, strengthOf);
-  const best = byStrength.get(Math.max(...byStrength.keys())) ?? [];
+  const strongest = byStrength.get(Math.max(...byStrength.keys())) ?? [];
+  const reconciling = strongest.filter(writesSubresources);
+  const best = reconciling.length > 0 ? reconciling : strongest;
   return candidates.filter((each) => best.some((one) => one === each || areCopies(one, each)));
 }
 

@@ -1,5 +1,4 @@
 // Deleting a CRD deletes every instance of it, in every namespace.
-import { resourceName } from '../kubernetes/kinds.ts';
 import { helmReleaseOf, toObject, type KubeObject } from '../kubernetes/object.ts';
 import type { GuardCache } from './cache.ts';
 import { likeliestControllers } from './candidates.ts';
@@ -30,8 +29,8 @@ export function judgeDefinition(crd: KubeObject, cache: GuardCache, now: number)
   const named = instances.values().filter(counts).take(MOST_NAMED).toArray();
   if (instances.size === 0) return ALLOWED;
   const shown = named.length > 0 ? named : instances.values().take(MOST_NAMED).toArray();
-  const evidence = `It would take ${namesOf(shown, instances.size)} with it.`;
+  const evidence = `Deleting it would also delete ${namesOf(shown, instances.size)}.`;
   return named.length > 0
-    ? refusal(crd, `the cluster still has ${resourceName(kind)}`, evidence, named, now)
+    ? refusal(crd, 'it has instances', evidence, named, now)
     : unsure(crd, evidence);
 }

@@ -1,11 +1,21 @@
-// The annotation and the label that let a guarded object go, and how Unwind itself sets them.
+// What lets a guarded object go, and how Unwind itself sets it.
+import { CRD, RBAC_TYPES, SERVER_TYPES } from '../kubernetes/kinds.ts';
 import { field, type KubeObject } from '../kubernetes/object.ts';
 import type { PatchOp } from '../kubernetes/patch.ts';
+
+/** Pods and ReplicaSets are not here, since every rollout deletes them. */
+export const GUARDED_TYPES = [...SERVER_TYPES, ...RBAC_TYPES, 'ServiceAccount', 'Namespace', CRD];
 
 /** An annotation: the guard lets this one object go. */
 export const ALLOW_DELETE = 'unwind/allow-delete';
 /** A label: a hold has stopped this workload, so all of its controller may be reinstalled. */
 export const HELD = 'unwind/held';
+
+/**
+ * Marks the dry run that precedes a teardown, which will have deleted the objects by its real turn.
+ * A review has no user agent, and the guarded kinds ignore a grace period.
+ */
+export const PLANNING_GRACE_SECONDS = 7919;
 
 export function allowsDelete({ annotations }: KubeObject): boolean {
   return annotations[ALLOW_DELETE] === 'true';

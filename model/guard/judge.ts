@@ -28,39 +28,39 @@ export function judge(deletion: Deletion, cache: GuardCache, now: number): Verdi
   const isDefinition = target.type === CRD;
   const gap = isDefinition ? cache.undiscovered : cache.controllerGap;
   if (gap) return unsureAbout(target, gap);
-  if (isDefinition) return judgeDefinition(target, cache, now);
-
-  const removal = removalOf(target, cache.controllers);
-  const verdict = judgeRemoval(target, removal, cache, now);
-  if (verdict.outcome === 'refused') {
-    const rollout = asPartOfRollout(deletion);
-    return rollout ? unsure(target, rollout) : verdict;
-  }
-  const hidden = gapWithinReach(removal, cache);
-  return hidden ? { ...verdict, ...unsureAbout(target, hidden) } : verdict;
+  const verdict = (isDefinition ? judgeDefinition : judgePart)(target, cache, now);
+  const doubt = verdict.outcome === 'refused' && whyNotToRefuse(deletion);
+  return doubt ? unsure(target, doubt) : verdict;
 }
 
-/** A controller manager can sign in under any name, so its two controllers are also known by what they do. */
-function isExempt({ target, user, dryRun, byUid }: Deletion, cache: GuardCache): boolean {
-  const isCollected = byUid && target.owners.length > 0;
-  // Unwind asks this way before a teardown, which will have deleted the objects by then.
-  const isPlanned = byUid && dryRun;
+/** In a Terminating namespace, this covers the namespace controller under any name. */
+function isExempt({ target, user, planning }: Deletion, cache: GuardCache): boolean {
   return (
     allowsDelete(target) ||
     CONTROL_PLANE.includes(user) ||
     cache.controllers.isTerminating(target) ||
-    isCollected ||
-    isPlanned
+    planning
   );
 }
 
-/** Why the target is probably about to be created again, if so. */
-function asPartOfRollout({ target, orphans }: Deletion): string | undefined {
+/** Why the request may be the garbage collector's, or a part of a rollout. */
+function whyNotToRefuse({ target, byUid, orphans }: Deletion): string | undefined {
+  // A controller manager can sign in under any name.
+  if (byUid && target.owners.length > 0)
+    return 'It has an owner, so this may be the garbage collector.';
   if (orphans && SERVER_TYPES.includes(target.type))
     return 'Its pods go on running, so create it again soon.';
-  return target.type !== 'Namespace' && HOOK_ANNOTATIONS.some((key) => target.annotations[key])
+  const isHook = HOOK_ANNOTATIONS.some((key) => target.annotations[key]);
+  return isHook && !['Namespace', CRD].includes(target.type)
     ? 'It is a hook, which each upgrade deletes and creates again.'
     : undefined;
+}
+
+function judgePart(target: KubeObject, cache: GuardCache, now: number): Verdict {
+  const removal = removalOf(target, cache.controllers);
+  const verdict = judgeRemoval(target, removal, cache, now);
+  const hidden = verdict.outcome !== 'refused' && gapWithinReach(removal, cache);
+  return hidden ? { ...verdict, ...unsureAbout(target, hidden) } : verdict;
 }
 
 function judgeRemoval(

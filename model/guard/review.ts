@@ -1,11 +1,9 @@
 // AdmissionReview v1: what the guard reads of a request, and how it words a response.
 import { z } from 'zod';
-import { CRD, RBAC_TYPES, SERVER_TYPES, typeOf } from '../kubernetes/kinds.ts';
+import { typeOf } from '../kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../kubernetes/object.ts';
+import { GUARDED_TYPES, PLANNING_GRACE_SECONDS } from './exemptions.ts';
 import type { Verdict } from './verdict.ts';
-
-/** Pods and ReplicaSets are not here, since every rollout deletes them. */
-const GUARDED_TYPES = [...SERVER_TYPES, ...RBAC_TYPES, 'ServiceAccount', 'Namespace', CRD];
 
 const Request = z.object({
   uid: z.string().min(1),
@@ -20,6 +18,7 @@ const Request = z.object({
     .object({
       preconditions: z.object({ uid: z.string().nullish() }).nullish(),
       propagationPolicy: z.string().nullish(),
+      gracePeriodSeconds: z.number().nullish(),
     })
     .nullish(),
   oldObject: z.looseObject({ metadata: z.looseObject({}).optional() }).nullish(),
@@ -36,7 +35,12 @@ export interface Deletion {
   target: KubeObject;
   user: string;
   dryRun: boolean;
-  /** It has a UID precondition, as the deletes of controllers do and those of kubectl and Helm do not. */
+  /** It is the dry run that precedes a teardown. */
+  planning: boolean;
+  /**
+   * It has a UID precondition, as the deletes of controllers do and those of kubectl and Helm do
+   * not. The API server adds one to every delete of a namespace or a CRD.
+   */
   byUid: boolean;
   /** What the target owns, such as a workload's pods, stays. */
   orphans: boolean;
@@ -56,6 +60,7 @@ export function deletionIn({ request }: Review): Deletion | undefined {
     target: toObject(apiKind, { ...oldObject, metadata } as Manifest, true),
     user: request.userInfo?.username ?? '',
     dryRun: !!request.dryRun,
+    planning: !!request.dryRun && options?.gracePeriodSeconds === PLANNING_GRACE_SECONDS,
     byUid: !!options?.preconditions?.uid,
     orphans: options?.propagationPolicy === 'Orphan',
   };

@@ -76,8 +76,11 @@ export function* effectsOf(
       ? byNamespace.keys()
       : new Set([
           ...grantsByNamespace.keys().filter((each) => byNamespace.has(each) && mayUpdate(each)),
-          // One namespace shows whether anyone else is known to be the controller.
-          ...byNamespace.keys().take(everywhere ? 1 : 0),
+          // One namespace with no controller of its own shows whether anyone else is known to be it.
+          ...byNamespace
+            .keys()
+            .filter((each) => !each || !index.letsWorkloadsUpdate(sample, each))
+            .take(everywhere ? 1 : 0),
         ]);
 
     // Namespaces differ only by the workloads that their own bindings let in.

@@ -52,6 +52,27 @@ test('with no local cluster, nobody gets rights or a token', async () => {
   expect(accounts.map((one) => one.automountServiceAccountToken)).toEqual([false, false]);
 });
 
+test('the guard gets no account or key, and can use a certificate of your own', async () => {
+  const tls = { existingSecret: 'mine', caBundle: 'PEM' };
+  const all = await render({ guard: { enabled: true, mode: 'warn', tls } });
+  const guards = (wanted) =>
+    all.find(({ kind, metadata }) => kind === wanted && metadata.name.endsWith('-guard'));
+  expect(Object.keys(parse(guards('ConfigMap').data['unwind.yaml']))).toEqual([
+    'clusters',
+    'guard',
+    'shutdownDelay',
+  ]);
+  expect(guards('ConfigMap').data['unwind.yaml']).toContain('mode: warn');
+  expect(guards('Deployment').spec.template.spec.containers[0].envFrom).toBeUndefined();
+  expect(guards('Secret')).toBeUndefined();
+  expect(guards('ValidatingWebhookConfiguration').webhooks[0].clientConfig.caBundle).toBe(
+    btoa('PEM'),
+  );
+  await expect(
+    render({ guard: { enabled: true, tls: { existingSecret: 'mine' } } }),
+  ).rejects.toThrow('needs guard.tls.caBundle');
+});
+
 test.each([
   [{ archive: '' }, 'config.archive is required'],
   [{ temporal: {} }, 'config.temporal.address is required'],

@@ -8,6 +8,7 @@ import {
   service,
 } from '../../../infra/lab/manifests.ts';
 import { toCached } from '../../../model/guard/cache.ts';
+import { PLANNING_GRACE_SECONDS } from '../../../model/guard/exemptions.ts';
 import { isGuardRefusal } from '../../../model/guard/verdict.ts';
 import {
   bound,
@@ -118,7 +119,7 @@ describe('what is never blocked', () => {
       guard.outcome(owned, byUid),
       guard.outcome(owned),
       guard.outcome(ops.workload, byUid),
-    ]).toEqual(['allowed', 'refused', 'refused']);
+    ]).toEqual(['warned', 'refused', 'refused']);
   });
 
   test('anything in a Terminating namespace, and the roles of a controller there', () => {
@@ -131,7 +132,13 @@ describe('what is never blocked', () => {
   });
 
   test('the dry run with which Unwind plans a teardown', () => {
-    expect(guard.outcome(ops.home, { ...byUid, dryRun: true })).toBe('allowed');
+    const options = { gracePeriodSeconds: PLANNING_GRACE_SECONDS };
+    const requests = [{ options, dryRun: true }, { options }, { ...byUid, dryRun: true }];
+    expect(requests.map((request) => guard.outcome(ops.home, request))).toEqual([
+      'allowed',
+      'refused',
+      'refused',
+    ]);
   });
 
   test('pods, ReplicaSets, updates and scaling', () => {
@@ -221,6 +228,17 @@ describe('more than one candidate', () => {
     guard.set(widget('bank/two'));
     expect(guard.text(ops.workload)).toContain('Widget bank/two still carries');
     expect(guard.outcome(ops.workload)).toBe('refused');
+  });
+
+  test("of two that no name tells apart, the one that writes the kind's status is the controller", () => {
+    const real = operator('ops/mill', {
+      rules: [{ ...WIDGETS, resources: ['widgets', 'widgets/status'] }],
+    });
+    const pipeline = operator('shop/runner', { local: true });
+    expect([ops, real].map((one) => cacheOf(one, pipeline, inUse).outcome(one.workload))).toEqual([
+      'warned',
+      'refused',
+    ]);
   });
 
   test('a tool that may also update the kind is no copy, but a renamed copy is', () => {
