@@ -45,6 +45,19 @@ test('the halves scale apart, and monitoring is there when asked for', async () 
   ]);
 });
 
+test('only the workers get hooks, and the right to create Jobs only if a hook is one', async () => {
+  const job = { template: { spec: { containers: [{ image: 'sql', args: ['{{name}}'] }] } } };
+  const hooks = [{ name: 'drop', when: 'after', job, env: { PASSWORD: '${DB_PASSWORD}' } }];
+  const [plain, all] = [await render({}), await render({ config: { ...example.config, hooks } })];
+  const configs = all.filter(({ kind }) => kind === 'ConfigMap');
+  expect(configs.map(({ data }) => parse(data['unwind.yaml']).hooks)).toEqual([undefined, hooks]);
+  const creatable = (objects) =>
+    objects
+      .find(({ kind }) => kind === 'ClusterRole')
+      .rules.flatMap(({ verbs, resources }) => (verbs.includes('create') ? resources : []));
+  expect([creatable(plain), creatable(all)]).toEqual([[], ['jobs']]);
+});
+
 test('with no local cluster, nobody gets rights or a token', async () => {
   const all = await render({ localCluster: '' });
   expect(all.filter(({ kind }) => kind.includes('Role'))).toEqual([]);
@@ -78,6 +91,7 @@ test.each([
   [{ temporal: {} }, 'config.temporal.address is required'],
   [{ auth: {} }, 'config.auth is required'],
   [{ auth: { tokens: [{ token: 'in-plain-text' }] } }, 'in plain text'],
+  [{ hooks: [{ http: { headers: { Authorization: 'Bearer abc' } } }] }, 'in plain text'],
 ])('the config %j is refused', async (change, message) => {
   await expect(render({ config: { ...example.config, ...change } })).rejects.toThrow(message);
 });
