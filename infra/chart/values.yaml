@@ -8,7 +8,8 @@ image:
 
 # unwind.yaml, as in docs/configuration.md. It goes into a ConfigMap, so write each secret as
 # ${NAME}, and supply NAME through envFrom. temporal.address, archive and auth are required.
-# The chart sets listen and workerListen, and leaves auth out of the workers' copy.
+# The chart sets listen and workerListen, and leaves auth out of the workers' copy, and hooks out
+# of the API's. A hook with a job gives the workers the right to create Jobs.
 config:
   temporal:
     address: ''

@@ -54,6 +54,9 @@ api worker{{ if include "unwind.guarded" . }} guard{{ end }}
 {{- $secrets := list $config.signingKey $config.temporal.apiKey (dig "snapshots" "encryptionKey" "" $config) (dig "archiveOptions" "connectionString" "" $config) }}
 {{- range $config.auth.tokens }}{{ $secrets = append $secrets .token }}{{ end }}
 {{- range $config.auth.oidc }}{{ $secrets = append $secrets (dig "signIn" "clientSecret" "" .) }}{{ end }}
+{{- range $config.hooks }}{{ range $name, $value := dig "http" "headers" dict . }}
+{{- if eq (lower $name) "authorization" }}{{ $secrets = append $secrets $value }}{{ end }}
+{{- end }}{{ end }}
 {{- range compact $secrets }}
 {{- if not (contains "${" (toString .)) }}{{ fail "config holds a token or key in plain text. Write ${NAME}, and supply NAME from a Secret through envFrom" }}{{ end }}
 {{- end }}
@@ -62,6 +65,7 @@ api worker{{ if include "unwind.guarded" . }} guard{{ end }}
 {{- end }}
 {{- $config = omit $config "listen" "workerListen" "guard" }}
 {{- if eq (last .) "api" }}
+{{- $config = omit $config "hooks" }}
 {{- $_ := set $config "listen" (printf "%s:%d" $values.bindHost (int $values.api.port)) }}
 {{- else }}
 {{- $config = omit $config "auth" }}

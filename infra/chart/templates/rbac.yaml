@@ -25,6 +25,16 @@ rules:
     resources: [roles, rolebindings]
     verbs: [create]
   {{- end }}
+  {{- $jobs := false }}
+  {{- range .Values.config.hooks }}{{ if .job }}{{ $jobs = true }}{{ end }}{{ end }}
+  {{- if $jobs }}
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create, get, delete]
+  - apiGroups: ['']
+    resources: [pods/log]
+    verbs: [get]
+  {{- end }}
   {{- if and $rbac.restore.enabled $rbac.restore.roles }}
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, clusterroles]
