@@ -10,6 +10,7 @@ import { shellWord } from '../draw/parts.ts';
 import { announceWait } from '../output.ts';
 import type { Need, Session } from '../session-types.ts';
 import { localConfig } from './config.ts';
+import { warnOfIgnoredHooks } from './ignored-hooks.ts';
 import { findContext } from './kubeconfig.ts';
 
 const HANDOVER_MS = 120_000;
@@ -24,6 +25,7 @@ export async function openLocalSession(
   interrupted: AbortSignal,
 ): Promise<Session> {
   const { config, token } = await localConfig(findContext(context, kubeconfig));
+  if (need !== 'read') warnOfIgnoredHooks();
   const log = createLog('info', join(config.dataDir, 'unwind.log'));
   // Planning needs a full worker, which on the usual database would resume paused teardowns.
   const scratch = need === 'plan' ? mkdtempSync(join(config.dataDir, 'plan-')) : undefined;
