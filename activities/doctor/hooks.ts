@@ -56,7 +56,7 @@ export async function examineJobs(
   for (const { name, job, namespace: wanted, clusters = ['*'] } of config.hooks) {
     if (!job || !clusters.some((pattern) => matchesPattern(cluster, pattern))) continue;
     const namespace = wanted && !hasPlaceholder(wanted) ? wanted : 'default';
-    const fix = 'Correct the job, or allow create on jobs; in the chart, set rbac.hooks.';
+    const fix = 'Correct the job, or let this identity create jobs.';
     await exam.check(`Job of the hook ${name}`, fix, async (signal) => {
       const spec = fillInValues(job, { name: 'example', cluster });
       const body = jobManifest(

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { DnsRecord } from '../../model/cloud/findings.ts';
 import type { Note } from '../../model/execution/report.ts';
+import { isHookJob } from '../../model/hooks/job-manifest.ts';
 import { nameKey, type KubeObject } from '../../model/kubernetes/object.ts';
 import { identify } from '../../model/resource.ts';
 import { provenanceOf } from '../../model/snapshot/provenance.ts';
@@ -70,7 +71,7 @@ async function saveNew(
   const { saved, savedVersions } = journal.ledger;
   const { encryptionKey } = config.snapshots;
   const objects = candidates.filter(
-    (object) => !saved.has(object.uid) && !isRegenerated(object, env.inventory),
+    (object) => !saved.has(object.uid) && !isRegenerated(object, env.inventory) && !isHookJob(object),
   );
   const dnsRecords = cloud.dnsRecords.filter(
     (record) => savedVersions.get(record.resource.uid) !== versionOf(record),

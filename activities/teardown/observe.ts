@@ -4,6 +4,7 @@ import { historyOf } from '../../model/execution/history.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import { trackedInCloud, type Observation } from '../../model/execution/observation.ts';
 import type { ObservedSummary } from '../../model/execution/receipt.ts';
+import { unplannedHooks } from '../../model/hooks/choose.ts';
 import { configuredHook } from '../../model/hooks/configured.ts';
 import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
@@ -114,7 +115,7 @@ export async function observe(
   const holds = await effectsOfHolds(context, env);
   plan.refusals.push(...holds.refusals);
   plan.nearMatches = nearMatches;
-  plan.caveats.push(...caveats, ...(chosen?.notChecked ?? []));
+  plan.caveats.push(...caveats, ...(chosen?.notChecked ?? unplannedHooks(config, env, plannedUids.hooks)));
   const confirmed = await confirmKept({
     ...sources,
     plan,

@@ -61,6 +61,17 @@ export function chooseHooks(
   return { hooks, notChecked };
 }
 
+/** A line on each hook that the config or a label has brought in since planning. */
+export function unplannedHooks(
+  config: Config,
+  env: Environment,
+  planned: PlannedHook[] = [],
+): string[] {
+  return chooseHooks(config, env)
+    .hooks.filter(({ name }) => !planned.some((hook) => hook.name === name))
+    .map(({ name }) => `Hook ${name} is left out, because it did not apply at planning.`);
+}
+
 /** Where a hook's Job runs. Undefined if that would be the environment's namespace, and it has none. */
 export function jobNamespace(
   config: Config,

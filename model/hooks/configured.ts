@@ -2,13 +2,14 @@
 import type { Config } from '../config/config.ts';
 import type { HookSettings, HttpCall, JobSpec } from '../config/hooks.ts';
 import { milliseconds } from '../duration.ts';
+import { NamespaceName, PlainName } from '../fields.ts';
 import type { Environment } from '../planning/environment.ts';
 import { isRetained } from '../planning/evidence/keep-settings.ts';
 import { namespaceRefusal } from '../policy.ts';
-import { jobNamespace, placeholdersOf, type PlannedHook } from './choose.ts';
+import { candidateHooks, jobNamespace, placeholdersOf, type PlannedHook } from './choose.ts';
 import { hookTarget, type Hook } from './hook.ts';
 import { mask } from './masking.ts';
-import { fillIn, fillInValues } from './placeholders.ts';
+import { fillIn, fillInValues, placeholdersIn, type Placeholders } from './placeholders.ts';
 import { secretsOf } from './secrets.ts';
 
 type Variables = Record<string, string>;
@@ -24,20 +25,23 @@ export function configuredHook(
   env: Environment,
 ): ConfiguredHook {
   const target = hookTarget('Hook', name, name);
-  const settings = config.hooks.find((hook) => hook.name === name);
+  const settings = candidateHooks(config, env.spec).find((hook) => hook.name === name);
   if (!settings) {
-    const reason = 'It was in the config when the teardown was planned.';
-    const cannotRun = "It is no longer in the worker's config.";
+    const reason = 'It applied when the teardown was planned.';
+    const cannotRun = "The worker's config no longer has it for this environment.";
     return { target, when, reason, retries: 0, timeoutMs: 0, cannotRun };
   }
   const run = runOf(config, settings, env);
   return {
     target,
     when,
-    reason: mask(describeRun(run), secretsOf(config)),
+    reason: mask(describeRun(run), secretsOf(config)) + lateness(when, env),
     retries: settings.retries,
     timeoutMs: milliseconds(settings.timeout),
-    cannotRun: whyNameIsUnsafe(env) ?? (run.type === 'job' ? whyNoJob(run, when, env) : undefined),
+    cannotRun:
+      whyNameIsUnsafe(env) ??
+      (settings.http && whyHostIsUnsafe(settings.http, placeholdersOf(config, env.spec))) ??
+      (run.type === 'job' ? whyNoJob(run, when, env) : undefined),
     run,
   };
 }
@@ -59,24 +63,46 @@ function runOf(config: Config, hook: HookSettings, env: Environment): Configured
 function describeRun(run: ConfiguredRun): string {
   if (run.type === 'command') return `It runs the command ${run.command[0]} on the worker.`;
   if (run.type === 'job') return `It runs a Job in the namespace ${run.namespace}.`;
-  return `It sends a ${run.method} request to ${URL.parse(run.url)?.host}.`;
+  return `It sends a ${run.method} request to ${URL.parse(run.url)?.host ?? 'its URL'}.`;
+}
+
+/** Somebody else's deletion can have passed the hook's moment. */
+function lateness(when: string, { namespaces, spec }: Environment): string {
+  if (when === 'after' || spec.deleteCluster) return '';
+  if (namespaces.length === 0) return ' The environment has no namespace left.';
+  const going = namespaces.find(({ deletedAt }) => deletedAt);
+  return going ? ` The namespace ${going.name} is already being deleted.` : '';
 }
 
 /** A hook knows the environment only by its name, which the request chose. */
 function whyNameIsUnsafe(env: Environment): string | undefined {
   const { spec, inventory, policy, scope } = env;
+  // The API has checked it, but anyone who can write to Temporal can start a workflow.
+  if (!PlainName.safeParse(spec.name).success)
+    return "The environment's name has characters that a command could misread.";
   if (spec.deleteCluster) return undefined;
   const retained = env.namespaces.find(isRetained);
   if (retained)
     return `The namespace ${retained.name} is to be kept, and may still need what it removes.`;
-  if (scope.namespaces.some(({ name }) => name === spec.name)) return undefined;
+  // To a database or a DNS server, PR-1 is pr-1.
+  const name = spec.name.toLowerCase();
+  if (scope.namespaces.some((namespace) => namespace.name === name)) return undefined;
   const acts = `It would act on the name ${spec.name}`;
-  const refusal = namespaceRefusal(spec.name, policy.config, policy.cluster);
+  const refusal = namespaceRefusal(name, policy.config, policy.cluster);
   if (refusal) return `${acts}, and ${refusal}`;
-  const namesake = inventory.find('Namespace', undefined, spec.name);
+  const namesake = inventory.find('Namespace', undefined, name);
   return namesake && !env.has(namesake)
-    ? `${acts}, and the namespace of that name is not part of this teardown.`
+    ? `${acts}, and the namespace ${name} is not part of this teardown.`
     : undefined;
+}
+
+/** With `http://cleanup.{{name}}/`, the name `example.com` would send the headers to a stranger. */
+function whyHostIsUnsafe({ url }: HttpCall, values: Placeholders): string | undefined {
+  const [, host = ''] = /^[^/]*\/\/([^/?#]*)/.exec(url) ?? [];
+  const unsafe = placeholdersIn(host)
+    .map((key) => values[key])
+    .find((value) => !NamespaceName.safeParse(value.toLowerCase()).success);
+  return unsafe && `Its URL would have ${unsafe} in its host, and that is not one DNS label.`;
 }
 
 function whyNoJob({ namespace }: JobRun, when: string, env: Environment): string | undefined {

@@ -1,6 +1,7 @@
 import type { JobSpec } from '../config/hooks.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
 
-export const HOOK_ANNOTATION = 'unwind/hook';
+const HOOK_ANNOTATION = 'unwind/hook';
 
 /** In case Unwind is not there to delete the Job, Kubernetes stops it this long after its timeout. */
 const DEADLINE_MARGIN_S = 60;
@@ -12,6 +13,11 @@ export function jobPrefix(hook: string): string {
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '-')
     .slice(0, 40)}-`;
+}
+
+/** It may hold the config's secrets, and restoring it would run the hook again. */
+export function isHookJob({ type, annotations }: KubeObject): boolean {
+  return type === 'Job.batch' && HOOK_ANNOTATION in annotations;
 }
 
 export function jobManifest(

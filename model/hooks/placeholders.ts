@@ -17,6 +17,10 @@ export function fillInValues<T>(tree: T, values: Placeholders): T {
   ) as T;
 }
 
+export function placeholdersIn(text: string): (keyof Placeholders)[] {
+  return [...text.matchAll(PLACEHOLDER)].map(([, key]) => key as keyof Placeholders);
+}
+
 export function hasPlaceholder(text: string): boolean {
-  return text.search(PLACEHOLDER) >= 0;
+  return placeholdersIn(text).length > 0;
 }
