@@ -1,9 +1,9 @@
 // An OpenTofu stack with the real AWS provider, against moto. Each environment is a workspace.
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { LAB_ACCOUNT, LAB_AWS_ENV } from './moto.ts';
-import { projectRoot, removeFolder, scratchFolder, tool } from './process.ts';
+import { projectRoot, removeFolder, scratchFolder, startProgram, tool } from './process.ts';
 
 const PROVIDER = 'registry.terraform.io/hashicorp/aws';
 
@@ -26,12 +26,10 @@ provider "aws" {
     sns = "${endpoint}"
     sts = "${endpoint}"
   }
-  default_tags {
-    tags = { environment = terraform.workspace }
-  }
 }
 resource "aws_sns_topic" "events" {
   name = "\${terraform.workspace}-events"
+  tags = { environment = terraform.workspace }
 }
 resource "terraform_data" "pause" {
   depends_on = [aws_sns_topic.events]
@@ -42,29 +40,70 @@ resource "terraform_data" "pause" {
 }
 resource "aws_sns_topic" "alerts" {
   name       = "\${terraform.workspace}-alerts"
+  tags       = { environment = terraform.workspace }
   depends_on = [terraform_data.pause]
 }
 `;
 
-export type LabStack = ReturnType<typeof createStack>;
+/** What `tofu apply` would record, less the attributes that a destroy does not read. */
+function stateOf(events: object, alerts: object) {
+  const resource = (type: string, name: string, attributes: object, dependencies: string[]) => ({
+    mode: 'managed',
+    type,
+    name,
+    provider: `provider["${type === 'terraform_data' ? 'terraform.io/builtin/terraform' : PROVIDER}"]`,
+    instances: [{ schema_version: 0, attributes, dependencies }],
+  });
+  const resources = [
+    resource('aws_sns_topic', 'events', events, []),
+    resource('terraform_data', 'pause', { id: 'pause' }, ['aws_sns_topic.events']),
+    resource('aws_sns_topic', 'alerts', alerts, ['terraform_data.pause']),
+  ];
+  return { version: 4, serial: 1, lineage: randomUUID(), resources };
+}
 
-export function createStack(motoEndpoint: string) {
+/**
+ * OpenTofu would start the provider four times for one destroy, at seconds of CPU each. In its debug
+ * mode one process serves every command, and no `tofu init` is needed.
+ */
+async function startProvider(folder: string) {
+  const plugins = join(projectRoot, '.tools/plugins', PROVIDER);
+  const [binary = ''] = globSync('*/*/terraform-provider-aws*', { cwd: plugins });
+  const log = join(folder, 'provider.log');
+  const address = () => /TF_REATTACH_PROVIDERS='(.+)'/.exec(readFileSync(log, 'utf8'))?.[1];
+  const program = await startProgram(join(plugins, binary), ['-debug'], {
+    log,
+    env: { ...LAB_AWS_ENV, HOME: folder, TMPDIR: folder, TF_LOG_SDK: 'error', GOGC: '400' },
+    ready: address,
+  });
+  return { program, address: address() ?? '' };
+}
+
+export type LabStack = Awaited<ReturnType<typeof startStack>>;
+
+export async function startStack(motoEndpoint: string) {
   const folder = scratchFolder('stack');
-  const versions = join(projectRoot, '.tools/plugins', PROVIDER);
-  const version = join(versions, readdirSync(versions)[0] ?? '');
-  const provider = JSON.stringify(join(version, readdirSync(version)[0] ?? ''));
   writeFileSync(join(folder, 'main.tf'), mainTf(motoEndpoint));
-  // An override needs no `tofu init`, and spares each command the checksum of a 1 GB program.
-  writeFileSync(
-    join(folder, 'lab.tfrc'),
-    `provider_installation {\n  dev_overrides {\n    "${PROVIDER}" = ${provider}\n  }\n}\n`,
-  );
-  const env = {
-    TF_CLI_CONFIG_FILE: join(folder, 'lab.tfrc'),
-    AWS_EC2_METADATA_DISABLED: 'true',
-    CHECKPOINT_DISABLE: '1',
-  };
-  const tofu = (verb: string) => [`-chdir=${folder}`, verb, '-auto-approve', '-input=false'];
+  const { program, address } = await startProvider(folder);
+
+  /** The ARNs in the answer. moto tells the service from the scope, and checks no signature. */
+  async function callSns(parameters: Record<string, string>): Promise<string[]> {
+    const scope = `${LAB_AWS_ENV.AWS_ACCESS_KEY_ID}/20260101/${LAB_ACCOUNT.region}/sns/aws4_request`;
+    const response = await fetch(motoEndpoint, {
+      method: 'POST',
+      headers: { authorization: `AWS4-HMAC-SHA256 Credential=${scope}` },
+      body: new URLSearchParams(parameters),
+    });
+    if (!response.ok) throw new Error(`${parameters.Action} was answered with ${response.status}`);
+    return (await response.text()).match(/(?<=<TopicArn>)[^<]+/g) ?? [];
+  }
+
+  async function createTopic(environment: string, suffix: string) {
+    const name = `${environment}-${suffix}`;
+    const tag = { 'Tags.member.1.Key': 'environment', 'Tags.member.1.Value': environment };
+    const [arn] = await callSns({ Action: 'CreateTopic', Name: name, ...tag });
+    return { id: arn, arn, name, region: LAB_ACCOUNT.region };
+  }
 
   return {
     folder,
@@ -72,29 +111,27 @@ export function createStack(motoEndpoint: string) {
     hook: {
       name: 'stack',
       when: 'drained',
-      command: [tool('tofu'), ...tofu('destroy')],
-      env: { ...env, TF_WORKSPACE: '{{name}}' },
+      command: [tool('tofu'), `-chdir=${folder}`, 'destroy', '-auto-approve', '-refresh=false'],
+      env: {
+        TF_WORKSPACE: '{{name}}',
+        TF_REATTACH_PROVIDERS: address,
+        CHECKPOINT_DISABLE: '1',
+        HOME: folder,
+      },
     },
 
-    /** Makes the topics NAME-events and NAME-alerts, tagged environment=NAME. */
-    async apply(name: string): Promise<void> {
-      await execa(tool('tofu'), tofu('apply'), {
-        extendEnv: false,
-        env: { ...env, PATH: process.env.PATH, HOME: folder, TF_WORKSPACE: name },
-      });
+    /** Makes the topics NAME-events and NAME-alerts, tagged environment=NAME, and their state. */
+    async create(name: string): Promise<void> {
+      const state = stateOf(await createTopic(name, 'events'), await createTopic(name, 'alerts'));
+      const workspace = join(folder, 'terraform.tfstate.d', name);
+      mkdirSync(workspace, { recursive: true });
+      writeFileSync(join(workspace, 'terraform.tfstate'), JSON.stringify(state));
     },
 
-    /** The names of the account's topics, as moto lists them. */
+    /** The names of the account's topics. */
     async topics(): Promise<string[]> {
-      // moto tells the service from the credential's scope, and checks no signature.
-      const scope = `${LAB_AWS_ENV.AWS_ACCESS_KEY_ID}/20260101/${LAB_ACCOUNT.region}/sns/aws4_request`;
-      const response = await fetch(motoEndpoint, {
-        method: 'POST',
-        headers: { authorization: `AWS4-HMAC-SHA256 Credential=${scope}` },
-        body: new URLSearchParams({ Action: 'ListTopics' }),
-      });
-      if (!response.ok) throw new Error(`ListTopics was answered with ${response.status}`);
-      return ((await response.text()).match(/[\w-]+(?=<\/TopicArn>)/g) ?? []).toSorted();
+      const arns = await callSns({ Action: 'ListTopics' });
+      return arns.map((arn) => arn.replace(/.*:/, '')).toSorted();
     },
 
     /** Makes the environment's destroy wait between its two topics. */
@@ -106,6 +143,9 @@ export function createStack(motoEndpoint: string) {
       };
     },
 
-    remove: () => removeFolder(folder),
+    async stop(): Promise<void> {
+      await program.stop();
+      removeFolder(folder);
+    },
   };
 }

@@ -1,10 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exitOfCommand, runJobPods } from '../../../infra/lab/kubelet.ts';
 import { claim, configMap, defineKind, namespace, podSpec } from '../../../infra/lab/manifests.ts';
 import { startMoto } from '../../../infra/lab/moto.ts';
 import { eventually } from '../../../infra/lab/process.ts';
-import { createStack } from '../../../infra/lab/stack.ts';
+import { startStack } from '../../../infra/lab/stack.ts';
 import { stepsOf } from '../../support/histories.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { expires, PAST, runSweep } from '../../support/sweeps.ts';
@@ -18,12 +19,11 @@ const job = (script: string) => ({
 /** It notes that it has begun, and goes on once the test has had its look. */
 const PAUSE = sh('echo "$UNWIND_CLUSTER" >> "$0.began"; until [ -e "$0.go" ]; do sleep 0.1; done');
 
-let moto, stack, applied, receiver, kubelet;
+let moto, stack, pause, destroying, receiver, kubelet;
 let releaseJob = false;
 const world = useWorld(async () => {
   [moto, receiver] = await Promise.all([startMoto(), startReceiver()]);
-  stack = createStack(moto.endpoint);
-  applied = stack.apply('stack').then(() => stack.apply('stack2'));
+  stack = await startStack(moto.endpoint);
   const hooks = [
     ...['after', 'drained', 'before'].map((when) => ({
       name: when,
@@ -51,14 +51,17 @@ const world = useWorld(async () => {
   const janitor = { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'] };
   return { config: { hooks, janitor }, env: { DB_PASSWORD: PASSWORD } };
 });
-beforeAll(() => {
+beforeAll(async () => {
   kubelet = runJobPods(world.admin, (pod) =>
     pod.metadata.namespace === 'adopt' && releaseJob ? { exitCode: 0 } : exitOfCommand(pod),
   );
+  // OpenTofu takes long to reach its pause, so it starts first.
+  await Promise.all([world.environment('stack'), stack.create('stack'), stack.create('stack2')]);
+  pause = stack.pause('stack');
+  destroying = await world.begin('stack');
 });
 afterAll(async () => {
-  await Promise.all([kubelet?.stop(), receiver?.stop(), moto?.stop()]);
-  stack?.remove();
+  await Promise.all([kubelet?.stop(), receiver?.stop(), moto?.stop(), stack?.stop()]);
 });
 
 const inFolder = (name: string) => join(world.server.folder, name);
@@ -109,14 +112,13 @@ test.concurrent('a denied failure ends incomplete, and a second teardown finishe
     kind: 'skip-hook',
     reason: expect.stringMatching(/failed 2 times.*code 3.*\nno login for \*\*\*$/),
   });
-  console.log((await world.server.cli(['status', id])).stdout);
   await world.decide(id, approval, 'deny');
   expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
   expect(await hooksOf(id)).toEqual(['database failed 2']);
   const receipt = await world.server.cli(['receipt', id]);
-  console.log(receipt.stdout, (await world.server.cli(['plan', 'fails'])).stdout);
   expect(receipt.stdout).toContain('no login for ***');
-  expect(receipt.stdout + world.server.output()).not.toContain(PASSWORD);
+  // The folder holds the log, the archive and Temporal's database.
+  expect(spawnSync('grep', ['-rl', PASSWORD, world.server.folder]).stdout.toString()).toBe('');
 
   writeFileSync(inFolder('fails.fixed'), '');
   await world.expectGone(await world.run('fails'));
@@ -172,9 +174,8 @@ test.concurrent('a sweep runs hooks', async () => {
 });
 
 test('tofu destroy and a Job both finish after the worker is killed midway', async () => {
-  await Promise.all([world.environment('stack'), world.environment('adopt'), applied]);
-  const pause = stack.pause('stack');
-  const [id, other] = [await world.begin('stack'), await world.begin('adopt')];
+  await world.environment('adopt');
+  const [id, other] = [destroying, await world.begin('adopt')];
   await world.until(id, pause.isReached);
   await eventually('the Job', async () => (await jobsIn('adopt')).length > 0);
 
