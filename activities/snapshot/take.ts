@@ -71,7 +71,8 @@ async function saveNew(
   const { saved, savedVersions } = journal.ledger;
   const { encryptionKey } = config.snapshots;
   const objects = candidates.filter(
-    (object) => !saved.has(object.uid) && !isRegenerated(object, env.inventory) && !isHookJob(object),
+    (object) =>
+      !saved.has(object.uid) && !isRegenerated(object, env.inventory) && !isHookJob(object),
   );
   const dnsRecords = cloud.dnsRecords.filter(
     (record) => savedVersions.get(record.resource.uid) !== versionOf(record),

@@ -115,7 +115,10 @@ export async function observe(
   const holds = await effectsOfHolds(context, env);
   plan.refusals.push(...holds.refusals);
   plan.nearMatches = nearMatches;
-  plan.caveats.push(...caveats, ...(chosen?.notChecked ?? unplannedHooks(config, env, plannedUids.hooks)));
+  plan.caveats.push(
+    ...caveats,
+    ...(chosen?.notChecked ?? unplannedHooks(config, env, plannedUids.hooks)),
+  );
   const confirmed = await confirmKept({
     ...sources,
     plan,

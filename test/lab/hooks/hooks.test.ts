@@ -14,7 +14,11 @@ import { expectCompleted, useWorld } from '../../support/world.ts';
 const PASSWORD = 'correct-horse-battery';
 const sh = (script: string) => ['sh', '-c', script];
 const job = (script: string) => ({
-  template: { spec: podSpec({ containers: [{ name: 'main', image: 'lab.invalid/sql', command: sh(script) }] }) },
+  template: {
+    spec: podSpec({
+      containers: [{ name: 'main', image: 'lab.invalid/sql', command: sh(script) }],
+    }),
+  },
 });
 /** It notes that it has begun, and goes on once the test has had its look. */
 const PAUSE = sh('echo "$UNWIND_CLUSTER" >> "$0.began"; until [ -e "$0.go" ]; do sleep 0.1; done');
@@ -35,13 +39,28 @@ const world = useWorld(async () => {
       name: 'database',
       when: 'after',
       selector: 'database=yes',
-      command: sh('echo try >> {{name}}.tries; [ -e {{name}}.fixed ] || { echo "no login for $PASSWORD" >&2; exit 3; }'),
+      command: sh(
+        'echo try >> {{name}}.tries; [ -e {{name}}.fixed ] || { echo "no login for $PASSWORD" >&2; exit 3; }',
+      ),
       env: { PASSWORD: '${DB_PASSWORD}' },
       retries: 1,
     },
     { name: 'dump', when: 'drained', match: 'jobs', job: job('true') },
-    { name: 'drop', when: 'after', match: 'jobs', job: job('echo no such table; exit 2'), retries: 0 },
-    { name: 'slow', when: 'before', match: 'slow', job: job('sleep 999'), timeout: '2s', retries: 0 },
+    {
+      name: 'drop',
+      when: 'after',
+      match: 'jobs',
+      job: job('echo no such table; exit 2'),
+      retries: 0,
+    },
+    {
+      name: 'slow',
+      when: 'before',
+      match: 'slow',
+      job: job('sleep 999'),
+      timeout: '2s',
+      retries: 0,
+    },
     { name: 'endless', when: 'before', match: 'cancel', job: job('sleep 999') },
     { name: 'tell', when: 'after', match: 'swept', http: { url: `${receiver.url}/{{name}}` } },
     { name: 'backup', when: 'before', match: 'stack', command: sh('echo ran >> stack.backups') },
@@ -70,61 +89,93 @@ const jobsIn = (name: string) => world.admin.list('batch/v1', 'Job', name);
 const hooksOf = async (id: string) =>
   (await world.requester.receipt(id)).hooks.map((it) => `${it.name} ${it.state} ${it.attempts}`);
 
-test.concurrent('each hook runs at its moment, and shows in the plan, Temporal and the receipt', async () => {
-  await world.environment('order');
-  const widget = await defineKind(world.admin, 'Widget', 'order.example.com');
-  const finalizer = 'order.example.com/cleanup';
-  const operator = await world.operator({ path: 'order/manager', kinds: [widget], finalizer });
-  await world.admin.create(widget('order/db', { metadata: { finalizers: [finalizer] } }), claim('order/data'));
-  const things = [widget('order/db'), operator.deployment, claim('order/data'), namespace('order')];
-  const standingAt = async (when: string) => {
-    await eventually(`the ${when} hook`, () => existsSync(inFolder(`order-${when}.began`)), 60_000);
-    const found = await Promise.all(things.map((thing) => world.admin.get(thing)));
-    writeFileSync(inFolder(`order-${when}.go`), '');
-    return found.flatMap((it) => (it ? `${it.kind}${it.metadata.deletionTimestamp ? ' going' : ''}` : []));
-  };
+test.concurrent(
+  'each hook runs at its moment, and shows in the plan, Temporal and the receipt',
+  async () => {
+    await world.environment('order');
+    const widget = await defineKind(world.admin, 'Widget', 'order.example.com');
+    const finalizer = 'order.example.com/cleanup';
+    const operator = await world.operator({ path: 'order/manager', kinds: [widget], finalizer });
+    await world.admin.create(
+      widget('order/db', { metadata: { finalizers: [finalizer] } }),
+      claim('order/data'),
+    );
+    const things = [
+      widget('order/db'),
+      operator.deployment,
+      claim('order/data'),
+      namespace('order'),
+    ];
+    const standingAt = async (when: string) => {
+      await eventually(
+        `the ${when} hook`,
+        () => existsSync(inFolder(`order-${when}.began`)),
+        60_000,
+      );
+      const found = await Promise.all(things.map((thing) => world.admin.get(thing)));
+      writeFileSync(inFolder(`order-${when}.go`), '');
+      return found.flatMap((it) =>
+        it ? `${it.kind}${it.metadata.deletionTimestamp ? ' going' : ''}` : [],
+      );
+    };
 
-  const plan = await world.plan('order');
-  expect(plan.steps.map(({ action, target }) => `${action} ${target.name}`)).toEqual([
-    'run before', 'delete db', 'run drained', 'delete order', 'run after',
-  ]);
-  expect(existsSync(inFolder('order-before.began'))).toBe(false);
-  const id = await world.begin('order', { planId: plan.id });
+    const plan = await world.plan('order');
+    expect(plan.steps.map(({ action, target }) => `${action} ${target.name}`)).toEqual([
+      'run before',
+      'delete db',
+      'run drained',
+      'delete order',
+      'run after',
+    ]);
+    expect(existsSync(inFolder('order-before.began'))).toBe(false);
+    const id = await world.begin('order', { planId: plan.id });
 
-  expect(await standingAt('before')).toEqual(things.map(({ kind }) => kind));
-  expect(await standingAt('drained')).toEqual(['Deployment', 'PersistentVolumeClaim', 'Namespace']);
-  expect(await standingAt('after')).toEqual([]);
-  await world.expectGone(await world.ended(id));
-  expect(await hooksOf(id)).toEqual(['before succeeded 1', 'drained succeeded 1', 'after succeeded 1']);
-  expect(linesOf('order-drained.began')).toEqual(['preview']);
-  const steps = await stepsOf(world.server, 'order');
-  expect([...new Set(steps.filter(({ name }) => name === 'runHook').map((it) => it.summary))]).toEqual([
-    'Run Hook before', 'Run Hook drained', 'Run Hook after',
-  ]);
-});
+    expect(await standingAt('before')).toEqual(things.map(({ kind }) => kind));
+    expect(await standingAt('drained')).toEqual([
+      'Deployment',
+      'PersistentVolumeClaim',
+      'Namespace',
+    ]);
+    expect(await standingAt('after')).toEqual([]);
+    await world.expectGone(await world.ended(id));
+    expect(await hooksOf(id)).toEqual([
+      'before succeeded 1',
+      'drained succeeded 1',
+      'after succeeded 1',
+    ]);
+    expect(linesOf('order-drained.began')).toEqual(['preview']);
+    const steps = await stepsOf(world.server, 'order');
+    expect([
+      ...new Set(steps.filter(({ name }) => name === 'runHook').map((it) => it.summary)),
+    ]).toEqual(['Run Hook before', 'Run Hook drained', 'Run Hook after']);
+  },
+);
 
-test.concurrent('a denied failure ends incomplete, and a second teardown finishes the hook', async () => {
-  await world.environment('fails', { labels: { database: 'yes' } });
-  const id = await world.begin('fails');
+test.concurrent(
+  'a denied failure ends incomplete, and a second teardown finishes the hook',
+  async () => {
+    await world.environment('fails', { labels: { database: 'yes' } });
+    const id = await world.begin('fails');
 
-  const [approval] = await world.asked(id);
-  expect(approval).toMatchObject({
-    kind: 'skip-hook',
-    reason: expect.stringMatching(/failed 2 times.*code 3.*\nno login for \*\*\*$/),
-  });
-  await world.decide(id, approval, 'deny');
-  expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
-  expect(await hooksOf(id)).toEqual(['database failed 2']);
-  const receipt = await world.server.cli(['receipt', id]);
-  expect(receipt.stdout).toContain('no login for ***');
-  // The folder holds the log, the archive and Temporal's database.
-  expect(spawnSync('grep', ['-rl', PASSWORD, world.server.folder]).stdout.toString()).toBe('');
+    const [approval] = await world.asked(id);
+    expect(approval).toMatchObject({
+      kind: 'skip-hook',
+      reason: expect.stringMatching(/failed 2 times.*code 3.*\nno login for \*\*\*$/),
+    });
+    await world.decide(id, approval, 'deny');
+    expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
+    expect(await hooksOf(id)).toEqual(['database failed 2']);
+    const receipt = await world.server.cli(['receipt', id]);
+    expect(receipt.stdout).toContain('no login for ***');
+    // The folder holds the log, the archive and Temporal's database.
+    expect(spawnSync('grep', ['-rl', PASSWORD, world.server.folder]).stdout.toString()).toBe('');
 
-  writeFileSync(inFolder('fails.fixed'), '');
-  await world.expectGone(await world.run('fails'));
-  expect(linesOf('fails.tries')).toHaveLength(3);
-  expect((await world.plan('fails')).steps).toEqual([]);
-});
+    writeFileSync(inFolder('fails.fixed'), '');
+    await world.expectGone(await world.run('fails'));
+    expect(linesOf('fails.tries')).toHaveLength(3);
+    expect((await world.plan('fails')).steps).toEqual([]);
+  },
+);
 
 test.concurrent('a refused teardown runs no hook', async () => {
   await world.environment('guarded', { labels: { database: 'yes', 'unwind/protect': 'true' } });
@@ -137,7 +188,9 @@ test.concurrent('Jobs run where they can, show why they failed, and are removed'
   const id = await world.begin('jobs');
 
   const [approval] = await world.asked(id);
-  expect(approval.reason).toMatch(/Job default\/unwind-drop-.*BackoffLimitExceeded.*code 2.*no such table/s);
+  expect(approval.reason).toMatch(
+    /Job default\/unwind-drop-.*BackoffLimitExceeded.*code 2.*no such table/s,
+  );
   await world.decide(id, approval);
 
   await world.expectGone(await world.ended(id));

@@ -3,7 +3,12 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { runCommand } from '../../../activities/hooks/command.ts';
-import { eventually, projectRoot, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
+import {
+  eventually,
+  projectRoot,
+  removeFolder,
+  scratchFolder,
+} from '../../../infra/lab/process.ts';
 import { Config } from '../../../worker/config.ts';
 
 const folder = realpathSync(scratchFolder('hook'));
@@ -29,26 +34,32 @@ function isRunning(pid: number) {
   }
 }
 
-test.concurrent("it runs from the config's folder, with the teardown's variables and none of Unwind's tokens", async () => {
-  Object.assign(process.env, { CI_TOKEN: TOKEN, UNWIND_TOKEN: 'another', AWS_PROFILE: 'dev' });
-  await sh('env > env.txt', undefined, { TF_WORKSPACE: 'pr-1', UNWIND_CLUSTER: 'forged' });
+test.concurrent(
+  "it runs from the config's folder, with the teardown's variables and none of Unwind's tokens",
+  async () => {
+    Object.assign(process.env, { CI_TOKEN: TOKEN, UNWIND_TOKEN: 'another', AWS_PROFILE: 'dev' });
+    await sh('env > env.txt', undefined, { TF_WORKSPACE: 'pr-1', UNWIND_CLUSTER: 'forged' });
 
-  const variables = read('env.txt').split('\n');
-  expect(variables).toEqual(
-    expect.arrayContaining([
-      'UNWIND_ENVIRONMENT=pr-1',
-      'UNWIND_CLUSTER=preview',
-      'UNWIND_TEARDOWN_ID=td-1',
-      'TF_WORKSPACE=pr-1',
-      'AWS_PROFILE=dev',
-    ]),
-  );
-  expect(variables.filter((line) => /^(CI_TOKEN|UNWIND_TOKEN|NODE_CHANNEL)/.test(line))).toEqual([]);
-});
+    const variables = read('env.txt').split('\n');
+    expect(variables).toEqual(
+      expect.arrayContaining([
+        'UNWIND_ENVIRONMENT=pr-1',
+        'UNWIND_CLUSTER=preview',
+        'UNWIND_TEARDOWN_ID=td-1',
+        'TF_WORKSPACE=pr-1',
+        'AWS_PROFILE=dev',
+      ]),
+    );
+    expect(variables.filter((line) => /^(CI_TOKEN|UNWIND_TOKEN|NODE_CHANNEL)/.test(line))).toEqual(
+      [],
+    );
+  },
+);
 
 test.concurrent('no shell reads its arguments', async () => {
-  await expect(run(['sh', '-c', 'printf "%s|" "$@"; exit 1', 'sh', 'a b', '$HOME; ls', '']))
-    .rejects.toMatchObject({ output: 'a b|$HOME; ls||' });
+  await expect(
+    run(['sh', '-c', 'printf "%s|" "$@"; exit 1', 'sh', 'a b', '$HOME; ls', '']),
+  ).rejects.toMatchObject({ output: 'a b|$HOME; ls||' });
 });
 
 test.concurrent.each([
@@ -59,30 +70,44 @@ test.concurrent.each([
 ])('%j fails with its cause', (command, message) => expect(run(command)).rejects.toThrow(message));
 
 test.concurrent('only the end of a long output is kept, standard error included', async () => {
-  const error = await sh('yes 0123456789 | head -c 5000000; sleep 0.2; echo the end >&2; exit 1').catch((it) => it);
+  const error = await sh(
+    'yes 0123456789 | head -c 5000000; sleep 0.2; echo the end >&2; exit 1',
+  ).catch((it) => it);
   expect(error.output).toMatch(/the end\n$/);
   expect(error.output.length).toBeLessThan(600_000);
 });
 
-test.concurrent('a command that reads its input does not hang, and one that succeeds leaves nothing running', async () => {
-  await sh('cat; sleep 300 & echo $! > left.pid');
-  expect(isRunning(await pidIn('left.pid'))).toBe(false);
-});
+test.concurrent(
+  'a command that reads its input does not hang, and one that succeeds leaves nothing running',
+  async () => {
+    await sh('cat; sleep 300 & echo $! > left.pid');
+    expect(isRunning(await pidIn('left.pid'))).toBe(false);
+  },
+);
 
-test.concurrent('a stop reaches its children, and is no success even if it then exits with 0', async () => {
-  const stop = new AbortController();
-  const result = sh('trap "echo saved; exit 0" TERM; sleep 300 & echo $! > child.pid; wait', stop.signal);
-  const child = await pidIn('child.pid');
-  stop.abort();
-  await expect(result).rejects.toMatchObject({ output: expect.stringContaining('saved') });
-  expect(isRunning(child)).toBe(false);
-});
+test.concurrent(
+  'a stop reaches its children, and is no success even if it then exits with 0',
+  async () => {
+    const stop = new AbortController();
+    const result = sh(
+      'trap "echo saved; exit 0" TERM; sleep 300 & echo $! > child.pid; wait',
+      stop.signal,
+    );
+    const child = await pidIn('child.pid');
+    stop.abort();
+    await expect(result).rejects.toMatchObject({ output: expect.stringContaining('saved') });
+    expect(isRunning(child)).toBe(false);
+  },
+);
 
 (process.platform === 'linux' ? test.concurrent : test.skip)(
   'a descendant that has left the group and ignores SIGTERM is killed',
   async () => {
     const stop = new AbortController();
-    const result = sh(`setsid sh -c 'trap "" TERM; echo $$ > deaf.pid; exec sleep 300' & wait`, stop.signal);
+    const result = sh(
+      `setsid sh -c 'trap "" TERM; echo $$ > deaf.pid; exec sleep 300' & wait`,
+      stop.signal,
+    );
     const deaf = await pidIn('deaf.pid');
     stop.abort();
     await expect(result).rejects.toThrow('SIGTERM');
@@ -90,15 +115,23 @@ test.concurrent('a stop reaches its children, and is no success even if it then 
   },
 );
 
-test.concurrent('when the worker is killed, the command is asked to stop, and may still print', async () => {
-  const script = 'trap "echo a; sleep 0.2; echo b; echo yes > clean.txt; exit" TERM; echo $$ > orphan.pid; while :; do echo working; sleep 0.1; done';
-  const attempt = JSON.stringify({ context: { config }, request });
-  const worker = spawn(process.execPath, ['--input-type=module', '-e', `
+test.concurrent(
+  'when the worker is killed, the command is asked to stop, and may still print',
+  async () => {
+    const script =
+      'trap "echo a; sleep 0.2; echo b; echo yes > clean.txt; exit" TERM; echo $$ > orphan.pid; while :; do echo working; sleep 0.1; done';
+    const attempt = JSON.stringify({ context: { config }, request });
+    const worker = spawn(process.execPath, [
+      '--input-type=module',
+      '-e',
+      `
     import { runCommand } from ${JSON.stringify(join(projectRoot, 'activities/hooks/command.ts'))};
     const run = { command: ['sh', '-c', ${JSON.stringify(script)}], env: {} };
-    await runCommand(run, { ...${attempt}, signal: new AbortController().signal });`]);
-  const orphan = await pidIn('orphan.pid');
-  worker.kill('SIGKILL');
-  await eventually('it to end', () => !isRunning(orphan), 8000);
-  expect(read('clean.txt')).toBe('yes');
-});
+    await runCommand(run, { ...${attempt}, signal: new AbortController().signal });`,
+    ]);
+    const orphan = await pidIn('orphan.pid');
+    worker.kill('SIGKILL');
+    await eventually('it to end', () => !isRunning(orphan), 8000);
+    expect(read('clean.txt')).toBe('yes');
+  },
+);

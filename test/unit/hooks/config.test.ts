@@ -10,7 +10,10 @@ const folder = scratchFolder('hooks');
 afterAll(() => removeFolder(folder));
 function load(hooks: string[], variables = {}) {
   const file = join(folder, 'unwind.yaml');
-  writeFileSync(file, `hooks: [${hooks.map((it) => `{ name: db, when: after, ${it} }`).join(', ')}]`);
+  writeFileSync(
+    file,
+    `hooks: [${hooks.map((it) => `{ name: db, when: after, ${it} }`).join(', ')}]`,
+  );
   return loadConfig(file, variables);
 }
 
@@ -58,13 +61,27 @@ test.each([
 
 test('a secret is masked however it is printed', () => {
   const secret = 'first "line"/+\nsecond line';
-  const printed = [JSON.stringify(secret), encodeURIComponent(secret), btoa(secret), '> second\u001b[0m line'];
-  expect(printed.map((it) => mask(it, [secret]).replace(/=+$/, ''))).toEqual(['"***"', '***', '***', '> ***']);
+  const printed = [
+    JSON.stringify(secret),
+    encodeURIComponent(secret),
+    btoa(secret),
+    '> second\u001b[0m line',
+  ];
+  expect(printed.map((it) => mask(it, [secret]).replace(/=+$/, ''))).toEqual([
+    '"***"',
+    '***',
+    '***',
+    '> ***',
+  ]);
 });
 
 test('no cut of the output shows a part of a secret', () => {
   const secret = fc.stringMatching(/^[A-Z]{4,60}$/);
-  const piece = fc.oneof(fc.nat(1), fc.nat(900).map((n) => 'x'.repeat(n)), fc.constant('\n'));
+  const piece = fc.oneof(
+    fc.nat(1),
+    fc.nat(900).map((n) => 'x'.repeat(n)),
+    fc.constant('\n'),
+  );
   fc.assert(
     fc.property(secret, secret, fc.array(piece, { maxLength: 40 }), (a, b, pieces) => {
       const output = pieces.map((it) => (typeof it === 'number' ? [a, b][it] : it)).join('');

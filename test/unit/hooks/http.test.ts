@@ -9,8 +9,10 @@ const server = createServer((request, response) => {
   void text(request).then((body) => {
     const { method, url, headers } = request;
     received.push({ method, url, headers, body });
-    if (url === '/cut') response.writeHead(200, { 'content-length': 99 }).write('a', () => response.destroy());
-    else if (url !== '/silent') response.writeHead(Number(url.slice(1)), { location: '/200' }).end('why');
+    if (url === '/cut')
+      response.writeHead(200, { 'content-length': 99 }).write('a', () => response.destroy());
+    else if (url !== '/silent')
+      response.writeHead(Number(url.slice(1)), { location: '/200' }).end('why');
   });
 });
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
@@ -19,7 +21,12 @@ afterAll(() => void server.close().closeAllConnections());
 
 const call = (path, more = {}, signal = new AbortController().signal) =>
   runHttp(
-    { url: `http://127.0.0.1:${server.address().port}${path}`, method: 'POST', headers: {}, ...more },
+    {
+      url: `http://127.0.0.1:${server.address().port}${path}`,
+      method: 'POST',
+      headers: {},
+      ...more,
+    },
     {
       context: { config: Config.parse({}) },
       request: { id: 'td-1', spec: { name: 'pr-1', cluster: 'preview' } },
@@ -43,7 +50,10 @@ test.each([
   ['/307', 'follows no redirect', 'why'],
   ['/cut', 'cut short', 'a'],
 ])('%s fails after one request', async (path, message, output) => {
-  await expect(call(path)).rejects.toMatchObject({ message: expect.stringContaining(message), output });
+  await expect(call(path)).rejects.toMatchObject({
+    message: expect.stringContaining(message),
+    output,
+  });
   expect(received).toHaveLength(1);
 });
 

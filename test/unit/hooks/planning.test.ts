@@ -29,7 +29,9 @@ function situationOf(hooks, manifests, { spec, records = [], asked = [], planned
   const approvals = new Approvals(asked);
   const env = environmentOf(manifests, spec, {}, { scope, history: historyOf(ledger, approvals) });
   env.policy.server = 'https://127.0.0.1:6443';
-  const chosen = (planned ?? chooseHooks(config, env).hooks).map((it) => configuredHook(config, it, env));
+  const chosen = (planned ?? chooseHooks(config, env).hooks).map((it) =>
+    configuredHook(config, it, env),
+  );
   const plan = buildPlan(env, decideKept(env), [], ledger.deletions, chosen);
   return { env, plan, ledger, approvals, chosen, clock: NOW, giveUpMs: 3_600_000 };
 }
@@ -37,7 +39,12 @@ const namesOf = (tasks) => tasks.map(({ action, target }) => `${action} ${target
 const ready = (situation) => namesOf(nextActions(situation).actions.map(({ task }) => task));
 const record = (name, state, attempts = 1, failures = 0, endedAt = ago(60)) => ({
   target: hookTarget('Hook', name, name),
-  when: name, state, attempts, failures, endedAt, message: 'It broke.',
+  when: name,
+  state,
+  attempts,
+  failures,
+  endedAt,
+  message: 'It broke.',
 });
 function ending(situation) {
   const next = nextActions(situation);
@@ -60,7 +67,10 @@ describe('which hooks apply', () => {
     [{ when: 'after' }, { mode: 'drain' }, false],
     [{ selector: 'database=yes' }, { deleteCluster: true, confirm: 'preview' }, false],
   ])('%j with the spec %j: %s', (more, spec, applies) => {
-    const { hooks } = chooseHooks(configOf([hook('drained', more)]), environmentOf([labelled], spec));
+    const { hooks } = chooseHooks(
+      configOf([hook('drained', more)]),
+      environmentOf([labelled], spec),
+    );
     expect(hooks.length > 0).toBe(applies);
   });
 
@@ -70,7 +80,11 @@ describe('which hooks apply', () => {
   });
 
   test('without a namespace, what cannot be run or chosen is named, and the rest runs', () => {
-    const config = configOf([hook('before'), job('drained'), hook('after', { selector: 'database' })]);
+    const config = configOf([
+      hook('before'),
+      job('drained'),
+      hook('after', { selector: 'database' }),
+    ]);
     expect(chooseHooks(config, environmentOf([]))).toEqual({
       hooks: [{ name: 'before', when: 'before' }],
       notChecked: [expect.stringMatching(/drained.*Job/), expect.stringMatching(/after.*selector/)],
@@ -87,11 +101,15 @@ describe('order', () => {
   test('each hook holds back what follows it', () => {
     expect(ready(situationOf(ALL, [PR, db, claim('pr-1/data')]))).toEqual(['run before']);
     expect(ready(situationOf(ALL, [PR, db], done('before')))).toEqual(['delete db']);
-    expect(ready(situationOf(ALL, [PR, claim('pr-1/data')], done('before')))).toEqual(['run drained']);
+    expect(ready(situationOf(ALL, [PR, claim('pr-1/data')], done('before')))).toEqual([
+      'run drained',
+    ]);
     expect(ready(situationOf(ALL, [PR], done('before', 'drained')))).toEqual(['delete pr-1']);
     expect(ready(situationOf(ALL, [GOING], done('before', 'drained')))).toEqual([]);
     expect(ready(situationOf(ALL, [], done('before', 'drained')))).toEqual(['run after']);
-    expect(ending(situationOf(ALL, [], done('before', 'drained', 'after'))).ending).toBe('completed');
+    expect(ending(situationOf(ALL, [], done('before', 'drained', 'after'))).ending).toBe(
+      'completed',
+    );
   });
 
   test('hooks of one moment run one by one, as the config lists them', () => {
@@ -142,7 +160,9 @@ describe('failures', () => {
       { id: 'run:hook:before', approvalId: 'ap-1' },
     ]);
     const records = [record('before', 'skipped'), record('drained', 'failed', 3, 3)];
-    const next = nextActions(situationOf(ALL, [PR], { records, asked: [answered(ask, 'approved')] }));
+    const next = nextActions(
+      situationOf(ALL, [PR], { records, asked: [answered(ask, 'approved')] }),
+    );
     expect(next).toMatchObject({ actions: [], asks: [{ cause: 'hook:drained' }] });
 
     const denied = after(spent, [answered(ask, 'denied')]);
@@ -154,16 +174,21 @@ describe('failures', () => {
 describe('a config that changes after planning', () => {
   const planned = [{ name: 'drained', when: 'drained' }];
 
-  test.each([[[]], [[hook('drained', { match: 'shop-*' })]]])('%j asks about the planned hook', (hooks) => {
-    const next = nextActions(situationOf(hooks, [PR, configMap('pr-1/db', HELD)], { planned }));
-    expect(next).toMatchObject({ actions: [], asks: [{ kind: 'skip-hook' }] });
-  });
+  test.each([[[]], [[hook('drained', { match: 'shop-*' })]]])(
+    '%j asks about the planned hook',
+    (hooks) => {
+      const next = nextActions(situationOf(hooks, [PR, configMap('pr-1/db', HELD)], { planned }));
+      expect(next).toMatchObject({ actions: [], asks: [{ kind: 'skip-hook' }] });
+    },
+  );
 
   test('a corrected command is used, and a new hook is named but not run', () => {
     const hooks = [hook('before'), hook('drained', { command: ['fixed'] })];
     const { chosen, env } = situationOf(hooks, [PR], { planned });
     expect(chosen.map(({ run }) => run.command)).toEqual([['fixed']]);
-    expect(unplannedHooks(configOf(hooks), env, planned)).toEqual([expect.stringContaining('Hook before')]);
+    expect(unplannedHooks(configOf(hooks), env, planned)).toEqual([
+      expect.stringContaining('Hook before'),
+    ]);
   });
 
   test('a reviewed plan does not allow a hook that it lacks', () => {
@@ -183,7 +208,10 @@ describe("the environment's name", () => {
     });
     expect(named('Team_A.1', definition)).toMatchObject({
       cannotRun: undefined,
-      run: { command: ['drop', '--db=Team_A.1@preview', '{{.Names}}'], env: { WORKSPACE: 'Team_A.1' } },
+      run: {
+        command: ['drop', '--db=Team_A.1@preview', '{{.Names}}'],
+        env: { WORKSPACE: 'Team_A.1' },
+      },
     });
   });
 
@@ -194,13 +222,19 @@ describe("the environment's name", () => {
   test.each(['-rf', 'a; reboot', '$(id)', '../prod', 'a\nb'])('%j is never passed on', (name) => {
     const env = environmentOf([PR], { namespaces: ['pr-1'] });
     env.spec.name = name;
-    const { cannotRun } = configuredHook(configOf([hook('after')]), { name: 'after', when: 'after' }, env);
+    const { cannotRun } = configuredHook(
+      configOf([hook('after')]),
+      { name: 'after', when: 'after' },
+      env,
+    );
     expect(cannotRun).toContain('misread');
   });
 
   test('it cannot take a request to another domain', () => {
     expect(named('pr-1', http('http://cleanup.{{name}}:8080/')).cannotRun).toBeUndefined();
-    expect(named('a.example', http('http://cleanup.{{name}}:8080/')).cannotRun).toContain('DNS label');
+    expect(named('a.example', http('http://cleanup.{{name}}:8080/')).cannotRun).toContain(
+      'DNS label',
+    );
     expect(named('a.example', http('http://cleanup.invalid/{{name}}')).cannotRun).toBeUndefined();
   });
 
@@ -211,7 +245,8 @@ describe("the environment's name", () => {
 });
 
 describe('a Job', () => {
-  const placed = (config) => situationOf(config, [PR, namespace('default'), namespace('ops')]).chosen[0];
+  const placed = (config) =>
+    situationOf(config, [PR, namespace('default'), namespace('ops')]).chosen[0];
 
   test('it runs in the environment, unless that is gone by then or it may hold a secret', () => {
     expect(placed([job('drained')]).run.namespace).toBe('pr-1');
