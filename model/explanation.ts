@@ -10,7 +10,8 @@ import { awaitedBy, namespaceTroubles } from './execution/wait-causes.ts';
 import { listAt } from './kubernetes/object.ts';
 import { readWebhookError } from './kubernetes/webhooks.ts';
 import type { Environment } from './planning/environment.ts';
-import { buildPlan } from './planning/planner.ts';
+import { buildPlan, type TaskPlan } from './planning/planner.ts';
+import type { Task } from './planning/task.ts';
 import { identify, type Resource } from './resource.ts';
 
 export interface Cause {
@@ -59,12 +60,8 @@ export function noteWebhookErrors(env: Environment): void {
     note(inventory.warnings.get(object.uid)?.message, inventory.namespaceOf(object) ?? object);
 }
 
-/** For an environment of one namespace, which exists. `forbidden` answered a dry run. */
-export function explain(env: Environment, forbidden?: string): Explanation {
-  const { inventory } = env;
-  const [namespace] = env.namespaces;
-  const conditions = namespace ? namespaceTroubles(namespace) : [];
-  const plan = buildPlan(env, new Map());
+/** What holds up these tasks of the plan. */
+export function causesOf(tasks: Task[], plan: TaskPlan, env: Environment): Cause[] {
   const situation = {
     env,
     plan,
@@ -73,7 +70,7 @@ export function explain(env: Environment, forbidden?: string): Explanation {
     clock: 0,
     giveUpMs: 0,
   };
-  const pendingFinalizers = plan.tasks
+  const pendingFinalizers = tasks
     .flatMap((task) => pendingFinalizersOf(task, situation))
     .filter(
       ({ object, diagnosis }) =>
@@ -94,32 +91,41 @@ export function explain(env: Environment, forbidden?: string): Explanation {
         : [];
     },
   );
-  const needingApproval = plan.tasks.filter(
-    ({ needs }) => needs && (!namespace?.deletedAt || !needs.cause.startsWith('manager:')),
+  const needingApproval = tasks.filter(
+    ({ needs }) => needs && (!env.namespaces[0]?.deletedAt || !needs.cause.startsWith('manager:')),
   );
   const blockers = [...Map.groupBy(needingApproval, ({ needs }) => needs?.cause).values()].flatMap(
-    (tasks): Cause[] => {
-      const [first] = tasks;
+    (same): Cause[] => {
+      const [first] = same;
       return first?.needs
         ? [
             {
               kind: first.needs.kind,
               cause: first.needs.cause,
               reason: first.reason,
-              targets: tasks.map(targetOf),
+              targets: same.map(targetOf),
               leaks: first.needs.leaks,
             },
           ]
         : [];
     },
   );
+  return [...blockers, ...finalizers];
+}
+
+/** For an environment of one namespace, which exists. `forbidden` answered a dry run. */
+export function explain(env: Environment, forbidden?: string): Explanation {
+  const { inventory } = env;
+  const [namespace] = env.namespaces;
+  const conditions = namespace ? namespaceTroubles(namespace) : [];
+  const plan = buildPlan(env, new Map());
   const foreign = (namespace ? listAt<string>(namespace, 'spec.finalizers') : []).filter(
     (name) => name !== 'kubernetes',
   );
   return {
     namespace: namespace?.name ?? env.spec.name,
     terminatingSince: namespace?.deletedAt,
-    causes: [...blockers, ...finalizers],
+    causes: causesOf(plan.tasks, plan, env),
     waiting: [
       ...plan.toDelete
         .filter(

@@ -18,6 +18,15 @@ export function shorten(text: string, most: number): string {
 /** Whether the whole name fits a pattern in which `*` stands for any run of characters. */
 export function matchesPattern(name: string, pattern: string): boolean {
   if (!pattern.includes('*')) return name === pattern;
-  const literal = (part: string) => part.replace(/[^\w]/g, '\\$&');
-  return new RegExp(`^${pattern.split('*').map(literal).join('.*')}$`, 's').test(name);
+  // With no regular expression, since diagnosis asks this of every workload for every namespace.
+  const [first = '', ...middle] = pattern.split('*');
+  const last = middle.pop() ?? '';
+  if (!name.startsWith(first) || !name.endsWith(last)) return false;
+  let end = first.length;
+  for (const part of middle) {
+    const at = name.indexOf(part, end);
+    if (at < 0) return false;
+    end = at + part.length;
+  }
+  return end <= name.length - last.length;
 }

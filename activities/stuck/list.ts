@@ -1,5 +1,4 @@
 // Diagnoses every Terminating namespace from one listing of each kind.
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { Refused } from '../../model/errors.ts';
 import { oneProbePerWebhook } from '../../model/execution/probes.ts';
 import { noteWebhookErrors } from '../../model/explanation.ts';
@@ -11,7 +10,7 @@ import { Environment, type Policy } from '../../model/planning/environment.ts';
 import { isAlwaysReadInFull } from '../../model/planning/listings.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { Spec } from '../../model/spec.ts';
-import { diagnoseNamespace } from '../../model/stuck/causes.ts';
+import { diagnoseNamespaces } from '../../model/stuck/causes.ts';
 import type { StuckInCluster } from '../../model/stuck/report.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { Reader } from '../kubernetes/reader.ts';
@@ -47,25 +46,16 @@ export async function listStuck(api: KubeApi, policy: Policy): Promise<StuckInCl
   await reader.read(ofType(CRD), false, () => ({ full }));
   inventory.now = api.now;
 
-  const environmentOf = (namespaces: KubeObject[]) => {
-    const spec = {
-      ...Spec.parse({ name: 'stuck', cluster: 'local', finalizerTimeout: '1s' }),
-      namespaces: namespaces.map(({ name }) => name),
-      terminating: namespaces.map(({ uid }) => uid),
-    };
-    return new Environment(spec, resolveScope(spec, inventory), inventory, policy);
+  const spec = {
+    ...Spec.parse({ name: 'stuck', cluster: 'local', finalizerTimeout: '1s' }),
+    namespaces: [...names],
+    terminating: terminating.map(({ uid }) => uid),
   };
-  const all = environmentOf(terminating);
-  const forbidden = await sendProbes(api, inventory, oneProbePerWebhook(all));
-  noteWebhookErrors(all);
-
-  const found = [];
-  for (const namespace of terminating) {
-    found.push(diagnoseNamespace(namespace, environmentOf([namespace])));
-    await yieldToOthers();
-  }
-  const notChecked = new Set(found.flatMap((each) => each.notChecked));
+  const env = new Environment(spec, resolveScope(spec, inventory), inventory, policy);
+  const forbidden = await sendProbes(api, inventory, oneProbePerWebhook(env));
+  noteWebhookErrors(env);
+  const found = diagnoseNamespaces(env);
   if (forbidden)
-    notChecked.add(`Whether webhooks answer, because these credentials may not send dry runs.`);
-  return { namespaces: found.map(({ stuck }) => stuck), notChecked: [...notChecked] };
+    found.notChecked.push('Whether webhooks answer, because these credentials may not send dry runs.');
+  return found;
 }

@@ -23,17 +23,19 @@ async function strand(from: number, to: number): Promise<void> {
     admin,
     names.map((name) => namespace(name)),
   );
-  await createAll(
-    admin,
-    names.map((name, n) =>
-      n % 2 === 0
-        ? ingress(`${name}/web`, 'example.com', { finalizers: ['ingress.k8s.aws/resources'] })
-        : configMap(`${name}/held`, { finalizers: ['example.com/cleanup'] }),
-    ),
+  const held = names.map((name, n) =>
+    n % 2 === 0
+      ? ingress(`${name}/web`, 'example.com', { finalizers: ['ingress.k8s.aws/resources'] })
+      : configMap(`${name}/held`, { finalizers: ['example.com/cleanup'] }),
   );
+  await createAll(admin, held);
+  // The namespace controller would take minutes to reach them all.
+  for (const object of held) await admin.delete(object);
   for (const name of names) await admin.delete(namespace(name));
 }
 
+// The first command would pay for a cold disk cache.
+await runCli(['why', '-A', '--kubeconfig', reader]);
 let stranded = 0;
 for (const size of [1, Number(values.namespaces)]) {
   await strand(stranded, size);
@@ -55,10 +57,11 @@ const { teardowns } = JSON.parse(stdout) as { teardowns: Teardown[] };
 const api = new UnwindClient({ url: server.url, token: LAB_TOKENS.viewer });
 const asked = await eventually('an approval for each namespace', async () => {
   const { items } = await api.approvals();
-  return items.flatMap(({ targets }) => targets).length === stranded && items;
+  const { length } = items.flatMap(({ targets }) => targets);
+  return length === stranded ? items : undefined;
 });
 console.log(
-  `down --stuck: ${teardowns.length} teardown and ${asked && asked.length} approvals in ${since(start)}`,
+  `down --stuck: ${teardowns.length} teardown and ${asked.length} approvals in ${since(start)}`,
 );
 await server.stop();
 await cluster.stop();

@@ -14,6 +14,7 @@ import { describe } from '../resource.ts';
 import { formatDuration } from '../duration.ts';
 import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
+import type { Environment } from './environment.ts';
 import { backendsOf } from './evidence/hosted.ts';
 import { isAbandoned } from './evidence/class-users.ts';
 import { deletion, edition, type Edit, type Need } from './task.ts';
@@ -24,27 +25,35 @@ function blocker(cause: string, reason: string, transient: boolean, leaks: strin
   return { kind: 'remove-blocker', cause, reason, leaks, transient };
 }
 
+/** `trouble` says why the webhook is dead, if it is. */
+export function troubleWith({ name, clientConfig, matchConditions }: Webhook, env: Environment) {
+  const { service } = clientConfig;
+  const abandoned = !!service && !matchConditions?.length && isAbandoned(service, env);
+  const reply = env.inventory.webhookReplies.find(
+    (candidate) => candidate.webhook === name && candidate.outcome === 'unreachable',
+  );
+  const trouble = abandoned
+    ? `nothing is behind its Service ${service.namespace}/${service.name}`
+    : reply?.message;
+  return { abandoned, trouble };
+}
+
+export function isInTheWay(webhook: Webhook, object: KubeObject, { inventory }: Environment) {
+  return operationsToRemove(object).some((operation) =>
+    intercepts(webhook, object, inventory, operation),
+  );
+}
+
 /** `toDelete` is every object that the plan removes, by a step or with its namespace. */
 export function planDeadWebhooks(draft: Draft, toDelete: KubeObject[]): void {
   const { env } = draft;
   for (const webhook of failClosedWebhooks(env.inventory)) {
-    const { configuration, name, clientConfig, matchConditions } = webhook;
-    const { service } = clientConfig;
-    const abandoned = !!service && !matchConditions?.length && isAbandoned(service, env);
-    const reply = env.inventory.webhookReplies.find(
-      (candidate) => candidate.webhook === name && candidate.outcome === 'unreachable',
-    );
-    if (!abandoned && !reply) continue;
-    const blocked = toDelete.filter((object) =>
-      operationsToRemove(object).some((operation) =>
-        intercepts(webhook, object, env.inventory, operation),
-      ),
-    );
+    const { configuration, name } = webhook;
+    const { abandoned, trouble } = troubleWith(webhook, env);
+    if (!trouble) continue;
+    const blocked = toDelete.filter((object) => isInTheWay(webhook, object, env));
     if (blocked.length === 0) continue;
 
-    const trouble = abandoned
-      ? `nothing is behind its Service ${service.namespace}/${service.name}`
-      : reply?.message;
     const reason = `The webhook ${name} blocks ${listOf(blocked.map(describe))}, and is dead: ${trouble}.`;
     const own = draft.taskOf(configuration);
     if (own && abandoned) {

@@ -1,41 +1,80 @@
-// Sorts what holds one Terminating namespace into causes that other namespaces can share.
+// Sorts what holds each Terminating namespace into causes that namespaces can share.
 import { awaitedBy } from '../execution/wait-causes.ts';
-import { explain, type Cause } from '../explanation.ts';
+import { causesOf, type Cause } from '../explanation.ts';
 import { conditionsOf, listAt, type KubeObject } from '../kubernetes/object.ts';
+import { claimRefOf } from '../kubernetes/volumes.ts';
+import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
+import { isInTheWay, troubleWith } from '../planning/blockers.ts';
 import type { Environment } from '../planning/environment.ts';
 import { decideKept } from '../planning/keeping.ts';
 import { buildPlan } from '../planning/planner.ts';
-import { identify } from '../resource.ts';
-import type { StuckCause, StuckNamespace } from './report.ts';
+import { identify, type Resource } from '../resource.ts';
+import type { StuckCause, StuckInCluster } from './report.ts';
 
 /** As long as a teardown gives a controller by default. */
 const NORMAL_MS = 5 * 60_000;
 
-/** `env` is that of this namespace alone. */
-export function diagnoseNamespace(
-  namespace: KubeObject,
-  env: Environment,
-): { stuck: StuckNamespace; notChecked: string[] } {
-  const { name, uid, deletedAt = '' } = namespace;
-  const { causes, notChecked } = explain(env);
-  const young = env.inventory.now - Date.parse(deletedAt) < NORMAL_MS;
-  const found = [
-    ...causes
-      .filter(({ diagnosis }) => !young || diagnosis?.status !== 'alive')
-      .map((cause) => ({ ...cause, title: titleOf(cause) })),
-    ...foreignFinalizers(namespace),
-  ];
-  const [refusal] = buildPlan(env, decideKept(env)).refusals;
-  return {
-    stuck: {
+/**
+ * `env` has every Terminating namespace. One plan serves them all, since each plan reads the whole
+ * inventory. No namespace's causes name another's objects, which its viewer may not see.
+ */
+export function diagnoseNamespaces(env: Environment): StuckInCluster {
+  const plan = buildPlan(env, new Map());
+  const kept = decideKept(env);
+  const { refusals } = kept.size > 0 ? buildPlan(env, kept) : plan;
+  const members = Map.groupBy(env.members, (member) => homeOf(member, env));
+  const tasks = Map.groupBy(plan.tasks, ({ target }) => homeOf(target, env));
+  const refused = Map.groupBy(refusals, ({ target }) => target && (homeOf(target, env) ?? ''));
+  const brokenApis = plan.tasks.filter(({ needs }) =>
+    /^(apiservice|conversion):/.test(needs?.cause ?? ''),
+  );
+  const webhooks = deadWebhooks(env);
+
+  const namespaces = env.namespaces.map((namespace) => {
+    const { name, uid, deletedAt = '' } = namespace;
+    const young = env.inventory.now - Date.parse(deletedAt) < NORMAL_MS;
+    const causes = [
+      ...webhooks
+        .filter(({ webhook }) => members.get(name)?.some((each) => isInTheWay(webhook, each, env)))
+        .map(({ cause }) => cause),
+      ...causesOf([...brokenApis, ...(tasks.get(name) ?? [])], plan, env),
+    ];
+    const found = [
+      ...causes
+        .filter(({ diagnosis }) => !young || diagnosis?.status !== 'alive')
+        .map((cause) => ({ ...cause, title: titleOf(cause) })),
+      ...foreignFinalizers(namespace),
+    ];
+    return {
       name,
       uid,
       terminatingSince: deletedAt,
-      cannotAdopt: refusal?.reason,
+      cannotAdopt: (refused.get(name) ?? refused.get(undefined))?.[0]?.reason,
       causes: found.length > 0 ? found : [otherCause(namespace, env, young)],
-    },
-    notChecked,
-  };
+    };
+  });
+  return { namespaces, notChecked: plan.notChecked };
+}
+
+function homeOf({ uid, namespace }: Resource, { inventory }: Environment): string | undefined {
+  const object = inventory.get(uid);
+  if (object?.type === 'Namespace') return object.name;
+  return object?.type === 'PersistentVolume' ? claimRefOf(object)?.namespace : namespace;
+}
+
+function deadWebhooks(env: Environment) {
+  return failClosedWebhooks(env.inventory).flatMap((webhook) => {
+    const { configuration, name } = webhook;
+    const { trouble } = troubleWith(webhook, env);
+    const cause: Cause = {
+      kind: 'remove-blocker',
+      cause: `webhook:${configuration.name}/${name}`,
+      reason: `The webhook ${name} blocks the deletion, and is dead: ${trouble}.`,
+      targets: [identify(configuration)],
+      leaks: [],
+    };
+    return trouble ? [{ webhook, cause }] : [];
+  });
 }
 
 const BLOCKERS: Record<string, string> = {

@@ -116,6 +116,8 @@ test('a dead webhook holds only the namespaces that it intercepts', async () => 
     expect.stringMatching(/^Dead webhook gone\/\S+ a,b$/),
     'Waiting for Kubernetes c',
   ]);
+  // Whoever may see only one of them is given this same text.
+  expect(found.causes[0].reason).not.toContain('settings');
 });
 
 test('a broken APIService holds every namespace', async () => {
