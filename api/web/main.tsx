@@ -8,9 +8,10 @@ import { Title } from './parts.tsx';
 import { RunList } from './runs/list.tsx';
 import { RunPage } from './runs/run.tsx';
 import { SignedIn } from './sign-in.tsx';
+import { StuckPage } from './stuck.tsx';
 import { SweepList, SweepPage } from './sweeps.tsx';
 
-const SECTIONS = { teardowns: 'Teardowns', approvals: 'Approvals', sweeps: 'Sweeps' };
+const SECTIONS = { teardowns: 'Teardowns', approvals: 'Approvals', stuck: 'Stuck', sweeps: 'Sweeps' };
 
 function useHash(): string {
   const [hash, setHash] = useState(location.hash);
@@ -38,6 +39,7 @@ function View({
     return <RunPage kind={kind} id={id} inbox={inbox} />;
   if (!id && section === 'teardowns') return <RunList />;
   if (!id && section === 'approvals') return <Inbox inbox={inbox} />;
+  if (!id && section === 'stuck') return <StuckPage />;
   if (!id && section === 'sweeps') return <SweepList />;
   return <Title text="There is no such page" />;
 }
