@@ -131,9 +131,9 @@ export function sameSpec(a: Spec, b: Spec): boolean {
 
 /** Whether asking for this spec joins the running teardown, which may have adopted its namespace. */
 export function joins(asked: Spec, running: Spec): boolean {
-  const { terminating, finalizerTimeout } = running;
-  const adopted = terminating && !asked.terminating;
-  return sameSpec(adopted ? { ...asked, terminating, finalizerTimeout } : asked, running);
+  const { terminating, finalizerTimeout, helmHooks, planId } = running;
+  const adoption = { terminating, finalizerTimeout, helmHooks, planId: asked.planId ?? planId };
+  return sameSpec(terminating && !asked.terminating ? { ...asked, ...adoption } : asked, running);
 }
 
 /** Whose finalizers to lift, and for how long. */

@@ -13,6 +13,7 @@ import type { Ledger } from '../../model/execution/ledger.ts';
 import type { StepOutcome } from '../../model/execution/outcome.ts';
 import type { Situation } from '../../model/execution/situation.ts';
 import { explained, identify, type Resource } from '../../model/resource.ts';
+import { isGroupName } from '../../model/stuck/adoption.ts';
 import { count } from '../../model/text.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { findTagged } from '../providers/tagged.ts';
@@ -25,7 +26,7 @@ type TagInCloud = EnvironmentTag & { cloud: CloudSettings };
 function tagOf({ env: { spec, policy } }: ObservedState): TagInCloud | undefined {
   const { cloud } = policy.cluster;
   if (!cloud?.environmentTag || spec.mode !== 'delete' || spec.orphans) return undefined;
-  return { cloud, key: cloud.environmentTag, value: spec.name };
+  return isGroupName(spec) ? undefined : { cloud, key: cloud.environmentTag, value: spec.name };
 }
 
 async function list(

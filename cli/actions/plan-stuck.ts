@@ -1,4 +1,5 @@
 // Plans the adoption of a cluster's Terminating namespaces, in as few teardowns as can be.
+import pLimit from 'p-limit';
 import type { UnwindClient } from '../../api/client.ts';
 import { BadInput } from '../../model/errors.ts';
 import { check } from '../../model/input/check.ts';
@@ -23,6 +24,8 @@ export interface StuckOptions {
   cluster: string;
   finalizerTimeout: string;
 }
+
+const PLANS_AT_ONCE = 8;
 
 type Namespace = { name: string; uid: string };
 
@@ -52,12 +55,19 @@ export async function planAdoption(
 ): Promise<Adoption> {
   const adoption: Adoption = { plans: [], skipped: [] };
   const free: Namespace[] = [];
-  for (const { name, uid, teardownId, cannotAdopt } of (await api.stuck({ cluster })).namespaces) {
+  const single: Namespace[] = [];
+  for (const namespace of (await api.stuck({ cluster })).namespaces) {
+    const { name, teardownId, cannotAdopt, needsOwnTeardown } = namespace;
     const reason = teardownId ? `The running teardown ${teardownId} covers it.` : cannotAdopt;
     if (reason) adoption.skipped.push({ name, reason, teardownId });
-    else free.push({ name, uid });
+    else (needsOwnTeardown ? single : free).push(namespace);
   }
 
+  const keepUnlessRefused = (part: Plan) => {
+    const [refusal] = part.refusals;
+    if (refusal) adoption.skipped.push({ name: part.spec.name, reason: refusal.reason });
+    else adoption.plans.push(part);
+  };
   const plan = (namespaces: Namespace[]) =>
     api.makePlan(adoptionSpec(cluster, namespaces, finalizerTimeout));
   // A refusal from the cloud names no namespace, so halving finds the one that it is about.
@@ -78,12 +88,9 @@ export async function planAdoption(
     const names = new Set(clear.flatMap(({ spec }) => spec.namespaces ?? []));
     const joined = clear.length > 1 && (await plan(free.filter(({ name }) => names.has(name))));
     adoption.plans.push(...(joined && !holdsEverything(joined) ? [joined] : clear));
-    for (const part of alone) {
-      const [refusal] = part.refusals;
-      if (refusal) adoption.skipped.push({ name: part.spec.name, reason: refusal.reason });
-      else adoption.plans.push(part);
-    }
+    alone.forEach(keepUnlessRefused);
   }
+  (await pLimit(PLANS_AT_ONCE).map(single, (each) => plan([each]))).forEach(keepUnlessRefused);
   return adoption;
 }
 

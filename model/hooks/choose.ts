@@ -5,6 +5,7 @@ import type { Environment } from '../planning/environment.ts';
 import { configuredName } from '../policy.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { clusterLabel, type Spec } from '../spec.ts';
+import { isGroupName } from '../stuck/adoption.ts';
 import { matchesPattern } from '../text.ts';
 import { fillIn, type Placeholders } from './placeholders.ts';
 
@@ -23,7 +24,7 @@ export function placeholdersOf(config: Config, { name, cluster }: Spec): Placeho
 
 /** The hooks that the request alone does not rule out. */
 export function candidateHooks(config: Config, spec: Spec): HookSettings[] {
-  if (spec.orphans) return [];
+  if (spec.orphans || isGroupName(spec)) return [];
   const { name, cluster } = placeholdersOf(config, spec);
   return config.hooks.filter(
     ({ when, match = '*', clusters = ['*'], selector }) =>

@@ -7,6 +7,7 @@ import {
   namespace,
   rbac,
 } from '../../../infra/lab/manifests.ts';
+import { candidateHooks } from '../../../model/hooks/choose.ts';
 import { joins, Spec } from '../../../model/spec.ts';
 import { adoptionSpec } from '../../../model/stuck/adoption.ts';
 import { ago, owner, situationOf, uids } from '../../support/planning.ts';
@@ -27,6 +28,23 @@ test('a namespace that replaced a stuck one is left, and the rest go on', () => 
   expect(plan.kept).toMatchObject([
     { uid: 'new', reason: expect.stringContaining('has replaced') },
   ]);
+});
+
+test.each([
+  ['is live', namespace('pr-1', { uid: 'old' }), 'is not Terminating'],
+  ['was replaced', namespace('pr-1', { uid: 'new' }), 'has replaced'],
+  ['was replaced, and deleted again', namespace('pr-1', { uid: 'new', deletionTimestamp: ago(1) }), 'has replaced'],
+])('the adoption of a namespace that %s is refused', (_, found, reason) => {
+  const plan = planOf([found, configMap('pr-1/settings')]);
+  expect(plan.refusals).toMatchObject([{ reason: expect.stringContaining(reason) }]);
+  expect(plan.tasks).toEqual([]);
+});
+
+test("no hook runs under a group's made-up name", () => {
+  const config = { hooks: [{ name: 'database', when: 'after' }] };
+  const namespaces = ['a', 'b'].map((name) => ({ name, uid: name.repeat(8) }));
+  expect(candidateHooks(config, adoptionSpec('preview', namespaces))).toEqual([]);
+  expect(candidateHooks(config, adoptionSpec('preview', namespaces.slice(1)))).toHaveLength(1);
 });
 
 test("outside the namespace, only what the namespace's deletion sets off goes", () => {
@@ -82,6 +100,7 @@ test('a plain teardown joins an adoption of its namespace, but not the other way
 test('a namespace that is refused, covered or has a question of its own does not hold the rest', async () => {
   const namespaces = [
     ...['a', 'refused', 'b', 'c', 'shared', 'd'].map((name) => ({ name })),
+    { name: 'hooked', needsOwnTeardown: true },
     { name: 'covered', teardownId: 'td-1' },
     { name: 'prod', cannotAdopt: 'It is protected.' },
   ].map((each, n) => ({ ...each, uid: `0000000${n}` }));
@@ -99,6 +118,6 @@ test('a namespace that is refused, covered or has a question of its own does not
     cluster: 'preview',
     finalizerTimeout: '5m',
   });
-  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([['a', 'b', 'c', 'd'], ['shared']]);
+  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([['a', 'b', 'c', 'd'], ['shared'], ['hooked']]);
   expect(skipped.map(({ name }) => name)).toEqual(['covered', 'prod', 'refused']);
 });
