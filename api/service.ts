@@ -71,7 +71,6 @@ export async function startService(
       const { startWorker } = await import('../worker/worker.ts');
       const { startHousekeeping } = await import('../worker/housekeeping.ts');
       const { syncSchedule } = await import('../worker/schedule.ts');
-      const { attendToStuckNamespaces } = await import('../worker/stuck.ts');
       installRuntime(log);
       if (halves === 'worker' && config.workerListen) {
         const { startHealthServer } = await import('../worker/observe/health.ts');
@@ -82,7 +81,6 @@ export async function startService(
       const dependencies = { ...shared, temporal: new Client(clientOptions) };
       parts.add(await startWorker(settings, dependencies, paused ? 'workflows' : 'all', log));
       parts.add(startHousekeeping(dependencies, log));
-      parts.add(attendToStuckNamespaces(dependencies, settings.taskQueue, log));
       await syncSchedule(settings, dependencies, log);
       resume = async () => {
         if (paused) parts.add(await startWorker(settings, dependencies, 'activities', log));

@@ -5,6 +5,8 @@ import { connect } from '../activities/runs/connect.ts';
 import { scaleBackAbandoned } from '../activities/teardown/started-controllers.ts';
 import { Waker } from '../activities/wake/waker.ts';
 import type { Logger } from './log.ts';
+import { watchNamespaces } from './namespace-watch.ts';
+import { reportStuckNamespaces } from './observe/stuck-namespaces.ts';
 import type { Part } from './part.ts';
 import { repeat } from './repeat.ts';
 
@@ -14,8 +16,8 @@ const SCALE_BACK_MS = 15_000;
 const CATCH_UP_MS = 10 * 60_000;
 
 /**
- * What a worker does for teardowns between their steps and after their end: it wakes those that wait,
- * and scales back what a terminated one had started. `refresh` takes up a new wait at once.
+ * What a worker does outside any workflow: it wakes teardowns that wait, scales back what a terminated
+ * one had started, and counts and adopts stuck namespaces. `refresh` takes up a new wait at once.
  */
 export function startBackground(
   dependencies: Dependencies,
@@ -37,6 +39,8 @@ export function startBackground(
   repeat({ everyMs: SCALE_BACK_MS, failure: stillUp, log, signal }, () =>
     scaleBackAbandoned(context, taskQueue),
   );
+  reportStuckNamespaces(context, log);
+  watchNamespaces(context, taskQueue, log);
   return {
     refresh: repeat({ everyMs: REFRESH_MS, failure, log, signal }, () => waker.refresh()),
     stop: () => stopping.abort(),

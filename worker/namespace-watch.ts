@@ -1,10 +1,15 @@
 // Follows one cluster's namespaces, and looks at each Terminating one when that falls due.
 import pLimit from 'p-limit';
+import type { ActivityContext } from '../activities/dependencies.ts';
 import { Informer } from '../activities/kubernetes/informer.ts';
-import { NAMESPACES } from '../activities/kubernetes/paths.ts';
+import { NAMESPACES, VOLUMES } from '../activities/kubernetes/paths.ts';
 import { connect } from '../activities/runs/connect.ts';
 import { considerAdoption, type Watching } from '../activities/stuck/adopt.ts';
-import { forgetIdentities, recordedNamespaces } from '../activities/stuck/identities.ts';
+import { forgetIdentities, recordedNamespaces, recordLastState } from '../activities/stuck/identities.ts';
+import { limitedStarter } from '../activities/stuck/start.ts';
+import type { Volume } from '../model/cloud/findings.ts';
+import { settingsFor } from '../model/policy.ts';
+import { stateOf } from '../model/stuck/volumes.ts';
 import { isWatched, type TerminatingNamespace } from '../model/stuck/watch.ts';
 import type { Logger } from './log.ts';
 
@@ -29,8 +34,16 @@ interface Tracked {
   covered?: boolean;
 }
 
-/** It runs until the context's signal aborts. */
-export class NamespaceWatch {
+/** Watches each cluster under `watch`, until the context's signal aborts. */
+export function watchNamespaces(context: ActivityContext, taskQueue: string, log: Logger): void {
+  const settings = context.config.watch;
+  if (!settings) return;
+  const start = limitedStarter(context, taskQueue);
+  for (const cluster of new Set(settings.clusters))
+    new NamespaceWatch({ context, settings, cluster, start }, log).start();
+}
+
+class NamespaceWatch {
   readonly #watching: Watching;
   readonly #log: Logger;
   readonly #informer: Informer<Listed>;
@@ -70,6 +83,30 @@ export class NamespaceWatch {
     const timer = setInterval(() => this.#lookAtWhatIsDue(), TICK_MS);
     this.#watching.context.signal.addEventListener('abort', () => clearInterval(timer));
     this.#resume();
+    const { context, cluster } = this.#watching;
+    if (settingsFor(context.config, cluster).cloud) this.#watchVolumes();
+  }
+
+  #watchVolumes(): void {
+    const { context, cluster } = this.#watching;
+    const warn = (err: unknown) =>
+      this.#log.warn({ err }, "A volume's deletion may go unrecorded, so its disk needs approval");
+    const volumes: Informer<Volume> = new Informer({
+      connect: () => connect(context, cluster),
+      kind: VOLUMES,
+      full: true,
+      keep: stateOf,
+      onChange: (last, now) => {
+        // A new listing shows that a volume has gone, but not what was done to it first.
+        if (!last || now || !volumes.synced) return;
+        for (const [uid, { namespace }] of this.#tracked) {
+          if (namespace.name === last.claim?.namespace)
+            recordLastState(context.archive, cluster, uid, last).catch(warn);
+        }
+      },
+      onState: (err) => err && warn(err),
+      signal: context.signal,
+    });
   }
 
   /** Picks up the namespaces that an earlier process saw, since they may have gone meanwhile. */
@@ -104,8 +141,7 @@ export class NamespaceWatch {
     const { context, cluster } = this.#watching;
     const { name, uid } = tracked.namespace;
     // The longer that it has been tracked, the less often it is worth a look.
-    const backoffMs = (most: number) =>
-      Math.min(most, 1000 + (Date.now() - tracked.firstSeenAt) / 2);
+    const backoffMs = Math.min(15 * MINUTE_MS, 1000 + (Date.now() - tracked.firstSeenAt) / 2);
     // A change that arrives during this look resets it, and so gets a look of its own.
     tracked.dueAt = Infinity;
     let waitMs = 0;
@@ -117,14 +153,14 @@ export class NamespaceWatch {
           ? ({ state: 'settled' } as const)
           : await considerAdoption(this.#watching, tracked.namespace, !listed);
       tracked.covered = outcome.state === 'covered';
-      waitMs = outcome.state === 'waiting' ? outcome.ms : backoffMs(15 * MINUTE_MS);
+      waitMs = outcome.state === 'waiting' ? outcome.ms : backoffMs;
       if (outcome.state !== 'settled' || tracked.dueAt === 0) return;
       await forgetIdentities(context.archive, cluster, uid);
       this.#tracked.delete(uid);
     } catch (err) {
       if (!context.signal.aborted)
         this.#log.warn({ namespace: name, err }, 'A Terminating namespace could not be looked at');
-      waitMs = backoffMs(MINUTE_MS);
+      waitMs = backoffMs;
     } finally {
       tracked.dueAt = Math.min(tracked.dueAt, Date.now() + waitMs);
       tracked.busy = false;

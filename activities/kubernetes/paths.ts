@@ -12,6 +12,13 @@ export const NAMESPACES: ApiKind = {
   namespaced: false,
 };
 
+export const VOLUMES: ApiKind = {
+  ...NAMESPACES,
+  type: 'PersistentVolume',
+  kind: 'PersistentVolume',
+  plural: 'persistentvolumes',
+};
+
 const metadataAs = (kind: string) =>
   `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
 export const METADATA = metadataAs('PartialObjectMetadata');

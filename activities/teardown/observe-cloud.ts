@@ -12,6 +12,7 @@ import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { toVolume } from '../../model/kubernetes/volumes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Kept } from '../../model/planning/keeping.ts';
+import { askAboutUnconfirmed } from '../../model/stuck/volumes.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { withProviderId } from '../kubernetes/nodes.ts';
 import type { ObservedCloud } from '../providers/cloud.ts';
@@ -44,7 +45,8 @@ export async function observeCloud(
       : first;
   const nearMatches = await nearMatchesOf(final, sources);
   const caveats = [...notChecked, ...nearMatches.map(({ message }) => message)];
-  return { observed: final, nearMatches, caveats };
+  const findings = askAboutUnconfirmed(final.findings, scope.volumes);
+  return { observed: { ...final, findings }, nearMatches, caveats };
 }
 
 async function nearMatchesOf(

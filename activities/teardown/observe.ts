@@ -1,3 +1,4 @@
+import type { CloudScope } from '../../model/cloud/findings.ts';
 import { Refused } from '../../model/errors.ts';
 import type { Approvals } from '../../model/execution/approvals.ts';
 import { historyOf } from '../../model/execution/history.ts';
@@ -46,6 +47,8 @@ export interface ObserveOptions {
   requestedAt?: string;
   /** Also finds dead webhooks and rejected writes, by dry runs. */
   probe?: boolean;
+  /** Called once the cluster has been listed. */
+  beforeCloud?: (scope: CloudScope) => Promise<void>;
 }
 
 export async function observe(
@@ -104,6 +107,7 @@ export async function observe(
   });
   scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
   scope.tracked = trackedInCloud(ledger);
+  await options.beforeCloud?.(scope);
   const sources = { env, kept, ledger, api: live?.api };
   const { observed, nearMatches, caveats } = await observeCloud(
     (it) => cloud.observe(it, signal),

@@ -37,6 +37,8 @@ export interface Volume {
   /** The driver's id for the disk. */
   handle: string;
   claim?: { namespace: string; name: string };
+  /** It is known only from what `watch` recorded, and may have been changed since. */
+  unconfirmed?: boolean;
 }
 
 /** A claim of the environment that no PersistentVolume is bound to. Its disk may exist already. */

@@ -89,8 +89,11 @@ export function journalChanges(
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),
     volumes: volumes.filter(
-      ({ uid, decision, claim }) =>
-        env.names.has(claim?.namespace ?? '') && ledger.volumes.get(uid)?.decision !== decision,
+      ({ uid, decision, claim, unconfirmed }) => {
+        const known = ledger.volumes.get(uid);
+        const changed = known?.decision !== decision || known.unconfirmed !== unconfirmed;
+        return changed && env.names.has(claim?.namespace ?? '');
+      },
     ),
     noticed: [...transient].filter((id) => !ledger.noticed.has(id)),
     passed: [...ledger.noticed.keys()].filter(

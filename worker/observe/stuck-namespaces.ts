@@ -5,7 +5,6 @@ import { METADATA_LIST, NAMESPACES } from '../../activities/kubernetes/paths.ts'
 import { pages } from '../../activities/kubernetes/read.ts';
 import { connect } from '../../activities/runs/connect.ts';
 import type { Logger } from '../log.ts';
-import type { Part } from '../part.ts';
 import { processMetrics } from './metrics.ts';
 
 /** `/metrics` needs no token, so this also bounds the requests that callers can cause. */
@@ -31,8 +30,8 @@ const GAUGES: Record<string, { help: string; value: (ages: Ages) => number | und
   },
 };
 
-/** Nothing is asked of a cluster until someone scrapes. */
-export function reportStuckNamespaces(context: ActivityContext, log: Logger): Part {
+/** Nothing is asked of a cluster until someone scrapes. The context's signal ends it. */
+export function reportStuckNamespaces(context: ActivityContext, log: Logger): void {
   const readCluster = async (cluster: string): Promise<[string, Ages]> => {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     // A provider or a credential plugin may not heed the signal.
@@ -69,10 +68,8 @@ export function reportStuckNamespaces(context: ActivityContext, log: Logger): Pa
       },
     });
     processMetrics.registerMetric(gauge);
+    context.signal.addEventListener('abort', () => processMetrics.removeSingleMetric(name));
   }
-  return {
-    stop: () => Object.keys(GAUGES).forEach((name) => processMetrics.removeSingleMetric(name)),
-  };
 }
 
 async function agesIn(context: ActivityContext, cluster: string): Promise<number[]> {

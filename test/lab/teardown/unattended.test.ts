@@ -1,5 +1,5 @@
 // Namespaces that someone else deleted: `why -A`, `down --stuck`, and `watch`.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UnwindClient } from '../../../api/client.ts';
 import { startAws } from '../../../infra/lab/aws/index.ts';
@@ -36,7 +36,7 @@ beforeAll(async () => {
       watch: {
         clusters: ['preview'],
         selector: 'tier=preview',
-        after: '9s',
+        after: '8s',
         finalizerTimeout: '1s',
       },
     }),
@@ -69,14 +69,8 @@ const gone = (name) => soon(`${name} to go`, async () => !(await world.admin.get
 const teardownsOf = async (name) => (await world.requester.list('teardown', { name })).items;
 const adopted = async (name) =>
   (await soon(`${name} to be adopted`, async () => (await teardownsOf(name))[0])).id;
-const recorded = (uid) => join(world.server.dataDir, `archive/terminating/preview/${uid}.json`);
-const hasRecord = (uid) => {
-  try {
-    return readFileSync(recorded(uid)).length > 0;
-  } catch {
-    return false;
-  }
-};
+const hasRecord = (name) =>
+  existsSync(join(world.server.dataDir, `archive/terminating/preview/${name}.json`));
 
 /** Deletes a new namespace that holds an object with this finalizer, and returns its UID. */
 async function strand(name, finalizer, metadata?) {
@@ -186,22 +180,6 @@ test.concurrent(
   },
 );
 
-test.concurrent(
-  'an adoption never deletes a live namespace, nor one that has replaced its own',
-  async () => {
-    await world.environment('live');
-    const { uid } = (await world.admin.get(namespace('live'))).metadata;
-    await world.expectRefused(
-      await world.run('live', { terminating: [uid] }),
-      /is not Terminating/,
-    );
-    await world.expectRefused(
-      await world.run('live', { terminating: ['an-earlier-uid'] }),
-      /has replaced/,
-    );
-  },
-);
-
 test.concurrent('two workers finish, once, a deletion that would hang and leak', async () => {
   await world.environment('hang', WATCHED);
   const [ours, theirs] = [await site.ingress('hang', 'web'), await site.ingress('hang2', 'web')];
@@ -218,13 +196,13 @@ test.concurrent('two workers finish, once, a deletion that would hang and leak',
   const run = await world.ended(id);
   await world.expectGone(run);
   expect(run.requestedBy).toBe('watch');
-  expect(Date.parse(run.requestedAt) - Date.parse(deletionTimestamp)).toBeGreaterThanOrEqual(9000);
+  expect(Date.parse(run.requestedAt) - Date.parse(deletionTimestamp)).toBeGreaterThanOrEqual(8000);
   expect(await theirs.existing()).toEqual(theirs.all);
   expect(await teardownsOf('hang')).toHaveLength(1);
 });
 
 test.concurrent(
-  'what a namespace leaves in the cloud goes, on proof that went with the namespace',
+  'what a namespace leaves in the cloud goes, on proof that went with it, unless it was rescued',
   async () => {
     const {
       metadata: { uid },
@@ -234,6 +212,8 @@ test.concurrent(
     const [disk, other] = [await site.disk(), await site.disk()];
     const data = await world.admin.create(claim('stripped/data'));
     const volume = await world.admin.create(boundVolume(data, 'Delete', disk.id));
+    const backup = await world.admin.create(claim('stripped/backup'));
+    const rescued = await world.admin.create(boundVolume(backup, 'Delete', other.id));
     const web = await world.admin.create(
       ingress('stripped/web', balancer.hosts[0], { finalizers: [ALB] }),
     );
@@ -241,8 +221,12 @@ test.concurrent(
 
     await soon('the record', () => hasRecord(uid));
     await world.admin.patch(web, { metadata: { finalizers: null } });
-    await world.admin.delete(volume);
-    await soon('the volume to go', async () => !(await world.admin.get(volume)));
+    await world.admin.patch(rescued, { spec: { persistentVolumeReclaimPolicy: 'Retain' } });
+    for (const each of [volume, rescued]) {
+      await world.admin.delete(each);
+      // Kubernetes may have removed its finalizer already.
+      await world.admin.patch(each, { metadata: { finalizers: null } }).catch(() => {});
+    }
 
     const run = await world.ended(await adopted('stripped'));
     expectCompleted(run);
@@ -268,29 +252,32 @@ test.concurrent("a person's no ends it, whoever started the teardown", async () 
 });
 
 describe('after a restart', () => {
-  test('nothing is missed, and nobody is asked again', async () => {
-    const {
-      metadata: { uid },
-    } = await world.admin.create(namespace('clean', WATCHED));
-    await world.admin.delete(namespace('clean'));
-    await soon('the record', () => hasRecord(uid));
+  test('nothing is missed, nobody is asked again, and a replacement is left alone', async () => {
     await worker.stop();
-    await world.server.kill('SIGTERM');
+    const { uid } = (await world.admin.create(namespace('again', WATCHED))).metadata;
+    const balancer = await site.ingress('again', 'web');
+    await world.admin.delete(namespace('again'));
+    await soon('the record', () => hasRecord(uid));
+    await world.server.kill();
     await strand('missed', ALB, WATCHED);
+    await gone('again');
+    await world.admin.create(namespace('again', WATCHED));
     await world.server.restart();
 
     await adopted('missed');
     await soon('the record to be dropped', () => !hasRecord(uid));
     const counts = {};
-    for (const name of ['denied', 'manual', 'hang', 'clean', 'watched-prod', 'theirs'])
+    for (const name of ['denied', 'manual', 'hang', 'again', 'watched-prod', 'theirs'])
       counts[name] = (await teardownsOf(name)).length;
     expect(counts).toEqual({
       denied: 1,
       manual: 1,
       hang: 1,
-      clean: 0,
+      again: 0,
       'watched-prod': 0,
       theirs: 0,
     });
+    expect(world.writes('again')).toEqual([]);
+    expect(await balancer.existing()).toEqual(balancer.all);
   });
 });
