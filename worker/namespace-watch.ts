@@ -5,7 +5,11 @@ import { Informer } from '../activities/kubernetes/informer.ts';
 import { NAMESPACES, VOLUMES } from '../activities/kubernetes/paths.ts';
 import { connect } from '../activities/runs/connect.ts';
 import { considerAdoption, type Watching } from '../activities/stuck/adopt.ts';
-import { forgetIdentities, recordedNamespaces, recordLastState } from '../activities/stuck/identities.ts';
+import {
+  forgetIdentities,
+  recordedNamespaces,
+  recordLastState,
+} from '../activities/stuck/identities.ts';
 import { limitedStarter } from '../activities/stuck/start.ts';
 import type { Volume } from '../model/cloud/findings.ts';
 import { settingsFor } from '../model/policy.ts';

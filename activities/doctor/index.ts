@@ -9,6 +9,7 @@ import { examineHooks, examineJobs } from './hooks.ts';
 import { examineKubernetes } from './kubernetes.ts';
 import { examineNearMatches } from './near-matches.ts';
 import { examineCodeHost } from './pull-requests.ts';
+import { examineWatch } from './watch.ts';
 
 /** The archive, each account, code host and cluster, through the clients that a worker uses. */
 export async function examineSystems(config: Config): Promise<Check[]> {
@@ -23,6 +24,7 @@ export async function examineSystems(config: Config): Promise<Check[]> {
       if (connect) await examineJobs(exam, config, name, connect);
       if (connect && config.guard?.cluster === name)
         await examineGuard(exam, config.guard, connect);
+      if (connect) await examineWatch(exam, config, name, connect);
       const listable = await examineCloud(exam, settings, clouds);
       if (connect && listable) {
         await exam.check('ownership tags', 'Run this again.', async (signal) =>

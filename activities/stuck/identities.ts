@@ -124,7 +124,9 @@ export function recallingIdentities(plan: Step): Step {
     // Only now, since a listing searches the whole cluster only while nothing has been seen.
     const planned = await Journal.open(archive, id);
     const { seen, spared } = planned.ledger;
-    await planned.append({ seen: resources.filter(({ uid }) => !seen.has(uid) && !spared.has(uid)) });
+    await planned.append({
+      seen: resources.filter(({ uid }) => !seen.has(uid) && !spared.has(uid)),
+    });
     return result;
   };
 }

@@ -56,6 +56,8 @@ export async function listStuck(api: KubeApi, policy: Policy): Promise<StuckInCl
   noteWebhookErrors(env);
   const found = diagnoseNamespaces(env);
   if (forbidden)
-    found.notChecked.push('Whether webhooks answer, because these credentials may not send dry runs.');
+    found.notChecked.push(
+      'Whether webhooks answer, because these credentials may not send dry runs.',
+    );
   return found;
 }

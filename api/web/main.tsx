@@ -11,7 +11,12 @@ import { SignedIn } from './sign-in.tsx';
 import { StuckPage } from './stuck.tsx';
 import { SweepList, SweepPage } from './sweeps.tsx';
 
-const SECTIONS = { teardowns: 'Teardowns', approvals: 'Approvals', stuck: 'Stuck', sweeps: 'Sweeps' };
+const SECTIONS = {
+  teardowns: 'Teardowns',
+  approvals: 'Approvals',
+  stuck: 'Stuck',
+  sweeps: 'Sweeps',
+};
 
 function useHash(): string {
   const [hash, setHash] = useState(location.hash);

@@ -25,7 +25,10 @@ export function StuckPage() {
           </h2>
           <p>{reason}</p>
           <div class="columns">
-            <Listing title="Namespaces" items={names.flatMap((name) => byName.get(`${cluster}/${name}`) ?? [])}>
+            <Listing
+              title="Namespaces"
+              items={names.flatMap((name) => byName.get(`${cluster}/${name}`) ?? [])}
+            >
               {({ name, teardownId, terminatingSince, cannotAdopt }) => (
                 <>
                   <strong>{teardownId ? <a href={linkTo(teardownId)}>{name}</a> : name}</strong>{' '}

@@ -16,6 +16,8 @@ config:
   archive: ''
   auth: {}
   shutdownDelay: 5s
+  # Finishes namespaces that someone else deleted, once they have been Terminating for this long.
+  # watch: { clusters: [local], selector: tier=preview, after: 5m }
 
 # The name under which the cluster that Unwind runs in is added to config.clusters. Its other
 # settings go under config.clusters.<name>. With '', it is not added and no rights are granted.

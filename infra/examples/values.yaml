@@ -36,6 +36,9 @@ config:
       dns: { account: dev, ownerId: preview, zones: [preview.example.com] }
   janitor:
     clusters: [preview]
+  watch:
+    clusters: [preview]
+    selector: tier=preview
 
 # Holds SIGNING_KEY.
 envFrom: [{ secretRef: { name: unwind-keys } }]

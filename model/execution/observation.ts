@@ -88,13 +88,11 @@ export function journalChanges(
     findings: findings.filter((finding) =>
       isNews(finding, ledger.findings.get(finding.resource.uid)),
     ),
-    volumes: volumes.filter(
-      ({ uid, decision, claim, unconfirmed }) => {
-        const known = ledger.volumes.get(uid);
-        const changed = known?.decision !== decision || known.unconfirmed !== unconfirmed;
-        return changed && env.names.has(claim?.namespace ?? '');
-      },
-    ),
+    volumes: volumes.filter(({ uid, decision, claim, unconfirmed }) => {
+      const known = ledger.volumes.get(uid);
+      const changed = known?.decision !== decision || known.unconfirmed !== unconfirmed;
+      return changed && env.names.has(claim?.namespace ?? '');
+    }),
     noticed: [...transient].filter((id) => !ledger.noticed.has(id)),
     passed: [...ledger.noticed.keys()].filter(
       (id) => !transient.has(id) && !(assumed && id === CLUSTER_GONE_CAUSE),

@@ -33,7 +33,11 @@ test('a namespace that replaced a stuck one is left, and the rest go on', () => 
 test.each([
   ['is live', namespace('pr-1', { uid: 'old' }), 'is not Terminating'],
   ['was replaced', namespace('pr-1', { uid: 'new' }), 'has replaced'],
-  ['was replaced, and deleted again', namespace('pr-1', { uid: 'new', deletionTimestamp: ago(1) }), 'has replaced'],
+  [
+    'was replaced, and deleted again',
+    namespace('pr-1', { uid: 'new', deletionTimestamp: ago(1) }),
+    'has replaced',
+  ],
 ])('the adoption of a namespace that %s is refused', (_, found, reason) => {
   const plan = planOf([found, configMap('pr-1/settings')]);
   expect(plan.refusals).toMatchObject([{ reason: expect.stringContaining(reason) }]);
@@ -118,6 +122,10 @@ test('a namespace that is refused, covered or has a question of its own does not
     cluster: 'preview',
     finalizerTimeout: '5m',
   });
-  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([['a', 'b', 'c', 'd'], ['shared'], ['hooked']]);
+  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([
+    ['a', 'b', 'c', 'd'],
+    ['shared'],
+    ['hooked'],
+  ]);
   expect(skipped.map(({ name }) => name)).toEqual(['covered', 'prod', 'refused']);
 });

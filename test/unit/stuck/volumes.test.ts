@@ -5,7 +5,10 @@ import { objectOf } from '../../support/planning.ts';
 const state = (policy, metadata = {}) =>
   stateOf(objectOf(boundVolume(claim('pr-1/data', { uid: 'claim' }), policy, 'vol-1', metadata)));
 const first = state('Delete');
-const disk = (volume) => ({ decision: 'delete', owners: [{ kind: 'PersistentVolume', name: volume }] });
+const disk = (volume) => ({
+  decision: 'delete',
+  owners: [{ kind: 'PersistentVolume', name: volume }],
+});
 const asked = (volumes) =>
   askAboutUnconfirmed([disk(first.name), disk('other')], volumes).map(({ needs }) => needs?.kind);
 
