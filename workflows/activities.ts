@@ -81,6 +81,8 @@ export interface Postponement {
   identity: string;
   previous: number;
   until: number;
+  /** The namespace's pull request has closed, or may have. */
+  outlastsPullRequest?: boolean;
 }
 
 type TeardownStep = (input: ReconcileInput<TeardownRequest>) => Promise<ReconcileResult>;

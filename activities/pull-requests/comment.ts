@@ -4,7 +4,7 @@ import { commentText } from '../../model/pull-requests/comment.ts';
 import { parsePullRequest, type PullRequest } from '../../model/pull-requests/link.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { Comment } from './apis.ts';
-import { createComment, editComment, listComments, tokenUser } from './client.ts';
+import { createComment, editComment, listComments, readState, tokenUser } from './client.ts';
 import { commentDoc, digestOf, statusDoc, statusesFolder } from './documents.ts';
 import { HostError } from './request.ts';
 
@@ -60,6 +60,8 @@ async function write({ archive, config, signal }: Context, pull: PullRequest): P
       if (!forbidden || ((await tokenUser(host, signal)) ?? own.author) === own.author) throw error;
     }
   }
+  // On GitHub, the path for comments also takes the number of an issue.
+  if (host.provider === 'github') await readState(pull, signal);
   // A nonce that was never published is kept, in case an earlier attempt's comment arrives late.
   const nonce = stored && stored.id === undefined ? stored.nonce : newNonce();
   await archive.write(commentDoc(url), { nonce });

@@ -62,7 +62,8 @@ async function report(
   const archive = context.archive.skippingDamaged();
   const recorded = await archive.find(teardownPullRequestsDoc(request.id));
   if (!recorded) return;
-  const status = { teardownId: request.id, ...subjectOf(request), ...(await progress()) };
+  const drain = request.spec.mode === 'drain' || undefined;
+  const status = { teardownId: request.id, ...subjectOf(request), drain, ...(await progress()) };
   if (JSON.stringify(status) === JSON.stringify(recorded.reported)) return;
   for (const url of recorded.urls) {
     await archive.write(statusDoc(url, digestOf(`${status.cluster}/${status.name}`)), status);

@@ -19,28 +19,32 @@ const MOST_FAILURES_IN_A_ROW = 10;
 type Context = Pick<ActivityContext, 'config' | 'signal'>;
 
 /** Adds the state of each namespace's pull request, unless its age has expired it anyway. */
-export function withPullRequests(
-  { config, signal }: Context,
+export async function withPullRequests(
+  context: Context,
   candidates: ExpiryCandidate[],
 ): Promise<ExpiryCandidate[]> {
-  const hosts = config.pullRequests ?? [];
-  const read = stateReader(signal);
-  return pLimit(READS_AT_ONCE).map(candidates, async (candidate) => {
-    const text = candidate.annotations[PULL_REQUEST_ANNOTATION];
-    if (hosts.length === 0 || text === undefined) return candidate;
-    if (evaluateExpiry(candidate, config).decision === 'expired') return candidate;
-    const pull = parsePullRequest(text, hosts);
-    const pullRequest: PullRequestState =
-      'problem' in pull
-        ? { state: 'unknown', reason: `Its annotation ${PULL_REQUEST_ANNOTATION} ${pull.problem}.` }
-        : await read(pull);
-    return { ...candidate, pullRequest };
-  });
+  if (!context.config.pullRequests) return candidates;
+  const read = stateReader(context.signal);
+  return pLimit(READS_AT_ONCE).map(candidates, (candidate) =>
+    evaluateExpiry(candidate, context.config).decision === 'expired'
+      ? candidate
+      : withPullRequest(context, candidate, read),
+  );
 }
 
-export async function withPullRequest(context: Context, candidate: ExpiryCandidate) {
-  const [read = candidate] = await withPullRequests(context, [candidate]);
-  return read;
+export async function withPullRequest(
+  { config, signal }: Context,
+  candidate: ExpiryCandidate,
+  read = stateReader(signal),
+): Promise<ExpiryCandidate> {
+  const text = candidate.annotations[PULL_REQUEST_ANNOTATION];
+  if (!config.pullRequests?.length || text === undefined) return candidate;
+  const pull = parsePullRequest(text, config.pullRequests);
+  const pullRequest: PullRequestState =
+    'problem' in pull
+      ? { state: 'unknown', reason: `Its annotation ${PULL_REQUEST_ANNOTATION} ${pull.problem}.` }
+      : await read(pull);
+  return { ...candidate, pullRequest };
 }
 
 /** Asks once for each pull request, however many namespaces name it. */

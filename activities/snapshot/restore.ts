@@ -5,6 +5,7 @@ import type { RestoreRequest } from '../../model/run.ts';
 import { savedObject } from '../../model/snapshot/restorable.ts';
 import { lastOfEachRecord } from '../../model/snapshot/versions.ts';
 import { hasExpiredByAnnotation } from '../../model/sweep/expiry.ts';
+import { pullRequestWarnings } from '../../model/sweep/pull-request.ts';
 import { count, listOf } from '../../model/text.ts';
 import type { ReconcileResult, ReconcileInput } from '../../workflows/activities.ts';
 import { restoreReportDoc, snapshotIndexDoc } from '../archive/documents.ts';
@@ -119,6 +120,7 @@ export async function restoreSnapshot(
     ...redeployed.map(({ warning }) => warning),
     ...expiryWarnings,
     ...releasesNotRestored(report),
+    ...pullRequestWarnings(objects, config),
   ];
   await archive.write(restoreReportDoc(request.id), { ...report, warnings });
 

@@ -2,13 +2,13 @@ import { milliseconds } from '../../model/duration.ts';
 import { BadInput } from '../../model/errors.ts';
 import { toObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { settingsFor } from '../../model/policy.ts';
-import { pullRequestOf } from '../../model/pull-requests/link.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { named, type ExpiryCandidate, type SweepTarget } from '../../model/sweep/candidate.ts';
 import {
   asIfClosed,
   changes,
   currentDeadline,
+  mayHaveClosed,
   withExpiry,
   withPullRequestExtension,
   patchBetween,
@@ -35,20 +35,22 @@ export async function planExtension(
   const environment = await withPullRequest(context, await requireCandidate(context, target));
   const previous = currentDeadline(environment, rulesFor(target, context.config));
   const until = postponed(previous, environment.now, milliseconds(by));
-  return { target, identity: environment.identity, previous, until };
+  // While it is open, an extension must not keep the namespace past its closing.
+  const outlastsPullRequest = mayHaveClosed(environment);
+  return { target, identity: environment.identity, previous, until, outlastsPullRequest };
 }
 
 /** Writes the new expiry, and reads it back. One that is later already is left alone. */
 export async function applyExtension(
   context: ActivityContext,
-  { target, identity, previous, until }: Postponement,
+  postponement: Postponement,
 ): Promise<Extension> {
+  const { target, identity, previous, until, outlastsPullRequest } = postponement;
   const deadlineOf = (environment: ExpiryCandidate) => {
     if (environment.identity !== identity)
       throw new BadInput(`The ${target.kind} ${target.name} was replaced meanwhile.`);
-    const follows = pullRequestOf(environment.annotations, context.config.pullRequests);
     return currentDeadline(
-      follows ? asIfClosed(environment) : environment,
+      outlastsPullRequest ? asIfClosed(environment) : environment,
       rulesFor(target, context.config),
     );
   };
@@ -58,7 +60,7 @@ export async function applyExtension(
     if (deadline >= until)
       return { ...named(target), previous: formatTime(previous), expiresAt: formatTime(deadline) };
     if (target.kind === 'cluster') await tagCluster(context, environment, until);
-    else await annotateNamespace(context, target, until, (fresh) => deadlineOf(fresh) < until);
+    else await annotateNamespace(context, postponement, (fresh) => deadlineOf(fresh) < until);
   }
   throw new Error(`The new expiry of ${target.name} does not stay. Something else is writing it.`);
 }
@@ -98,8 +100,7 @@ async function tagCluster(
 /** The write holds only for the UID and the version that `stillWanted` saw. */
 async function annotateNamespace(
   context: ActivityContext,
-  { cluster, name }: SweepTarget,
-  until: number,
+  { target: { cluster, name }, until, outlastsPullRequest }: Postponement,
   stillWanted: (fresh: ExpiryCandidate) => boolean,
 ) {
   const api = await connect(context, cluster);
@@ -112,7 +113,7 @@ async function annotateNamespace(
     labels: raw.metadata.labels,
     annotations: raw.metadata.annotations && fresh.annotations,
   };
-  const after = pullRequestOf(fresh.annotations, context.config.pullRequests)
+  const after = outlastsPullRequest
     ? withPullRequestExtension(fresh, rulesFor(fresh, context.config), until)
     : withExpiry(fresh, until);
   await patchObject(api, object, [

@@ -30,6 +30,7 @@ export type LabGitHub = Awaited<ReturnType<typeof startGitHub>>;
 /** A repository exists once it has a pull request. It is private unless `publicRepositories` has it. */
 export async function startGitHub({ publicRepositories = [] as string[] } = {}) {
   const pulls = createPullRequests();
+  const issues = createPullRequests();
   const rateLimit = { remaining: 5000, resetsInSeconds: 3600 };
 
   function serve(call: Call): Answer {
@@ -64,6 +65,8 @@ export async function startGitHub({ publicRepositories = [] as string[] } = {}) 
     if (!publicRepositories.includes(repository) && (!login || all.length === 0)) return NOT_FOUND;
     const number = Number(/\d+/.exec(rest)?.[0]);
     const pull = pulls.find(repository, number);
+    // Issues and pull requests share their numbers, and the paths for comments.
+    const issue = pull ?? issues.find(repository, number);
     const comment = all.flatMap(({ comments }) => comments).find(({ id }) => id === number);
     const body = commentText(call, LONGEST_COMMENT);
     switch (`${call.method} ${rest.replace(/\d+/, 'N')}`) {
@@ -78,11 +81,11 @@ export async function startGitHub({ publicRepositories = [] as string[] } = {}) 
         if (!pull) return NOT_FOUND;
         return { status: 200, body: { ...pullJson(pull), merged: pull.state === 'merged' } };
       case 'GET /issues/N/comments':
-        return pull ? paged(call, pull.comments.map(commentJson), 30) : NOT_FOUND;
+        return issue ? paged(call, issue.comments.map(commentJson), 30) : NOT_FOUND;
       case 'POST /issues/N/comments':
-        if (!pull || !login) return NOT_FOUND;
+        if (!issue || !login) return NOT_FOUND;
         if (!body) return refusal(422, 'Validation Failed');
-        return { status: 201, body: commentJson(pulls.comment(pull, login, body)) };
+        return { status: 201, body: commentJson(pulls.comment(issue, login, body)) };
       // Whoever may write to a repository may edit anyone's comment in it.
       case 'PATCH /issues/comments/N':
         if (!comment) return NOT_FOUND;
@@ -108,6 +111,7 @@ export async function startGitHub({ publicRepositories = [] as string[] } = {}) 
       repositories: ['acme/*'],
     },
     pullRequest: pulls.set,
+    issue: issues.set,
     comment: pulls.comment,
     rateLimit,
   };

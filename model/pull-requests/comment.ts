@@ -11,6 +11,8 @@ export interface TeardownStatus {
   teardownId: string;
   name: string;
   cluster: string;
+  /** A drain leaves the environment standing, so its end must not read as a teardown's. */
+  drain?: boolean;
   state: 'running' | 'awaiting-approval' | EndState;
   pending?: ApprovalKind[];
   removed?: number;
@@ -49,15 +51,15 @@ export function commentText(
 
 function paragraph(
   config: Pick<Config, 'publicUrl' | 'listen'>,
-  { teardownId, name, cluster, state, pending = [], removed, left }: TeardownStatus,
+  { teardownId, name, cluster, drain, state, pending = [], removed, left }: TeardownStatus,
 ): string {
   const words = WORDS[state];
   const asked = pending.map((kind) => `${APPROVAL_KINDS[kind].title} (${code(kind)})`);
   return [
-    `The teardown of ${code(name)} on ${code(cluster)} **${words.state}**.`,
+    `The ${drain ? 'drain' : 'teardown'} of ${code(name)} on ${code(cluster)} **${words.state}**.`,
     asked.length > 0 && `It asks: ${asked.join('; ')}.`,
     removed && `It removed ${count(removed, 'resource')}.`,
-    left && `The receipt lists ${left} that may be left behind.`,
+    left && state !== 'refused' && `${count(left, 'resource')} may be left behind.`,
     `[${words.link}](${linkTo(config, 'teardowns', encodeURIComponent(teardownId))})`,
   ]
     .filter(Boolean)

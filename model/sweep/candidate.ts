@@ -20,7 +20,7 @@ export interface ExpiryCandidate extends SweepTarget {
   deleting: boolean;
   /** The time of reading, by the cluster's own clock where it has one. */
   now: number;
-  /** Absent unless it names one, and its age has not expired it. */
+  /** Absent if it names none, or if that was not read. */
   pullRequest?: PullRequestState;
 }
 

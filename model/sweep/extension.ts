@@ -13,8 +13,7 @@ export function currentDeadline(environment: ExpiryCandidate, rules: readonly Tt
   const { pullRequest } = environment;
   const known = effectiveExpiry(environment, rules);
   // It may be closed, and an outage of the code host must not keep anyone from saving it.
-  const mayBeClosed = pullRequest?.state === 'unknown' && pullRequest.url !== undefined;
-  const inDoubt = mayBeClosed && known.type !== 'at';
+  const inDoubt = mayHaveClosed(environment) && known.type !== 'at';
   const expiry = inDoubt ? effectiveExpiry(asIfClosed(environment), rules) : known;
   const it = `The ${environment.kind} ${environment.name}`;
   if (environment.deleting) throw new BadInput(`${it} is already being deleted.`);
@@ -27,7 +26,11 @@ export function currentDeadline(environment: ExpiryCandidate, rules: readonly Tt
   throw new BadInput(`${it} never expires, so there is nothing to extend.`);
 }
 
-/** An extension must hold even if the pull request has closed, so it is checked against this. */
+export function mayHaveClosed({ pullRequest }: ExpiryCandidate): boolean {
+  return pullRequest?.url !== undefined && pullRequest.state !== 'open';
+}
+
+/** What an extension that must outlast the pull request is checked against. */
 export function asIfClosed(environment: ExpiryCandidate): ExpiryCandidate {
   return { ...environment, pullRequest: { state: 'closed', url: '' } };
 }
@@ -57,7 +60,7 @@ export function withExpiry(metadata: ExpiryMetadata, until: number): LabelsAndAn
   return next;
 }
 
-/** For a namespace with a pull request. It shortens no life, and gives no expiry to what has none. */
+/** For a closed pull request. It shortens no life, and gives no expiry to what has none. */
 export function withPullRequestExtension(
   environment: ExpiryCandidate,
   rules: readonly TtlRule[],

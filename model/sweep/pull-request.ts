@@ -1,8 +1,11 @@
 // How a pull request's state changes a namespace's expiry.
+import type { Config } from '../config/config.ts';
 import type { TtlRule } from '../config/janitor.ts';
+import type { KubeObject } from '../kubernetes/object.ts';
+import { pullRequestOf } from '../pull-requests/link.ts';
 import { shorten } from '../text.ts';
 import type { ExpiryCandidate } from './candidate.ts';
-import { expiryAnnotations, expiryOf, unreadable, type Expiry } from './expiry.ts';
+import { expiryOf, unreadable, type Expiry } from './expiry.ts';
 import { parseExpires } from './values.ts';
 
 /** Written by `unwind extend`. Until this time, a closed pull request does not count as an expiry. */
@@ -19,11 +22,9 @@ export function effectiveExpiry(environment: ExpiryCandidate, rules: readonly Tt
   // The code host's clock may be ahead of the cluster's, and closed is closed.
   const closedAt = Math.min(Date.parse(pullRequest.closedAt ?? createdAt ?? '') || now, now - 1);
   const closed = `the ${state} pull request ${url}`;
-  const forever = expiryAnnotations(environment).find(({ text }) => parseExpires(text) === 'never');
-  if (forever) {
-    const reason = `${closed} and ${forever.key}=${JSON.stringify(forever.text)}`;
-    return { type: 'at', from: closedAt, at: Infinity, reason };
-  }
+  // Someone has said that it must stay, so a sweep reports the conflict and deletes nothing.
+  if (byAge.type === 'never' || (byAge.type === 'at' && byAge.at === Infinity))
+    return { type: 'at', from: closedAt, at: Infinity, reason: `${closed} and ${byAge.reason}` };
 
   const text = annotations[EXTENDED_UNTIL];
   const extension = text === undefined ? { ms: 0 } : parseExpires(text);
@@ -34,4 +35,16 @@ export function effectiveExpiry(environment: ExpiryCandidate, rules: readonly Tt
   if (byAge.type === 'at' && byAge.at <= at) return byAge;
   const reason = at > closedAt ? `${closed} and ${source}` : closed;
   return { type: 'at', from: at, at, reason, pullRequest: url };
+}
+
+/** For a restore, which brings the annotation back with the namespace. */
+export function pullRequestWarnings(
+  objects: Pick<KubeObject, 'type' | 'name' | 'annotations'>[],
+  { janitor, pullRequests }: Config,
+): string[] {
+  return objects.flatMap(({ type, name, annotations }) => {
+    const pull = janitor && type === 'Namespace' && pullRequestOf(annotations, pullRequests);
+    if (!pull) return [];
+    return `The namespace ${name} follows ${pull.url}. If that is closed, a sweep would delete it again: reopen it, or run unwind extend.`;
+  });
 }
