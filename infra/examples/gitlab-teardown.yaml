@@ -3,6 +3,11 @@
 .unwind:
   image: alpine:3 # Any image with sh, curl and jq will do.
   stage: deploy
+  # One job at a time, so that a teardown cannot start in the middle of a deployment.
+  # GitLab's Stop button needs this too.
+  resource_group: preview/mr-$CI_MERGE_REQUEST_IID
+  # The token lasts as long as the job may.
+  timeout: 1h
   id_tokens:
     UNWIND_TOKEN:
       aud: $UNWIND_URL
@@ -50,8 +55,6 @@ stop-preview:
   environment:
     name: preview/mr-$CI_MERGE_REQUEST_IID
     action: stop
-  # The token lasts as long as the job may.
-  timeout: 1h
   variables:
     GIT_STRATEGY: none # The branch may be gone.
   script:
