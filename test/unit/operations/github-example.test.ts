@@ -15,3 +15,15 @@ test('the GitHub example expands no text that a pull request can choose, and use
   expect(jobs.teardown.steps.map(({ run }) => run).join()).not.toContain('${{');
   expect(permissions).toEqual({ 'id-token': 'write' });
 });
+
+test('it fires despite conflicts, runs no code of the pull request, and has one rule everywhere', () => {
+  const read = (path) => readFileSync(join(projectRoot, path), 'utf8');
+  const { on, jobs } = parse(read('infra/examples/github-teardown.yaml'));
+  const [, documented] = /```yaml\n(auth:.*?)```/s.exec(read('docs/ci.md'));
+
+  expect(on).toEqual({ pull_request_target: { types: ['closed', 'reopened'] } });
+  expect(jobs.teardown.steps.filter(({ uses }) => uses)).toEqual([]);
+  expect(parse(read('infra/examples/values.yaml')).config.auth.oidc).toEqual(
+    parse(documented).auth.oidc,
+  );
+});
