@@ -53,6 +53,7 @@ api worker{{ if include "unwind.guarded" . }} guard{{ end }}
 {{- if not $config.auth }}{{ fail "config.auth is required: without it, anyone could delete environments" }}{{ end }}
 {{- $secrets := list $config.signingKey $config.temporal.apiKey (dig "snapshots" "encryptionKey" "" $config) (dig "archiveOptions" "connectionString" "" $config) }}
 {{- range $config.auth.tokens }}{{ $secrets = append $secrets .token }}{{ end }}
+{{- range $config.pullRequests }}{{ $secrets = append $secrets .token }}{{ end }}
 {{- range $config.auth.oidc }}{{ $secrets = append $secrets (dig "signIn" "clientSecret" "" .) }}{{ end }}
 {{- range $config.hooks }}{{ range $name, $value := dig "http" "headers" dict . }}
 {{- if eq (lower $name) "authorization" }}{{ $secrets = append $secrets $value }}{{ end }}
@@ -65,7 +66,7 @@ api worker{{ if include "unwind.guarded" . }} guard{{ end }}
 {{- end }}
 {{- $config = omit $config "listen" "workerListen" "guard" }}
 {{- if eq (last .) "api" }}
-{{- $config = omit $config "hooks" }}
+{{- $config = omit $config "hooks" "pullRequests" }}
 {{- $_ := set $config "listen" (printf "%s:%d" $values.bindHost (int $values.api.port)) }}
 {{- else }}
 {{- $config = omit $config "auth" }}

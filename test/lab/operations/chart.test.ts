@@ -45,6 +45,16 @@ test('the halves scale apart, and monitoring is there when asked for', async () 
   ]);
 });
 
+test('only the workers get the token for pull requests', async () => {
+  const pullRequests = [{ provider: 'github', token: '${GITHUB_TOKEN}', repositories: ['acme/*'] }];
+  const all = await render({ config: { ...example.config, pullRequests } });
+  const configs = all.filter(({ kind }) => kind === 'ConfigMap');
+  expect(configs.map(({ data }) => parse(data['unwind.yaml']).pullRequests)).toEqual([
+    undefined,
+    pullRequests,
+  ]);
+});
+
 test('only the workers get hooks, and the right to create Jobs only if a hook is one', async () => {
   const job = { template: { spec: { containers: [{ image: 'sql', args: ['{{name}}'] }] } } };
   const hooks = [{ name: 'drop', when: 'after', job, env: { PASSWORD: '${DB_PASSWORD}' } }];
@@ -91,6 +101,7 @@ test.each([
   [{ temporal: {} }, 'config.temporal.address is required'],
   [{ auth: {} }, 'config.auth is required'],
   [{ auth: { tokens: [{ token: 'in-plain-text' }] } }, 'in plain text'],
+  [{ pullRequests: [{ token: 'in-plain-text' }] }, 'in plain text'],
   [{ hooks: [{ http: { headers: { Authorization: 'Bearer abc' } } }] }, 'in plain text'],
 ])('the config %j is refused', async (change, message) => {
   await expect(render({ config: { ...example.config, ...change } })).rejects.toThrow(message);
