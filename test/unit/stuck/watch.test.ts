@@ -1,13 +1,16 @@
+import { PassThrough } from 'node:stream';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { requestDoc, resultDoc } from '../../../activities/archive/documents.ts';
 import { considerAdoption } from '../../../activities/stuck/adopt.ts';
 import { recordingDeclined } from '../../../activities/stuck/declined.ts';
 import { limitedStarter } from '../../../activities/stuck/start.ts';
 import { plannedUidsDoc } from '../../../activities/teardown/documents.ts';
+import { eventually } from '../../../infra/lab/process.ts';
 import { check } from '../../../model/input/check.ts';
 import { Spec } from '../../../model/spec.ts';
 import { isWatched } from '../../../model/stuck/watch.ts';
 import { Config } from '../../../worker/config.ts';
+import { watchNamespaces } from '../../../worker/namespace-watch.ts';
 import { memoryArchive } from '../../support/memory-archive.ts';
 
 const configOf = (watch, more = {}) =>
@@ -116,6 +119,42 @@ test.each([
   await end(request, state, minutesAgo(minutes), approvals);
   expect((await look()).state).toBe(expected);
   expect((await look({ ...stuck, uid: 'uid-2' })).state).toBe('adopted');
+});
+
+test('a deletion that began while the watch was down is adopted, and no live or vanished namespace is', async () => {
+  const named = (name, deletionTimestamp?) => ({ metadata: { name, uid: name, deletionTimestamp } });
+  let items = ['pr-1', 'pr-2', 'pr-3'].map((name) => named(name));
+  const streams = [];
+  const api = {
+    now: Date.now(),
+    call: async (path) => (path.endsWith('/kube-system') ? named('kube-system') : { items, metadata: { resourceVersion: '1' } }),
+    stream: async () => streams[streams.push(new PassThrough()) - 1],
+  };
+  const started = [];
+  const workflow = {
+    count: async () => ({ count: 0 }),
+    start: async (_, { args: [request] }) => started.push(request.spec.terminating),
+  };
+  const stopping = new AbortController();
+  const log = { child: () => log, info() {}, warn() {} };
+  const context = {
+    config: configOf({ after: '2m' }),
+    archive: memoryArchive(),
+    clusters: { connect: async () => api },
+    temporal: { workflow, withDeadline: (_, work) => work() },
+    signal: stopping.signal,
+  };
+  watchNamespaces(context, 'unwind', log);
+  try {
+    await eventually('the watch', () => streams[0]);
+    items = [named('pr-2'), named('pr-3', minutesAgo(3))];
+    streams[0].write(`${JSON.stringify({ type: 'ERROR', object: { code: 410 } })}\n`);
+    await eventually('the adoption', () => started[0], 4000);
+    expect(started).toEqual([['pr-3']]);
+  } finally {
+    stopping.abort();
+    streams.forEach((stream) => stream.end());
+  }
 });
 
 test('a burst stays within limits.runningTeardowns, though the index lags', async () => {
