@@ -46,6 +46,8 @@ export function whyNotWithRelease(object: KubeObject, env: Environment): string 
 
 /** The namespaces that the environment's releases made, and that go with them. */
 export function namespacesMadeByReleases(env: Environment): KubeObject[] {
+  // Deleting the release's namespace does not reach them, and an adoption only finishes that.
+  if (env.spec.terminating) return [];
   return annotatedOutside(env).filter(
     (object) => object.type === 'Namespace' && !whyNotWithRelease(object, env),
   );

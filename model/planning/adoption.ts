@@ -1,5 +1,6 @@
 // A spec with `terminating` finishes deletions that someone else began, and starts none itself.
 import type { KubeObject } from '../kubernetes/object.ts';
+import { claimRefOf } from '../kubernetes/volumes.ts';
 import type { Refusal } from '../plan.ts';
 import { describe, identify } from '../resource.ts';
 import { namedNamespaces, type Spec } from '../spec.ts';
@@ -15,15 +16,23 @@ export function mayCover({ terminating }: Spec, { uid, deletedAt }: KubeObject):
 }
 
 /** Whether Kubernetes or a controller deletes the member because its namespace was deleted. */
-export function goesWithNamespace(member: KubeObject, env: Environment): boolean {
+export function goesWithNamespace(
+  member: KubeObject,
+  env: Environment,
+  dependents: KubeObject[] = [],
+): boolean {
   const { names, inventory, history } = env;
   if (member.deletedAt || names.has(member.namespace ?? '')) return true;
-  if (member.type === 'Namespace') return false;
+  if (member.type === 'Namespace' || dependents.includes(member)) return false;
   // The garbage collector ignores a reference from a cluster-scoped object to a namespaced owner.
-  const owners = member.owners.map(({ uid }) => inventory.get(uid) ?? history.toDelete.get(uid));
+  const takesIt = ({ uid }: { uid: string }) => {
+    const owner = inventory.get(uid);
+    if (!owner) return history.toDelete.has(uid) && !history.toDelete.get(uid)?.namespace;
+    return !owner.namespace && goesWithNamespace(owner, env, [...dependents, member]);
+  };
   return (
-    member.type === 'PersistentVolume' ||
-    (owners.length > 0 && owners.every((owner) => owner && !owner.namespace)) ||
+    (member.type === 'PersistentVolume' && names.has(claimRefOf(member)?.namespace ?? '')) ||
+    (member.owners.length > 0 && member.owners.every(takesIt)) ||
     homesOf(member).some(({ namespace, cascade }) => cascade && names.has(namespace))
   );
 }

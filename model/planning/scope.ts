@@ -65,6 +65,9 @@ export function resolveScope(spec: Spec, inventory: Inventory): Scope {
 export function namespacesStillOurs(spec: Spec, scope: Scope, inventory: Inventory): string[] {
   if (spec.deleteCluster) return inventory.ofType('Namespace').map(({ name }) => name);
   return scope.namespaces
-    .filter(({ name, uid }) => (inventory.find('Namespace', undefined, name)?.uid ?? uid) === uid)
+    .filter(({ name, uid }) => {
+      const now = inventory.find('Namespace', undefined, name);
+      return !now || (now.uid === uid && mayCover(spec, now));
+    })
     .map(({ name }) => name);
 }

@@ -22,7 +22,5 @@ export function adoptionSpec(
     namespaces: namespaces.map(({ name }) => name),
     terminating: namespaces.map(({ uid }) => uid),
     finalizerTimeout,
-    // Their Jobs cannot be created in a Terminating namespace.
-    helmHooks: false,
   });
 }

@@ -10,6 +10,8 @@ import {
 import { candidateHooks } from '../../../model/hooks/choose.ts';
 import { joins, Spec } from '../../../model/spec.ts';
 import { adoptionSpec } from '../../../model/stuck/adoption.ts';
+import { installedBy, record } from '../../support/helm.ts';
+import { teardownOverMemory } from '../../support/memory-api.ts';
 import { ago, owner, situationOf, uids } from '../../support/planning.ts';
 
 const going = namespace('pr-1', { uid: 'old', deletionTimestamp: ago(600) });
@@ -66,6 +68,26 @@ test("outside the namespace, only what the namespace's deletion sets off goes", 
   const plan = planOf(manifests);
   expect(targets(plan)).toEqual(['ClusterRole/collected', 'old', 'volume']);
   expect(uids(plan.kept)).toEqual(['ClusterRole/stands']);
+});
+
+test('nothing that a Helm release made elsewhere goes, not even a namespace', async () => {
+  const role = rbac('ClusterRole', 'app', { metadata: installedBy() });
+  const manifests = [
+    going,
+    record({ objects: [namespace('extra')] }),
+    namespace('extra', installedBy()),
+    configMap('extra/dashboard', installedBy()),
+    role,
+    rbac('ClusterRole', 'child', { metadata: owner(role) }),
+    manifest('v1', 'PersistentVolume', 'spare', {
+      metadata: installedBy(),
+      spec: { persistentVolumeReclaimPolicy: 'Delete' },
+    }),
+  ];
+  const outside = async (spec) =>
+    (await teardownOverMemory(spec)(manifests)).toDelete.filter((each) => !each.includes('pr-1'));
+  expect(await outside({})).toEqual(expect.arrayContaining(['Namespace extra', 'ClusterRole app']));
+  expect(await outside({ terminating: ['old'] })).toEqual([]);
 });
 
 test('an Argo CD Application outside is neither stopped nor deleted', () => {

@@ -122,12 +122,17 @@ test.each([
 });
 
 test('a deletion that began while the watch was down is adopted, and no live or vanished namespace is', async () => {
-  const named = (name, deletionTimestamp?) => ({ metadata: { name, uid: name, deletionTimestamp } });
+  const named = (name, deletionTimestamp?) => ({
+    metadata: { name, uid: name, deletionTimestamp },
+  });
   let items = ['pr-1', 'pr-2', 'pr-3'].map((name) => named(name));
   const streams = [];
   const api = {
     now: Date.now(),
-    call: async (path) => (path.endsWith('/kube-system') ? named('kube-system') : { items, metadata: { resourceVersion: '1' } }),
+    call: async (path) =>
+      path.endsWith('/kube-system')
+        ? named('kube-system')
+        : { items, metadata: { resourceVersion: '1' } },
     stream: async () => streams[streams.push(new PassThrough()) - 1],
   };
   const started = [];
