@@ -12,7 +12,10 @@ const recorded = releases()
   .flatMap((release) => filesIn(join(release, 'histories')))
   .map((path) => JSON.parse(readFileSync(path, 'utf8')));
 
-test('every workflow has a recorded history', () => {
+/** No release has these yet. Empty the list when the next one's histories are recorded. */
+const UNRELEASED = ['pullRequestComment', 'stuck'];
+
+test('every released workflow has a recorded history', () => {
   const exported = [
     ...readFileSync('workflows/index.ts', 'utf8').matchAll(/export \{ (\w+) \}/g),
   ].map(([, name]) => name);
@@ -20,7 +23,7 @@ test('every workflow has a recorded history', () => {
     ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );
 
-  expect(new Set(types)).toEqual(new Set(exported));
+  expect(new Set([...types, ...UNRELEASED])).toEqual(new Set(exported));
 });
 
 test('every released history replays, the one that waits for approval included', async () => {
