@@ -5,7 +5,7 @@ import { HookFailure } from '../../model/hooks/hook.ts';
 import { inheritedVariables } from '../../model/hooks/secrets.ts';
 import { teardownVariables, type Attempt } from './attempt.ts';
 import { keepEnd } from './output.ts';
-import type { Ended, Order } from './supervisor.ts';
+import type { Ended, Order, Started } from './supervisor.ts';
 
 const SUPERVISOR = join(import.meta.dirname, `supervisor${extname(import.meta.filename)}`);
 
@@ -33,9 +33,21 @@ export async function runCommand({ command, env }: CommandRun, attempt: Attempt)
     reject: false,
   });
   const output = keepEnd(supervisor.all);
-  const [ended] = (await supervisor).ipcOutput as unknown as Ended[];
+  const reports = (await supervisor).ipcOutput as unknown as (Started | Ended)[];
+  const started = reports.find((report) => 'group' in report);
+  const ended = reports.find((report): report is Ended => report !== started);
+  if (started && !ended) killGroup(started.group);
   if (ended?.exitCode !== 0)
     throw new HookFailure(describeEnd(`The command ${command[0]}`, ended), output());
+}
+
+/** Its supervisor was killed, and the next attempt must not meet it. */
+function killGroup(group: number): void {
+  try {
+    process.kill(-group, 'SIGKILL');
+  } catch {
+    // It has ended.
+  }
 }
 
 function describeEnd(subject: string, ended: Ended | undefined): string {

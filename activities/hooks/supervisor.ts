@@ -12,6 +12,10 @@ export interface Order {
   env: Record<string, string | undefined>;
 }
 
+export interface Started {
+  group: number;
+}
+
 export interface Ended {
   exitCode?: number;
   signal?: string;
@@ -40,6 +44,7 @@ const child = spawn(command[0] ?? '', command.slice(1), {
   detached: true,
   stdio: ['ignore', 'pipe', 'pipe'],
 });
+if (child.pid && process.connected) process.send?.({ group: child.pid } satisfies Started);
 for (const stream of [child.stdout, child.stderr]) {
   stream.on('data', (chunk: Buffer) => {
     if (!process.connected) return;

@@ -135,3 +135,11 @@ test.concurrent(
     expect(read('clean.txt')).toBe('yes');
   },
 );
+
+test.concurrent('a command does not outlive a supervisor that is killed', async () => {
+  const result = sh('echo $PPID > supervisor.pid; sleep 0.5; echo $$ > alone.pid; exec sleep 300');
+  const [supervisor, alone] = [await pidIn('supervisor.pid'), await pidIn('alone.pid')];
+  process.kill(supervisor, 'SIGKILL');
+  await expect(result).rejects.toThrow('has no result');
+  await eventually('it to end', () => !isRunning(alone), 5000);
+});
