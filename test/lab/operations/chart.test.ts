@@ -58,7 +58,9 @@ test('only the workers get the token for pull requests', async () => {
 test('only the workers get hooks, and the right to create Jobs only if a hook is one', async () => {
   const job = { template: { spec: { containers: [{ image: 'sql', args: ['{{name}}'] }] } } };
   const hooks = [{ name: 'drop', when: 'after', job, env: { PASSWORD: '${DB_PASSWORD}' } }];
-  const [plain, all] = [await render({}), await render({ config: { ...example.config, hooks } })];
+  const rbac = { helmHooks: false };
+  const plain = await render({ rbac });
+  const all = await render({ rbac, config: { ...example.config, hooks } });
   const configs = all.filter(({ kind }) => kind === 'ConfigMap');
   expect(configs.map(({ data }) => parse(data['unwind.yaml']).hooks)).toEqual([undefined, hooks]);
   const creatable = (objects) =>
