@@ -29,6 +29,8 @@ export async function teardown(request: TeardownRequest, carried?: Carried): Pro
   // Each step's result names the next, until verifyGone finds nothing left or nothing can move.
   while (!run.ending) {
     const next = hasNamedSteps ? position.next : undefined;
+    // A hook can take hours, during which the last step's message would mislead.
+    if (next?.name === 'runHook') run.say(`Now: ${next.summary}`);
     const result = await run.attempt(callStep(next, run.input));
     // For controllers, for a retry, or for a person to decide. A decision ends any wait at once.
     const released = await run.wait(result);

@@ -82,6 +82,10 @@ export class RunLifecycle<Request extends RunRequest> {
     return { request: this.#request, approvals: this.#record.status.approvals };
   }
 
+  say(message: string): void {
+    this.#record.show(this.#record.status.state, message);
+  }
+
   /** Awaits a step that has just been started, and shows its result. A failure becomes a wait. */
   async attempt(activity: Promise<ReconcileResult>): Promise<ReconcileResult> {
     const record = this.#record;
