@@ -85,13 +85,14 @@ async function reconcile(
     step ? stepOf(action) === step : stepOf(action) !== 'runHook',
   );
   if (step === 'runHook' && own[0]) {
-    const shown = { progress: phaseProgress(steps), asked, voided };
+    const shown = { progress: phaseProgress(steps), asked, voided, notes: scaledBack };
     // A hook can take long, and nobody sees a question until its step has returned.
     if (asked.length > 0) {
       const again = stepFor(situation);
       return { ...shown, state: 'running', message: `Next: ${again.summary}`, next: again };
     }
-    return { ...shown, ...(await runHook(context, teardown, seen, own[0])) };
+    const ran = await runHook(context, teardown, seen, own[0], steps);
+    return { ...shown, ...ran, notes: [...scaledBack, ...(ran.notes ?? [])] };
   }
   const { notes, results } = await execute(context, teardown, seen, own);
   notes.unshift(...scaledBack);

@@ -1,8 +1,9 @@
 import { describeFailure, hookRetryInMs } from '../../../model/execution/hook-retries.ts';
 import type { Action } from '../../../model/execution/next-actions.ts';
 import { stepAfterHooks } from '../../../model/execution/next-step.ts';
-import type { Note } from '../../../model/execution/report.ts';
-import type { HookRecord } from '../../../model/hooks/hook.ts';
+import { phaseProgress, type Note } from '../../../model/execution/report.ts';
+import { isFinished, type HookRecord } from '../../../model/hooks/hook.ts';
+import type { StepProgress } from '../../../model/plan.ts';
 import { describe } from '../../../model/resource.ts';
 import { CANCELLED, type ReconcileResult } from '../../../workflows/activities.ts';
 import type { ActivityContext } from '../../dependencies.ts';
@@ -16,7 +17,8 @@ export async function runHook(
   context: ActivityContext,
   teardown: TeardownState,
   seen: ObservedState,
-  { task: { work }, approvalId }: Action,
+  { task: { id, work }, approvalId }: Action,
+  steps: StepProgress,
 ): Promise<ReconcileResult> {
   if (work.type !== 'hook') throw new Error('The step runHook was given something else to do.');
   const { hook } = work;
@@ -31,6 +33,11 @@ export async function runHook(
   return {
     state: 'running',
     message: ms > 0 ? `Waiting to try again: ${describeFailure(record)}` : `Next: ${next.summary}`,
+    progress: phaseProgress(
+      steps.map((step) =>
+        step.id === id && isFinished(record) ? { ...step, state: 'done' } : step,
+      ),
+    ),
     notes: [...saved, noteOn(record)],
     wait: { ms },
     next,

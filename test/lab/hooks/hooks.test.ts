@@ -9,7 +9,7 @@ import { startStack } from '../../../infra/lab/stack.ts';
 import { stepsOf } from '../../support/histories.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { expires, PAST, runSweep } from '../../support/sweeps.ts';
-import { expectCompleted, useWorld } from '../../support/world.ts';
+import { DEAD, expectCompleted, useWorld } from '../../support/world.ts';
 
 const PASSWORD = 'correct-horse-battery';
 const sh = (script: string) => ['sh', '-c', script];
@@ -65,6 +65,16 @@ const world = useWorld(async () => {
     { name: 'tell', when: 'after', match: 'swept', http: { url: `${receiver.url}/{{name}}` } },
     { name: 'backup', when: 'before', match: 'stack', command: sh('echo ran >> stack.backups') },
     { name: 'long', when: 'before', match: 'adopt', job: job('sleep 1') },
+    { name: 'note', when: 'before', match: 'going', command: sh('touch going.noted') },
+    { name: 'export', when: 'drained', match: 'going', job: job('true') },
+    {
+      name: 'hang',
+      when: 'before',
+      match: 'hangs',
+      command: sh('sleep 300'),
+      timeout: '3s',
+      retries: 0,
+    },
     { ...stack.hook, match: 'stack', retries: 0 },
   ];
   const janitor = { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'] };
@@ -220,6 +230,38 @@ test.concurrent('a cancellation deletes the Job', async () => {
   expect(await world.admin.intact(namespace('cancel'))).toBe(true);
 });
 
+test.concurrent(
+  'in a Terminating namespace, a command runs and a Job has to be skipped',
+  async () => {
+    await world.environment('going');
+    await world.admin.create(configMap('going/stuck', { finalizers: [DEAD] }));
+    await world.admin.delete(namespace('going'));
+    const id = await world.begin('going', { finalizerTimeout: '1s' });
+
+    const pending = ({ approvals }) => approvals.filter(({ state }) => state === 'pending');
+    const asked = pending(await world.until(id, (run) => pending(run).length === 2));
+    expect(asked.map(({ kind }) => kind).toSorted()).toEqual(['force-finalizer', 'skip-hook']);
+    expect(existsSync(inFolder('going.noted'))).toBe(false);
+    for (const approval of asked) await world.decide(id, approval);
+
+    await world.expectGone(await world.ended(id));
+    expect(await hooksOf(id)).toEqual(['note succeeded 1', 'export skipped 0']);
+  },
+);
+
+test.concurrent(
+  'a command is stopped at its timeout, and after a denial nothing is deleted',
+  async () => {
+    await world.environment('hangs');
+    const id = await world.begin('hangs');
+    const [approval] = await world.asked(id);
+    expect(approval.reason).toContain('timeout of 3s');
+    await world.decide(id, approval, 'deny');
+    expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
+    expect(world.writes('hangs')).toEqual([]);
+  },
+);
+
 test.concurrent('a sweep runs hooks', async () => {
   await world.environment('swept', expires(PAST));
   expect((await runSweep(world)).expired).toMatchObject([{ name: 'swept', state: 'completed' }]);
@@ -230,6 +272,10 @@ test('tofu destroy and a Job both finish after the worker is killed midway', asy
   await world.environment('adopt');
   const [id, other] = [destroying, await world.begin('adopt')];
   await world.until(id, pause.isReached);
+  expect(await world.requester.run(id)).toMatchObject({
+    message: 'Now: Run Hook stack',
+    progress: [{ phase: 'before', done: 1 }, { phase: 'drained', done: 0 }, { done: 0 }],
+  });
   await eventually('the Job', async () => (await jobsIn('adopt')).length > 0);
 
   await world.server.kill();
