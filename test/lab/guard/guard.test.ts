@@ -108,71 +108,6 @@ test.concurrent('helm uninstall is stopped, and succeeds once the objects are go
   await world.expectBystander('chart');
 });
 
-test.concurrent('no way of deleting takes a part, while rollouts and scaling go on', async () => {
-  const { widget, operator } = await operatorInUse('parts');
-  const { admin } = world;
-  const workload = operator.deployment;
-  const parts = [
-    workload,
-    operator.binding,
-    rbac('ClusterRole', 'parts-keeper', {}),
-    manifest('v1', 'ServiceAccount', 'parts/keeper'),
-    namespace('parts'),
-    widget.crd,
-  ];
-  const refusal = /denied the request.*Widget parts2\/main.*unwind\/allow-delete=true/;
-  for (const part of parts) await expect(admin.delete(part)).rejects.toThrow(refusal);
-  await expect(
-    admin.request('DELETE', '/apis/apps/v1/namespaces/parts/deployments'),
-  ).rejects.toThrow(refusal);
-  await expect(kubectl('delete', 'namespace', 'parts', '--dry-run=server')).rejects.toThrow(
-    refusal,
-  );
-  await admin.delete(await admin.create(deployment('parts/web')));
-
-  const [old] = (await admin.list('apps/v1', 'ReplicaSet', 'parts')).filter(({ metadata }) =>
-    metadata.name.startsWith('keeper'),
-  );
-  await admin.patch(workload, {
-    spec: {
-      revisionHistoryLimit: 0,
-      template: { metadata: { annotations: { restarted: 'now' } } },
-    },
-  });
-  await eventually('the rollout to end', async () => {
-    await makeReady(admin, workload);
-    return !(await admin.get(old));
-  });
-  await admin.patch(workload, { spec: { replicas: 0 } }, 'scale');
-  await expect(admin.delete(workload)).rejects.toThrow(refusal);
-  for (const part of parts) expect(await admin.intact(part)).toBe(true);
-
-  await admin.patch(workload, { metadata: { annotations: { 'unwind/allow-delete': 'true' } } });
-  await admin.delete(workload);
-  await admin.delete(operator.binding);
-});
-
-// The lab's controller manager signs in as `controller-manager`, which the guard does not know.
-test.concurrent('the garbage collector and the namespace controller are not blocked', async () => {
-  const { operator, object } = await operatorInUse('collected');
-  const { admin } = world;
-  const owner = await admin.create(configMap('collected/owner'));
-  const account = await admin.patch(manifest('v1', 'ServiceAccount', 'collected/keeper'), {
-    metadata: ownedBy(owner),
-  });
-  await expect(admin.delete(account)).rejects.toThrow(/still in use/);
-
-  await admin.delete(owner);
-  await gone(account);
-
-  await admin.patch(namespace('collected'), {
-    metadata: { annotations: { 'unwind/allow-delete': 'true' } },
-  });
-  await admin.delete(namespace('collected'));
-  await gone(operator.deployment);
-  expect(await admin.intact(object)).toBe(true);
-});
-
 test.concurrent('a teardown removes in order what kubectl may not', async () => {
   const { operator } = await operatorInUse('ordered', 'ordered');
   await expect(world.admin.delete(namespace('ordered'))).rejects.toThrow(/still in use/);
@@ -262,6 +197,71 @@ test.concurrent(
     await expect(admin.delete(operator.deployment)).rejects.toThrow(/still in use/);
   },
 );
+
+test.concurrent('no way of deleting takes a part, while rollouts and scaling go on', async () => {
+  const { widget, operator } = await operatorInUse('parts');
+  const { admin } = world;
+  const workload = operator.deployment;
+  const parts = [
+    workload,
+    operator.binding,
+    rbac('ClusterRole', 'parts-keeper', {}),
+    manifest('v1', 'ServiceAccount', 'parts/keeper'),
+    namespace('parts'),
+    widget.crd,
+  ];
+  const refusal = /denied the request.*Widget parts2\/main.*unwind\/allow-delete=true/;
+  for (const part of parts) await expect(admin.delete(part)).rejects.toThrow(refusal);
+  await expect(
+    admin.request('DELETE', '/apis/apps/v1/namespaces/parts/deployments'),
+  ).rejects.toThrow(refusal);
+  await expect(kubectl('delete', 'namespace', 'parts', '--dry-run=server')).rejects.toThrow(
+    refusal,
+  );
+  await admin.delete(await admin.create(deployment('parts/web')));
+
+  const [old] = (await admin.list('apps/v1', 'ReplicaSet', 'parts')).filter(({ metadata }) =>
+    metadata.name.startsWith('keeper'),
+  );
+  await admin.patch(workload, {
+    spec: {
+      revisionHistoryLimit: 0,
+      template: { metadata: { annotations: { restarted: 'now' } } },
+    },
+  });
+  await eventually('the rollout to end', async () => {
+    await makeReady(admin, workload);
+    return !(await admin.get(old));
+  });
+  await admin.patch(workload, { spec: { replicas: 0 } }, 'scale');
+  await expect(admin.delete(workload)).rejects.toThrow(refusal);
+  for (const part of parts) expect(await admin.intact(part)).toBe(true);
+
+  await admin.patch(workload, { metadata: { annotations: { 'unwind/allow-delete': 'true' } } });
+  await admin.delete(workload);
+  await admin.delete(operator.binding);
+});
+
+// The lab's controller manager signs in as `controller-manager`, which the guard does not know.
+test.concurrent('the garbage collector and the namespace controller are not blocked', async () => {
+  const { operator, object } = await operatorInUse('collected');
+  const { admin } = world;
+  const owner = await admin.create(configMap('collected/owner'));
+  const account = await admin.patch(manifest('v1', 'ServiceAccount', 'collected/keeper'), {
+    metadata: ownedBy(owner),
+  });
+  await expect(admin.delete(account)).rejects.toThrow(/still in use/);
+
+  await admin.delete(owner);
+  await gone(account);
+
+  await admin.patch(namespace('collected'), {
+    metadata: { annotations: { 'unwind/allow-delete': 'true' } },
+  });
+  await admin.delete(namespace('collected'));
+  await gone(operator.deployment);
+  expect(await admin.intact(object)).toBe(true);
+});
 
 test.concurrent(
   'the doctor finds the registration, and warns that this one fails closed',
