@@ -13,9 +13,9 @@ const change = fc.tuple(
   fc.constantFrom(true, true, true, false),
 );
 
-test('after any changes, with reviews in between, the cache answers as a fresh one does', () => {
+test('after any changes, with reviews in between, the cache answers as a fresh one does', async () => {
   const seen = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(change, { minLength: 30, maxLength: 60 }), (changes) => {
       const guard = cacheOf();
       const present = new Map();
@@ -32,5 +32,5 @@ test('after any changes, with reviews in between, the cache answers as a fresh o
     }),
     { seed: 13, numRuns: 50 },
   );
-  expect([...seen].sort()).toEqual(['allowed', 'refused', 'warned']);
+  expect(seen).toEqual(new Set(['allowed', 'refused', 'warned']));
 });
