@@ -90,11 +90,11 @@ test.each([
   });
 });
 
-test('whatever is accepted leads to a configured repository under the configured API', () => {
+test('whatever is accepted leads to a configured repository under the configured API', async () => {
   const piece = fc.constantFrom(...'/ / . .. %2e %2f \\ ? # @ : - acme other 7 pull \t'.split(' '));
   const edits = fc.array(fc.tuple(fc.nat(70), piece), { maxLength: 3 });
   let accepted = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(PULL, MERGE), edits, (url, inserts) => {
       const text = inserts.reduce((all, [at, one]) => all.slice(0, at) + one + all.slice(at), url);
       const pull = parsePullRequest(text, hosts);
