@@ -67,7 +67,7 @@ export async function startPrograms(
         '--commit-server=127.0.0.1:1',
         '--metrics-port=0',
         '--self-heal-timeout-seconds=1',
-        // It does not watch a hook that runs during a deletion, and looks again only this often.
+        // After an event that it missed, it would otherwise wait for minutes.
         '--app-resync=15',
         '--app-resync-jitter=0',
       ],

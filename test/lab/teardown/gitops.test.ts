@@ -56,7 +56,6 @@ beforeAll(async () => {
   });
 
   kubelet = runJobPods(world.admin, async ({ metadata }) => {
-    if (metadata.namespace !== 'hooked') return { exitCode: 1 };
     const objects = [
       configMap('hooked/database'),
       configMap('hooked/deployed'),
@@ -91,10 +90,10 @@ const application = (name) => argo.Application(`argocd/${name}`);
 const writesTo = (name) => [
   ...new Set(world.writes('argocd').filter((write) => write.endsWith(`/${name}`))),
 ];
-const hook = (when) =>
+const hook = (when, restartPolicy = 'Never') =>
   manifest('batch/v1', 'Job', when.toLowerCase(), {
     metadata: { annotations: { 'argocd.argoproj.io/hook': when } },
-    spec: { backoffLimit: 0, template: { spec: podSpec({ restartPolicy: 'Never' }) } },
+    spec: { template: { spec: podSpec({ restartPolicy }) } },
   });
 
 test.concurrent(
@@ -133,14 +132,15 @@ test.concurrent(
   'a hook that keeps failing is named, and one approval goes on without it',
   async () => {
     await world.environment('failing');
-    await argo.deploy('failing', 'failing', [configMap('deployed'), hook('PreDelete')]);
+    // The API server rejects this Job. One that runs and fails is retried in a loop that Argo CD can leave by itself.
+    await argo.deploy('failing', 'failing', [configMap('deployed'), hook('PreDelete', 'Always')]);
 
-    const id = await world.begin('failing', { finalizerTimeout: '8s' });
+    const id = await world.begin('failing', { finalizerTimeout: '5s' });
     const approvals = await world.asked(id);
     expect(approvals).toMatchObject([
       {
         targets: [{ finalizer: 'pre-delete-finalizer.argocd.argoproj.io' }],
-        diagnosis: { lastError: expect.stringContaining('failing/predelete') },
+        diagnosis: { lastError: expect.stringContaining('"predelete" is invalid') },
       },
     ]);
     expect(await world.admin.intact(configMap('failing/deployed'))).toBe(true);
