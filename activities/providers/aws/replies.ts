@@ -1,6 +1,7 @@
 // Reading AWS's replies: pages, tags and error codes.
 import type { Filter } from '@aws-sdk/client-ec2';
 import type { Tags } from '../../../model/cloud/decision.ts';
+import { messageOf } from '../../../model/errors.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   const { name, Code } = (error ?? {}) as { name?: string; Code?: string };
@@ -61,10 +62,18 @@ export async function tagsInBatches(
   return new Map((await Promise.all(chunks(ids, 20).map(read))).flat());
 }
 
-/** Whether the resource is gone, or on its way. False when something still holds it. */
-export async function deleteUnlessBusy(call: Promise<unknown>, notFound: string[], busy: string[]) {
-  const gone = unless(notFound, call).then(() => true);
-  return (await unless(busy, gone)) ?? false;
+/**
+ * Undefined once the resource is gone, or on its way. If AWS answers with a `busy` code, it gives
+ * AWS's own words, which say more than any guess at what holds the resource.
+ */
+export async function whyBusy(call: Promise<unknown>, notFound: string[], busy: string[]) {
+  try {
+    await unless(notFound, call);
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, ...busy)) return messageOf(error);
+    throw error;
+  }
 }
 
 /** An EC2 listing by one filter, which takes 200 values. Unlike an id, a filter may match nothing. */

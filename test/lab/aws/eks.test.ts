@@ -4,7 +4,7 @@ import { seeded, startAws, type LabAws, type LabSite } from '../../../infra/lab/
 import { startCluster } from '../../../infra/lab/kubernetes.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
-import { cloudOf, expectPresence, isWork, runRounds, signal } from '../../support/aws-rounds.ts';
+import { cloudOf, expectPresence, findingOn, isWork, runRounds, signal } from '../../support/aws-rounds.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;
@@ -199,4 +199,15 @@ test("the kubeconfig's presigned token opens that cluster and no other", async (
   } finally {
     await kubernetes.stop();
   }
+});
+
+test("AWS's own words say why a deletion waits", async () => {
+  const site = await aws.site('busy');
+  const [cluster] = (await site.eks()).things;
+  const { attempt } = await findingOn(await managed(site), whole, cluster);
+  aws.inject({ action: 'DeleteCluster', with: { code: 'ResourceInUseException', status: 409 } });
+
+  expect(await attempt()).toEqual({
+    waiting: 'AWS DeleteCluster in the account dev failed (ResourceInUseException): Injected',
+  });
 });

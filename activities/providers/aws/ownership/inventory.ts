@@ -69,6 +69,8 @@ export interface NetworkInterface extends AwsItem {
 
 export interface EksPart extends AwsItem {
   status: string;
+  /** What EKS reports of its health, which is where a failed deletion is explained. */
+  issues?: string;
 }
 
 export interface EksCluster extends EksPart {

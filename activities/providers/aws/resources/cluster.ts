@@ -5,7 +5,7 @@ import { CHANGED, type WriteOutcome } from '../../resource-type.ts';
 import type { AwsCall } from '../call.ts';
 import { byProtectionTag, finding, liftProtection } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, EksCluster, EksPart } from '../ownership/inventory.ts';
-import { deleteUnlessBusy, unless } from '../replies.ts';
+import { unless, whyBusy } from '../replies.ts';
 import type { AwsAttempt, AwsResourceType } from '../resource-type.ts';
 
 export const EKS_NOT_FOUND = ['ResourceNotFound'];
@@ -40,9 +40,9 @@ export const clusters: AwsResourceType = {
     if (!cluster || !isProtected(cluster)) return 'done';
     if (byProtectionTag(cluster.tags)) return CHANGED;
     const update = aws.eks.updateClusterConfig({ name, deletionProtection: false }, options);
-    await deleteUnlessBusy(update, EKS_NOT_FOUND, ['ResourceInUse']);
+    const busy = await whyBusy(update, EKS_NOT_FOUND, ['ResourceInUse']);
     const updated = await sameCluster(attempt);
-    return updated && isProtected(updated) ? { waiting: 'EKS is updating the cluster.' } : 'done';
+    return updated && isProtected(updated) ? { waiting: busy ?? 'EKS is updating the cluster.' } : 'done';
   },
 };
 
@@ -65,11 +65,12 @@ export async function readCluster({ aws, options }: AwsCall, name: string) {
 export function eksPart(
   name: string,
   arn: string | undefined,
-  part: { createdAt?: Date; status?: string; tags?: Record<string, string> },
+  part: { createdAt?: Date; status?: string; tags?: Record<string, string>; health?: { issues?: { code?: string; message?: string }[] } },
 ) {
   const { status = 'UNKNOWN', tags = {} } = part;
   const createdAt = part.createdAt?.toISOString();
-  return { id: arn ?? '', uid: `${arn}@${createdAt}`, name, createdAt, status, tags };
+  const issues = part.health?.issues?.map(({ code, message }) => `${code}: ${message}`).join(' ');
+  return { id: arn ?? '', uid: `${arn}@${createdAt}`, name, createdAt, status, tags, issues };
 }
 
 async function sameCluster(attempt: AwsAttempt): Promise<EksCluster | undefined> {
@@ -89,16 +90,15 @@ export async function deleteFromCluster(
   const now = await read();
   const cluster = await sameCluster(attempt);
   if (!cluster || !now || now.uid !== before?.uid) return 'done';
-  const deleting = { waiting: 'EKS is deleting it.' };
+  const deleting = { waiting: `EKS is deleting it. ${now.issues ?? ''}`.trim() };
   if (now.status === 'DELETING') return deleting;
   if (byProtectionTag(cluster.tags) ?? byProtectionTag(now.tags)) return CHANGED;
   if (isProtected(cluster)) return { waiting: 'The cluster has deletion protection.' };
-  if (!(await deleteUnlessBusy(send(), EKS_NOT_FOUND, ['ResourceInUse']))) {
-    return { waiting: 'EKS is busy with an update, or with a node group or Fargate profile.' };
-  }
+  const busy = await whyBusy(send(), EKS_NOT_FOUND, ['ResourceInUse']);
+  if (busy) return { waiting: busy };
   if (!(await read())) return 'done';
   return now.status === 'DELETE_FAILED'
-    ? { waiting: 'EKS failed to delete it, and is trying again.' }
+    ? { waiting: `EKS failed to delete it, and is trying again. ${now.issues ?? ''}`.trim() }
     : deleting;
 }
 

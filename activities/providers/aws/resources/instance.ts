@@ -4,7 +4,7 @@ import type { AwsCall } from '../call.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import type { AwsRuleContext, Ec2Instance } from '../ownership/inventory.ts';
 import { clusterTag } from '../ownership/tags.ts';
-import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
 export const instances: AwsResourceType = {
@@ -39,10 +39,9 @@ export const instances: AwsResourceType = {
       if (state === 'terminated') return 'done';
       if (state === 'shutting-down') return { waiting: 'It is shutting down.' };
       const call = attempt.aws.ec2.terminateInstances({ InstanceIds: [id] }, attempt.options);
-      if (await deleteUnlessBusy(call, ['InvalidInstanceID.NotFound'], ['OperationNotPermitted'])) {
-        return 'done';
-      }
-      throw new Refused(`The instance ${id} has termination protection`);
+      const busy = await whyBusy(call, ['InvalidInstanceID.NotFound'], ['OperationNotPermitted']);
+      if (busy) throw new Refused(`The instance ${id} may have termination protection. ${busy}`);
+      return 'done';
     });
   },
 };

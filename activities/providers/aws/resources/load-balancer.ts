@@ -32,7 +32,7 @@ import {
 } from '../ownership/inventory.ts';
 import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { balancerNameFor, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
-import { collect, deleteUnlessBusy, unless } from '../replies.ts';
+import { collect, unless, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { decideRoute, readRoutes } from './listener-rule.ts';
 import { servesOthers } from './target-group.ts';
@@ -92,10 +92,10 @@ export const loadBalancers: AwsResourceType = {
       }
       if (now.deletionProtection) return { waiting: 'Its deletion protection is on.' };
       const deletion = aws.elbv2.deleteLoadBalancer({ LoadBalancerArn }, options);
-      if (await deleteUnlessBusy(deletion, ELB_NOT_FOUND, ['ResourceInUse'])) return 'done';
+      const busy = await whyBusy(deletion, ELB_NOT_FOUND, ['ResourceInUse']);
+      if (!busy) return 'done';
       return {
-        waiting:
-          "Another service still uses it, such as a VPC endpoint service or another load balancer's target group.",
+        waiting: `Another service still uses it, such as a VPC endpoint service or another load balancer's target group. ${busy}`,
       };
     });
   },

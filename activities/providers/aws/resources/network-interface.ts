@@ -8,7 +8,7 @@ import { isClusterSecurityGroup } from '../ownership/cluster-wide.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, NetworkInterface } from '../ownership/inventory.ts';
 import { clusterTag } from '../ownership/tags.ts';
-import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInstances } from './instance.ts';
 
@@ -53,8 +53,9 @@ export const networkInterfaces: AwsResourceType = {
     return ifUnchanged(before, now, async ({ id, status }) => {
       if (status !== 'available') return CHANGED;
       const deletion = aws.ec2.deleteNetworkInterface({ NetworkInterfaceId: id }, options);
-      const [gone, busy] = ['InvalidNetworkInterfaceID.NotFound', 'InvalidNetworkInterface.InUse'];
-      return (await deleteUnlessBusy(deletion, [gone], [busy])) ? 'done' : CHANGED;
+      const gone = ['InvalidNetworkInterfaceID.NotFound'];
+      const busy = await whyBusy(deletion, gone, ['InvalidNetworkInterface.InUse']);
+      return busy ? { waiting: busy } : 'done';
     });
   },
 };

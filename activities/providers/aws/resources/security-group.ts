@@ -28,7 +28,7 @@ import {
 import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { serviceOwnerTags, unprovenNlbGroup } from '../ownership/service-security-groups.ts';
 import { ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
-import { collect, deleteUnlessBusy, tagsFrom, unless } from '../replies.ts';
+import { collect, tagsFrom, unless, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInterfaces } from './network-interface.ts';
 
@@ -58,12 +58,13 @@ export const securityGroups: AwsResourceType = {
       );
       if (users.length > 0) return { waiting: `It is still held by ${listOf(users)}.` };
       const deletion = aws.ec2.deleteSecurityGroup({ GroupId: id }, options);
-      if (await deleteUnlessBusy(deletion, GROUP_NOT_FOUND, ['DependencyViolation'])) return 'done';
+      const busy = await whyBusy(deletion, GROUP_NOT_FOUND, ['DependencyViolation']);
+      if (!busy) return 'done';
       const naming = (await readSecurityGroups(attempt))
         .filter((other) => other.id !== id && other.rules.some(({ peer }) => peer === id))
         .map((other) => `a rule of ${other.name} (${other.id})`);
       const holders = listOf(naming) || 'something that EC2 has yet to release, or a peered VPC';
-      return { waiting: `It is still held by ${holders}.` };
+      return { waiting: `It is still held by ${holders}. ${busy}` };
     });
   },
 };

@@ -26,7 +26,7 @@ import {
 } from '../ownership/inventory.ts';
 import { decideByMember, decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
 import { clustersNamed, ownerTagsOf } from '../ownership/tags.ts';
-import { collect, deleteUnlessBusy, unless } from '../replies.ts';
+import { collect, unless, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
 export const targetGroups: AwsResourceType = {
@@ -61,8 +61,8 @@ export const targetGroups: AwsResourceType = {
     const [now] = await withTags(attempt, [before]);
     return ifUnchanged(before, now, async ({ id }) => {
       const deletion = aws.elbv2.deleteTargetGroup({ TargetGroupArn: id }, options);
-      if (await deleteUnlessBusy(deletion, ELB_NOT_FOUND, ['ResourceInUse'])) return 'done';
-      return { waiting: 'A listener or rule still forwards to it.' };
+      const busy = await whyBusy(deletion, ELB_NOT_FOUND, ['ResourceInUse']);
+      return busy ? { waiting: `A listener or rule still forwards to it. ${busy}` } : 'done';
     });
   },
 };

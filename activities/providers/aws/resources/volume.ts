@@ -13,7 +13,7 @@ import type { AwsCall } from '../call.ts';
 import { byProtectionTag, finding, unlessKept, whyNotOurs } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, EbsVolume } from '../ownership/inventory.ts';
 import { clustersNamed } from '../ownership/tags.ts';
-import { collectFiltered, deleteUnlessBusy, tagsFrom } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
 export const volumes: AwsResourceType = {
@@ -59,9 +59,9 @@ export const volumes: AwsResourceType = {
       if (state === 'deleting') return { waiting: 'EC2 is deleting it.' };
       if (attachedTo.length > 0) return { waiting: `It is attached to ${listOf(attachedTo)}.` };
       const deletion = attempt.aws.ec2.deleteVolume({ VolumeId: id }, attempt.options);
-      const busy = ['VolumeInUse', 'IncorrectState'];
-      if (await deleteUnlessBusy(deletion, ['InvalidVolume.NotFound'], busy)) return 'done';
-      return { waiting: 'EC2 has yet to release it.' };
+      const gone = ['InvalidVolume.NotFound'];
+      const busy = await whyBusy(deletion, gone, ['VolumeInUse', 'IncorrectState']);
+      return busy ? { waiting: `EC2 has yet to release it. ${busy}` } : 'done';
     });
   },
 };
