@@ -76,6 +76,9 @@ export async function whyBusy(call: Promise<unknown>, notFound: string[], busy: 
   }
 }
 
+/** An account can hide the instances, volumes and interfaces that AWS manages, as for EKS Auto Mode. */
+export const WITH_MANAGED = { IncludeManagedResources: true };
+
 /** An EC2 listing by one filter, which takes 200 values. Unlike an id, a filter may match nothing. */
 export async function collectFiltered<Page, T>(
   Name: string,

@@ -5,6 +5,7 @@ import { labClients } from './clients.ts';
 import { compute } from './compute.ts';
 import { controllers } from './controllers.ts';
 import { createNetwork } from './network.ts';
+import { hidingManagedResources } from './hidden.ts';
 import { startProxy } from './proxy.ts';
 import { strictEks, type EksExtras } from './strict-eks.ts';
 import { strictNetwork } from './strict-network.ts';
@@ -25,6 +26,7 @@ export async function startAws() {
   const tagging = staleTags();
   const proxy = await startProxy(moto.endpoint, [
     authenticator,
+    hidingManagedResources,
     strictNetwork(clients),
     strictRoute53(moto.endpoint),
     strictEks(clients, extras),

@@ -90,6 +90,12 @@ test('the Azure roles can read every type that the code lists', () => {
   expect(actions).toEqual(expect.arrayContaining(needed));
 });
 
+test('the Azure role can write back a balancer whose pool holds IP addresses', () => {
+  expect(JSON.parse(read('infra/azure/teardown.json')).Actions).toContain(
+    'Microsoft.Network/virtualNetworks/joinLoadBalancer/action',
+  );
+});
+
 test('the committed files are what `npm run policies` writes from the declared permissions', () => {
   const generated = PROVIDERS.map((provider) => provider.policyFiles?.(permissionsOf(provider)));
   const committed = globSync('infra/{iam,azure}/*.json', { cwd: projectRoot });

@@ -4,7 +4,7 @@ import type { AwsCall } from '../call.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import type { AwsRuleContext, Ec2Instance } from '../ownership/inventory.ts';
 import { clusterTag } from '../ownership/tags.ts';
-import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy, WITH_MANAGED } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
 export const instances: AwsResourceType = {
@@ -50,7 +50,7 @@ export async function readInstances({ aws, options }: AwsCall, filter: string, v
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeInstances({ client: aws.ec2 }, input, options),
+    (input) => aws.sdk.ec2.paginateDescribeInstances({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
     (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
   );
   return listed.map(({ InstanceId: id = '', ...it }): Ec2Instance => ({

@@ -8,7 +8,7 @@ import { isClusterSecurityGroup } from '../ownership/cluster-wide.ts';
 import { finding, unlessKept } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, NetworkInterface } from '../ownership/inventory.ts';
 import { clusterTag } from '../ownership/tags.ts';
-import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy, WITH_MANAGED } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { readInstances } from './instance.ts';
 
@@ -64,7 +64,7 @@ export async function readInterfaces({ aws, options }: AwsCall, filter: string, 
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeNetworkInterfaces({ client: aws.ec2 }, input, options),
+    (input) => aws.sdk.ec2.paginateDescribeNetworkInterfaces({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
     (page) => page.NetworkInterfaces,
   );
   return listed.map(({ NetworkInterfaceId: id = '', ...it }) => ({

@@ -13,7 +13,7 @@ import type { AwsCall } from '../call.ts';
 import { byProtectionTag, finding, unlessKept, whyNotOurs } from '../ownership/decision.ts';
 import type { AwsInventory, AwsRuleContext, EbsVolume } from '../ownership/inventory.ts';
 import { clustersNamed } from '../ownership/tags.ts';
-import { collectFiltered, tagsFrom, whyBusy } from '../replies.ts';
+import { collectFiltered, tagsFrom, whyBusy, WITH_MANAGED } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 
 export const volumes: AwsResourceType = {
@@ -70,7 +70,7 @@ export async function readVolumes({ aws, options }: AwsCall, filter: string, val
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeVolumes({ client: aws.ec2 }, input, options),
+    (input) => aws.sdk.ec2.paginateDescribeVolumes({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
     (page) => page.Volumes,
   );
   return listed

@@ -1,6 +1,6 @@
 // EC2's entries go stale most often. It also describes some resources for an hour after they go.
 import type { AwsCall } from '../call.ts';
-import type { TagList } from '../replies.ts';
+import { WITH_MANAGED, type TagList } from '../replies.ts';
 import type { RegionClients } from './clients.ts';
 import { byStatus, GONE, type Reader } from './reader.ts';
 
@@ -27,14 +27,14 @@ export const EC2_READERS: Record<string, Reader> = {
     'DescribeInstances',
     'InvalidInstanceID.NotFound',
     async (ec2, InstanceIds, options) =>
-      (await ec2.describeInstances({ InstanceIds }, options)).Reservations?.flatMap(
+      (await ec2.describeInstances({ InstanceIds, ...WITH_MANAGED }, options)).Reservations?.flatMap(
         ({ Instances = [] }) => Instances.map(({ State, Tags }) => ({ State: State?.Name, Tags })),
       ),
   ),
   'ec2:volume': reader(
     'DescribeVolumes',
     'InvalidVolume.NotFound',
-    async (ec2, VolumeIds, options) => (await ec2.describeVolumes({ VolumeIds }, options)).Volumes,
+    async (ec2, VolumeIds, options) => (await ec2.describeVolumes({ VolumeIds, ...WITH_MANAGED }, options)).Volumes,
   ),
   'ec2:snapshot': reader(
     'DescribeSnapshots',
@@ -59,7 +59,7 @@ export const EC2_READERS: Record<string, Reader> = {
     'InvalidNetworkInterfaceID.NotFound',
     async (ec2, NetworkInterfaceIds, options) =>
       (
-        await ec2.describeNetworkInterfaces({ NetworkInterfaceIds }, options)
+        await ec2.describeNetworkInterfaces({ NetworkInterfaceIds, ...WITH_MANAGED }, options)
       ).NetworkInterfaces?.map(({ TagSet }) => ({ Tags: TagSet })),
   ),
   'ec2:security-group': reader(

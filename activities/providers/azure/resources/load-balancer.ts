@@ -58,6 +58,9 @@ export const loadBalancerParts: AzureResourceType = {
         'Microsoft.Network/publicIPAddresses/join/action',
         'Microsoft.Network/publicIPPrefixes/join/action',
         'Microsoft.Network/virtualNetworks/subnets/join/action',
+        // A backend pool that holds IP addresses names their network, or their subnet.
+        'Microsoft.Network/virtualNetworks/joinLoadBalancer/action',
+        'Microsoft.Network/virtualNetworks/subnets/joinLoadBalancer/action',
         'Microsoft.Network/locations/operations/read',
         'Microsoft.Network/locations/operationResults/read',
       ],
