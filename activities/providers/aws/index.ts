@@ -5,6 +5,7 @@ import type { Aws } from './connection.ts';
 import { route53 } from './dns.ts';
 import { ARCHIVE_PERMISSIONS, iamPolicies } from './policies.ts';
 import type { AwsResourceType } from './resource-type.ts';
+import { capabilities } from './resources/capability.ts';
 import { classicLoadBalancers } from './resources/classic-load-balancer.ts';
 import { clusters } from './resources/cluster.ts';
 import { fargateProfiles } from './resources/fargate-profile.ts';
@@ -31,6 +32,7 @@ const RESOURCE_TYPES: AwsResourceType[] = [
   volumes,
   nodeGroups,
   fargateProfiles,
+  capabilities,
   clusters,
   instances,
   networkInterfaces,

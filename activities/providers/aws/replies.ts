@@ -8,10 +8,14 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.some((code) => [code, `${code}Exception`].includes(name ?? '') || code === Code);
 }
 
+export function statusOf(error: unknown): number | undefined {
+  const { cause } = error as { cause?: { $metadata?: { httpStatusCode?: number } } };
+  return cause?.$metadata?.httpStatusCode;
+}
+
 /** Most services deny with a 403, and some with a 400 and this code. */
 export function isDenied(error: unknown): boolean {
-  const { cause } = error as { cause?: { $metadata?: { httpStatusCode?: number } } };
-  return hasCode(error, 'AccessDenied') || cause?.$metadata?.httpStatusCode === 403;
+  return hasCode(error, 'AccessDenied') || statusOf(error) === 403;
 }
 
 /** Undefined when the call fails with one of these codes. Any other failure is not an absence. */

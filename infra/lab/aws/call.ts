@@ -37,6 +37,9 @@ const REST_ACTIONS: [RegExp, string][] = [
   [/^GET .*\/fargate-profiles$/, 'ListFargateProfiles'],
   [/^GET .*\/fargate-profiles\/[^/]+$/, 'DescribeFargateProfile'],
   [/^DELETE .*\/fargate-profiles\/[^/]+$/, 'DeleteFargateProfile'],
+  [/^GET .*\/capabilities$/, 'ListCapabilities'],
+  [/^GET .*\/capabilities\/[^/]+$/, 'DescribeCapability'],
+  [/^DELETE .*\/capabilities\/[^/]+$/, 'DeleteCapability'],
   [/^POST \/tags\//, 'TagResource'],
 ];
 

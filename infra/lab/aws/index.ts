@@ -5,6 +5,7 @@ import { labClients } from './clients.ts';
 import { compute } from './compute.ts';
 import { controllers } from './controllers.ts';
 import { createNetwork } from './network.ts';
+import { eksCapabilities } from './capabilities.ts';
 import { hidingManagedResources } from './hidden.ts';
 import { startProxy } from './proxy.ts';
 import { strictEks, type EksExtras } from './strict-eks.ts';
@@ -29,6 +30,7 @@ export async function startAws() {
     hidingManagedResources,
     strictNetwork(clients),
     strictRoute53(moto.endpoint),
+    eksCapabilities(extras),
     strictEks(clients, extras),
     tagging.guard,
   ]);

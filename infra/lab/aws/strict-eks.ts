@@ -7,6 +7,8 @@ export interface EksExtras {
   /** The lab cluster that stands behind it. */
   kubernetes?: { server: string; ca: string };
   deletionProtection?: boolean;
+  /** Their names. One that is deleted leaves the set. */
+  capabilities?: Set<string>;
   vpcId?: string;
   /** Runs as the cluster goes, such as to stop its API server. */
   onDeleted?: () => unknown;

@@ -28,6 +28,7 @@ const EKS_PARTS = words(`
   aws-native:eks:PodIdentityAssociation
   aws:eks/identityProviderConfig:IdentityProviderConfig  aws_eks_identity_provider_config
   aws-native:eks:IdentityProviderConfig
+  aws:eks/capability:Capability  aws-native:eks:Capability  aws_eks_capability  awscc_eks_capability
   awscc_eks_nodegroup  awscc_eks_addon  awscc_eks_fargate_profile  awscc_eks_access_entry
   awscc_eks_pod_identity_association  awscc_eks_identity_provider_config
 `);

@@ -211,3 +211,20 @@ test("AWS's own words say why a deletion waits", async () => {
     waiting: 'AWS DeleteCluster in the account dev failed (ResourceInUseException): Injected',
   });
 });
+
+test('capabilities go before their cluster, which names them if they cannot be listed', async () => {
+  const [site, other] = [await aws.site('capable'), await aws.site('capable-2')];
+  const [ours, theirs] = [new Set(['ack', 'argocd']), new Set(['ack'])];
+  const cluster = await site.eks({ capabilities: ours });
+  await other.eks({ capabilities: theirs });
+  const cloud = await managed(site);
+
+  aws.inject({ action: 'ListCapabilities', with: { code: 'AccessDeniedException', status: 403 } });
+  const { attempt } = await findingOn(cloud, whole, cluster.things[0]);
+  expect(await attempt()).toEqual({ waiting: expect.stringContaining('capabilities attached') });
+
+  const { waits, remembered } = await runRounds(cloud, whole);
+  expect([await cluster.existing(), [...ours], [...theirs]]).toEqual([[], [], ['ack']]);
+  expect(waits.join()).not.toContain('capabilities attached');
+  await expectPresence(cloud, remembered, 'absent');
+});

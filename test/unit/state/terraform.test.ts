@@ -87,7 +87,7 @@ test.each<[string, TerraformResource[]]>([
   expect(named.text).not.toContain('kubernetes_');
 });
 
-test.each(['addon', 'nodegroup', 'fargate_profile', 'access_entry', 'pod_identity_association'])(
+test.each(['addon', 'nodegroup', 'fargate_profile', 'access_entry', 'pod_identity_association', 'capability'])(
   'awscc_eks_%s goes with its own cluster',
   (kind) => {
     const part = (name: string) =>

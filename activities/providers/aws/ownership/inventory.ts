@@ -90,6 +90,7 @@ export interface AwsInventory {
   interfaces: NetworkInterface[];
   nodeGroups: EksPart[];
   fargateProfiles: EksPart[];
+  capabilities?: EksPart[];
   cluster?: EksCluster;
 }
 

@@ -117,9 +117,10 @@ export function replacement(
 }
 
 function decideEks(inventory: AwsInventory, context: AwsRuleContext): CloudFinding[] {
-  const { cluster, nodeGroups, fargateProfiles } = inventory;
+  const { cluster, nodeGroups, fargateProfiles, capabilities = [] } = inventory;
   if (!cluster || !context.scope.wholeCluster) return [];
   const parts = [
+    ...capabilities.map((part) => ({ kind: 'Capability', part })),
     ...nodeGroups.map((part) => ({ kind: 'NodeGroup', part })),
     ...fargateProfiles.toSorted(deletingFirst).map((part) => ({ kind: 'FargateProfile', part })),
   ];
@@ -150,7 +151,7 @@ function decideEks(inventory: AwsInventory, context: AwsRuleContext): CloudFindi
     };
     children.push(finding(kind, part, decided, context));
   }
-  const emptied = after(children, 'EKS deletes a cluster only after its nodes');
+  const emptied = after(children, 'EKS deletes a cluster only after its nodes and capabilities');
   return [...lifts, ...children, { ...deletion, after: [...unprotected, ...emptied] }];
 }
 
