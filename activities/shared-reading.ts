@@ -11,6 +11,13 @@ interface Waiting {
 
 const queues = new WeakMap<object, { limit: LimitFunction; waiting: Map<string, Waiting> }>();
 
+/** A source whose readings take turns, so that a tight request budget is spent on fewer of them. */
+export function oneAtATime(): object {
+  const source = {};
+  queues.set(source, { limit: pLimit(1), waiting: new Map() });
+  return source;
+}
+
 /** `source` is the cluster's or account's connection. `read` is told of all who asked. */
 export function shared<Asker, T>(
   source: object,

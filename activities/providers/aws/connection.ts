@@ -7,26 +7,46 @@ import * as route53 from '@aws-sdk/client-route-53';
 import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
+import { LRUCache } from 'lru-cache';
+import { oneAtATime } from '../../shared-reading.ts';
+import { spend, type Rate } from '../budget.ts';
 import { AccountRequests, NoAnswer } from '../requests.ts';
+import type { Zone } from './route53-records.ts';
 import type { AwsAccount } from './settings.ts';
 import { messageOf, Refused } from '../../../model/errors.ts';
 
 export type Aws = ReturnType<typeof connectAws>;
 
+const ZONES_MS = 60_000;
+
+/** Each is below the rate at which AWS refills the account's bucket for these calls. */
+const RATES: Record<string, Rate> = {
+  EC2: { requests: 40, perMs: 5000 },
+  'Elastic Load Balancing': { requests: 30, perMs: 4000 },
+  'Route 53': { requests: 4, perMs: 1000 },
+};
+
 /** It runs inside the SDK's retry loop, so a request that is backing off holds no place. */
 class BoundedHandler extends NodeHttpHandler {
   readonly #requests: AccountRequests;
   readonly #service: string;
+  readonly #account: AwsAccount;
 
-  constructor(requests: AccountRequests, service: string) {
+  constructor(requests: AccountRequests, service: string, account: AwsAccount) {
     super({ socketTimeout: 60_000 });
     this.#requests = requests;
     this.#service = service;
+    this.#account = account;
   }
 
-  override handle(...[request, options]: Parameters<NodeHttpHandler['handle']>) {
+  override async handle(...[request, options]: Parameters<NodeHttpHandler['handle']>) {
     const caller = options?.abortSignal as AbortSignal | undefined;
-    return this.#requests.send(this.#service, caller, (abortSignal) =>
+    const { accountId, endpoint } = this.#account;
+    // An emulator has no limits. Route 53's is so low that it is kept to behind any endpoint.
+    const rate = endpoint && this.#service !== 'Route 53' ? undefined : RATES[this.#service];
+    if (rate)
+      await spend([accountId, this.#service, request.hostname, request.port].join(), rate, caller);
+    return this.#requests.send(`AWS ${this.#service}`, caller, (abortSignal) =>
       super.handle(request, { ...options, abortSignal }),
     );
   }
@@ -40,7 +60,7 @@ export function connectAws(name: string, account: AwsAccount) {
     endpoint,
     // The SDK backs off with jitter on throttling, 5xx replies and broken connections.
     maxAttempts: 8,
-    requestHandler: new BoundedHandler(requests, `AWS ${service}`),
+    requestHandler: new BoundedHandler(requests, service, account),
   });
   const toSts = transport('STS');
   const chain = fromNodeProviderChain({
@@ -81,6 +101,11 @@ export function connectAws(name: string, account: AwsAccount) {
     ...clients,
     /** Makes a client for another service or region, under the account's limits. */
     client,
+    /** What the account's teardowns share of Route 53: its listings, and the zones' ids. */
+    dns: {
+      listings: oneAtATime(),
+      zones: new LRUCache<string, Zone[]>({ max: 100, ttl: ZONES_MS }),
+    },
     /** The SDK's paginators. Other files take them from here, so that importing those loads no SDK. */
     sdk: { ec2, eks, elb, elbv2, route53 },
     /** Throws Refused unless the credentials are the configured account's. */

@@ -3,9 +3,10 @@ import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { sharedUntilAborted } from '../../shared-reading.ts';
 import type { DnsService } from '../provider.ts';
 import { CHANGED } from '../resource-type.ts';
-import { sharedListing, verifiedCall, type AwsCall } from './call.ts';
+import { verifiedCall, type AwsCall } from './call.ts';
 import type { Aws } from './connection.ts';
 import { collect, hasCode } from './replies.ts';
 import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
@@ -15,10 +16,19 @@ const REJECTED = ['InvalidChangeBatch', 'InvalidInput'];
 export function route53(aws: Aws, settings: DnsSettings): DnsService {
   return {
     async list(signal) {
-      const key = `records of ${settings.zones.join(' ')}`;
-      return sharedListing(await verifiedCall(aws, signal), key, async (session) => {
-        const zones = await findZones(session, settings.zones);
-        return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
+      await verifiedCall(aws, signal);
+      const key = settings.zones.join(' ');
+      return sharedUntilAborted(aws.dns.listings, key, signal, async (abortSignal) => {
+        const session = { aws, options: { abortSignal } };
+        const known = aws.dns.zones.get(key);
+        const zones = known ?? (await findZones(session, settings.zones));
+        if (!known) aws.dns.zones.set(key, zones);
+        try {
+          return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
+        } catch (error) {
+          aws.dns.zones.delete(key);
+          throw error;
+        }
       });
     },
 

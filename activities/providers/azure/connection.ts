@@ -1,11 +1,16 @@
 // One SDK pipeline for each account: sign-in, retries, time-outs and a bound on calls in flight.
 import type { ContainerServiceContext } from '@azure/arm-containerservice/api';
 import type { TokenCredential } from '@azure/identity';
+import { spend, type Rate } from '../budget.ts';
 import { AccountRequests } from '../requests.ts';
 import { azureCredential, tlsOptions } from './credential.ts';
 import type { AzureAccount } from './settings.ts';
 
 type Policy = Parameters<ContainerServiceContext['pipeline']['addPolicy']>[0];
+
+/** Resource Manager refills 25 reads a second, and Azure DNS lists a zone 60 times a minute. */
+const SUBSCRIPTION_RATE: Rate = { requests: 200, perMs: 10_000 };
+const ZONE_RATE: Rate = { requests: 25, perMs: 30_000 };
 
 const connections = new Map<string, Promise<ContainerServiceContext>>();
 
@@ -57,10 +62,13 @@ function eachTry(requests: AccountRequests, endpoint: string): Policy {
     name: 'unwindEachTry',
     async sendRequest(request, next) {
       // Links to pages and operations come from replies and memos. The token follows none of them out.
-      const { origin } = new URL(request.url);
+      const { origin, pathname } = new URL(request.url);
       if (origin !== endpoint) throw new Error(`A link leads away from ${endpoint}, to ${origin}`);
 
       const caller = request.abortSignal as AbortSignal | undefined;
+      const path = pathname.toLowerCase();
+      if (path.endsWith('/recordsets')) await spend(origin + path, ZONE_RATE, caller);
+      await spend(`${origin} ${path.split('/')[2]}`, SUBSCRIPTION_RATE, caller);
       const response = await requests.send('Azure Resource Manager', caller, (abortSignal) =>
         next({ ...request, abortSignal }),
       );

@@ -1,5 +1,6 @@
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';
+import { oneAtATime, sharedUntilAborted } from '../../shared-reading.ts';
 import type { DnsService } from '../provider.ts';
 import type { Permission, WriteOutcome } from '../resource-type.ts';
 import { API, type Arm, type AzureConnection } from './arm.ts';
@@ -25,15 +26,22 @@ export const DNS_PERMISSIONS: Permission[] = [
   { policy: 'restore', actions: onRecords('write') },
 ];
 
+const listings = new WeakMap<AzureConnection, object>();
+
 export function azureDns(armWith: AzureConnection, settings: AzureDnsSettings): DnsService {
   return {
     async list(signal) {
-      const arm = armWith(signal);
-      const lists = (await findZones(arm, settings)).map(async (zone) => {
-        const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns);
-        return sets.map((set) => toDnsRecord(arm.accountName, zone.name, set));
+      const source = listings.get(armWith) ?? oneAtATime();
+      listings.set(armWith, source);
+      const key = JSON.stringify([settings.resourceGroup, settings.zones]);
+      return sharedUntilAborted(source, key, signal, async (allLeft) => {
+        const arm = armWith(allLeft);
+        const lists = (await findZones(arm, settings)).map(async (zone) => {
+          const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns);
+          return sets.map((set) => toDnsRecord(arm.accountName, zone.name, set));
+        });
+        return (await Promise.all(lists)).flat();
       });
-      return (await Promise.all(lists)).flat();
     },
 
     async remove(records, signal) {
