@@ -1,5 +1,7 @@
+import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
+import { edition } from './task.ts';
 
 const BUDGET = 'PodDisruptionBudget.policy';
 /** In the order in which they go. */
@@ -8,6 +10,9 @@ const AUTOSCALER_TYPES = [
   'NodeClaim.karpenter.sh',
   'EC2NodeClass.karpenter.k8s.aws',
 ];
+
+/** Karpenter evicts no pod that has one of these, and keeps its node for as long as it runs. */
+const NO_EVICTION = ['karpenter.sh/do-not-disrupt', 'karpenter.sh/do-not-evict'];
 
 /** Before a cluster goes, its autoscaler removes its own nodes: last, as controllers run on them. */
 export function planNodes(draft: Draft): void {
@@ -26,6 +31,7 @@ export function planNodes(draft: Draft): void {
       draft.remove(object, 'nodes', "The autoscaler's instances would outlive the cluster."),
     ),
   );
+  if (layers.flat().length > 0) for (const pod of of('Pod')) allowEviction(pod, draft);
   layers.forEach((layer, index) => {
     for (const task of layer) {
       for (const earlier of layers[index - 1] ?? []) {
@@ -33,4 +39,20 @@ export function planNodes(draft: Draft): void {
       }
     }
   });
+}
+
+/** A pod that was deleted would come back with the annotation, so the annotation goes instead. */
+function allowEviction(pod: KubeObject, draft: Draft): void {
+  const keys = NO_EVICTION.filter((key) => (pod.annotations[key] ?? 'false') !== 'false');
+  const ended = ['Succeeded', 'Failed'].includes(textAt(pod, 'status.phase') ?? '');
+  if (keys.length === 0 || pod.deletedAt || ended || !textAt(pod, 'spec.nodeName')) return;
+  const reason = 'Karpenter would not evict it, and so could not remove its node.';
+  const edit = {
+    patch: keys.map((key) => ({
+      op: 'remove' as const,
+      path: `/metadata/annotations/${key.replace('/', '~1')}`,
+    })),
+    change: `Remove the annotation ${keys.join(' and ')}.`,
+  };
+  draft.graph.add(edition(`allow-eviction:${pod.uid}`, pod, 'nodes', reason, edit));
 }

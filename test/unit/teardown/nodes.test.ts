@@ -1,0 +1,42 @@
+import { manifest, namespace } from '../../../infra/lab/manifests.ts';
+import { nextActions } from '../../../model/execution/next-actions.ts';
+import { custom, situationOf } from '../../support/planning.ts';
+
+const WHOLE = { deleteCluster: true, confirm: 'preview' };
+const TERMINATION = { finalizers: ['karpenter.sh/termination'] };
+const karpenter = (kind, name, metadata, spec) =>
+  custom(kind, name, metadata, { spec }, 'karpenter.sh/v1');
+const pod = (name, value, more = {}) =>
+  manifest('v1', 'Pod', `pr-1/${name}`, {
+    metadata: { annotations: { 'karpenter.sh/do-not-disrupt': value } },
+    spec: { nodeName: 'node' },
+    ...more,
+  });
+const steps = (manifests, spec = WHOLE) =>
+  situationOf([namespace('pr-1'), ...manifests], { spec }).plan.tasks.map(
+    ({ action, target }) => `${action} ${target.kind} ${target.name}`,
+  );
+
+describe('a pod that Karpenter may not disrupt', () => {
+  const claim = karpenter('NodeClaim', 'node', TERMINATION);
+
+  test('loses the annotation when the cluster goes, and nobody is asked', () => {
+    const situation = situationOf([namespace('pr-1'), claim, pod('job', 'true')], { spec: WHOLE });
+    const { actions, asks } = nextActions(situation);
+    expect(asks).toEqual([]);
+    expect(actions.flatMap(({ task }) => task.work.edit?.patch ?? [])).toEqual([
+      { op: 'remove', path: '/metadata/annotations/karpenter.sh~1do-not-disrupt' },
+    ]);
+  });
+
+  test('is left alone if it holds no node, or no node is to go', () => {
+    const idle = [
+      pod('off', 'false'),
+      pod('done', 'true', { status: { phase: 'Succeeded' } }),
+      pod('pending', 'true', { spec: {} }),
+    ];
+    expect(steps([claim, ...idle])).toEqual(['delete NodeClaim node']);
+    expect(steps([pod('job', 'true')])).toEqual([]);
+    expect(steps([claim, pod('job', 'true')], {})).not.toContain('edit Pod job');
+  });
+});
