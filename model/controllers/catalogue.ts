@@ -92,6 +92,13 @@ export const CATALOGUE: CatalogueEntry[] = [
     leaks: ['its load balancer, target groups and security groups'],
   },
   {
+    name: 'eks-auto-mode',
+    finalizers: ['eks.amazonaws.com/termination'],
+    external: true,
+    leaks: ['the instances that were launched from it'],
+    guard: true,
+  },
+  {
     name: 'cloud-controller-manager',
     finalizers: ['service.kubernetes.io/load-balancer-cleanup'],
     workloads: ['*cloud-controller-manager'],

@@ -11,6 +11,8 @@ const AUTOSCALER_TYPES = [
   'EC2NodeClass.karpenter.k8s.aws',
 ];
 
+const AUTO_MODE_CLASS = 'NodeClass.eks.amazonaws.com';
+
 /** Karpenter evicts no pod that has one of these, and keeps its node for as long as it runs. */
 const NO_EVICTION = ['karpenter.sh/do-not-disrupt', 'karpenter.sh/do-not-evict'];
 
@@ -19,6 +21,9 @@ export function planNodes(draft: Draft): void {
   if (!draft.env.spec.deleteCluster) return;
   const of = (type: string) =>
     draft.env.inventory.ofType(type).filter((object) => draft.mayGo(object));
+  // EKS would make its built-in pools again, and it removes Auto Mode's nodes with the cluster.
+  for (const object of [...AUTOSCALER_TYPES, AUTO_MODE_CLASS, 'Node'].flatMap(of))
+    if (isOfAutoMode(object)) draft.settled.add(object);
   for (const budget of of(BUDGET)) {
     draft.remove(
       budget,
@@ -55,4 +60,13 @@ function allowEviction(pod: KubeObject, draft: Draft): void {
     change: `Remove the annotation ${keys.join(' and ')}.`,
   };
   draft.graph.add(edition(`allow-eviction:${pod.uid}`, pod, 'nodes', reason, edit));
+}
+
+function isOfAutoMode(object: KubeObject): boolean {
+  const paths = ['spec.nodeClassRef.group', 'spec.template.spec.nodeClassRef.group'];
+  return (
+    object.type === AUTO_MODE_CLASS ||
+    object.labels['eks.amazonaws.com/compute-type'] === 'auto' ||
+    paths.some((path) => textAt(object, path) === 'eks.amazonaws.com')
+  );
 }

@@ -40,3 +40,19 @@ describe('a pod that Karpenter may not disrupt', () => {
     expect(steps([claim, pod('job', 'true')], {})).not.toContain('edit Pod job');
   });
 });
+
+test("EKS Auto Mode's nodes go with the cluster, and Karpenter's own go before it", () => {
+  const of = (group) => ({ nodeClassRef: { group } });
+  const classFinalizer = { finalizers: ['eks.amazonaws.com/termination'] };
+  const labels = { 'eks.amazonaws.com/compute-type': 'auto' };
+  expect(
+    steps([
+      custom('NodeClass', 'default', classFinalizer, {}, 'eks.amazonaws.com/v1'),
+      karpenter('NodePool', 'system', {}, { template: { spec: of('eks.amazonaws.com') } }),
+      karpenter('NodeClaim', 'system-1', TERMINATION, of('eks.amazonaws.com')),
+      manifest('v1', 'Node', 'i-1', { metadata: { ...TERMINATION, labels } }),
+      karpenter('NodePool', 'own', {}, { template: { spec: of('karpenter.k8s.aws') } }),
+      karpenter('NodeClaim', 'own-1', TERMINATION, of('karpenter.k8s.aws')),
+    ]),
+  ).toEqual(['delete NodePool own', 'delete NodeClaim own-1']);
+});
