@@ -8,7 +8,12 @@ export interface CatalogueEntry extends ControllerEntry {
   listedInCloud?: boolean;
   /** It is also sought by its RBAC, and finding no workload of its name does not make it missing. */
   namesVary?: boolean;
+  /** It is `external` in a cluster whose cloud id or API server's URL fits this. */
+  externalIn?: RegExp;
 }
+
+/** AWS can run ACK and Argo CD outside these clusters, as EKS Capabilities. */
+const EKS_CLUSTER = /^arn:[\w-]+:eks:|\.(eks\.amazonaws\.com(\.cn)?|api\.aws)(:\d+)?$/;
 
 const loadBalancerController = {
   name: 'aws-load-balancer-controller',
@@ -18,6 +23,7 @@ const loadBalancerController = {
 const argoCd = {
   name: 'argocd-application-controller',
   workloads: ['*-application-controller'],
+  externalIn: EKS_CLUSTER,
 };
 const crossplaneProvider = {
   name: 'crossplane-provider',
@@ -113,6 +119,7 @@ export const CATALOGUE: CatalogueEntry[] = [
     kinds: ['ApplicationSet'],
     workloads: ['*-applicationset-controller'],
     leases: ['58ac56fa.applicationsets.argoproj.io'],
+    externalIn: EKS_CLUSTER,
     leaks: [],
   },
   {
@@ -225,6 +232,7 @@ export const CATALOGUE: CatalogueEntry[] = [
     finalizers: ['finalizers.services.k8s.aws/FieldExport'],
     workloads: ['ack-*'],
     leases: ['ack-*.services.k8s.aws'],
+    externalIn: EKS_CLUSTER,
     leaks: [],
   },
   {
@@ -233,6 +241,7 @@ export const CATALOGUE: CatalogueEntry[] = [
     finalizers: ['finalizers.*.services.k8s.aws/*'],
     workloads: ['ack-{1}-*', '{1}-chart', '{1}-controller'],
     leases: ['ack-{1}.services.k8s.aws'],
+    externalIn: EKS_CLUSTER,
     leaks: ['the AWS resource, unless its deletion policy is retain'],
   },
   {

@@ -18,8 +18,12 @@ export class Catalogue {
   readonly entries: CatalogueEntry[];
   readonly #found = new Map<string, CatalogueEntry | undefined>();
 
-  constructor(configured: ControllerEntry[] = []) {
-    this.entries = [...configured, ...CATALOGUE];
+  /** `cluster` holds the cluster's cloud id and its API server's URL, where they are known. */
+  constructor(configured: ControllerEntry[] = [], cluster: (string | undefined)[] = []) {
+    const builtIn = CATALOGUE.map((entry) =>
+      cluster.some((id = '') => entry.externalIn?.test(id)) ? { ...entry, external: true } : entry,
+    );
+    this.entries = [...configured, ...builtIn];
   }
 
   entryFor(finalizer: string, kind: string): CatalogueEntry | undefined {

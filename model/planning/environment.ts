@@ -23,6 +23,8 @@ export interface Policy {
   cluster: Pick<ClusterSettings, 'protectedNamespaces' | 'cloud' | 'dns' | 'gitops'>;
   /** The API server's URL, by which Argo CD may know this cluster. */
   server?: string;
+  /** A managed cluster's id at its provider. */
+  cloudId?: string;
 }
 
 /** What a teardown's earlier listings found. A link is lost once its source has been deleted. */
@@ -75,7 +77,8 @@ export class Environment {
     this.inventory = inventory;
     this.policy = policy;
     this.history = history;
-    this.controllers = new Controllers(inventory, new Catalogue(policy.config.controllers));
+    const catalogue = new Catalogue(policy.config.controllers, [policy.cloudId, policy.server]);
+    this.controllers = new Controllers(inventory, catalogue);
     this.cascades = new Cascades(this);
     this.names = new Set([
       ...namespacesStillOurs(spec, scope, inventory),
