@@ -46,7 +46,7 @@ export async function list(
   kind: ApiKind,
   { namespace, full = false, fieldSelector, most = Infinity }: ListOptions = {},
 ): Promise<KubeObject[]> {
-  const read = async (from: string | undefined, atMost = most) => {
+  const readOnce = async (from: string | undefined, atMost: number) => {
     const objects = [];
     const call = { accept: full ? undefined : METADATA_LIST, query: { fieldSelector } };
     for await (const { items, metadata } of pages(api, { ...kind, namespace: from }, call)) {
@@ -56,6 +56,12 @@ export async function list(
     }
     return objects;
   };
+  // A page's token expires when etcd is compacted. The pages before it are then of no use.
+  const read = (from: string | undefined, atMost = most) =>
+    readOnce(from, atMost).catch((error: unknown) => {
+      if (!hasStatus(error, 410)) throw error;
+      return readOnce(from, atMost);
+    });
   const key = JSON.stringify([kind.type, kind.apiVersion, full, fieldSelector, most, !namespace]);
   const answers = await shared(api, key, namespace, async (wanted) => {
     // When the whole cluster's list is too long, or cannot be had, each namespace is asked after all.
