@@ -1,6 +1,5 @@
 // Runs a kubeconfig's credential plugin, by the protocol client.authentication.k8s.io.
 import { readFile } from 'node:fs/promises';
-import { basename } from 'node:path';
 import { z } from 'zod';
 import { BadInput } from '../../model/errors.ts';
 import { mask } from '../../model/hooks/masking.ts';
@@ -8,13 +7,6 @@ import type { Cluster, Exec } from './kubeconfig.ts';
 
 const TIMEOUT_MS = 20_000;
 const MOST_STDERR = 600;
-
-/** Where Unwind gets the plugin's token by itself. */
-const BUILT_IN: Record<string, string> = {
-  aws: 'eks',
-  'aws-iam-authenticator': 'eks',
-  kubelogin: 'aks',
-};
 
 const Reply = z.object({
   status: z
@@ -97,12 +89,8 @@ async function infoOf({ extensions, 'certificate-authority': file, ...cluster }:
   };
 }
 
-function adviceFor({ command, installHint }: Exec): string {
-  const managed = BUILT_IN[basename(command)];
-  const otherwise = managed
-    ? `With cloud.managed: ${managed} and no kubeconfig, Unwind needs no plugin.`
-    : "Unwind's image holds no plugins.";
-  return oneLine(`${otherwise} ${installHint ?? ''}`);
+function adviceFor({ installHint = '' }: Exec): string {
+  return oneLine(`With cloud.managed and no kubeconfig, Unwind needs no plugin. ${installHint}`);
 }
 
 /** The values of variables and flags whose names suggest a secret. */

@@ -72,7 +72,12 @@ export async function observe(
     assumeGone,
   });
   const live = reached.state === 'live' ? reached : undefined;
-  const policy = { config, cluster: settings, server: live?.api.server, cloudId: reached.managed?.cloudId };
+  const policy = {
+    config,
+    cluster: settings,
+    server: live?.api.server,
+    cloudId: reached.managed?.cloudId,
+  };
   const history = historyOf(ledger, options.approvals);
   const nothing = new Inventory([], Date.now());
   const env = live

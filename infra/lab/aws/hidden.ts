@@ -6,5 +6,9 @@ const HIDING = /^Describe(Instances|Volumes|NetworkInterfaces)$/;
 export const hidingManagedResources: Guard = async (call, next) => {
   if (!HIDING.test(call.action) || call.params.get('IncludeManagedResources') === 'true')
     return next(call);
-  return { status: 200, headers: { 'content-type': 'text/xml' }, body: `<${call.action}Response/>` };
+  return {
+    status: 200,
+    headers: { 'content-type': 'text/xml' },
+    body: `<${call.action}Response/>`,
+  };
 };

@@ -4,7 +4,14 @@ import { seeded, startAws, type LabAws, type LabSite } from '../../../infra/lab/
 import { startCluster } from '../../../infra/lab/kubernetes.ts';
 import type { Volume } from '../../../model/cloud/findings.ts';
 import { Refused } from '../../../model/errors.ts';
-import { cloudOf, expectPresence, findingOn, isWork, runRounds, signal } from '../../support/aws-rounds.ts';
+import {
+  cloudOf,
+  expectPresence,
+  findingOn,
+  isWork,
+  runRounds,
+  signal,
+} from '../../support/aws-rounds.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 let aws: LabAws;

@@ -250,7 +250,7 @@ test.each([
   [
     'is missing',
     plugin('', { command: './missing/aws', installHint: 'See the\nwiki.' }),
-    /aws is not installed\. With cloud\.managed: eks and no kubeconfig, .* See the wiki\.$/,
+    /aws is not installed\. With cloud\.managed and no kubeconfig, .* See the wiki\.$/,
   ],
 ])('the error names the cause when a plugin %s', async (_name, user, message) => {
   await expect(unwind(kubeconfig(user))).rejects.toThrow(message);

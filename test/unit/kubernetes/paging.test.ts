@@ -8,7 +8,8 @@ const page = (name, next?) => ({
 });
 const EXPIRED = new KubeError(410, 'The provided continue parameter is too old');
 function listed(...answers) {
-  const call = async () => (answers[0] === EXPIRED ? Promise.reject(answers.shift()) : answers.shift());
+  const call = async () =>
+    answers[0] === EXPIRED ? Promise.reject(answers.shift()) : answers.shift();
   return list({ call }, NAMESPACES).then((objects) => objects.map(({ name }) => name));
 }
 

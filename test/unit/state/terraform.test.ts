@@ -87,23 +87,27 @@ test.each<[string, TerraformResource[]]>([
   expect(named.text).not.toContain('kubernetes_');
 });
 
-test.each(['addon', 'nodegroup', 'fargate_profile', 'access_entry', 'pod_identity_association', 'capability'])(
-  'awscc_eks_%s goes with its own cluster',
-  (kind) => {
-    const part = (name: string) =>
-      block(`awscc_eks_${kind}.${name}`, {
-        attributes: { cluster_name: name },
-        ...after(`aws_eks_cluster.${name}`),
-      });
-    const cluster = (name: string) =>
-      block(`aws_eks_cluster.${name}`, { index_key: 0, ...clusterAttributes(name) });
-    const input = stateOf([cluster('a'), cluster('b'), part('a'), part('b')]);
-    expect(pruned(input, 'aws_eks_cluster.a').removed).toEqual([
-      'aws_eks_cluster.a[0]',
-      `awscc_eks_${kind}.a`,
-    ]);
-  },
-);
+test.each([
+  'addon',
+  'nodegroup',
+  'fargate_profile',
+  'access_entry',
+  'pod_identity_association',
+  'capability',
+])('awscc_eks_%s goes with its own cluster', (kind) => {
+  const part = (name: string) =>
+    block(`awscc_eks_${kind}.${name}`, {
+      attributes: { cluster_name: name },
+      ...after(`aws_eks_cluster.${name}`),
+    });
+  const cluster = (name: string) =>
+    block(`aws_eks_cluster.${name}`, { index_key: 0, ...clusterAttributes(name) });
+  const input = stateOf([cluster('a'), cluster('b'), part('a'), part('b')]);
+  expect(pruned(input, 'aws_eks_cluster.a').removed).toEqual([
+    'aws_eks_cluster.a[0]',
+    `awscc_eks_${kind}.a`,
+  ]);
+});
 
 test('an unknown EKS type that names the cluster is pointed out', () => {
   const input = stateOf([

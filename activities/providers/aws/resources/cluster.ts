@@ -42,7 +42,9 @@ export const clusters: AwsResourceType = {
     const update = aws.eks.updateClusterConfig({ name, deletionProtection: false }, options);
     const busy = await whyBusy(update, EKS_NOT_FOUND, ['ResourceInUse']);
     const updated = await sameCluster(attempt);
-    return updated && isProtected(updated) ? { waiting: busy ?? 'EKS is updating the cluster.' } : 'done';
+    return updated && isProtected(updated)
+      ? { waiting: busy ?? 'EKS is updating the cluster.' }
+      : 'done';
   },
 };
 
@@ -65,7 +67,12 @@ export async function readCluster({ aws, options }: AwsCall, name: string) {
 export function eksPart(
   name: string,
   arn: string | undefined,
-  part: { createdAt?: Date; status?: string; tags?: Record<string, string>; health?: { issues?: { code?: string; message?: string }[] } },
+  part: {
+    createdAt?: Date;
+    status?: string;
+    tags?: Record<string, string>;
+    health?: { issues?: { code?: string; message?: string }[] };
+  },
 ) {
   const { status = 'UNKNOWN', tags = {} } = part;
   const createdAt = part.createdAt?.toISOString();

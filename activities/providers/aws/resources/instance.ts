@@ -50,7 +50,12 @@ export async function readInstances({ aws, options }: AwsCall, filter: string, v
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeInstances({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
+    (input) =>
+      aws.sdk.ec2.paginateDescribeInstances(
+        { client: aws.ec2 },
+        { ...input, ...WITH_MANAGED },
+        options,
+      ),
     (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances),
   );
   return listed.map(({ InstanceId: id = '', ...it }): Ec2Instance => ({

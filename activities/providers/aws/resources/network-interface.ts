@@ -64,7 +64,12 @@ export async function readInterfaces({ aws, options }: AwsCall, filter: string, 
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeNetworkInterfaces({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
+    (input) =>
+      aws.sdk.ec2.paginateDescribeNetworkInterfaces(
+        { client: aws.ec2 },
+        { ...input, ...WITH_MANAGED },
+        options,
+      ),
     (page) => page.NetworkInterfaces,
   );
   return listed.map(({ NetworkInterfaceId: id = '', ...it }) => ({

@@ -70,7 +70,12 @@ export async function readVolumes({ aws, options }: AwsCall, filter: string, val
   const listed = await collectFiltered(
     filter,
     values,
-    (input) => aws.sdk.ec2.paginateDescribeVolumes({ client: aws.ec2 }, { ...input, ...WITH_MANAGED }, options),
+    (input) =>
+      aws.sdk.ec2.paginateDescribeVolumes(
+        { client: aws.ec2 },
+        { ...input, ...WITH_MANAGED },
+        options,
+      ),
     (page) => page.Volumes,
   );
   return listed

@@ -27,14 +27,17 @@ export const EC2_READERS: Record<string, Reader> = {
     'DescribeInstances',
     'InvalidInstanceID.NotFound',
     async (ec2, InstanceIds, options) =>
-      (await ec2.describeInstances({ InstanceIds, ...WITH_MANAGED }, options)).Reservations?.flatMap(
-        ({ Instances = [] }) => Instances.map(({ State, Tags }) => ({ State: State?.Name, Tags })),
+      (
+        await ec2.describeInstances({ InstanceIds, ...WITH_MANAGED }, options)
+      ).Reservations?.flatMap(({ Instances = [] }) =>
+        Instances.map(({ State, Tags }) => ({ State: State?.Name, Tags })),
       ),
   ),
   'ec2:volume': reader(
     'DescribeVolumes',
     'InvalidVolume.NotFound',
-    async (ec2, VolumeIds, options) => (await ec2.describeVolumes({ VolumeIds, ...WITH_MANAGED }, options)).Volumes,
+    async (ec2, VolumeIds, options) =>
+      (await ec2.describeVolumes({ VolumeIds, ...WITH_MANAGED }, options)).Volumes,
   ),
   'ec2:snapshot': reader(
     'DescribeSnapshots',
