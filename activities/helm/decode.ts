@@ -69,7 +69,7 @@ export async function decodeRecord(encoded: string, expected: ReleaseName): Prom
   const { name, namespace, info, chart } = stored;
   // Its hooks would clean up after the release that it was copied from.
   if (name !== expected.name || (namespace && namespace !== expected.namespace))
-    return { unreadable: "it is a copy of another release's record." };
+    return { unreadable: 'it describes another release, and may be a copy.' };
 
   const hooks = (stored.hooks ?? []).filter(({ events }) =>
     events?.some((event) => DELETE_EVENTS.has(event)),

@@ -1,6 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { latestRecords, releaseOfRecord, type RecordReading } from '../../model/helm/record.ts';
+import {
+  latestRecords,
+  objectsListedIn,
+  releaseOfRecord,
+  type RecordReading,
+} from '../../model/helm/record.ts';
 import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { collectionPath } from '../kubernetes/paths.ts';
@@ -62,7 +67,7 @@ async function followManifests(reader: Reader, names: string[]): Promise<void> {
   const { kinds, releaseRecords, unsearched } = reader.inventory;
   const hints = new Map(
     [...releaseRecords.values()]
-      .flatMap((reading) => ('objects' in reading ? reading.objects() : []))
+      .flatMap(objectsListedIn)
       .filter(({ type, namespace }) => unsearched.has(type) && !names.includes(namespace ?? ''))
       .filter((object) => reader.inventory.namespaceOf(object))
       .map((object) => [`${object.type} ${object.namespace}`, object]),

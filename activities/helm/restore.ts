@@ -51,7 +51,7 @@ export function releasesNotRestored(report: RestoreReport): string[] {
     const effect = older.every(({ uid }) => lost.has(uid))
       ? `helm list will not show the Helm release ${key}`
       : `helm list will show an older revision of the Helm release ${key}`;
-    return `${effect}, because ${describe(newest)} was not restored. ${lost.get(newest.uid)} Run helm upgrade --install to adopt its objects again.`;
+    return `${effect}, because ${describe(newest)} was not restored. ${lost.get(newest.uid)} Run helm upgrade --install to adopt its objects again, with --force-conflicts in Helm 4.`;
   });
 }
 

@@ -1,7 +1,7 @@
 // Lists a cluster: the environment's objects first, then what planning asks about the rest.
 import { Refused } from '../../model/errors.ts';
 import { inOtherNamespaces } from '../../model/helm/neighbours.ts';
-import { namespacesMadeByReleases } from '../../model/helm/ownership.ts';
+import { namespacesMadeByReleases, uninstallsReleases } from '../../model/helm/ownership.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
@@ -95,7 +95,7 @@ export async function listCluster(
       throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
     },
   );
-  if (maySearch && outline.removesEverything) await readReleaseRecords(reader, names);
+  if (maySearch && uninstallsReleases(outline)) await readReleaseRecords(reader, names);
   let env = view();
   const made = (maySearch && !options.scope ? namespacesMadeByReleases(env) : [])
     .filter((namespace) => !scope.namespaces.some(({ name }) => name === namespace.name))

@@ -105,6 +105,7 @@ export function roleOf(binding: KubeObject, { inventory }: Environment): KubeObj
 
 /** A binding that is not the environment's, and lets the account change things or read Secrets outside it. */
 export function outsideBindingOf(account: string, env: Environment): KubeObject | undefined {
+  const holders = [account, account.replace(/\/.*/, '/*')];
   const isHarmless = ({ verb, group, resource }: Right) =>
     verb === 'use' ||
     group === 'authentication.k8s.io' ||
@@ -112,7 +113,8 @@ export function outsideBindingOf(account: string, env: Environment): KubeObject 
     (READS.includes(verb) && !/^(\*|secrets)$|\/(exec|attach|proxy|portforward)$/.test(resource));
   return env.inventory
     .ofType(CLUSTER_ROLE_BINDING, ROLE_BINDING)
-    .filter((binding) => !env.has(binding) && accountsBoundBy(binding).includes(account))
+    .filter((binding) => !env.has(binding))
+    .filter((binding) => accountsBoundBy(binding).some((holder) => holders.includes(holder)))
     .find((binding) => {
       const role = roleOf(binding, env);
       if (!role) return !env.inventory.knowsAll(ROLE, CLUSTER_ROLE);

@@ -113,7 +113,7 @@ function planSet(set: HookSet) {
     const hook: Hook = {
       target,
       when: event,
-      reason: reasonFor(object, set),
+      reason: `A ${event} hook of the Helm release ${release.key}, with weight ${object.weight}.${cannotRun ? '' : effectOf(object)}`,
       // Helm tries once. A Job has its own backoffLimit.
       retries: 0,
       timeoutMs: Math.max(LEAST_TIMEOUT_MS, env.finalizerTimeoutMs),
@@ -127,7 +127,8 @@ function planSet(set: HookSet) {
   return planned;
 }
 
-function targetsOf({ release, event, hooks }: HookSet) {
+function targetsOf({ release, event, hooks, draft }: HookSet) {
+  const { kinds } = draft.env.inventory;
   const times = new Map<string, number>();
   return new Map(
     hooks.map((object) => {
@@ -135,7 +136,9 @@ function targetsOf({ release, event, hooks }: HookSet) {
       const id = `helm:${release.key}:${event}:${kind}:${namespace}/${name}`;
       const time = (times.get(id) ?? 0) + 1;
       times.set(id, time);
-      return [object, hookTarget(`${kind} hook`, name, `${id}:${time}`, namespace)];
+      const isClusterScoped = kinds.some((each) => each.type === object.type && !each.namespaced);
+      const shown = isClusterScoped ? undefined : namespace;
+      return [object, hookTarget(`${kind} hook`, name, `${id}:${time}`, shown)];
     }),
   );
 }
@@ -150,11 +153,8 @@ function toCleanUp(targets: ReturnType<typeof targetsOf>, env: Environment): Kub
     .reverse();
 }
 
-function reasonFor(object: HookObject, { release, event }: HookSet): string {
-  const { weight, deletePolicies } = object;
-  const waits = runsPods(object) ? 'It is created, and must succeed' : 'It is created';
-  const endings = deletePolicies.filter((policy) => /^hook-(succeeded|failed)$/.test(policy));
-  const policy =
-    endings.length > 0 ? ` Its delete policy is ${listOf([...new Set(endings)])}.` : '';
-  return `A ${event} hook of the Helm release ${release.key}, with weight ${weight}. ${waits}.${policy}`;
+function effectOf(object: HookObject): string {
+  const endings = object.deletePolicies.filter((policy) => policy !== 'before-hook-creation');
+  const policy = endings.length > 0 ? ` Its delete policy is ${listOf(endings)}.` : '';
+  return ` It is created${runsPods(object) ? ', and must succeed' : ''}.${policy}`;
 }

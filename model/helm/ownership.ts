@@ -7,7 +7,11 @@ import { isRetained, keepSettingInMetadata } from '../planning/evidence/keep-set
 import { isSystemNamespace, namespaceRefusal } from '../policy.ts';
 import { hasProtection } from '../protection.ts';
 import { describe } from '../resource.ts';
-import { releaseKey, type ReleaseName } from './record.ts';
+import { objectsListedIn, releaseKey, type ReleaseName } from './record.ts';
+
+export function uninstallsReleases({ removesEverything, scope }: Environment): boolean {
+  return removesEverything && !!scope.helmReleases;
+}
 
 /** The release that the object's own annotations name, if that release is the environment's. */
 export function ownReleaseOf(
@@ -25,7 +29,7 @@ export function isBeyondNamespaces(object: KubeObject, { names }: Pick<Environme
 
 /** The objects beyond the environment's namespaces whose annotations name one of its releases. */
 export function annotatedOutside(env: Environment): KubeObject[] {
-  if (!env.removesEverything) return [];
+  if (!uninstallsReleases(env)) return [];
   return env.inventory.all.filter(
     (object) => ownReleaseOf(object, env) && isBeyondNamespaces(object, env),
   );
@@ -65,8 +69,7 @@ function isProven(object: KubeObject, release: ReleaseName, env: Environment): b
 }
 
 function isListed(object: KubeObject, release: ReleaseName, inventory: Inventory): boolean {
-  const reading = inventory.releaseRecords.get(releaseKey(release));
-  return (reading && 'objects' in reading ? reading.objects() : []).some(
+  return objectsListedIn(inventory.releaseRecords.get(releaseKey(release))).some(
     ({ type, name, namespace }) =>
       type === object.type &&
       name === object.name &&

@@ -36,7 +36,7 @@ export interface RecordContents {
   hooks: ChartHook[];
   /** The characters that it holds in memory. */
   size: number;
-  /** A manifest is slow to parse, and seldom needed. */
+  /** A manifest is parsed when it is first needed. */
   objects(): ListedObject[];
 }
 
@@ -46,6 +46,10 @@ export type RecordReading = RecordContents | { unreadable: string };
 /** A release that was uninstalled with its history kept has run them already. */
 export function deleteHooksIn(reading: RecordReading | undefined): ChartHook[] {
   return reading && 'hooks' in reading && reading.status !== 'uninstalled' ? reading.hooks : [];
+}
+
+export function objectsListedIn(reading: RecordReading | undefined): ListedObject[] {
+  return reading && 'objects' in reading ? reading.objects() : [];
 }
 
 /** Whether these are the annotations of an object that an uninstall creates. */

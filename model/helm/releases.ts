@@ -1,6 +1,6 @@
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Environment } from '../planning/environment.ts';
-import { ownReleaseOf } from './ownership.ts';
+import { ownReleaseOf, uninstallsReleases } from './ownership.ts';
 import {
   isReleaseRecord,
   latestRecords,
@@ -24,7 +24,7 @@ export interface Release extends ReleaseName {
 const known = new WeakMap<Environment, Release[]>();
 
 export function releasesOf(env: Environment): Release[] {
-  const releases = known.get(env) ?? (env.removesEverything ? find(env) : []);
+  const releases = known.get(env) ?? (uninstallsReleases(env) ? find(env) : []);
   known.set(env, releases);
   return releases;
 }

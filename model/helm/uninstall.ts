@@ -6,8 +6,13 @@ import type { Draft } from '../planning/draft.ts';
 import { usersOf } from '../planning/evidence/class-users.ts';
 import { isFixture } from '../planning/removal.ts';
 import { describe } from '../resource.ts';
-import { annotatedOutside, isBeyondNamespaces, whyNotWithRelease } from './ownership.ts';
-import { deleteHooksIn } from './record.ts';
+import {
+  annotatedOutside,
+  isBeyondNamespaces,
+  ownReleaseOf,
+  whyNotWithRelease,
+} from './ownership.ts';
+import { deleteHooksIn, objectsListedIn } from './record.ts';
 import { releasesOf, type Release } from './releases.ts';
 
 /** These have a place of their own in the order. */
@@ -99,8 +104,26 @@ export function finishReleases(draft: Draft): void {
         `Whether the Helm release ${key} has delete hooks: ${describe(record)} cannot be used, because ${reading.unreadable}`,
       );
   }
-  for (const object of annotatedOutside(env)) {
-    const reason = !env.has(object) && object.owners.length === 0 && whyNotWithRelease(object, env);
-    if (reason && !draft.taskOf(object) && !draft.settled.has(object)) draft.leave(object, reason);
+  noteLeftovers(draft);
+}
+
+/** What a release's record or an object's annotations claim, and that stays all the same. */
+function noteLeftovers(draft: Draft): void {
+  const { env } = draft;
+  const leave = (object: KubeObject, reason: string | undefined) => {
+    const stays = !env.has(object) && !draft.taskOf(object) && !draft.settled.has(object);
+    if (reason && stays && object.owners.length === 0) draft.leave(object, reason);
+  };
+  for (const object of annotatedOutside(env)) leave(object, whyNotWithRelease(object, env));
+  for (const { key, reading } of releasesOf(env)) {
+    for (const { type, namespace, name } of objectsListedIn(reading)) {
+      const object =
+        env.inventory.find(type, undefined, name) ?? env.inventory.find(type, namespace, name);
+      if (object && !ownReleaseOf(object, env))
+        leave(
+          object,
+          `The record of the Helm release ${key} lists it, but its own annotations do not name that release.`,
+        );
+    }
   }
 }

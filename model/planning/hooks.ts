@@ -27,7 +27,7 @@ export function skipNeed({ target }: Hook, why: string, output?: string): Need {
   const choice = 'Approving goes on without it. Denying ends the teardown as incomplete.';
   return {
     kind: 'skip-hook',
-    cause: `hook:${target.name}`,
+    cause: target.uid,
     reason: `${why} ${choice}${output ? ` Its output ended:\n${output}` : ''}`,
     leaks: [`Whatever ${describe(target)} would have cleaned up`],
   };

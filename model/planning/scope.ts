@@ -16,6 +16,8 @@ export interface Scope {
   }[];
   /** The cluster-scoped objects, other than namespaces. */
   objects: { uid: string; key: string }[];
+  /** Absent if an earlier version planned it, and so promised to leave what Helm releases have outside. */
+  helmReleases?: true;
   /** When the teardown was requested, and the images of what was deployed by then, by UID. */
   deployed?: { at: number; images: Record<string, string[]> };
   /** What a manager's setting kept before its generator dropped it, by UID, with the reason. */
@@ -58,7 +60,11 @@ export function resolveScope(spec: Spec, inventory: Inventory): Scope {
     if (object.type === 'Namespace') namespaces.set(object.name, object.uid);
     else objects.push({ uid: object.uid, key: nameKey(object) });
   }
-  return { namespaces: [...namespaces].map(([name, uid]) => ({ name, uid })), objects };
+  return {
+    namespaces: [...namespaces].map(([name, uid]) => ({ name, uid })),
+    objects,
+    helmReleases: true,
+  };
 }
 
 /** The scope's namespace names, less those that a different namespace has taken since. */

@@ -121,8 +121,6 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   const plan = await world.plan(name);
   expect(plan.releases).toMatchObject([{ name: 'shop', chart: 'preview-1.2.0', revision: 1 }]);
   expect(names(plan.releases[0].objects)).toContain('ClusterRole/hooked');
-  if (process.env.SHOW)
-    console.log((await world.server.cli(['plan', name, '--cluster', 'preview'])).stdout);
 
   const [run] = await Promise.all([
     world.run(name, { planId: plan.id }),
@@ -145,8 +143,6 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   expect(names(report.restored)).not.toContain('Pod/farewell');
   const listed = JSON.parse((await helm(['list', '-n', name, '-o', 'json'])).stdout);
   expect(listed).toMatchObject([{ name: 'shop', status: 'deployed' }]);
-  if (process.env.SHOW)
-    console.log(await install(name, 'hooks=true,beyond=true,greeting=again').catch(String));
 });
 
 test.concurrent('a failed hook shows its cause but not its Secret, and asks', async () => {
@@ -160,7 +156,6 @@ test.concurrent('a failed hook shows its cause but not its Secret, and asks', as
   expect(approval.reason).toMatch(/BackoffLimitExceeded[^]*code 3. Error: \*\*\* was refused/);
   expect(await remaining('failing')).toContain('Deployment app');
   expect(await world.admin.list('batch/v1', 'Job', 'failing')).toEqual([]);
-  if (process.env.SHOW) console.log(approval.reason);
   await world.decide(id, approval);
   const run = await world.ended(id);
   await world.expectGone(run);
@@ -181,11 +176,6 @@ test.concurrent('hooks that reach outside ask once, and are never created', asyn
     [],
   ]);
   expect(world.writes('unsafe')).toEqual(before);
-  if (process.env.SHOW)
-    console.log(
-      (await world.server.cli(['plan', 'unsafe', '--cluster', 'preview'])).stdout,
-      approval.reason,
-    );
   await world.decide(id, approval);
   await world.expectGone(await world.ended(id));
   expect([world.writes('unsafe-admin'), world.writes('unsafe2')]).toEqual([[], []]);
@@ -207,7 +197,7 @@ test.concurrent("a copy of a neighbour's record reaches nothing of the neighbour
   await world.expectGone(run);
   expect([await remaining('victim'), hookWrites('copy')]).toEqual([before, []]);
   expect((await world.requester.receipt(run.id)).notChecked).toContainEqual(
-    expect.stringContaining("a copy of another release's record"),
+    expect.stringContaining('may be a copy'),
   );
 
   const args = ['down', 'victim', '--cluster', 'preview', '--yes', '--no-helm-hooks'];

@@ -3,7 +3,7 @@ import { plannedReleases } from '../../../model/helm/summary.ts';
 import { expectAsks, expectGoesAhead, object, PROTECT } from '../../support/evidence.ts';
 import { installedBy, RBAC, record } from '../../support/helm.ts';
 import { teardownOverMemory } from '../../support/memory-api.ts';
-import { custom, uids } from '../../support/planning.ts';
+import { custom, situationOf, uids } from '../../support/planning.ts';
 
 const OURS = installedBy();
 const role = (name, metadata = OURS) => object(RBAC, 'ClusterRole', name, metadata);
@@ -38,7 +38,8 @@ test.each([
     dashboard('shop/theirs', metadata),
     namespace('other', metadata),
   ];
-  const { toDelete } = await judge(listing(...theirs));
+  const { toDelete, kept } = await judge(listing(...theirs));
+  expect(kept['ClusterRole theirs']).toContain('its own annotations do not name');
   expect(toDelete).toEqual(['Namespace pr-1', 'Secret pr-1/sh.helm.release.v1.app.v1']);
 });
 
@@ -101,4 +102,10 @@ test("a namespace that the chart made goes, and asks if it holds someone else's 
 test('a drain leaves a release to Helm', async () => {
   const { situation } = await judge(listing(role('app')), { mode: 'drain' });
   expect(uids(situation.plan.toDelete)).toEqual([]);
+});
+
+test('a teardown that an earlier version planned keeps to its plan', () => {
+  const scope = { namespaces: [{ name: 'pr-1', uid: 'Namespace/pr-1' }], objects: [] };
+  const { tasks } = situationOf([namespace('pr-1'), role('app')], { scope }).plan;
+  expect(tasks.map(({ id }) => id)).toEqual(['delete:Namespace/pr-1']);
 });

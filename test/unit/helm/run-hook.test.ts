@@ -1,0 +1,69 @@
+// What an attempt sends after a crash or a lost answer. The lab covers the ordinary run.
+import { runChartHook } from '../../../activities/helm/run-hook.ts';
+import { KubeError, Unreachable } from '../../../activities/kubernetes/api.ts';
+import { hookObjects } from '../../../model/helm/hook-object.ts';
+import { hook, job } from '../../support/helm.ts';
+import { objectOf } from '../../support/planning.ts';
+
+const status = { conditions: [{ type: 'Complete', status: 'True' }] };
+const marked = (mark) => ({
+  ...job('pr-1/cleanup'),
+  metadata: {
+    ...job('pr-1/cleanup').metadata,
+    uid: 'old',
+    annotations: { 'unwind/hook-attempt': mark },
+  },
+  status,
+});
+
+/** Returns the writes that took effect. `stored` is the Job that is there already. */
+async function attempt({ stored, memo = {}, loseAnswer = false }) {
+  const writes = [];
+  const call = async (_, { method = 'GET', body } = {}) => {
+    if (method === 'POST' && stored) throw new KubeError(409, 'already exists');
+    if (method !== 'POST' && !stored) throw new KubeError(404, 'not found');
+    if (method === 'GET') return stored;
+    writes.push(method);
+    stored =
+      method === 'POST'
+        ? { ...body, metadata: { ...body.metadata, uid: 'new' }, status }
+        : undefined;
+    if (loseAnswer) throw new Unreachable('The answer was lost.');
+    return stored;
+  };
+  const chartHook = { ...hook(job()), weight: 0, deletePolicies: [], manifest: job() };
+  const [object] = hookObjects([chartHook], 'pre-delete', 'pr-1');
+  const { signal } = new AbortController();
+  await runChartHook(
+    { type: 'helm', object, namesake: stored && { object: objectOf(stored) } },
+    {
+      seen: { api: { call }, env: { inventory: { kinds: [objectOf(job('pr-1/a'))] } } },
+      context: { signal },
+      signal,
+      memo,
+      remember: async () => {},
+    },
+  );
+  return writes;
+}
+
+test.each([
+  [
+    'waits for the Job that an interrupted attempt made',
+    { stored: marked('a'), memo: { attempt: 'a' } },
+    [],
+  ],
+  [
+    "replaces an earlier teardown's Job",
+    { stored: marked('b'), memo: { attempt: 'a' } },
+    ['DELETE', 'POST'],
+  ],
+  [
+    'does not repeat a Job that succeeded and was deleted',
+    { memo: { attempt: 'a', succeeded: 'true' } },
+    [],
+  ],
+  ['creates the Job once when the answer is lost', { loseAnswer: true }, ['POST']],
+])('an attempt %s', async (_, situation, writes) => {
+  expect(await attempt(situation)).toEqual(writes);
+});
