@@ -15,8 +15,8 @@ export default {
       ...shared,
       displayName: 'lab',
       testMatch: ['<rootDir>/test/lab/**/*.test.ts'],
-      globalSetup: '<rootDir>/test/support/build-product.js',
-      globalTeardown: '<rootDir>/test/support/remove-product.js',
+      globalSetup: '<rootDir>/test/support/lab-setup.js',
+      globalTeardown: '<rootDir>/test/support/lab-teardown.js',
     },
   ],
 };

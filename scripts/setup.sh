@@ -31,7 +31,7 @@ install_promtool() (
 )
 if ! type -P promtool >/dev/null && type -P apt-get >/dev/null; then
   echo "Installing promtool into .tools ..." >&2
-  install_promtool >&2 || echo "promtool could not be installed." >&2
+  { install_promtool || echo "promtool could not be installed."; } >&2 &
 fi
 
 if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
@@ -39,3 +39,4 @@ if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
   npm ci --loglevel=error --no-audit --no-fund >&2
   cp package-lock.json node_modules/.installed-lock.json
 fi
+wait

@@ -15,6 +15,15 @@ export interface Moto {
   stop(): Promise<void>;
 }
 
+/** An empty moto. It takes seconds to load its services, so each Jest worker has one to reuse. */
+export async function emptyMoto(): Promise<Moto> {
+  const endpoint = process.env[`UNWIND_LAB_MOTO_${process.env.JEST_WORKER_ID}`];
+  if (!endpoint) return startMoto();
+  const { ok } = await fetch(`${endpoint}/moto-api/reset`, { method: 'POST' });
+  if (!ok) throw new Error(`moto at ${endpoint} could not be emptied`);
+  return { endpoint, stop: async () => {} };
+}
+
 /** The moto AWS emulator on loopback. */
 export async function startMoto(): Promise<Moto> {
   const folder = scratchFolder('moto');

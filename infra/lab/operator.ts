@@ -4,6 +4,9 @@ import type { LabCluster } from './kubernetes.ts';
 import { deployment, makeReady, manifest, rbac, secret } from './manifests.ts';
 import { eventually } from './process.ts';
 
+const ROUND_MS = 400;
+const RETRY_MS = 2000;
+
 export interface OperatorOptions {
   /** `namespace/name` of its Deployment, ServiceAccount, role and Secret. */
   path: string;
@@ -57,7 +60,6 @@ export async function startOperator(
   const handle = async (object: Manifest) => {
     const { deletionTimestamp, finalizers = [], resourceVersion } = object.metadata;
     if (!deletionTimestamp) return reconcile?.(object, client);
-    if (!finalizers.includes(finalizer)) return undefined;
     try {
       await finalize?.(object, client);
     } catch (error) {
@@ -68,18 +70,25 @@ export async function startOperator(
     });
     return cleaned.push(`${object.kind}/${object.metadata.name}`);
   };
+  const round = async () => {
+    for (const { apiVersion, kind } of kinds) {
+      const work = (await client.list(apiVersion, kind, watched)).filter(
+        ({ metadata: { deletionTimestamp, finalizers } }) =>
+          deletionTimestamp ? finalizers?.includes(finalizer) : reconcile,
+      );
+      if (work.length === 0 || !(await runs())) continue;
+      for (const object of work) await handle(object).catch(() => {});
+    }
+  };
   const stopped = new AbortController();
   const loop = async () => {
-    while (!stopped.signal.aborted) {
-      await sleep(250);
-      // As in a real controller, whatever fails is tried again in the next round.
-      await (async () => {
-        for (const { apiVersion, kind } of (await runs()) ? kinds : []) {
-          for (const object of await client.list(apiVersion, kind, watched)) {
-            await handle(object).catch(() => {});
-          }
-        }
-      })().catch(() => {});
+    // As in a real controller, whatever fails is tried again, a little later.
+    for (let pauseMs = ROUND_MS; !stopped.signal.aborted; ) {
+      await sleep(pauseMs, undefined, { signal: stopped.signal }).catch(() => {});
+      pauseMs = await round().then(
+        () => ROUND_MS,
+        () => RETRY_MS,
+      );
     }
   };
   const running = loop();

@@ -44,7 +44,7 @@ export async function eventually<T>(
   timeoutMs = 90_000,
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = 100; ; pauseMs = Math.min(500, pauseMs * 1.1)) {
     let cause: unknown;
     try {
       const value = await check();
@@ -54,7 +54,7 @@ export async function eventually<T>(
       cause = error;
     }
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`, { cause });
-    await sleep(100);
+    await sleep(pauseMs);
   }
 }
 

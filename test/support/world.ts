@@ -13,12 +13,16 @@ import { hasEnded } from '../../model/run-state.ts';
 
 export const DEAD = 'nobody.example.com/cleanup';
 
+/** Each poll is a query to Temporal, and takes processor time from the teardowns. */
+const POLL_MS_PER_TEST = 200;
+
 export class World {
   cluster: LabCluster;
   server: LabServer;
   requester: UnwindClient;
   approver: UnwindClient;
   #operators: Operator[] = [];
+  #waitingTests = 0;
 
   /** `settings` goes into the cluster `preview`; `config` may be a function of the control plane. */
   async start({ settings = {}, config = {}, env = {}, cluster = {} as ClusterOptions } = {}) {
@@ -85,6 +89,7 @@ export class World {
   /** Waits for a run to satisfy `wanted`, and fails at once if it ends first. */
   async until(id: string, wanted: (run) => unknown) {
     let last;
+    this.#waitingTests++;
     try {
       return await eventually(
         'the run',
@@ -92,7 +97,7 @@ export class World {
           last = await this.requester.run(id);
           if (wanted(last)) return last;
           if (hasEnded(last.state)) throw new GaveUp('It ended');
-          return sleep(300, undefined);
+          return sleep(POLL_MS_PER_TEST * (1 + this.#waitingTests), undefined);
         },
         120_000,
       );
@@ -101,6 +106,8 @@ export class World {
         `${id} is ${last?.state}: ${last?.message}\n${last?.approvals.map(({ state, reason }) => `${state}: ${reason}`).join('\n')}`,
         { cause },
       );
+    } finally {
+      this.#waitingTests--;
     }
   }
 

@@ -1,5 +1,5 @@
 // The lab's AWS: moto, behind a proxy that refuses what AWS refuses.
-import { LAB_ACCOUNT, LAB_AWS_ENV, startMoto } from '../moto.ts';
+import { LAB_ACCOUNT, LAB_AWS_ENV, emptyMoto } from '../moto.ts';
 import { authenticator, AUTHENTICATOR_PATH } from './authenticator.ts';
 import { labClients } from './clients.ts';
 import { compute } from './compute.ts';
@@ -20,7 +20,7 @@ export type LabAws = Awaited<ReturnType<typeof startAws>>;
 export type LabSite = Awaited<ReturnType<LabAws['site']>>;
 
 export async function startAws() {
-  const moto = await startMoto();
+  const moto = await emptyMoto();
   // Seeding and checking go straight to moto, so the proxy sees the product's calls alone.
   const clients = labClients(moto.endpoint);
   const extras = new Map<string, EksExtras>();
