@@ -83,7 +83,7 @@ export async function startOperator(
   const stopped = new AbortController();
   const loop = async () => {
     // As in a real controller, whatever fails is tried again, a little later.
-    for (let pauseMs = ROUND_MS; !stopped.signal.aborted; ) {
+    for (let pauseMs = ROUND_MS; !stopped.signal.aborted;) {
       await sleep(pauseMs, undefined, { signal: stopped.signal }).catch(() => {});
       pauseMs = await round().then(
         () => ROUND_MS,

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { eventually, removeFolder, scratchFolder } from '../../infra/lab/process.ts';
 
-test('the demo stops for its approval, removes pr-1 alone, and leaves nothing behind after Ctrl-C', async () => {
+test('the demo removes three previews, refuses to remove an operator, and leaves nothing behind after Ctrl-C', async () => {
   const TMPDIR = scratchFolder('demo');
   const demo = spawn(process.execPath, ['infra/lab/demo/main.ts', '--keep'], {
     env: { ...process.env, TMPDIR },
@@ -20,13 +20,21 @@ test('the demo stops for its approval, removes pr-1 alone, and leaves nothing be
     await eventually(
       'the demo to finish',
       () => output.includes('until Ctrl-C') || demo.exitCode !== null,
-      150_000,
+      270_000,
     );
-    expect(output).toMatch(/Approval needed.*unwind approve pr-1.*completed/s);
-    expect(output).toContain(
-      'pr-1   0 of 8 resources left; its operator cleaned up Database/orders',
-    );
-    expect(output).toContain('pr-12  8 of 8 resources left');
+    const [, whole, broken, byHand, guarded] = output.split(/^# \d\. /m);
+    expect(whole).toMatch(/completed/);
+    expect(whole).not.toMatch(/Approval needed/);
+    expect(broken).toMatch(/Approval needed.*unwind approve pr-1.*completed/s);
+    expect(byHand).toMatch(/Removed LoadBalancer.*unwind approve pr-3.*completed/s);
+    expect(guarded).toMatch(/denied the request.*Database pr-12\/orders/s);
+    expect(output.match(/pr-\d+ +\d of \d resources left.*/g)).toEqual([
+      'pr-1   0 of 9 resources left; its operator cleaned up Database/orders',
+      "pr-2   0 of 8 resources left; its chart's pre-delete hook ran",
+      'pr-3   0 of 7 resources left',
+      'pr-12  9 of 9 resources left',
+      'pr-22  8 of 8 resources left',
+    ]);
     expect(programs().join()).toMatch(/kube-apiserver/);
   } finally {
     if (demo.kill('SIGINT')) await once(demo, 'exit');
@@ -35,4 +43,4 @@ test('the demo stops for its approval, removes pr-1 alone, and leaves nothing be
   await eventually('its programs to stop', () => programs().length === 0);
   expect(readdirSync(TMPDIR).filter((name) => name.startsWith('unwind-'))).toEqual([]);
   removeFolder(TMPDIR);
-});
+}, 300_000);
