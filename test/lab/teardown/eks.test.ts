@@ -8,6 +8,7 @@ import {
   ingress,
   manifest,
   namespace,
+  podSpec,
 } from '../../../infra/lab/manifests.ts';
 import { startOperator } from '../../../infra/lab/operator.ts';
 import { freePort } from '../../../infra/lab/process.ts';
@@ -55,12 +56,37 @@ const whole = (name) => ({ cluster: { account: 'dev', name }, deleteCluster: tru
 const existing = async (things) =>
   (await Promise.all(things.map((thing) => thing.exists()))).filter(Boolean).length;
 
+/** Its one node runs a pod that it may not evict, and it waits for as long as that is so. */
+async function startKarpenter(cluster) {
+  const { admin } = cluster;
+  const finalizer = 'karpenter.sh/termination';
+  const nodeClaim = await defineKind(admin, 'NodeClaim', 'karpenter.sh', { scope: 'Cluster' });
+  const pod = manifest('v1', 'Pod', 'shop/batch', {
+    metadata: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } },
+    spec: podSpec({ nodeName: 'node', serviceAccountName: 'keeper' }),
+  });
+  await admin.create(
+    manifest('v1', 'Node', 'node'),
+    nodeClaim('node', { metadata: { finalizers: [finalizer] } }),
+    pod,
+  );
+  return startOperator(cluster, {
+    path: 'kube-system/karpenter',
+    kinds: [nodeClaim],
+    finalizer,
+    clusterWide: true,
+    async finalize() {
+      if ((await admin.get(pod)).metadata.annotations) throw new Error('Cannot evict shop/batch');
+    },
+  });
+}
+
 test.concurrent(
   'a short-lived EKS cluster goes completely, after its controllers, and its neighbour stays',
   async () => {
     const site = sites['pr-1'];
     const cluster = await startCluster({ tokenWebhook: aws.tokenWebhook('pr-1') });
-    let operator;
+    let operator, karpenter;
     try {
       const eks = await site.eks({
         kubernetes: cluster,
@@ -89,6 +115,7 @@ test.concurrent(
         kinds: [bucket],
         finalizer: 'eks.example.com/empty',
       });
+      karpenter = await startKarpenter(cluster);
       const web = await cluster.admin.create(
         boundVolume(data, 'Delete', strays[2].id),
         manifest('policy/v1', 'PodDisruptionBudget', 'kube-system/dns', {
@@ -122,7 +149,10 @@ test.concurrent(
       await world.decide(id, unplanned.approvals[2]);
 
       expectCompleted(await world.ended(id));
-      expect(operator.cleaned).toEqual(['Bucket/assets']);
+      expect([operator.cleaned, karpenter.cleaned]).toEqual([
+        ['Bucket/assets'],
+        ['NodeClaim/node'],
+      ]);
       expect([await eks.existing(), await cloud.existing(), await existing(strays)]).toEqual([
         [],
         [],
@@ -138,6 +168,7 @@ test.concurrent(
       });
     } finally {
       await operator?.stop();
+      await karpenter?.stop();
       await cluster.stop();
     }
   },
