@@ -9,6 +9,7 @@ import {
 } from '../gitops/managers.ts';
 import { groupOf, typeOf } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
+import { valuesAt } from '../operators/field-paths.ts';
 import type { Environment } from './environment.ts';
 
 export interface Involvement {
@@ -30,12 +31,21 @@ export function involvedManagers(env: Environment): Involvement[] {
   return involved;
 }
 
-/** `pr-1`, `shop-pr-1` and `pr-1-root` are named for pr-1, and `pr-12` is not. */
-export function isNamedFor({ name }: KubeObject, { names, spec }: Environment): boolean {
+/**
+ * `pr-1`, `shop-pr-1` and `pr-1-root` are named for pr-1, and `pr-12` is not. A label's value or a
+ * folder of its source does as well. This proves nothing, and only adds to what its status must show.
+ */
+export function isNamedFor(manager: KubeObject, { names, spec }: Environment): boolean {
   const contains = (whole: string, part: string) => `-${whole}-`.includes(`-${part}-`);
   // Whoever asks chooses the spec's name, so it counts only if the namespaces bear it too.
   const isBorne = [...names].every((each) => contains(each, spec.name));
-  return [...names, ...(isBorne ? [spec.name] : [])].some((each) => contains(name, each));
+  const paths = ['spec.source.path', 'spec.sources.path', 'spec.path'].flatMap((path) =>
+    valuesAt(manager, path),
+  );
+  const words = [...Object.values(manager.labels), ...paths.flatMap((path) => path.split('/'))];
+  return [...names, ...(isBorne ? [spec.name] : [])].some(
+    (each) => contains(manager.name, each) || words.includes(each),
+  );
 }
 
 function search(env: Environment): Involvement[] {

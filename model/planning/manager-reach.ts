@@ -17,6 +17,7 @@ import { describe } from '../resource.ts';
 import type { Draft } from './draft.ts';
 import type { Environment } from './environment.ts';
 import { argoDeleteOption, keptByHelm, keptByManagers } from './evidence/keep-settings.ts';
+import { involvedManagers } from './involvement.ts';
 
 export function isOutside({ type, namespace, name }: Deployed, env: Environment): boolean {
   if (namespace) return !env.names.has(namespace);
@@ -37,10 +38,13 @@ export function mustStayInReachOf(manager: Manager, draft: Draft, isOwn: boolean
     return ['objects that cannot be listed'];
 
   const keepers = new Set([...keptByManagers(env).values()].map((each) => each.manager));
+  const stays = (child: KubeObject) =>
+    keepers.has(child) ||
+    draft.kept.has(child) ||
+    !involvedManagers(env).some((each) => each.dedicated && each.manager.object === child);
   const mustStay = [...deployed, ...trackedBy(object, env)].flatMap((item) => {
     const other = env.inventory.find(item.type, item.namespace, item.name);
-    if (isOwn && MANAGER_TYPES.includes(item.type))
-      return other && (keepers.has(other) || draft.kept.has(other)) ? [describe(item)] : [];
+    if (isOwn && MANAGER_TYPES.includes(item.type)) return other && stays(other) ? [describe(item)] : [];
     if (isOutside(item, env)) {
       if (other && !draft.settled.has(other))
         draft.leave(other, `${describe(object)} deployed it, but it is outside the environment.`);

@@ -60,9 +60,11 @@ function whyNotConfined(
   if (beyond.length > 0) return `it also manages ${listOf(beyond.map(describe))}`;
   if (env.names.has(targetNamespace ?? '')) return undefined;
   if (!hasInventory) return 'it has not recorded what it deployed';
-  const deploysDirectly = ours.some(({ type }) => !MANAGER_TYPES.includes(type));
+  const isParent = ours.some(
+    ({ type, namespace = '' }) => MANAGER_TYPES.includes(type) && !env.names.has(namespace),
+  );
   // The parent of all previews looks like the parent of this one, for as long as this is its only child.
-  return (deploysDirectly && targetNamespace === undefined) || isNamedFor(object, env)
+  return (!isParent && targetNamespace === undefined) || isNamedFor(object, env)
     ? undefined
-    : 'neither its destination nor its name is that of the environment';
+    : 'its destination is not the environment, and neither its name, a label nor its path names it';
 }

@@ -168,6 +168,33 @@ describe('an app of apps', () => {
     );
   });
 
+  test.each([
+    ['a label', { labels: { environment: 'pr-1' } }, {}],
+    ['its path', {}, { source: { path: 'envs/pr-1/apps' } }],
+    ['the path of one of its sources', {}, { sources: [{ chart: 'shop' }, { path: 'pr-1' }] }],
+  ])('of any name is taken in if %s names the environment', (_, metadata, spec) => {
+    const steps = (to) => {
+      const [labels, source] = JSON.parse(JSON.stringify([metadata, spec]).replace('pr-1', to));
+      return planWith([application('argocd/apps', 'argocd', [web()], labels, source), web()]).steps;
+    };
+    expect(steps('pr-1')).toContain('delete Application argocd/apps');
+    expect(steps('pr-12')).toContain('delete Application argocd/apps (remove-blocker)');
+  });
+
+  test('that also makes the namespace may still be meant for others', () => {
+    const root = application('argocd/previews', undefined, [namespace('pr-1'), web()]);
+    expect(planWith([root, web()]).steps).toContain(
+      'delete Application argocd/previews (remove-blocker)',
+    );
+  });
+
+  test("does not take along a neighbour's Application that has a copy of its annotation", () => {
+    const shop = application('argocd/shop', 'pr-12', [NEIGHBOUR], trackedBy('pr-1-root', web()));
+    expect(planWith([parent('pr-1-root'), web(), shop]).steps).toContain(
+      `edit ${ROOT} (force-finalizer)`,
+    );
+  });
+
   test('is asked about if its child is', () => {
     expect(planWith([parent('pr-1-root'), web([SETTINGS, role]), role]).steps).toContain(
       `delete ${ROOT} (remove-blocker)`,
