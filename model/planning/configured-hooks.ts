@@ -1,6 +1,7 @@
 // Places the config's hooks in a graph that is otherwise complete.
 import type { ConfiguredHook } from '../hooks/configured.ts';
 import { describe } from '../resource.ts';
+import { listOf } from '../text.ts';
 import type { Draft } from './draft.ts';
 import { controllerHosts, SUPPORT_TYPES } from './finalizer-order.ts';
 import { planHook } from './hooks.ts';
@@ -21,6 +22,17 @@ export function planConfiguredHooks(draft: Draft, hooks: ConfiguredHook[]): void
     }
     if (when === 'drained' && tasks.length > 0) orderDrained(draft, tasks, others);
   }
+  noteGenerators(draft, hooks);
+}
+
+/** The hooks cannot go first: until the generator has dropped the environment, it may still be wanted. */
+function noteGenerators({ generators, caveats }: Draft, hooks: ConfiguredHook[]): void {
+  const late = hooks.filter(({ when }) => when !== 'after').map(({ target }) => describe(target));
+  if (late.length === 0) return;
+  for (const { object } of generators)
+    caveats.push(
+      `Whether ${listOf(late)} can do without what ${describe(object)} deployed: it deletes that before any hook runs.`,
+    );
 }
 
 /**

@@ -167,8 +167,9 @@ function outsiderNeed(
   removes: boolean,
   { env }: Draft,
 ): Need | undefined {
-  if (whyOutside === undefined) return undefined;
   const { object, deployed } = manager;
+  // One that is going already is only waited for.
+  if (whyOutside === undefined || object.deletedAt) return undefined;
   const doubt =
     object.type !== APPLICATION_SET && deploysOnlyManagers(manager)
       ? ' It deploys only other GitOps objects. If it is also meant for later environments, deny this and remove this one from its source.'

@@ -2,7 +2,9 @@
 import { configMap, namespace } from '../../../infra/lab/manifests.ts';
 import { decideGeneratorWait } from '../../../model/execution/generator-wait.ts';
 import { GENERATOR_WAIT, Ledger } from '../../../model/execution/ledger.ts';
+import { hookTarget } from '../../../model/hooks/hook.ts';
 import { keptByManagersNow } from '../../../model/planning/keeping.ts';
+import { buildPlan } from '../../../model/planning/planner.ts';
 import {
   application,
   applicationSet,
@@ -114,6 +116,26 @@ test.each([
   ],
 ])('there is no wait once %s', (_, manifests) => {
   expect(planWith(manifests)).toMatchObject({ awaited: [], refusals: [] });
+});
+
+test('the plan expects no approval for an Application that its generator has dropped', () => {
+  expect(planWith(generated({}, { deletionTimestamp: ago(1) })).steps).toEqual([
+    'delete Application argocd/web',
+    'delete Namespace pr-1',
+  ]);
+});
+
+test('the plan says that the generator deletes ahead of the hooks that expect to find things', () => {
+  const hooks = ['before', 'drained', 'after'].map((when) => ({
+    when,
+    target: hookTarget('Hook', when, when),
+  }));
+  const caveats = (manifests) =>
+    buildPlan(planWith(manifests).situation.env, new Map(), [], undefined, hooks).caveats;
+  expect(caveats(generated())).toEqual([
+    expect.stringMatching(`Hook before and Hook drained .*${SET}`),
+  ]);
+  expect(caveats([])).toEqual([]);
 });
 
 const retained = configMap('pr-1/settings', { labels: { 'unwind/retain': 'true' } });
