@@ -5,6 +5,7 @@ import { namespacesMadeByReleases, uninstallsReleases } from '../../model/helm/o
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
 import type { KubeObject } from '../../model/kubernetes/object.ts';
+import { deployedClusterObjects } from '../../model/planning/deployed-cluster-objects.ts';
 import { Environment, type History, type Policy } from '../../model/planning/environment.ts';
 import { deployedIn } from '../../model/planning/evidence/arrivals.ts';
 import {
@@ -77,6 +78,7 @@ export async function listCluster(
   scope.namespaces.push(...fromReleases);
   const view = untilChanged(
     inventory,
+    scope,
     () => new Environment(spec, scope, inventory, policy, history),
   );
   const outline = view();
@@ -109,6 +111,9 @@ export async function listCluster(
     readEach(reader, definitionsWanted(env, search.triedEverything)),
   ]);
   env = await readSurroundings(reader, search, view, names);
+  const deployed = maySearch && !options.scope ? deployedClusterObjects(env) : [];
+  scope.objects.push(...deployed);
+  if (deployed.length > 0) env = await readSurroundings(reader, search, view, names);
   if (search.triedEverything) await readNeighbours(reader, env);
   // A controller's state is worked out once, with the age of its Lease.
   inventory.now = api.now;
@@ -121,12 +126,12 @@ export async function listCluster(
   return env;
 }
 
-/** An environment remembers what it has worked out, so it serves only until the inventory changes. */
-function untilChanged(inventory: Inventory, make: () => Environment): () => Environment {
+/** An environment remembers what it has worked out, so it serves only until what it was made from changes. */
+function untilChanged(inventory: Inventory, scope: Scope, make: () => Environment): () => Environment {
   let last: { state: string; env: Environment } | undefined;
   return () => {
     const { version, readInFull, gaps, releaseRecords } = inventory;
-    const state = [version, readInFull.size, gaps.length, releaseRecords.size].join();
+    const state = [version, readInFull.size, gaps.length, releaseRecords.size, scope.objects.length].join();
     if (last?.state !== state) last = { state, env: make() };
     return last.env;
   };
