@@ -127,11 +127,21 @@ export async function listCluster(
 }
 
 /** An environment remembers what it has worked out, so it serves only until what it was made from changes. */
-function untilChanged(inventory: Inventory, scope: Scope, make: () => Environment): () => Environment {
+function untilChanged(
+  inventory: Inventory,
+  scope: Scope,
+  make: () => Environment,
+): () => Environment {
   let last: { state: string; env: Environment } | undefined;
   return () => {
     const { version, readInFull, gaps, releaseRecords } = inventory;
-    const state = [version, readInFull.size, gaps.length, releaseRecords.size, scope.objects.length].join();
+    const state = [
+      version,
+      readInFull.size,
+      gaps.length,
+      releaseRecords.size,
+      scope.objects.length,
+    ].join();
     if (last?.state !== state) last = { state, env: make() };
     return last.env;
   };

@@ -44,7 +44,8 @@ export function mustStayInReachOf(manager: Manager, draft: Draft, isOwn: boolean
     !involvedManagers(env).some((each) => each.dedicated && each.manager.object === child);
   const mustStay = [...deployed, ...trackedBy(object, env)].flatMap((item) => {
     const other = env.inventory.find(item.type, item.namespace, item.name);
-    if (isOwn && MANAGER_TYPES.includes(item.type)) return other && stays(other) ? [describe(item)] : [];
+    if (isOwn && MANAGER_TYPES.includes(item.type))
+      return other && stays(other) ? [describe(item)] : [];
     if (isOutside(item, env)) {
       if (other && !draft.settled.has(other))
         draft.leave(other, `${describe(object)} deployed it, but it is outside the environment.`);

@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import type { Manifest } from '../kube-admin.ts';
@@ -41,7 +42,8 @@ export async function startArgoCd(cluster: LabCluster, { generators = false } = 
     destination: { server: 'https://kubernetes.default.svc', namespace },
     syncPolicy: {
       automated: { prune: true, selfHeal: true },
-      syncOptions: ['CreateNamespace=true'],
+      // Validation would download and parse the OpenAPI schema for each object.
+      syncOptions: ['CreateNamespace=true', 'Validate=false'],
     },
   });
 
@@ -59,6 +61,7 @@ export async function startArgoCd(cluster: LabCluster, { generators = false } = 
       const now = await admin.get(wanted);
       const status = now?.status as { sync?: { status: string } } | undefined;
       if (status?.sync?.status === 'Synced' && !now?.operation) return now;
+      await sleep(400);
       throw new Error(JSON.stringify(status));
     });
   }

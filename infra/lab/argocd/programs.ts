@@ -27,6 +27,8 @@ export async function startPrograms(
     ARGOCD_SSH_DATA_PATH: scratch('ssh'),
     ARGOCD_PLUGINSOCKFILEPATH: scratch('plugins'),
     GRPC_ENABLE_TXT_SERVICE_CONFIG: 'false',
+    // It parses the cluster's whole OpenAPI schema again and again, which is mostly garbage collection.
+    GOGC: '300',
   };
   const options = (name: string, readyLine: string) => {
     const log = join(folder, `${name}.log`);
@@ -51,7 +53,6 @@ export async function startPrograms(
         `--redis=${redis}`,
         '--metrics-address=127.0.0.1',
         '--metrics-port=0',
-        '--revision-cache-expiration=1s',
       ],
       options('repo-server', 'is listening on'),
     ),

@@ -23,17 +23,12 @@ const world = useWorld(() => ({
     clusters: { impatient: { kubeconfig, context, gitops: { generatorTimeout: '3s' } } },
   }),
 }));
-/** What each HelmRelease installed, by its name, and those that have been uninstalled. */
-const sources = new Map();
-const cascaded = [];
-/** For each hook in `hooked`: whether the database, what was deployed and the namespace stood. */
-const stood = {};
 const fluxInputs = new Set(['rset', 'rset-open']);
 
 beforeAll(async () => {
   await world.admin.create(namespace('flux-system'));
-  [argo, github, fluxOperator, helmRelease] = await Promise.all([
-    startArgoCd(world.cluster, { generators: true }),
+  // These kinds come first, because Argo CD reloads the cluster's schema for each new one.
+  [github, fluxOperator, helmRelease] = await Promise.all([
     startGitHub({ publicRepositories: ['acme/shop'] }),
     startFluxOperator(world.admin, {
       poll: () => [...fluxInputs],
@@ -41,31 +36,7 @@ beforeAll(async () => {
     }),
     defineKind(world.admin, 'HelmRelease', 'helm.toolkit.fluxcd.io', { version: 'v2' }),
   ]);
-  const each = ({ metadata }, act) =>
-    Promise.allSettled((sources.get(metadata.name) ?? []).map(act));
-  await world.operator({
-    path: 'flux-system/helm-controller',
-    kinds: [helmRelease],
-    finalizer: FLUX,
-    clusterWide: true,
-    reconcile: (object) => !object.spec.suspend && each(object, (it) => world.admin.create(it)),
-    finalize: (object) =>
-      !object.spec.suspend &&
-      cascaded.push(object.metadata.name) &&
-      each(object, (it) => world.admin.delete(it)),
-  });
-
-  kubelet = runJobPods(world.admin, async ({ metadata }) => {
-    const objects = [
-      configMap('hooked/database'),
-      configMap('hooked/deployed'),
-      namespace('hooked'),
-    ];
-    stood[metadata.labels['job-name']] = await Promise.all(
-      objects.map((it) => world.admin.intact(it)),
-    );
-    return { exitCode: 0 };
-  });
+  argo = await startArgoCd(world.cluster, { generators: true });
 
   for (const number of [1, 2]) {
     github.pullRequest('acme/shop', number, { branch: `change-${number}` });
@@ -78,6 +49,8 @@ beforeAll(async () => {
     metadata: { name: 'shop-{{number}}' },
     spec: argo.specFor(await argo.commit('shop', [configMap('deployed')]), 'pr-{{number}}'),
   };
+  // Otherwise Argo CD itself would delete whatever is forged to be theirs.
+  template.spec.syncPolicy.automated.prune = false;
   await world.admin.create(
     argo.ApplicationSet('argocd/previews', { spec: { generators, template } }),
   );
@@ -95,6 +68,14 @@ const hook = (when, restartPolicy = 'Never') =>
     metadata: { annotations: { 'argocd.argoproj.io/hook': when } },
     spec: { template: { spec: podSpec({ restartPolicy }) } },
   });
+/** Argo CD adds the hooks' finalizers by a write of its own, which a sync does not wait for. */
+async function deployWithHooks(name, hooks) {
+  const app = await argo.deploy(name, name, [configMap('deployed'), ...hooks]);
+  await eventually(
+    'its finalizers',
+    async () => (await world.admin.get(app)).metadata.finalizers.length === 1 + 2 * hooks.length,
+  );
+}
 
 test.concurrent(
   'delete hooks run, PreDelete before anything goes and PostDelete before the namespace',
@@ -102,22 +83,23 @@ test.concurrent(
     await world.environment('hooked');
     const database = configMap('hooked/database', { finalizers: [DEAD] });
     await world.admin.create(database);
-    await world.operator({
+    const keeper = await world.operator({
       path: 'hooked/keeper',
       kinds: [{ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' }],
       finalizer: DEAD,
     });
-    const app = await argo.deploy('hooked', 'hooked', [
-      configMap('deployed'),
-      hook('PreDelete'),
-      hook('PostDelete'),
-    ]);
-    await eventually(
-      'its finalizers',
-      async () => (await world.admin.get(app)).metadata.finalizers.length === 5,
-    );
+    await deployWithHooks('hooked', [hook('PreDelete'), hook('PostDelete')]);
+    const stood = {};
+    kubelet = runJobPods(world.admin, async ({ metadata }) => {
+      const objects = [database, configMap('hooked/deployed'), namespace('hooked')];
+      stood[metadata.labels['job-name']] = await Promise.all(
+        objects.map((it) => world.admin.intact(it)),
+      );
+      return { exitCode: 0 };
+    });
 
     const run = await world.run('hooked');
+    await Promise.all([keeper.stop(), kubelet.stop()]);
 
     await world.expectGone(run);
     expect(stood).toEqual({
@@ -133,7 +115,7 @@ test.concurrent(
   async () => {
     await world.environment('failing');
     // The API server rejects this Job. One that runs and fails is retried in a loop that Argo CD can leave by itself.
-    await argo.deploy('failing', 'failing', [configMap('deployed'), hook('PreDelete', 'Always')]);
+    await deployWithHooks('failing', [hook('PreDelete', 'Always')]);
 
     const id = await world.begin('failing', { finalizerTimeout: '5s' });
     const approvals = await world.asked(id);
@@ -150,39 +132,41 @@ test.concurrent(
   },
 );
 
-test.concurrent('an app of apps goes with its children, and nobody is asked', async () => {
-  await world.environment('tree');
-  const children = await Promise.all(
-    ['web', 'api'].map((name) => argo.application(name, 'tree', [configMap(name)])),
-  );
-  const parent = await argo.deploy('tree-root', 'argocd', children);
-  await Promise.all(children.map(argo.synced));
-
-  await world.expectGone(await world.run('tree'));
-
-  for (const each of [parent, ...children]) expect(await world.admin.get(each)).toBeUndefined();
-  expect(writesTo('web')).toEqual(['patch applications/web', 'delete applications/web']);
-});
-
 test.concurrent(
-  "an Application that heals is stopped and deleted, and a forged annotation does not reach the neighbour's",
+  'an app of apps that heals goes unasked, with its Application, its ApplicationSet and its own ClusterRole',
   async () => {
-    await world.environment('heal');
-    const [app, neighbour] = await Promise.all(
-      ['heal', 'heal2'].map((name) => argo.deploy(name, name, [configMap('deployed')])),
-    );
-    await world.admin.delete(configMap('heal/deployed'));
-    await eventually('it to heal', () => world.admin.get(configMap('heal/deployed')));
-    const annotations = { 'argocd.argoproj.io/tracking-id': 'heal2:/Namespace:heal2/heal' };
-    await world.admin.patch(neighbour, { spec: { syncPolicy: { automated: { prune: false } } } });
-    await world.admin.patch(namespace('heal'), { metadata: { annotations } });
+    await world.environment('tree');
+    const role = rbac('ClusterRole', 'tree-reader', {});
+    const binding = rbac('ClusterRoleBinding', 'tree-reader', {
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'tree-reader' },
+      subjects: [{ kind: 'ServiceAccount', namespace: 'tree', name: 'default' }],
+    });
+    const web = await argo.application('web', 'tree', [configMap('web'), role, binding]);
+    const set = argo.ApplicationSet('argocd/tree-set', {
+      spec: {
+        generators: [{ list: { elements: [{ name: 'api' }] } }],
+        template: {
+          metadata: { name: '{{name}}' },
+          spec: argo.specFor(await argo.commit('api', [configMap('api')]), 'tree'),
+        },
+      },
+    });
+    const parent = await argo.deploy('tree-root', 'argocd', [web, set]);
+    await Promise.all([web, application('api'), application('shop-2')].map(argo.synced));
+    await world.admin.delete(configMap('tree/web'));
+    await eventually('it to heal', () => world.admin.get(configMap('tree/web')));
+    await argo.synced(web);
+    // A tenant claims that the neighbour's Application deployed this.
+    const annotations = { 'argocd.argoproj.io/tracking-id': 'shop-2:/ConfigMap:tree/settings' };
+    await world.admin.patch(configMap('tree/settings'), { metadata: { annotations } });
 
-    await world.expectGone(await world.run('heal'));
+    await world.expectGone(await world.run('tree'));
 
-    expect(await world.admin.get(app)).toBeUndefined();
-    expect(writesTo('heal')).toEqual(['patch applications/heal', 'delete applications/heal']);
-    expect(writesTo('heal2')).toEqual([]);
-    expect(await world.admin.intact(configMap('heal2/deployed'))).toBe(true);
+    for (const each of [parent, web, set, application('api'), role, binding])
+      expect(await world.admin.get(each)).toBeUndefined();
+    expect(writesTo('web')).toEqual(['patch applications/web', 'delete applications/web']);
+    expect(writesTo('shop-2')).toEqual([]);
+    expect(await world.admin.intact(configMap('pr-2/deployed'))).toBe(true);
   },
 );
 
@@ -247,36 +231,13 @@ test.concurrent(
 );
 
 test.concurrent('an open pull request ends it refused at the timeout', async () => {
-  await argo.synced(application('shop-2'));
+  await eventually('it to deploy', () => world.admin.get(configMap('pr-2/deployed')));
 
   const run = await world.run('pr-2', { cluster: 'impatient' });
   await world.expectRefused(run, /ApplicationSet argocd\/previews .*Unwind waited 3s/);
   expect((await world.requester.receipt(run.id)).deleted).toEqual([]);
   expect(writesTo('shop-2')).toEqual([]);
 });
-
-test.concurrent(
-  'an ApplicationSet that lists this environment alone goes first, and releases its Application',
-  async () => {
-    await world.environment('solo');
-    const template = {
-      metadata: { name: '{{name}}' },
-      spec: argo.specFor(await argo.commit('solo', [configMap('deployed')]), 'solo'),
-    };
-    const generators = [{ list: { elements: [{ name: 'solo' }] } }];
-    const set = await world.admin.create(
-      argo.ApplicationSet('argocd/solo-set', { spec: { generators, template } }),
-    );
-    const app = await argo.synced(application('solo'));
-
-    await world.expectGone(await world.run('solo'));
-
-    expect([await world.admin.get(set), await world.admin.get(app)]).toEqual([
-      undefined,
-      undefined,
-    ]);
-  },
-);
 
 test.concurrent('a ResourceSet is waited for until its provider has polled', async () => {
   await Promise.all([...fluxInputs].map((name) => world.environment(name)));
@@ -289,45 +250,52 @@ test.concurrent('a ResourceSet is waited for until its provider has polled', asy
   fluxInputs.delete('rset');
 
   await world.expectGone(await world.run('rset'));
+  await fluxOperator.stop();
 
   expect(await world.admin.intact(namespace('rset-open'))).toBe(true);
 });
 
-async function release(name, items) {
-  await world.environment(name);
-  const labels = { 'helm.toolkit.fluxcd.io/name': name, 'helm.toolkit.fluxcd.io/namespace': name };
-  const installed = items.map((path) => configMap(path, { labels }));
-  sources.set(name, installed);
-  await world.admin.create(
-    ...installed,
-    helmRelease(`${name}/${name}`, { metadata: { finalizers: [FLUX] }, spec: {} }),
-  );
-  return installed;
-}
-
 test.concurrent(
-  'a HelmRelease is suspended first, and resumed for its deletion so that it uninstalls',
+  "a HelmRelease is suspended, and resumed to uninstall unless that would reach a neighbour's namespace",
   async () => {
-    await release('flux', ['flux/installed']);
+    await world.environment('flux');
+    const installedBy = (name, path) =>
+      configMap(path, {
+        labels: { 'helm.toolkit.fluxcd.io/name': name, 'helm.toolkit.fluxcd.io/namespace': 'flux' },
+      });
+    const installed = {
+      neat: [installedBy('neat', 'flux/installed')],
+      spill: [installedBy('spill', 'flux/spilled'), installedBy('spill', 'flux2/spilled')],
+    };
+    const each = ({ metadata }, act) => Promise.allSettled(installed[metadata.name].map(act));
+    const uninstalled = new Set();
+    await world.admin.create(
+      ...Object.values(installed).flat(),
+      ...Object.keys(installed).map((name) =>
+        helmRelease(`flux/${name}`, { metadata: { finalizers: [FLUX] }, spec: {} }),
+      ),
+    );
+    const controller = await world.operator({
+      path: 'flux-system/helm-controller',
+      kinds: [helmRelease],
+      finalizer: FLUX,
+      clusterWide: true,
+      reconcile: (object) => !object.spec.suspend && each(object, (it) => world.admin.create(it)),
+      finalize: (object) =>
+        !object.spec.suspend &&
+        uninstalled.add(object.metadata.name) &&
+        each(object, (it) => world.admin.delete(it)),
+    });
 
-    await world.expectGone(await world.run('flux'));
-
-    expect(cascaded).toContain('flux');
-    expect(world.writes('flux')[0]).toBe('patch helmreleases/flux');
-  },
-);
-
-test.concurrent(
-  "a HelmRelease that installed something in a neighbour's namespace does not uninstall, and that is reported",
-  async () => {
-    const [, theirs] = await release('spill', ['spill/installed', 'spill2/installed']);
-
-    const run = await world.run('spill');
+    const run = await world.run('flux');
+    await controller.stop();
 
     await world.expectGone(run);
-    expect(await world.admin.intact(theirs)).toBe(true);
+    expect([...uninstalled]).toEqual(['neat']);
+    expect(world.writes('flux')[0]).toMatch(/^patch helmreleases/);
+    expect(await world.admin.intact(configMap('flux2/spilled'))).toBe(true);
     expect((await world.requester.receipt(run.id)).kept).toMatchObject([
-      { namespace: 'spill2', name: 'installed' },
+      { namespace: 'flux2', name: 'spilled' },
     ]);
   },
 );
@@ -344,7 +312,7 @@ test.concurrent(
         again,
       );
     await revive();
-    await world.operator({
+    const keeper = await world.operator({
       path: 'fight/keeper',
       kinds: [{ apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' }],
       finalizer: DEAD,
@@ -352,6 +320,7 @@ test.concurrent(
     });
 
     const run = await world.run('fight');
+    await keeper.stop();
 
     expect(run).toMatchObject({
       state: 'incomplete',
