@@ -97,6 +97,17 @@ export function trackingNames(application: KubeObject): string[] {
   return [`${namespace}_${name}`, ...(home === namespace ? [name] : [])];
 }
 
+/** Whether the object's own metadata says that this manager applied it. */
+export function isMarkedBy(manager: KubeObject, object: KubeObject): boolean {
+  if (manager.type === APPLICATION)
+    return trackingNames(manager).includes(argoApplicationOf(object) ?? '');
+  const prefix = labelPrefixOf(manager);
+  return (
+    object.labels[`${prefix}/name`] === manager.name &&
+    object.labels[`${prefix}/namespace`] === manager.namespace
+  );
+}
+
 /** Controllers copy annotations to what they make, and Argo CD ignores an id that names another object. */
 function tracksItself({ annotations, kind, name, owners }: KubeObject): boolean {
   const id = annotations['argocd.argoproj.io/tracking-id'];

@@ -1,5 +1,5 @@
 // A chart often has cluster-scoped RBAC and webhooks. Those that serve only the environment are part of it.
-import { readManagers } from '../gitops/managers.ts';
+import { isMarkedBy, readManagers } from '../gitops/managers.ts';
 import {
   CLUSTER_ROLE,
   CLUSTER_ROLE_BINDING,
@@ -50,7 +50,10 @@ function deployedOnlyByOwnManagers(env: Environment): KubeObject[] {
   for (const { object, remote, deployed } of readManagers(inventory, policy.server)) {
     for (const { type, namespace, name, unwanted } of remote ? [] : deployed) {
       const found = !namespace && !unwanted && inventory.find(type, undefined, name);
-      if (found) (own.has(object) ? ours : others).add(found);
+      if (!found) continue;
+      if (!own.has(object)) others.add(found);
+      // A pull request can name any object, and the status lists it even if it was never applied.
+      else if (isMarkedBy(object, found)) ours.add(found);
     }
   }
   return [...ours.difference(others)];

@@ -1,23 +1,34 @@
 // The cluster-scoped RBAC and webhooks that a preview's own manager deployed.
 import { manifest, rbac } from '../../../infra/lab/manifests.ts';
 import { deployedClusterObjects } from '../../../model/planning/deployed-cluster-objects.ts';
-import { application, flux, NEIGHBOUR, planWith, SETTINGS } from '../../support/gitops.ts';
+import {
+  application,
+  flux,
+  NEIGHBOUR,
+  planWith,
+  SETTINGS,
+  trackedBy,
+} from '../../support/gitops.ts';
 
 const account = (namespace) => ({ kind: 'ServiceAccount', namespace, name: 'default' });
-const role = rbac('ClusterRole', 'reader', {});
+const metadata = trackedBy('web', SETTINGS);
+const role = rbac('ClusterRole', 'reader', { metadata });
 const bind = (path, ...subjects) =>
   rbac(path.includes('/') ? 'RoleBinding' : 'ClusterRoleBinding', path, {
+    metadata,
     roleRef: { kind: 'ClusterRole', name: 'reader' },
     subjects,
   });
 const binding = bind('reader', account('pr-1'));
 const webhook = (...clientConfigs) =>
   manifest('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'check', {
+    metadata,
     webhooks: clientConfigs.map((clientConfig) => ({ clientConfig })),
   });
 const served = (namespace) => ({ service: { namespace, name: 'check' } });
-const web = (items, metadata = {}, path = 'argocd/web') =>
-  application(path, 'pr-1', [SETTINGS, ...items], metadata);
+const web = (items, more = {}, path = 'argocd/web') =>
+  application(path, 'pr-1', [SETTINGS, ...items], more);
+const withMetadata = (object, more) => ({ ...object, metadata: { name: 'reader', ...more } });
 const chart = (...items) => [web(items), ...items];
 
 function scopeOf(manifests, options) {
@@ -42,7 +53,21 @@ test('they go with the Application, and nobody is asked', () => {
 test("so do a Kustomization's, and a role that is bound only inside", () => {
   const inside = bind('pr-1/reader', account('pr-1'));
   const manager = flux('Kustomization', 'flux-system/web', {}, [SETTINGS, role]);
-  expect(kindsTaken([manager, role, inside])).toEqual(['ClusterRole']);
+  const labels = {
+    'kustomize.toolkit.fluxcd.io/name': 'web',
+    'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
+  };
+  expect(kindsTaken([manager, withMetadata(role, { labels }), inside])).toEqual(['ClusterRole']);
+  expect(kindsTaken([manager, role, inside])).toEqual([]);
+});
+
+test('a pull request that only names a role, which Argo CD may not apply, does not reach it', () => {
+  const taken = (more) =>
+    kindsTaken(chart(withMetadata(role, more), bind('pr-1/reader', account('pr-1'))));
+  expect(taken({})).toEqual([]);
+  expect(taken(trackedBy('platform', role))).toEqual([]);
+  expect(taken({ labels: { 'app.kubernetes.io/instance': 'web' } })).toEqual([]);
+  expect(taken(metadata)).toEqual(['ClusterRole']);
 });
 
 test.each([
@@ -57,7 +82,7 @@ test.each([
   ["the cluster's own", chart(bind('system:reader', account('pr-1')))],
   [
     'what is protected',
-    chart({ ...binding, metadata: { name: 'reader', labels: { 'unwind/protect': 'true' } } }),
+    chart(withMetadata(binding, { ...metadata, labels: { 'unwind/protect': 'true' } })),
   ],
   [
     "what a neighbour's Application deploys too",
