@@ -5,6 +5,8 @@ import type { KubeObject } from '../kubernetes/object.ts';
 import type { StepState } from '../plan.ts';
 import type { Need, Task } from '../planning/task.ts';
 import { describe, identify } from '../resource.ts';
+import { isGroupName } from '../stuck/adoption.ts';
+import { firstAmong, homesOfAll, homesOfTask, overlap, type FirstFor } from '../stuck/group.ts';
 import { decisionNote, type Ask } from './approvals.ts';
 import type { ControllerStart } from './controller-start.ts';
 import { startCause, startQuestions } from './start-question.ts';
@@ -68,11 +70,11 @@ class ActionChooser {
   readonly #asking = new Map<string, { need: Need; tasks: Task[] }>();
   /** By task id, since one start serves all that its controller holds. */
   readonly #starts = new Map<string, StepStatus>();
-  readonly #gate?: Task;
+  readonly #gate: FirstFor;
   /** It stops forcing too: an object that is let go takes what it owns with it. */
   readonly #closedGate?: Task;
   readonly #denied: boolean;
-  #stuck?: KubeObject[];
+  #stuck?: { object: KubeObject; homes?: string[] }[];
 
   constructor(situation: Situation) {
     const { tasks } = situation.plan;
@@ -84,9 +86,10 @@ class ActionChooser {
     const gates = closedGates(situation);
     this.#denied = gates.denied;
     [this.#closedGate] = gates.steps.keys();
-    this.#gate =
-      this.#closedGate ??
-      tasks.find((task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved');
+    this.#gate = firstAmong(
+      tasks.filter((task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved'),
+      situation.env,
+    );
 
     const held = tasks.filter(({ work }) => work.type === 'delete' && work.object.deletedAt);
     for (const task of new Set(tasks).difference(new Set(held)))
@@ -127,7 +130,7 @@ class ActionChooser {
     if (this.#precedence.isPutOff(task))
       return { state: 'pending', note: 'It was published again, and goes once its owner has.' };
 
-    const obstacle = this.#gate ?? this.#precedence.obstacleTo(task);
+    const obstacle = this.#closedGate ?? this.#gate(task) ?? this.#precedence.obstacleTo(task);
     if (obstacle) return { state: 'pending', note: `It waits for ${describe(obstacle.target)}.` };
     if (work.type === 'hook') return this.#considerHook(task, work.hook, asked?.status.id);
     const { env, ledger, clock, giveUpMs } = this.#situation;
@@ -144,7 +147,9 @@ class ActionChooser {
   #considerHook(task: Task, hook: Hook, approvalId?: string): StepStatus {
     const { env, plan, ledger, clock } = this.#situation;
     // Objects can linger after the last step that deletes anything.
-    const [remaining] = task.phase === 'after' ? plan.toDelete : [];
+    const homes = homesOfTask(task, env);
+    const remaining =
+      task.phase === 'after' && plan.toDelete.find((it) => overlap(homes, homesOfAll([it], env)));
     if (remaining) {
       const note = whyHopeless(remaining, this.#situation);
       return note
@@ -190,6 +195,7 @@ class ActionChooser {
   #askToForce(): void {
     const open = this.next.pendingFinalizers
       .filter(({ asked }) => !asked || asked.status.state === 'pending')
+      .filter(({ task }) => !this.#wouldHoldUpGroup(task))
       // The offer stands while the controller is started, since that may not help.
       .map((pending) =>
         pending.awaitsStart && pending.asked ? { ...pending, overdue: true } : pending,
@@ -213,6 +219,17 @@ class ActionChooser {
       );
       this.next.asks.push(forceQuestion([first, ...rest], followers, this.#situation));
     }
+  }
+
+  /** Its cloud work will never be done, and the other namespaces' question must not wait for that. */
+  #wouldHoldUpGroup(task: Task): boolean {
+    return (
+      isGroupName(this.#situation.env.spec) &&
+      !this.#isCloudSettled(task) &&
+      [this.#gate(task), this.#precedence.obstacleToForcing(task)].some(
+        (obstacle) => obstacle && this.next.statuses.get(obstacle)?.state === 'blocked',
+      )
+    );
   }
 
   #considerHeld(task: Task): StepStatus {
@@ -304,13 +321,15 @@ class ActionChooser {
     const passive =
       task.contents?.length || this.#precedence.pendingFinalizersOf(task).length === 0;
     if (statuses.get(task)?.state !== 'running' || !passive) return;
-    const stuck = (this.#stuck ??= [...statuses].flatMap(([other, { state }]) =>
+    const { env } = this.#situation;
+    this.#stuck ??= [...statuses].flatMap(([other, { state }]) =>
       'object' in other.work && (state === 'awaiting-approval' || state === 'blocked')
-        ? other.work.object
+        ? { object: other.work.object, homes: homesOfTask(other, env) }
         : [],
-    ));
-    const cause =
-      task.work.type === 'delete' && stuckDependency(task.work.object, stuck, this.#situation.env);
+    );
+    const own = homesOfTask(task, env);
+    const stuck = this.#stuck.filter(({ homes }) => overlap(own, homes)).map((it) => it.object);
+    const cause = task.work.type === 'delete' && stuckDependency(task.work.object, stuck, env);
     if (cause) statuses.set(task, { state: 'pending', note: `It waits for ${describe(cause)}.` });
   }
 

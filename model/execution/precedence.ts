@@ -1,4 +1,5 @@
 import { rank, type Task } from '../planning/task.ts';
+import { firstAmong, type FirstFor } from '../stuck/group.ts';
 import { pendingFinalizersOf, type PendingFinalizer } from './pending-finalizers.ts';
 import type { Situation } from './situation.ts';
 
@@ -14,8 +15,9 @@ export class Precedence {
   /** For each Kubernetes task, the cloud work that is done in its controller's place. */
   readonly #cloudWork = new Map<string, Task[]>();
   /** The first task that holds back later phases, and the first that a dead controller cannot excuse. */
-  readonly #barrier?: Task;
-  readonly #liveBarrier?: Task;
+  readonly #barrier: FirstFor;
+  readonly #liveBarrier: FirstFor;
+  readonly #first: FirstFor;
 
   constructor(situation: Situation) {
     const { tasks } = situation.plan;
@@ -30,8 +32,10 @@ export class Precedence {
       }
     }
     const barriers = tasks.filter(({ work }) => ['delete', 'edit', 'hook'].includes(work.type));
-    this.#barrier = barriers[0];
-    this.#liveBarrier = barriers.find((task) => !this.#isAbandoned(task));
+    const live = barriers.filter((task) => !this.#isAbandoned(task));
+    this.#barrier = firstAmong(barriers, situation.env);
+    this.#liveBarrier = firstAmong(live, situation.env);
+    this.#first = firstAmong(tasks, situation.env);
   }
 
   pendingFinalizersOf(task: Task): PendingFinalizer[] {
@@ -54,9 +58,8 @@ export class Precedence {
     const before = this.#before(task).find((other) => !excused(other));
     if (before) return before;
 
-    const [first] = this.#situation.plan.tasks;
     const needsAll = rank(phase) >= rank('cluster');
-    const barrier = needsAll ? first : abandoned ? this.#liveBarrier : this.#barrier;
+    const barrier = (needsAll ? this.#first : abandoned ? this.#liveBarrier : this.#barrier)(task);
     // Cloud work takes its phase from its owners, and only what could recreate them holds it back.
     const limit = work.type === 'cloud' && !needsAll ? rank('finalize') : rank(phase);
     return barrier && rank(barrier.phase) < limit ? barrier : undefined;
@@ -64,7 +67,7 @@ export class Precedence {
 
   /** What would reject even an approved removal of a finalizer, or must run before any. */
   obstacleToForcing(task: Task): Task | undefined {
-    const barrier = this.#barrier;
+    const barrier = this.#barrier(task);
     return barrier && barrier !== task && rank(barrier.phase) <= rank('unblock')
       ? barrier
       : undefined;

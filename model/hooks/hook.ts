@@ -19,6 +19,8 @@ export interface Hook {
   /** Why it cannot be run, or not safely. A person is then asked whether to go on without it. */
   cannotRun?: string;
   run?: HookRun;
+  /** In a teardown that adopts several namespaces, the one that it runs for. */
+  environment?: string;
 }
 
 /** How far a hook has got. The journal holds one for each change. */

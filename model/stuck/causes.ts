@@ -2,13 +2,13 @@
 import { awaitedBy } from '../execution/wait-causes.ts';
 import { causesOf, type Cause } from '../explanation.ts';
 import { conditionsOf, listAt, type KubeObject } from '../kubernetes/object.ts';
-import { claimRefOf } from '../kubernetes/volumes.ts';
 import { failClosedWebhooks } from '../kubernetes/webhooks.ts';
 import { isInTheWay, troubleWith } from '../planning/blockers.ts';
 import type { Environment } from '../planning/environment.ts';
 import { decideKept } from '../planning/keeping.ts';
 import { buildPlan } from '../planning/planner.ts';
-import { identify, type Resource } from '../resource.ts';
+import { identify } from '../resource.ts';
+import { homeOf } from './group.ts';
 import type { StuckCause, StuckInCluster } from './report.ts';
 
 /** As long as a teardown gives a controller by default. */
@@ -54,12 +54,6 @@ export function diagnoseNamespaces(env: Environment): StuckInCluster {
     };
   });
   return { namespaces, notChecked: plan.notChecked };
-}
-
-function homeOf({ uid, namespace }: Resource, { inventory }: Environment): string | undefined {
-  const object = inventory.get(uid);
-  if (object?.type === 'Namespace') return object.name;
-  return object?.type === 'PersistentVolume' ? claimRefOf(object)?.namespace : namespace;
 }
 
 function deadWebhooks(env: Environment) {
