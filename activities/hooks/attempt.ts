@@ -1,6 +1,7 @@
 import { placeholdersOf } from '../../model/hooks/choose.ts';
 import type { Hook } from '../../model/hooks/hook.ts';
 import type { TeardownRequest } from '../../model/run.ts';
+import { specFor } from '../../model/stuck/group.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { ObservedState } from '../teardown/observe.ts';
 
@@ -21,8 +22,8 @@ export interface Attempt {
 }
 
 /** What a command or a Job is told about its teardown. */
-export function teardownVariables({ context, request }: Attempt): Record<string, string> {
-  const { name, cluster } = placeholdersOf(context.config, request.spec);
+export function teardownVariables({ context, request, hook }: Attempt): Record<string, string> {
+  const { name, cluster } = placeholdersOf(context.config, specFor(request.spec, hook.environment));
   return { UNWIND_ENVIRONMENT: name, UNWIND_CLUSTER: cluster, UNWIND_TEARDOWN_ID: request.id };
 }
 

@@ -5,6 +5,7 @@ import { messageOf } from '../../model/errors.ts';
 import { placeholdersOf } from '../../model/hooks/choose.ts';
 import type { HttpRun } from '../../model/hooks/configured.ts';
 import { HookFailure } from '../../model/hooks/hook.ts';
+import { specFor } from '../../model/stuck/group.ts';
 import type { Attempt } from './attempt.ts';
 import { keepEnd } from './output.ts';
 
@@ -12,14 +13,14 @@ import { keepEnd } from './output.ts';
 export async function runHttp(call: HttpRun, attempt: Attempt): Promise<void> {
   const { context, request, hook, signal } = attempt;
   const { method, expectStatus } = call;
-  const { name, cluster } = placeholdersOf(context.config, request.spec);
+  const { name, cluster } = placeholdersOf(context.config, specFor(request.spec, hook.environment));
   const about = { environment: name, cluster, teardownId: request.id, hook: hook.target.name };
   const body =
     call.body ??
     (['GET', 'DELETE'].includes(method) ? '' : JSON.stringify({ ...about, when: hook.when }));
   const headers = {
     'user-agent': 'unwind',
-    'idempotency-key': `${request.id}/${hook.target.name}`,
+    'idempotency-key': [request.id, hook.environment, hook.target.name].filter(Boolean).join('/'),
     ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
     ...call.headers,
   };

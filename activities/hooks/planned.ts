@@ -4,11 +4,13 @@ import {
   candidateHooks,
   chooseHooks,
   placeholdersOf,
+  targetOfHook,
   type PlannedHook,
 } from '../../model/hooks/choose.ts';
-import { hookTarget, isFinished } from '../../model/hooks/hook.ts';
+import { isFinished } from '../../model/hooks/hook.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Spec } from '../../model/spec.ts';
+import { membersOf, specFor } from '../../model/stuck/group.ts';
 import { doc } from '../archive/archive.ts';
 import type { ActivityContext } from '../dependencies.ts';
 
@@ -19,10 +21,18 @@ function unfinishedDoc({ config }: ActivityContext, spec: Spec) {
 
 export async function planHooks(context: ActivityContext, env: Environment) {
   const { archive, config } = context;
-  const mayBeOwed =
-    env.namespaces.length === 0 && candidateHooks(config, env.spec).some((hook) => hook.selector);
-  const unfinished = mayBeOwed ? await archive.find(unfinishedDoc(context, env.spec)) : [];
-  return chooseHooks(config, env, unfinished);
+  const chosen = [];
+  for (const member of membersOf(env)) {
+    const { spec, namespaces } = member;
+    const mayBeOwed =
+      namespaces.length === 0 && candidateHooks(config, spec).some((hook) => hook.selector);
+    const unfinished = mayBeOwed ? await archive.find(unfinishedDoc(context, spec)) : [];
+    chosen.push(chooseHooks(config, member, unfinished));
+  }
+  return {
+    hooks: chosen.flatMap(({ hooks }) => hooks),
+    notChecked: chosen.flatMap(({ notChecked }) => notChecked),
+  };
 }
 
 export async function rememberUnfinishedHooks(
@@ -31,12 +41,14 @@ export async function rememberUnfinishedHooks(
   planned: PlannedHook[],
   ledger: Ledger,
 ): Promise<void> {
-  const selected = planned.filter((hook) => hook.selected).map(({ name }) => name);
-  if (selected.length === 0 || (!ledger.hasActed && ledger.hooks.size === 0)) return;
-  const unfinished = selected.filter(
-    (name) => !isFinished(ledger.hooks.get(hookTarget('Hook', name, name).uid)),
-  );
-  const document = unfinishedDoc(context, spec);
-  if (unfinished.length > 0) await context.archive.write(document, unfinished);
-  else await context.archive.store.delete(document.key);
+  if (!ledger.hasActed && ledger.hooks.size === 0) return;
+  const selected = planned.filter((hook) => hook.selected);
+  for (const [environment, hooks] of Map.groupBy(selected, (hook) => hook.environment)) {
+    const unfinished = hooks
+      .filter((hook) => !isFinished(ledger.hooks.get(targetOfHook(hook).uid)))
+      .map(({ name }) => name);
+    const document = unfinishedDoc(context, specFor(spec, environment));
+    if (unfinished.length > 0) await context.archive.write(document, unfinished);
+    else await context.archive.store.delete(document.key);
+  }
 }

@@ -1,6 +1,4 @@
-import { candidateHooks } from '../../model/hooks/choose.ts';
 import { settingsFor } from '../../model/policy.ts';
-import { adoptionSpec } from '../../model/stuck/adoption.ts';
 import type { StuckRequest } from '../../model/stuck/report.ts';
 import { stuckDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
@@ -21,10 +19,6 @@ export async function findStuck(
   const found = await listStuck(api, policy);
   const names = found.namespaces.map(({ name }) => name);
   const covering = await teardownsCovering(context, uid, names);
-  for (const namespace of found.namespaces) {
-    namespace.teardownId = covering.get(namespace.name);
-    const hooks = candidateHooks(config, adoptionSpec(cluster, [namespace]));
-    if (hooks.length > 0 || policy.cluster.cloud?.environmentTag) namespace.needsOwnTeardown = true;
-  }
+  for (const namespace of found.namespaces) namespace.teardownId = covering.get(namespace.name);
   await archive.write(stuckDoc(id), found);
 }

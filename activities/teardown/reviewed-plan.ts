@@ -1,4 +1,5 @@
 import { holdToPlan } from '../../model/execution/difference.ts';
+import { isAmong } from '../../model/hooks/choose.ts';
 import type { Refusal } from '../../model/plan.ts';
 import { sameScope, type Spec } from '../../model/spec.ts';
 import { planDoc } from '../archive/documents.ts';
@@ -28,9 +29,7 @@ export async function departuresFromReview(
     (seen.plannedUids.managed?.identity &&
       plannedUids.managed?.identity !== seen.plannedUids.managed.identity);
   if (replaced) return [{ reason: `The cluster was replaced after the plan ${planId} was made.` }];
-  const dropped = plannedUids.hooks?.find(
-    ({ name }) => !seen.plannedUids.hooks?.some((hook) => hook.name === name),
-  );
+  const dropped = plannedUids.hooks?.find((hook) => !isAmong(seen.plannedUids.hooks, hook));
   if (dropped)
     return [{ reason: `Hook ${dropped.name} is in the plan ${planId}, and no longer applies.` }];
   return holdToPlan(seen.plan, listed, planId);

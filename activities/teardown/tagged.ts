@@ -1,50 +1,61 @@
 // Lists what carries the environment's tag: once for the plan, and again when all else is over.
+import pLimit from 'p-limit';
 import { outcomeOfTagged, taggedProblems } from '../../model/cloud/tagged/outcome.ts';
 import {
   explainLeft,
   sortTagged,
   tagText,
-  type EnvironmentTag,
-  type OtherEvidence,
   type TaggedSummary,
 } from '../../model/cloud/tagged/resources.ts';
-import type { CloudSettings } from '../../model/config/clusters.ts';
 import type { Ledger } from '../../model/execution/ledger.ts';
 import type { StepOutcome } from '../../model/execution/outcome.ts';
 import type { Situation } from '../../model/execution/situation.ts';
-import { explained, identify, type Resource } from '../../model/resource.ts';
+import { explained, identify } from '../../model/resource.ts';
 import { isGroupName } from '../../model/stuck/adoption.ts';
+import { membersOf } from '../../model/stuck/group.ts';
 import { count } from '../../model/text.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { findTagged } from '../providers/tagged.ts';
 import type { Journal } from '../runs/journal.ts';
 import type { ObservedState } from './observe.ts';
 
-type TagInCloud = EnvironmentTag & { cloud: CloudSettings };
+const LISTINGS_AT_ONCE = 4;
+/** A message quotes this many environments. The receipt has them all. */
+const MOST_QUOTED = 3;
 
-/** A drain leaves the environment standing, and a run for orphans has none. */
-function tagOf({ env: { spec, policy } }: ObservedState): TagInCloud | undefined {
-  const { cloud } = policy.cluster;
-  if (!cloud?.environmentTag || spec.mode !== 'delete' || spec.orphans) return undefined;
-  return isGroupName(spec) ? undefined : { cloud, key: cloud.environmentTag, value: spec.name };
-}
-
+/** One listing for each environment. A drain leaves it standing, and a run for orphans has none. */
 async function list(
   { clouds, signal }: ActivityContext,
-  { findings }: ObservedState,
-  tag: TagInCloud,
-  { ledger, earlier }: { ledger: OtherEvidence['ledger']; earlier: Resource[] },
+  { env, findings }: ObservedState,
+  ledger: Ledger,
+  last?: TaggedSummary,
 ) {
-  const search = await clouds.tagSearch(tag.cloud, signal);
-  const { resources, denied, notChecked } = await findTagged(search, tag, earlier, signal);
-  const { left, kept, gone } = sortTagged(resources, tag, { findings, ledger });
+  const { cloud } = env.policy.cluster;
+  const key = cloud?.environmentTag;
+  if (!key || env.spec.mode !== 'delete' || env.spec.orphans) return undefined;
+  const search = await clouds.tagSearch(cloud, signal);
+  const known = [...(last?.left ?? []), ...(last?.kept ?? []), ...(last?.gone ?? [])];
+  const listings = await pLimit(LISTINGS_AT_ONCE).map(membersOf(env), async ({ spec }) => {
+    const tag = { key, value: spec.name };
+    const earlier = known.filter(({ uid }) => (last?.values?.[uid] ?? tag.value) === tag.value);
+    const found = await findTagged(search, tag, earlier.map(identify), signal);
+    return { tag, ...found, ...sortTagged(found.resources, tag, { findings, ledger }) };
+  });
+  const notChecked = listings.flatMap(({ tag, denied, notChecked: others }) => [
+    ...denied.map((why) => `What is tagged ${tagText(tag)}: ${why}`),
+    ...others,
+  ]);
+  const values = listings.flatMap(({ tag, resources }) =>
+    resources.map(({ resource }) => [resource.uid, tag.value] as const),
+  );
   const summary: TaggedSummary = {
-    left: left.map((it) => explainLeft(it, tag)),
-    kept,
-    gone,
-    notChecked: [...denied.map((why) => `What is tagged ${tagText(tag)}: ${why}`), ...notChecked],
+    left: listings.flatMap(({ tag, left }) => left.map((it) => explainLeft(it, tag))),
+    kept: listings.flatMap(({ kept }) => kept),
+    gone: listings.flatMap(({ gone }) => gone),
+    notChecked: [...new Set(notChecked)],
+    values: isGroupName(env.spec) ? Object.fromEntries(values) : undefined,
   };
-  return { left, denied, summary };
+  return { listings, summary };
 }
 
 export async function planTagged(
@@ -52,8 +63,7 @@ export async function planTagged(
   seen: ObservedState,
   ledger: Ledger,
 ): Promise<TaggedSummary | undefined> {
-  const tag = tagOf(seen);
-  return tag && (await list(context, seen, tag, { ledger, earlier: [] })).summary;
+  return (await list(context, seen, ledger))?.summary;
 }
 
 /** What the receipt says if the teardown ends before its last check. */
@@ -71,31 +81,33 @@ export async function checkTagged(
   { ledger, clock, giveUpMs }: Situation,
   outcome: StepOutcome,
 ): Promise<StepOutcome> {
-  const tag = tagOf(seen);
-  if (!tag || !outcome.ending) return outcome;
+  if (!outcome.ending) return outcome;
   const last = ledger.tagged;
-  const earlier = [...(last?.left ?? []), ...(last?.kept ?? []), ...(last?.gone ?? [])];
-  let listing;
+  let found;
   try {
-    listing = await list(context, seen, tag, { ledger, earlier: earlier.map(identify) });
+    found = await list(context, seen, ledger, last);
   } catch (error) {
     // Only `completed` needs this proof. An `incomplete` receipt names what the plan found.
     if (outcome.ending === 'completed') throw error;
-    return outcome;
   }
-  const { left, denied, summary } = listing;
+  if (!found) return outcome;
+  const { listings, summary } = found;
   const firstCheckedAt = last?.firstCheckedAt ?? clock;
   const tagged = { ...summary, firstCheckedAt };
   if (JSON.stringify(tagged) !== JSON.stringify(last)) await journal.append({ tagged });
 
-  if (outcome.ending !== 'completed') {
-    const problems = taggedProblems(tag, left, denied);
+  const all = listings.flatMap(({ tag, left, denied }) => taggedProblems(tag, left, denied) || []);
+  const more = all.length - MOST_QUOTED;
+  const others = more > 0 ? [`(And ${count(more, 'more environment')}.)`] : [];
+  const problems = [...all.slice(0, MOST_QUOTED), ...others].join(' ');
+  if (outcome.ending !== 'completed')
     return { ...outcome, message: `${outcome.message} ${problems}`.trim() };
-  }
+
   const { finalizerTimeoutMs } = seen.env;
-  const waitedMs = clock - firstCheckedAt;
-  const changed = outcomeOfTagged({ tag, left, denied, waitedMs, finalizerTimeoutMs, giveUpMs });
-  if (!changed?.ending) return changed ?? outcome;
+  const times = { waitedMs: clock - firstCheckedAt, finalizerTimeoutMs, giveUpMs };
+  const changed = listings.flatMap((listing) => outcomeOfTagged({ ...listing, ...times }) ?? []);
+  if (changed.length === 0) return outcome;
   const removed = `Removed ${count(ledger.gone.size, 'resource')}.`;
-  return { ...changed, message: `${changed.message} ${removed}` };
+  const waiting = changed.find(({ ending }) => !ending);
+  return waiting ?? { ending: 'incomplete', message: `${problems} ${removed}` };
 }

@@ -1,5 +1,4 @@
 // Plans the adoption of a cluster's Terminating namespaces, in as few teardowns as can be.
-import pLimit from 'p-limit';
 import type { UnwindClient } from '../../api/client.ts';
 import { BadInput } from '../../model/errors.ts';
 import { check } from '../../model/input/check.ts';
@@ -24,8 +23,6 @@ export interface StuckOptions {
   cluster: string;
   finalizerTimeout: string;
 }
-
-const PLANS_AT_ONCE = 8;
 
 type Namespace = { name: string; uid: string };
 
@@ -55,12 +52,11 @@ export async function planAdoption(
 ): Promise<Adoption> {
   const adoption: Adoption = { plans: [], skipped: [] };
   const free: Namespace[] = [];
-  const single: Namespace[] = [];
   for (const namespace of (await api.stuck({ cluster })).namespaces) {
-    const { name, teardownId, cannotAdopt, needsOwnTeardown } = namespace;
+    const { name, teardownId, cannotAdopt } = namespace;
     const reason = teardownId ? `The running teardown ${teardownId} covers it.` : cannotAdopt;
     if (reason) adoption.skipped.push({ name, reason, teardownId });
-    else (needsOwnTeardown ? single : free).push(namespace);
+    else free.push(namespace);
   }
 
   const keepUnlessRefused = (part: Plan) => {
@@ -90,13 +86,15 @@ export async function planAdoption(
     adoption.plans.push(...(joined && !holdsEverything(joined) ? [joined] : clear));
     alone.forEach(keepUnlessRefused);
   }
-  (await pLimit(PLANS_AT_ONCE).map(single, (each) => plan([each]))).forEach(keepUnlessRefused);
   return adoption;
 }
 
 /** A refusal stops a whole teardown, and so does an open or denied question about others' things. */
 function holdsEverything({ refusals, steps }: Plan): boolean {
-  return refusals.length > 0 || steps.some(({ approvalReason }) => approvalReason);
+  return (
+    refusals.length > 0 ||
+    steps.some(({ action, approvalReason }) => approvalReason && action !== 'run')
+  );
 }
 
 export function isAllRefused({ plans, skipped }: Adoption): boolean {

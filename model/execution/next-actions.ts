@@ -87,7 +87,9 @@ class ActionChooser {
     this.#denied = gates.denied;
     [this.#closedGate] = gates.steps.keys();
     this.#gate = firstAmong(
-      tasks.filter((task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved'),
+      tasks.filter(
+        (task) => task.needs?.gate && this.#decisionOn(task)?.status.state !== 'approved',
+      ),
       situation.env,
     );
 

@@ -3,10 +3,12 @@ import type { Config } from '../config/config.ts';
 import type { HookSettings } from '../config/hooks.ts';
 import type { Environment } from '../planning/environment.ts';
 import { configuredName } from '../policy.ts';
+import { describe } from '../resource.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { clusterLabel, type Spec } from '../spec.ts';
-import { isGroupName } from '../stuck/adoption.ts';
+import { membersOf, type Member } from '../stuck/group.ts';
 import { matchesPattern } from '../text.ts';
+import { hookTarget } from './hook.ts';
 import { fillIn, type Placeholders } from './placeholders.ts';
 
 /** What is stored of a hook. Its definition, which may hold secrets, stays in the config. */
@@ -15,6 +17,16 @@ export interface PlannedHook {
   when: HookSettings['when'];
   /** It was chosen by a namespace's labels. */
   selected?: boolean;
+  /** In a teardown that adopts several namespaces, the one that it runs for. */
+  environment?: string;
+}
+
+export function targetOfHook({ name, environment }: Pick<PlannedHook, 'name' | 'environment'>) {
+  return hookTarget('Hook', name, environment ? `${environment}/${name}` : name, environment);
+}
+
+export function isAmong(hooks: PlannedHook[] = [], { name, environment }: PlannedHook): boolean {
+  return hooks.some((hook) => hook.name === name && hook.environment === environment);
 }
 
 export function placeholdersOf(config: Config, { name, cluster }: Spec): Placeholders {
@@ -24,7 +36,7 @@ export function placeholdersOf(config: Config, { name, cluster }: Spec): Placeho
 
 /** The hooks that the request alone does not rule out. */
 export function candidateHooks(config: Config, spec: Spec): HookSettings[] {
-  if (spec.orphans || isGroupName(spec)) return [];
+  if (spec.orphans) return [];
   const { name, cluster } = placeholdersOf(config, spec);
   return config.hooks.filter(
     ({ when, match = '*', clusters = ['*'], selector }) =>
@@ -39,16 +51,17 @@ export function candidateHooks(config: Config, spec: Spec): HookSettings[] {
 /** `unfinished`: hooks that a selector chose for an earlier teardown, whose namespaces have gone. */
 export function chooseHooks(
   config: Config,
-  env: Environment,
+  env: Member,
   unfinished: string[] = [],
 ): { hooks: PlannedHook[]; notChecked: string[] } {
   const hooks: PlannedHook[] = [];
   const notChecked = [];
+  const { environment } = env;
   for (const hook of candidateHooks(config, env.spec)) {
     const { name, when, selector } = hook;
     const matchExpressions = selector ? parseSelector(selector) : [];
     const gone = env.namespaces.length === 0;
-    const leftOut = `Hook ${name} is left out, because the environment has no namespace`;
+    const leftOut = `${describe(targetOfHook({ name, environment }))} is left out, because the environment has no namespace`;
     if (gone && hook.job && !jobNamespace(config, hook, env))
       notChecked.push(`${leftOut} in which its Job could run.`);
     else if (gone && selector && !unfinished.includes(name))
@@ -57,7 +70,7 @@ export function chooseHooks(
       gone ||
       env.namespaces.some(({ labels }) => matchesSelector(labels, { matchExpressions }))
     )
-      hooks.push({ name, when, selected: selector ? true : undefined });
+      hooks.push({ name, when, selected: selector ? true : undefined, environment });
   }
   return { hooks, notChecked };
 }
@@ -68,16 +81,21 @@ export function unplannedHooks(
   env: Environment,
   planned: PlannedHook[] = [],
 ): string[] {
-  return chooseHooks(config, env)
-    .hooks.filter(({ name }) => !planned.some((hook) => hook.name === name))
-    .map(({ name }) => `Hook ${name} is left out, because it did not apply at planning.`);
+  if (config.hooks.length === 0) return [];
+  return membersOf(env)
+    .flatMap((member) => chooseHooks(config, member).hooks)
+    .filter((hook) => !isAmong(planned, hook))
+    .map(
+      (hook) =>
+        `${describe(targetOfHook(hook))} is left out, because it did not apply at planning.`,
+    );
 }
 
 /** Where a hook's Job runs. Undefined if that would be the environment's namespace, and it has none. */
 export function jobNamespace(
   config: Config,
   hook: HookSettings,
-  { spec, scope, inventory }: Environment,
+  { spec, scope, inventory }: Member,
 ): string | undefined {
   if (hook.namespace) return fillIn(hook.namespace, placeholdersOf(config, spec));
   if (hook.when === 'after' || spec.deleteCluster || holdsVariable(config, hook)) {

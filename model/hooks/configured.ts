@@ -6,8 +6,15 @@ import { NamespaceName, PlainName } from '../fields.ts';
 import type { Environment } from '../planning/environment.ts';
 import { isRetained } from '../planning/evidence/keep-settings.ts';
 import { namespaceRefusal } from '../policy.ts';
-import { candidateHooks, jobNamespace, placeholdersOf, type PlannedHook } from './choose.ts';
-import { hookTarget, type Hook } from './hook.ts';
+import { memberOf, type Member } from '../stuck/group.ts';
+import {
+  candidateHooks,
+  jobNamespace,
+  placeholdersOf,
+  targetOfHook,
+  type PlannedHook,
+} from './choose.ts';
+import type { Hook } from './hook.ts';
 import { mask } from './masking.ts';
 import { fillIn, fillInValues, placeholdersIn, type Placeholders } from './placeholders.ts';
 import { secretsOf } from './secrets.ts';
@@ -21,20 +28,22 @@ export type ConfiguredHook = Hook & Pick<PlannedHook, 'when'>;
 
 export function configuredHook(
   config: Config,
-  { name, when }: PlannedHook,
-  env: Environment,
+  { name, when, environment }: PlannedHook,
+  whole: Environment,
 ): ConfiguredHook {
-  const target = hookTarget('Hook', name, name);
+  const env = memberOf(whole, environment);
+  const target = targetOfHook({ name, environment });
   const settings = candidateHooks(config, env.spec).find((hook) => hook.name === name);
   if (!settings) {
     const reason = 'It applied when the teardown was planned.';
     const cannotRun = "The worker's config no longer has it for this environment.";
-    return { target, when, reason, retries: 0, timeoutMs: 0, cannotRun };
+    return { target, when, environment, reason, retries: 0, timeoutMs: 0, cannotRun };
   }
   const run = runOf(config, settings, env);
   return {
     target,
     when,
+    environment,
     reason: mask(describeRun(run), secretsOf(config)) + lateness(when, env),
     retries: settings.retries,
     timeoutMs: milliseconds(settings.timeout),
@@ -46,7 +55,7 @@ export function configuredHook(
   };
 }
 
-function runOf(config: Config, hook: HookSettings, env: Environment): ConfiguredRun {
+function runOf(config: Config, hook: HookSettings, env: Member): ConfiguredRun {
   const { command = [], job, http } = hook;
   const values = placeholdersOf(config, env.spec);
   if (http) {
@@ -67,7 +76,7 @@ function describeRun(run: ConfiguredRun): string {
 }
 
 /** Somebody else's deletion can have passed the hook's moment. */
-function lateness(when: string, { namespaces, spec }: Environment): string {
+function lateness(when: string, { namespaces, spec }: Member): string {
   if (when === 'after' || spec.deleteCluster) return '';
   if (namespaces.length === 0) return ' The environment has no namespace left.';
   const going = namespaces.find(({ deletedAt }) => deletedAt);
@@ -75,7 +84,7 @@ function lateness(when: string, { namespaces, spec }: Environment): string {
 }
 
 /** A hook knows the environment only by its name, which the request chose. */
-function whyNameIsUnsafe(env: Environment): string | undefined {
+function whyNameIsUnsafe(env: Member): string | undefined {
   const { spec, inventory, policy, scope } = env;
   // The API has checked it, but anyone who can write to Temporal can start a workflow.
   if (!PlainName.safeParse(spec.name).success)
@@ -105,7 +114,7 @@ function whyHostIsUnsafe({ url }: HttpCall, values: Placeholders): string | unde
   return unsafe && `Its URL would have ${unsafe} in its host, and that is not one DNS label.`;
 }
 
-function whyNoJob({ namespace }: JobRun, when: string, env: Environment): string | undefined {
+function whyNoJob({ namespace }: JobRun, when: string, env: Member): string | undefined {
   if (!env.policy.server || (when === 'after' && env.spec.deleteCluster))
     return 'It is a Job, and the cluster is gone by the time that it is due.';
   const found = env.inventory.find('Namespace', undefined, namespace);

@@ -17,10 +17,17 @@ export function planHook(draft: Draft, hook: Hook, phase: Phase): Task | undefin
     after: [],
     work: { type: 'hook', hook },
     // Whoever would rather deny it should find the environment as whole as can be.
-    needs: cannotRun
-      ? { ...skipNeed(hook, `${describe(target)} cannot be run. ${cannotRun}`), gate: true }
-      : undefined,
+    needs: cannotRun ? { ...cannotRunNeed(hook, cannotRun), gate: true } : undefined,
   });
+}
+
+/** The namespaces of a group share one approval, if only their names differ in the reason. */
+function cannotRunNeed(hook: Hook, why: string): Need {
+  const { target, environment } = hook;
+  if (!environment) return skipNeed(hook, `${describe(target)} cannot be run. ${why}`);
+  const general = why.replaceAll(`namespace ${environment}`, 'namespace of its environment');
+  const need = skipNeed(hook, `Hook ${target.name} cannot be run. ${general}`);
+  return { ...need, cause: `hook:${target.name}:${general}` };
 }
 
 export function skipNeed({ target }: Hook, why: string, output?: string): Need {

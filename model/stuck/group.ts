@@ -4,7 +4,43 @@ import { claimRefOf } from '../kubernetes/volumes.ts';
 import type { Environment } from '../planning/environment.ts';
 import type { Task } from '../planning/task.ts';
 import type { Named } from '../resource.ts';
+import type { Spec } from '../spec.ts';
 import { isGroupName } from './adoption.ts';
+
+/** What is known of one environment, which may be one namespace of a group. */
+export type Member = Pick<
+  Environment,
+  'spec' | 'scope' | 'namespaces' | 'inventory' | 'policy' | 'has'
+> & {
+  /** Its name, if it is in a group. */
+  environment?: string;
+};
+
+export function specFor(spec: Spec, environment?: string): Spec {
+  return environment ? { ...spec, name: environment, namespaces: [environment] } : spec;
+}
+
+export function memberOf(env: Environment, environment?: string): Member {
+  if (!environment) return env;
+  const { spec, scope, inventory, policy } = env;
+  const namespace = inventory.find('Namespace', undefined, environment);
+  return {
+    environment,
+    spec: specFor(spec, environment),
+    scope: { ...scope, namespaces: scope.namespaces.filter(({ name }) => name === environment) },
+    namespaces: namespace && env.has(namespace) ? [namespace] : [],
+    inventory,
+    policy,
+    has: (object) => env.has(object),
+  };
+}
+
+/** Any other teardown has one environment. */
+export function membersOf(env: Environment): Member[] {
+  return isGroupName(env.spec)
+    ? env.scope.namespaces.map(({ name }) => memberOf(env, name))
+    : [env];
+}
 
 /** Undefined stands for every namespace, which is the answer for anything outside a group. */
 type Homes = string[] | undefined;

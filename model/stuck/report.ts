@@ -20,10 +20,6 @@ const Namespace = z.object({
   uid: z.string(),
   terminatingSince: z.string(),
   teardownId: z.string().optional().describe('The running teardown that covers it'),
-  needsOwnTeardown: z
-    .boolean()
-    .optional()
-    .describe("A hook or the cloud's environment tag goes by its name"),
   cannotAdopt: z.string().optional().describe("Why the caller's teardown of it would be refused"),
 });
 export type StuckNamespace = z.infer<typeof Namespace> & { causes: StuckCause[] };

@@ -40,6 +40,8 @@ export interface TaggedSummary {
   notChecked: string[];
   /** When the teardown, being otherwise over, began to wait for these. */
   firstCheckedAt?: number;
+  /** In a teardown that adopts several namespaces, the tag's value on each resource, by its uid. */
+  values?: Record<string, string>;
 }
 
 /** What the teardown knows by other means than the tag. */

@@ -7,7 +7,6 @@ import {
   namespace,
   rbac,
 } from '../../../infra/lab/manifests.ts';
-import { candidateHooks } from '../../../model/hooks/choose.ts';
 import { joins, Spec } from '../../../model/spec.ts';
 import { adoptionSpec } from '../../../model/stuck/adoption.ts';
 import { installedBy, record } from '../../support/helm.ts';
@@ -44,13 +43,6 @@ test.each([
   const plan = planOf([found, configMap('pr-1/settings')]);
   expect(plan.refusals).toMatchObject([{ reason: expect.stringContaining(reason) }]);
   expect(plan.tasks).toEqual([]);
-});
-
-test("no hook runs under a group's made-up name", () => {
-  const config = { hooks: [{ name: 'database', when: 'after' }] };
-  const namespaces = ['a', 'b'].map((name) => ({ name, uid: name.repeat(8) }));
-  expect(candidateHooks(config, adoptionSpec('preview', namespaces))).toEqual([]);
-  expect(candidateHooks(config, adoptionSpec('preview', namespaces.slice(1)))).toHaveLength(1);
 });
 
 test("outside the namespace, only what the namespace's deletion sets off goes", () => {
@@ -126,7 +118,6 @@ test('a plain teardown joins an adoption of its namespace, but not the other way
 test('a namespace that is refused, covered or has a question of its own does not hold the rest', async () => {
   const namespaces = [
     ...['a', 'refused', 'b', 'c', 'shared', 'd'].map((name) => ({ name })),
-    { name: 'hooked', needsOwnTeardown: true },
     { name: 'covered', teardownId: 'td-1' },
     { name: 'prod', cannotAdopt: 'It is protected.' },
   ].map((each, n) => ({ ...each, uid: `0000000${n}` }));
@@ -137,17 +128,15 @@ test('a namespace that is refused, covered or has a question of its own does not
       refusals: spec.namespaces.includes('refused')
         ? [{ reason: 'Its balancer is protected.' }]
         : [],
-      steps: spec.namespaces.includes('shared') ? [{ approvalReason: 'Others use it.' }] : [],
+      steps: spec.namespaces.includes('shared')
+        ? [{ approvalReason: 'Others use it.' }]
+        : [{ action: 'run', approvalReason: 'Its Job cannot start.' }],
     }),
   };
   const { plans, skipped } = await planAdoption(api, {
     cluster: 'preview',
     finalizerTimeout: '5m',
   });
-  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([
-    ['a', 'b', 'c', 'd'],
-    ['shared'],
-    ['hooked'],
-  ]);
+  expect(plans.map(({ spec }) => spec.namespaces)).toEqual([['a', 'b', 'c', 'd'], ['shared']]);
   expect(skipped.map(({ name }) => name)).toEqual(['covered', 'prod', 'refused']);
 });
