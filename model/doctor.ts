@@ -34,9 +34,12 @@ export function reportOf(checks: Check[]): Report {
 export const KUBERNETES_RIGHTS: { verb: string; use: string; chart?: string }[] = [
   { verb: 'list', use: 'to plan, and to prove that nothing is left' },
   { verb: 'get', use: 'to take snapshots, and to read an object again before a write' },
-  { verb: 'watch', use: 'to hear at once that an object has gone' },
+  { verb: 'watch', use: 'to hear at once that an object has gone, or a cause is fixed' },
   { verb: 'delete', use: 'to delete in order' },
-  { verb: 'patch', use: 'to stop GitOps, extend an expiry and remove an approved finalizer' },
+  {
+    verb: 'patch',
+    use: 'to stop GitOps, extend an expiry, start a controller and remove an approved finalizer',
+  },
   {
     verb: 'create',
     use: 'to restore, and on a few kinds to run hooks',
