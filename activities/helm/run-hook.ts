@@ -45,7 +45,11 @@ async function createAndWait(api: KubeApi, run: ChartRun, attempt: Attempt) {
   let created: Created | undefined = earlier;
   try {
     created ??= await create(api, run, attempt);
-    if (runsPods(object)) await waitForCompletion(api, created, signal);
+    if (!runsPods(object)) return created;
+    const { name, namespace, kind } = object;
+    // With these, a teardown that is cancelled stops it.
+    await attempt.remember({ job: name, jobNamespace: namespace, jobKind: kind, jobUid: created.uid });
+    await waitForCompletion(api, created, signal);
     return created;
   } catch (error) {
     // After an interruption, the next worker waits on for it.
@@ -80,11 +84,7 @@ async function create(api: KubeApi, { object, namesake }: ChartRun, attempt: Att
       if (there && there.annotations[ATTEMPT_ANNOTATION] === mark) return there;
       throw explain(error, object, kind);
     });
-  const created = await send(1);
-  // With these, a teardown that is cancelled stops the Job.
-  if (object.type === 'Job.batch')
-    await attempt.remember({ job: name, jobNamespace: namespace, jobUid: created.uid });
-  return created;
+  return send(1);
 }
 
 /** It is deleted only as it was judged, so a keep setting that was added meanwhile is honoured. */

@@ -16,6 +16,7 @@ export const JOBS = {
   plural: 'jobs',
   namespaced: true,
 };
+const PODS = { ...JOBS, type: 'Pod', kind: 'Pod', group: '', apiVersion: 'v1', plural: 'pods' };
 
 /** It waits on for the Job of an interrupted attempt, and deletes the Job once it has a result. */
 export async function runJob(run: JobRun, attempt: Attempt): Promise<void> {
@@ -53,11 +54,12 @@ async function createJob(api: KubeApi, run: JobRun, attempt: Attempt): Promise<C
   return job;
 }
 
-/** The Job that a hook's memo names, if it is still there. */
+/** The Job, or a chart's bare Pod, that a hook's memo names, if it is still there. */
 export async function findJob(
   api: KubeApi,
-  { job: name, jobNamespace: namespace, jobUid }: Record<string, string> = {},
+  { job: name, jobNamespace: namespace, jobKind, jobUid }: Record<string, string> = {},
 ): Promise<Created | undefined> {
-  const found = name ? await get(api, { ...JOBS, namespace, name }) : undefined;
+  const kind = jobKind === 'Pod' ? PODS : JOBS;
+  const found = name ? await get(api, { ...kind, namespace, name }) : undefined;
   return found && (!jobUid || found.uid === jobUid) ? found : undefined;
 }

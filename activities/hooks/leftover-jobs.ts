@@ -21,7 +21,7 @@ export async function deleteLeftoverJobs(
       const job = await findJob(api, memo);
       if (job) await deleteAndWait(api, job, 0);
     } catch (error) {
-      const job = `the Job ${memo.jobNamespace}/${memo.job} of ${describe(target)}`;
+      const job = `the ${memo.jobKind ?? 'Job'} ${memo.jobNamespace}/${memo.job} of ${describe(target)}`;
       notChecked.push(`Whether ${job} is gone: ${messageOf(error)}`);
     }
   }
