@@ -48,7 +48,12 @@ async function createAndWait(api: KubeApi, run: ChartRun, attempt: Attempt) {
     if (!runsPods(object)) return created;
     const { name, namespace, kind } = object;
     // With these, a teardown that is cancelled stops it.
-    await attempt.remember({ job: name, jobNamespace: namespace, jobKind: kind, jobUid: created.uid });
+    await attempt.remember({
+      job: name,
+      jobNamespace: namespace,
+      jobKind: kind,
+      jobUid: created.uid,
+    });
     await waitForCompletion(api, created, signal);
     return created;
   } catch (error) {

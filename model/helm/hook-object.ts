@@ -34,6 +34,8 @@ const Written = z.looseObject({
 const KEEP_LABELS = /^unwind|^helm\.sh\/resource-policy$|toolkit\.fluxcd\.io\//i;
 /** With less, a Job could go before its result has been read. */
 const LEAST_TTL_S = 600;
+/** A Job's name has at most 63 characters, so the API server cuts a `generateName` too. */
+const MOST_PREFIX = 57;
 
 /** In the order in which Helm runs them: by weight, then by name, then as the record lists them. */
 export function hookObjects(hooks: ChartHook[], event: HookEvent, home: string): HookObject[] {
@@ -54,8 +56,8 @@ function toHookObject(hook: ChartHook, home: string): HookObject {
   const deletePolicies =
     hook.deletePolicies.length > 0 ? hook.deletePolicies : ['before-hook-creation'];
   const { data } = Written.safeParse(hook.manifest);
-  const generated = data?.metadata.generateName && `${data.metadata.generateName}unwind`;
-  const name = data?.metadata.name || generated;
+  const prefix = data?.metadata.generateName?.slice(0, MOST_PREFIX);
+  const name = data?.metadata.name || (prefix && `${prefix}unwind`);
   if (!data || !name) {
     const unknown = { type: '', kind: hook.kind || 'Helm', name: hook.name, namespace: home };
     return { ...unknown, weight, deletePolicies, manifest: { metadata: { name: hook.name } } };
@@ -85,10 +87,8 @@ function without(settings: RegExp, entries: z.infer<typeof Texts>): Record<strin
   return Object.fromEntries(
     Object.entries(entries ?? {})
       .filter(([key]) => key.startsWith('helm.sh/hook') || !settings.test(key))
-      .map(([key, value]) => [
-        key,
-        typeof value === 'string' ? value : JSON.stringify(value ?? ''),
-      ]),
+      .map(([key, value]) => [key, value ?? ''] as const)
+      .map(([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)]),
   );
 }
 

@@ -5,6 +5,8 @@ import { textAt, type KubeObject } from '../kubernetes/object.ts';
 import { accountsBoundBy } from '../kubernetes/rbac.ts';
 import type { Environment } from '../planning/environment.ts';
 import { shorten } from '../text.ts';
+import { isBeyondNamespaces } from './ownership.ts';
+import type { Release } from './releases.ts';
 
 const Words = z
   .array(z.string())
@@ -62,7 +64,7 @@ export function describeRight({ verb, group, resource }: Right): string {
 /** Whether it is enough to clean up in a namespace, and leads to no other right. */
 export function isForCleanup({ verb, group, resource }: Right, writesSecrets: boolean): boolean {
   const [name = '', subresource] = resource.split('/');
-  if (group === '*' || name === '*') return false;
+  if (name === '*') return false;
   // Whoever may write a Secret may have a token for any ServiceAccount beside it.
   const isWritable =
     subresource === 'scale' ||
@@ -103,8 +105,8 @@ export function roleOf(binding: KubeObject, { inventory }: Environment): KubeObj
     : inventory.find(CLUSTER_ROLE, undefined, name);
 }
 
-/** A binding that is not the environment's, and lets the account change things or read Secrets outside it. */
-export function outsideBindingOf(account: string, env: Environment): KubeObject | undefined {
+/** A binding that is not the release's, and lets the account change things or read Secrets outside the environment. */
+export function outsideBindingOf(account: string, release: Release, env: Environment) {
   const holders = [account, account.replace(/\/.*/, '/*')];
   const isHarmless = ({ verb, group, resource }: Right) =>
     verb === 'use' ||
@@ -113,7 +115,7 @@ export function outsideBindingOf(account: string, env: Environment): KubeObject 
     (READS.includes(verb) && !/^(\*|secrets)$|\/(exec|attach|proxy|portforward)$/.test(resource));
   return env.inventory
     .ofType(CLUSTER_ROLE_BINDING, ROLE_BINDING)
-    .filter((binding) => !env.has(binding))
+    .filter((binding) => isBeyondNamespaces(binding, env) && !release.objects.includes(binding))
     .filter((binding) => accountsBoundBy(binding).some((holder) => holders.includes(holder)))
     .find((binding) => {
       const role = roleOf(binding, env);

@@ -96,18 +96,20 @@ const namesake: Check = (hook, { release, draft }) => {
   if (!there || isLeftInPlace(hook, there)) return undefined;
   if (draft.kept.has(there)) return `It would replace ${describe(there)}, which is kept.`;
   const maker = helmReleaseOf(there);
-  const isReplaceable = maker ? releaseKey(maker) === release.key : isHook(there);
+  const isReplaceable = maker
+    ? releaseKey(maker) === release.key
+    : isHook(there) || replacesPlainObject(hook, there);
   return isReplaceable && !isReleaseRecord(there)
     ? undefined
     : `It would replace ${describe(there)}, which is not the release's.`;
 };
 
-const pod: Check = (hook, { draft }) => {
+const pod: Check = (hook, { release, draft }) => {
   if (!runsPods(hook)) return undefined;
   const privileges = privilegesOf(podOf(hook));
   if (privileges.length > 0) return `Its pod would reach the node, through ${listOf(privileges)}.`;
   const account = `${hook.namespace}/${serviceAccountOf(hook)}`;
-  const binding = outsideBindingOf(account, draft.env);
+  const binding = outsideBindingOf(account, release, draft.env);
   if (binding)
     return `It would run as the ServiceAccount ${account}, to which ${describe(binding)} gives rights outside the environment.`;
   return draft.env.inventory.hides(CLUSTER_ROLE_BINDING)
@@ -209,6 +211,15 @@ function equips(other: HookObject, workload: HookObject): boolean {
       each.kind === 'ServiceAccount' &&
       each.name === account &&
       (each.namespace || other.namespace) === workload.namespace,
+  );
+}
+
+/** Helm would delete it too, and it goes with the namespace. An account or a role may serve a controller. */
+function replacesPlainObject({ deletePolicies }: HookObject, there: KubeObject): boolean {
+  return (
+    deletePolicies.includes('before-hook-creation') &&
+    !['ServiceAccount', ROLE, ROLE_BINDING].includes(there.type) &&
+    there.owners.length + there.finalizers.length === 0
   );
 }
 

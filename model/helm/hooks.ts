@@ -1,5 +1,5 @@
 // Gives the releases' pre-delete and post-delete hooks their steps.
-import { hookTarget, type Hook } from '../hooks/hook.ts';
+import { hookTarget, isFinished, type Hook } from '../hooks/hook.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Draft } from '../planning/draft.ts';
 import type { Environment } from '../planning/environment.ts';
@@ -37,22 +37,20 @@ export function planChartHooks(draft: Draft): void {
   const { env } = draft;
   if (env.spec.deleteCluster && env.spec.helmHooks !== false && env.members.some(isReleaseRecord))
     draft.caveats.push('Helm releases go with the cluster, and their delete hooks are not run.');
-  const sets = releasesOf(env).flatMap((release) => {
+  for (const release of releasesOf(env)) {
     const hooks = deleteHooksIn(release.reading);
-    if (hooks.length === 0 || leaveHooksToFlux(release, draft) || !mayRunHooks(release, draft))
-      return [];
-    return EVENTS.map((event) => ({
+    if (hooks.length === 0 || leaveHooksToFlux(release, draft)) continue;
+    const sets = EVENTS.map((event) => ({
       release,
       event,
       hooks: hookObjects(hooks, event, release.namespace),
       draft,
     }));
-  });
-  for (const together of Map.groupBy(sets, ({ release }) => release).values())
-    planRelease(together);
+    if (mayRunHooks(release, sets, draft)) planRelease(sets);
+  }
 }
 
-function mayRunHooks(release: Release, draft: Draft): boolean {
+function mayRunHooks(release: Release, sets: HookSet[], draft: Draft): boolean {
   const { env } = draft;
   const { record, key, objects } = release;
   if (!record || hasLostNewerRecord(record, env)) return false;
@@ -62,14 +60,19 @@ function mayRunHooks(release: Release, draft: Draft): boolean {
     (!home || home.deletedAt) && 'its namespace is already being deleted, and takes no new objects',
     !draft.mayGo(record) && `its record, ${describe(record)}, is kept`,
   ].find(Boolean);
+  if (!cause) return true;
   const isUntouched = !draft.mayGo(record) && !objects.some((object) => draft.mayGo(object));
-  const hasBegun = env.history.hasDeleted && env.spec.helmHooks !== false;
-  // Unwind's own deletion of the namespace comes after the hooks.
-  if (cause && !isUntouched && !hasBegun)
+  // Unwind's own deletion of the namespace comes after the hooks, and so misses none.
+  const missed = sets
+    .flatMap((set) => [...targetsOf(set)])
+    .filter(([, { uid }]) => !isFinished(env.history.hooks.get(uid)))
+    .sort(([a], [b]) => Number(runsPods(b)) - Number(runsPods(a)))
+    .map(([, target]) => describe(target));
+  if (!isUntouched && missed.length > 0)
     draft.caveats.push(
-      `What the delete hooks of the Helm release ${key} would clean up: they are not run, because ${cause}.`,
+      `What the delete hooks of the Helm release ${key} would clean up: they are not run, because ${cause}. That leaves out ${listOf([...new Set(missed)])}.`,
     );
-  return !cause;
+  return false;
 }
 
 /** Once the newest record has been deleted, an older revision's hooks must not take its place. */

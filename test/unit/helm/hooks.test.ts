@@ -1,6 +1,13 @@
 import * as fc from 'fast-check';
 import { manifest, namespace } from '../../../infra/lab/manifests.ts';
-import { expectAsks, expectGoesAhead, object, OURS, RETAIN } from '../../support/evidence.ts';
+import {
+  expectAsks,
+  expectGoesAhead,
+  object,
+  OURS,
+  RETAIN,
+  SELECTING,
+} from '../../support/evidence.ts';
 import { hook, installedBy, job, RBAC, record } from '../../support/helm.ts';
 import { teardownOverMemory } from '../../support/memory-api.ts';
 import { ago } from '../../support/planning.ts';
@@ -47,6 +54,7 @@ test('the usual ServiceAccount, Role, RoleBinding and Job need nobody', async ()
       rule('configmaps', '*'),
       rule('widgets', 'delete', 'example.com'),
       rule('deployments/scale', 'patch', 'apps'),
+      rule('deployments', 'delete', '*'),
     ),
     binding('Role', 'cleanup'),
     job('job', {
@@ -93,6 +101,7 @@ test.each([
   ],
   ['every right', [role(rule('*', '*', '*'))], '* on *.*'],
   ['every read', [role(rule('*', 'get'))], 'get on *'],
+  ['writes in every group', [role(rule('configmaps', 'create', '*'))], 'configmaps.*'],
   ['exec', [role(rule('pods/exec', 'get'))], 'pods/exec'],
   ['the making of pods', [role(rule('pods', 'create'))], 'create on pods'],
   ['escalation', [role(rule('roles', 'escalate', 'rbac.authorization.k8s.io'))], 'escalate'],
@@ -152,6 +161,10 @@ test("a Job may use the release's own rights, and not those that someone else ga
   ];
   expectGoesAhead(await judge(hooks, bound(installedBy())));
   expectAsks(await judge(hooks, bound({})), 'skip-hook', 'ClusterRoleBinding b gives rights');
+  for (const going of [OURS, installedBy('pr-1', 'operator')]) {
+    const outcome = await judge(hooks.slice(0, 1), bound(going), SELECTING.spec);
+    expectAsks(outcome, 'skip-hook', 'ClusterRoleBinding b gives rights');
+  }
 });
 
 test("a hook's Role does not vouch for the stronger one whose name it has", async () => {
@@ -174,9 +187,15 @@ test('only a record in a Secret shows that its writer may write Secrets', async 
 test.each([
   ['replace what is retained', manifest('v1', 'ConfigMap', 'data'), RETAIN, 'which is kept'],
   [
-    "replace what is not the release's",
+    "replace another release's object",
     manifest('v1', 'ConfigMap', 'data'),
-    {},
+    installedBy('pr-1', 'other'),
+    "not the release's",
+  ],
+  [
+    'replace what a controller must finalize',
+    manifest('v1', 'ConfigMap', 'data'),
+    { finalizers: ['example.com/cleanup'] },
     "not the release's",
   ],
   [
@@ -191,6 +210,15 @@ test.each([
     'skip-hook',
     reason,
   );
+});
+
+test('before-hook-creation replaces a plain object that goes anyway, but no account', async () => {
+  const stale = object('batch/v1', 'Job', 'pr-1/cleanup');
+  expectGoesAhead(await judge([hook(job())], [stale]));
+  const once = hook(job(), { delete_policies: ['hook-succeeded'] });
+  expectAsks(await judge([once], [stale]), 'skip-hook', "not the release's");
+  const account = object('v1', 'ServiceAccount', 'pr-1/cleanup');
+  expectAsks(await judge([hook(account)], [account]), 'skip-hook', "not the release's");
 });
 
 test('a second namespace takes a hook if the spec names both, and not if a selector joins them', async () => {
@@ -220,6 +248,13 @@ test("a hook's object gets nothing that would change the plan", async () => {
     },
     spec: { ttlSecondsAfterFinished: 600 },
   });
+});
+
+test('an empty label and a long generateName give a Job that the API server accepts', async () => {
+  const metadata = { generateName: `${'a'.repeat(62)}-`, labels: { version: null } };
+  const { actions } = await judge([hook({ ...job(), metadata })]);
+  const { name, labels } = actions[0].task.work.hook.run.object.manifest.metadata;
+  expect([name.length, labels]).toEqual([63, { version: '' }]);
 });
 
 test('no manifest breaks planning, or is run outside the namespace', async () => {
@@ -266,6 +301,19 @@ describe('no hook is run', () => {
     const outcome = await judge(hooks, [APP, ...others], spec);
     expect([steps(outcome), outcome.asks]).toEqual([['delete pr-1'], []]);
     expect(outcome.situation.plan.caveats).toEqual([expect.stringContaining(reason)]);
+  });
+
+  test('once someone deletes the namespace midway, and only then does the receipt name it', async () => {
+    const post = record({ hooks: [hook(job('farewell'), POST)] });
+    const list = teardownOverMemory();
+    await list([post, APP], { write: true });
+    const going = [post, namespace('pr-1', { deletionTimestamp: ago(1) })];
+    const { plan, ledger } = (await list(going)).situation;
+    expect(plan.caveats).toEqual([expect.stringContaining('Job hook pr-1/farewell')]);
+
+    const target = { uid: 'hook:helm:pr-1/app:post-delete:Job:pr-1/farewell:1' };
+    ledger.apply({ hooks: [{ target, state: 'succeeded' }] });
+    expect((await list(going)).situation.plan.caveats).toEqual([]);
   });
 
   test('in a retained namespace, in a drain, or once Helm has uninstalled it', async () => {

@@ -1,6 +1,6 @@
 import { deployment, namespace, podSpec } from '../../../infra/lab/manifests.ts';
 import { plannedReleases } from '../../../model/helm/summary.ts';
-import { expectAsks, expectGoesAhead, object, PROTECT } from '../../support/evidence.ts';
+import { expectAsks, expectGoesAhead, object, PROTECT, SELECTING } from '../../support/evidence.ts';
 import { installedBy, RBAC, record } from '../../support/helm.ts';
 import { teardownOverMemory } from '../../support/memory-api.ts';
 import { custom, situationOf, uids } from '../../support/planning.ts';
@@ -41,6 +41,22 @@ test.each([
   const { toDelete, kept } = await judge(listing(...theirs));
   expect(kept['ClusterRole theirs']).toContain('its own annotations do not name');
   expect(toDelete).toEqual(['Namespace pr-1', 'Secret pr-1/sh.helm.release.v1.app.v1']);
+});
+
+test("an object that a neighbour's release takes over midway stays", async () => {
+  const list = teardownOverMemory();
+  const listed = record({ objects: [role('app')] });
+  await list([role('app'), listed]);
+  const { toDelete, kept } = await list([role('app', installedBy('shop')), listed]);
+  expect(toDelete).not.toContain('ClusterRole app');
+  expect(kept['ClusterRole app']).toContain('its own annotations do not name');
+});
+
+test('a selector that matches part of a release neither splits it nor adds its twin', async () => {
+  const labelled = (metadata) => ({ ...metadata, labels: { ...metadata.labels, env: 'pr-1' } });
+  const roles = [role('a', labelled(OURS)), role('b'), role('c', labelled(installedBy('shop')))];
+  const { writes } = await judge([...roles, record()], SELECTING.spec);
+  expect(writes).toEqual(['ClusterRole a', 'ClusterRole b']);
 });
 
 test('in another namespace, annotations that were only copied prove nothing', async () => {
