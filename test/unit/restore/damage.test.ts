@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { doc } from '../../../activities/archive/archive.ts';
 import { DamagedDocument, isPermanentDamage } from '../../../activities/archive/damage.ts';
 import { requestDoc, snapshotIndexDoc } from '../../../activities/archive/documents.ts';
-import { refusalsForHolds } from '../../../activities/hold/lifted.ts';
+import { effectsOfHolds } from '../../../activities/hold/lifted.ts';
 import { Journal } from '../../../activities/runs/journal.ts';
 import { entriesToRestore } from '../../../activities/snapshot/entries.ts';
 import { expireSnapshots } from '../../../activities/snapshot/expiry.ts';
@@ -143,8 +143,9 @@ test('a hold with a damaged journal guards what it lifted, and stops no other te
     typedSearchAttributes: new Map([[SEARCH_ATTRIBUTES.id, HOLD]]),
   };
   const temporal = { workflow: { getHandle: () => ({ describe: async () => execution }) } };
-  const refusals = (uid) =>
-    refusalsForHolds({ archive: memoryArchive(files), temporal }, { hasUid: (one) => one === uid });
+  const context = { archive: memoryArchive(files), temporal };
+  const refusals = async (uid) =>
+    (await effectsOfHolds(context, { hasUid: (one) => one === uid })).refusals;
 
   expect(await refusals('another')).toEqual([]);
   expect(await refusals(act.target.uid)).toHaveLength(1);
