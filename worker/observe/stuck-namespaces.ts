@@ -32,25 +32,10 @@ const GAUGES: Record<string, { help: string; value: (ages: Ages) => number | und
 
 /** Nothing is asked of a cluster until someone scrapes. The context's signal ends it. */
 export function reportStuckNamespaces(context: ActivityContext, log: Logger): void {
-  const readCluster = async (cluster: string): Promise<[string, Ages]> => {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    // A provider or a credential plugin may not heed the signal.
-    const late = new Promise<never>((_, fail) =>
-      signal.addEventListener('abort', () => fail(signal.reason)),
-    );
-    try {
-      return [cluster, await Promise.race([agesIn({ ...context, signal }, cluster), late])];
-    } catch (err) {
-      log.warn({ cluster, err }, 'Terminating namespaces could not be counted');
-      return [cluster, undefined];
-    }
-  };
-  let latest: Promise<[string, Ages][]> | undefined;
-  const forgetSoon = () => setTimeout(() => (latest = undefined), FRESH_MS).unref();
-  const read = () =>
-    (latest ??= Promise.all(Object.keys(context.config.clusters).map(readCluster)).finally(
-      forgetSoon,
-    ));
+  const readers = Object.keys(context.config.clusters).map((cluster) => {
+    const read = cachedReader(context, cluster, log);
+    return async () => [cluster, await read()] as const;
+  });
 
   for (const [name, { help, value }] of Object.entries(GAUGES)) {
     const gauge = new Gauge({
@@ -59,7 +44,7 @@ export function reportStuckNamespaces(context: ActivityContext, log: Logger): vo
       labelNames: ['cluster'],
       registers: [],
       async collect() {
-        const clusters = await read();
+        const clusters = await Promise.all(readers.map((read) => read()));
         this.reset();
         for (const [cluster, ages] of clusters) {
           const reading = value(ages);
@@ -70,6 +55,34 @@ export function reportStuckNamespaces(context: ActivityContext, log: Logger): vo
     processMetrics.registerMetric(gauge);
     context.signal.addEventListener('abort', () => processMetrics.removeSingleMetric(name));
   }
+}
+
+/** No scrape waits for a cluster that was down, which would slow every other metric with it. */
+function cachedReader(context: ActivityContext, cluster: string, log: Logger) {
+  let latest: Promise<Ages> | undefined;
+  let isDown = false;
+  const list = async (): Promise<Ages> => {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    // A provider or a credential plugin may not heed the signal.
+    const late = new Promise<never>((_, fail) =>
+      signal.addEventListener('abort', () => fail(signal.reason)),
+    );
+    try {
+      const ages = await Promise.race([agesIn({ ...context, signal }, cluster), late]);
+      isDown = false;
+      return ages;
+    } catch (err) {
+      if (!isDown) log.warn({ cluster, err }, 'Terminating namespaces cannot be counted');
+      isDown = true;
+      return undefined;
+    } finally {
+      setTimeout(() => (latest = undefined), FRESH_MS).unref();
+    }
+  };
+  return async (): Promise<Ages> => {
+    latest ??= list();
+    return isDown ? undefined : latest;
+  };
 }
 
 async function agesIn(context: ActivityContext, cluster: string): Promise<number[]> {
