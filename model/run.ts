@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Approval, type ApprovalStatus } from './approval.ts';
 import { Damaged } from './fields.ts';
 import { PHASES, Refusal } from './plan.ts';
+import type { Resource } from './resource.ts';
 import { END_STATES, OPEN_STATES, type RunState } from './run-state.ts';
 import { HoldSpec, Spec } from './spec.ts';
 
@@ -17,7 +18,11 @@ export type TeardownRequest = Requested & {
   /** From a sweep: it goes ahead only if this very namespace or cluster is still expired. */
   expired?: { sweepId: string; identity: string; pullRequest?: string };
   /** From `watch`, which may have recorded what the namespace with this UID had in the cloud. */
-  watched?: { uid: string };
+  watched?: {
+    uid: string;
+    /** The objects for whose marks its earlier adoptions were refused. */
+    marked?: Resource[];
+  };
 };
 export type HoldRequest = Requested & { kind: 'hold'; spec: HoldSpec };
 export type RestoreRequest = Requested & { kind: 'restore'; teardownId: string; spec: Spec };

@@ -75,6 +75,7 @@ export const SHAPES: Record<string, z.ZodType> = {
       savedVersions: texts,
       snapshotParts: texts,
       spared: resources,
+      marked: resources,
       caveats: texts,
       noticed: texts,
       passed: texts,

@@ -5,8 +5,10 @@ import type { WatchSettings } from '../../model/config/watch.ts';
 import { milliseconds } from '../../model/duration.ts';
 import { makeId } from '../../model/ids.ts';
 import { settingsFor } from '../../model/policy.ts';
+import type { Resource } from '../../model/resource.ts';
 import type { TeardownRequest } from '../../model/run.ts';
 import { adoptionSpec, WATCH_REQUESTER } from '../../model/stuck/adoption.ts';
+import { markedIn } from '../../model/stuck/marks.ts';
 import { retryAt, type TerminatingNamespace } from '../../model/stuck/watch.ts';
 import { doc, type Archive } from '../archive/archive.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
@@ -49,12 +51,14 @@ export async function considerAdoption(
   const { context, settings, cluster } = watching;
   const { archive } = context;
   const { started, latest } = await adoptionsOf(archive, namespace);
+  const marked = [...(latest?.watched?.marked ?? [])];
   if (latest) {
     if (await isStillOpen(context, latest.id)) return { state: 'adopted' };
     const result = await archive.skippingDamaged().find(resultDoc(latest.id));
     const at = result && retryAt(result.status, started);
     if (!at) return { state: 'settled' };
     if (at > Date.now()) return { state: 'waiting', ms: at - Date.now() };
+    marked.push(...markedIn(result.status.refusals));
   }
 
   const api = await connect(context, cluster);
@@ -78,7 +82,7 @@ export async function considerAdoption(
 
   const request = await archive.writeOnce(
     adoptionDoc(namespace.uid, started + 1),
-    newRequest(watching, namespace),
+    newRequest(watching, namespace, marked),
   );
   if (await watching.start(request)) return { state: 'adopted' };
   if (hasCloud) await recordIdentities(context, cluster, namespace);
@@ -97,6 +101,7 @@ async function adoptionsOf(archive: Archive, { uid }: TerminatingNamespace) {
 function newRequest(
   { cluster, settings }: Watching,
   namespace: TerminatingNamespace,
+  marked: Resource[],
 ): TeardownRequest {
   return {
     kind: 'teardown',
@@ -104,6 +109,6 @@ function newRequest(
     requestedBy: WATCH_REQUESTER,
     requestedAt: new Date().toISOString(),
     spec: adoptionSpec(cluster, [namespace], settings.finalizerTimeout ?? settings.after),
-    watched: { uid: namespace.uid },
+    watched: { uid: namespace.uid, marked },
   };
 }

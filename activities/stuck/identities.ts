@@ -1,23 +1,26 @@
 // What a namespace had in the cloud when its deletion was first seen. The objects that prove this,
 // such as a PersistentVolume with its disk's id, may be gone by the time that it is adopted.
-import type { CloudFinding, CloudScope, Volume } from '../../model/cloud/findings.ts';
+import type { CloudFinding, Volume } from '../../model/cloud/findings.ts';
 import { Ledger } from '../../model/execution/ledger.ts';
 import { journalChanges } from '../../model/execution/observation.ts';
+import { findRefusals } from '../../model/planning/refusals.ts';
 import type { Resource } from '../../model/resource.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { adoptionSpec } from '../../model/stuck/adoption.ts';
+import { markedIn } from '../../model/stuck/marks.ts';
 import { recallVolume } from '../../model/stuck/volumes.ts';
 import type { TerminatingNamespace } from '../../model/stuck/watch.ts';
 import { doc, type Archive } from '../archive/archive.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { Journal } from '../runs/journal.ts';
-import { observe } from '../teardown/observe.ts';
+import { observe, type ObserveOptions } from '../teardown/observe.ts';
 import type { planTeardown } from '../teardown/steps/plan.ts';
 
 type Step = typeof planTeardown;
 
 interface InCluster extends TerminatingNamespace {
   volumes: Volume[];
+  marked?: Resource[];
 }
 
 interface InCloud {
@@ -43,10 +46,11 @@ export async function recordIdentities(
   const archive = context.archive.skippingDamaged();
   if (await archive.find(inCloudDoc(cluster, uid))) return;
   const ledger = new Ledger();
-  const beforeCloud = async ({ namespaces, volumes: all }: CloudScope) => {
+  const beforeCloud: ObserveOptions['beforeCloud'] = async ({ namespaces, volumes: all }, env, kept) => {
     const isReplaced = namespaces.length === 0;
     const volumes = isReplaced ? [] : all.filter(({ claim }) => claim?.namespace === name);
-    await archive.create(inClusterDoc(cluster, uid), { name, uid, since, volumes });
+    const marked = markedIn(findRefusals(env, kept, []));
+    await archive.create(inClusterDoc(cluster, uid), { name, uid, since, volumes, marked });
   };
   const spec = adoptionSpec(cluster, [{ name, uid }]);
   const observed = await observe(context, spec, { ledger, beforeCloud });
@@ -89,7 +93,7 @@ async function recall(strict: Archive, cluster: string, uid: string) {
   const volumes = [];
   for (const first of inCluster?.volumes ?? [])
     volumes.push(recallVolume(first, await archive.find(lastStateDoc(cluster, uid, first))));
-  return { findings, resources, volumes };
+  return { findings, resources, volumes, marked: inCluster?.marked ?? [] };
 }
 
 /** Whether a namespace that has gone left work in the cloud. Its name's next user may want that. */
@@ -110,15 +114,14 @@ export function recallingIdentities(plan: Step): Step {
     const { archive } = context;
     const { id, spec, watched } = input.request;
     if (!watched) return plan(context, input);
-    const { findings, volumes, resources } = await recall(
-      archive,
-      clusterLabel(spec.cluster),
-      watched.uid,
-    );
-    if (findings.length + volumes.length === 0) return plan(context, input);
+    const record = await recall(archive, clusterLabel(spec.cluster), watched.uid);
+    const { findings, volumes, resources } = record;
+    const marked = [...record.marked, ...(watched.marked ?? [])];
+    if (findings.length + volumes.length + marked.length === 0) return plan(context, input);
     const journal = await Journal.open(archive, id);
-    if (journal.ledger.findings.size + journal.ledger.volumes.size === 0)
-      await journal.append({ findings, volumes });
+    const { ledger } = journal;
+    if (ledger.findings.size + ledger.volumes.size + ledger.marked.length === 0)
+      await journal.append({ findings, volumes, marked });
     const result = await plan(context, input);
     if (!result.next) return result;
     // Only now, since a listing searches the whole cluster only while nothing has been seen.

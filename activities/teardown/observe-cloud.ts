@@ -12,6 +12,7 @@ import type { KubeObject } from '../../model/kubernetes/object.ts';
 import { toVolume } from '../../model/kubernetes/volumes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import type { Kept } from '../../model/planning/keeping.ts';
+import { askAboutMarked } from '../../model/stuck/marks.ts';
 import { askAboutUnconfirmed } from '../../model/stuck/volumes.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { withProviderId } from '../kubernetes/nodes.ts';
@@ -45,7 +46,8 @@ export async function observeCloud(
       : first;
   const nearMatches = await nearMatchesOf(final, sources);
   const caveats = [...notChecked, ...nearMatches.map(({ message }) => message)];
-  const findings = askAboutUnconfirmed(final.findings, scope.volumes);
+  const confirmed = askAboutUnconfirmed(final.findings, scope.volumes);
+  const findings = askAboutMarked(confirmed, scope.volumes, sources.ledger.marked);
   return { observed: { ...final, findings }, nearMatches, caveats };
 }
 

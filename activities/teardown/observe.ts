@@ -11,7 +11,7 @@ import { EXPOSURE_TYPES } from '../../model/kubernetes/exposures.ts';
 import { Inventory } from '../../model/kubernetes/inventory.ts';
 import { cloudScopeOf } from '../../model/planning/cloud.ts';
 import { Environment } from '../../model/planning/environment.ts';
-import { decideKept } from '../../model/planning/keeping.ts';
+import { decideKept, type Kept } from '../../model/planning/keeping.ts';
 import { buildPlan } from '../../model/planning/planner.ts';
 import { resolveScope } from '../../model/planning/scope.ts';
 import { unboundClaims } from '../../model/planning/unbound-claims.ts';
@@ -48,7 +48,7 @@ export interface ObserveOptions {
   /** Also finds dead webhooks and rejected writes, by dry runs. */
   probe?: boolean;
   /** Called once the cluster has been listed. */
-  beforeCloud?: (scope: CloudScope) => Promise<void>;
+  beforeCloud?: (scope: CloudScope, env: Environment, kept: Kept) => Promise<void>;
 }
 
 export async function observe(
@@ -112,7 +112,7 @@ export async function observe(
   });
   scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
   scope.tracked = trackedInCloud(ledger);
-  await options.beforeCloud?.(scope);
+  await options.beforeCloud?.(scope, env, kept);
   const sources = { env, kept, ledger, api: live?.api };
   const { observed, nearMatches, caveats } = await observeCloud(
     (it) => cloud.observe(it, signal),

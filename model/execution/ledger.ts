@@ -54,6 +54,8 @@ export interface JournalEntry {
   caveats?: string[];
   findings?: CloudFinding[];
   volumes?: Volume[];
+  /** Objects that were to be kept, but that someone else's deletion of their namespace took. */
+  marked?: Resource[];
   /** It replaces any earlier one. */
   tagged?: TaggedSummary;
   /** Troubles that must last a while before anyone is asked, when they start and when they pass. */
@@ -98,6 +100,7 @@ export class Ledger {
   readonly undoNotes = new Map<string, string>();
   readonly findings = new Map<string, CloudFinding>();
   readonly volumes = new Map<string, Volume>();
+  readonly marked: Resource[] = [];
   readonly noticed = new Map<string, number>();
   readonly acts = new Map<string, ActHistory>();
   readonly hooks = new Map<string, HookRecord>();
@@ -134,6 +137,7 @@ export class Ledger {
     if (entry.gone?.length || !this.lastProgressAt) this.lastProgressAt = at;
     for (const finding of entry.findings ?? []) this.#remember(finding, finding.memo);
     for (const volume of entry.volumes ?? []) this.volumes.set(volume.uid, volume);
+    this.marked.push(...(entry.marked ?? []));
     this.tagged = entry.tagged ?? this.tagged;
     for (const id of entry.noticed ?? []) this.noticed.set(id, at);
     for (const id of entry.passed ?? []) this.noticed.delete(id);

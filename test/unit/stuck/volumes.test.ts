@@ -1,6 +1,7 @@
-import { boundVolume, claim } from '../../../infra/lab/manifests.ts';
+import { boundVolume, claim, configMap, namespace, service } from '../../../infra/lab/manifests.ts';
+import { askAboutMarked, markedIn } from '../../../model/stuck/marks.ts';
 import { askAboutUnconfirmed, recallVolume, stateOf } from '../../../model/stuck/volumes.ts';
-import { objectOf } from '../../support/planning.ts';
+import { ago, objectOf, situationOf } from '../../support/planning.ts';
 
 const state = (policy, metadata = {}) =>
   stateOf(objectOf(boundVolume(claim('pr-1/data', { uid: 'claim' }), policy, 'vol-1', metadata)));
@@ -29,4 +30,23 @@ test.each([
   ['kept at first', state('Retain'), first],
 ])('the disk of a volume that was %s stays', (_, earlier, last) => {
   expect(recallVolume(earlier, last).decision).toBe('stays');
+});
+
+describe.each([
+  { labels: { 'unwind/retain': 'true' } },
+  { labels: { 'unwind/protect': 'true' } },
+  { annotations: { 'helm.sh/resource-policy': 'keep' } },
+])('once its namespace has taken an object with %j', (mark) => {
+  const balancer = { decision: 'delete', owners: [{ kind: 'Service', name: 'web' }] };
+  test.each([
+    ['its disk', claim('pr-1/data', mark), [true, false, false]],
+    ['its load balancer', { ...service('pr-1/web'), metadata: { ...service('pr-1/web').metadata, ...mark } }, [false, false, true]],
+    ['nothing else', configMap('pr-1/settings', mark), [false, false, false]],
+  ])('%s needs approval', (_, object, expected) => {
+    const going = namespace('pr-1', { uid: 'old', deletionTimestamp: ago(1) });
+    const { refusals } = situationOf([going, object], { spec: { terminating: ['old'] } }).plan;
+    const findings = [disk(first.name), disk('other'), balancer];
+    const asking = askAboutMarked(findings, [first], markedIn(refusals));
+    expect(asking.map(({ needs }) => !!needs)).toEqual(expected);
+  });
 });

@@ -46,7 +46,7 @@ function installation() {
       namespace,
       false,
     );
-  const end = async (request, state, endedAt, approvals = []) => {
+  const end = async (request, state, endedAt, approvals = [], refusals = []) => {
     const status = {
       id: request.id,
       state,
@@ -54,7 +54,7 @@ function installation() {
       approvals,
       message: '',
       progress: [],
-      refusals: [],
+      refusals,
     };
     await recordingDeclined(async () => status)(context, { request, status });
     await archive.write(resultDoc(request.id), { status, events: [] });
@@ -101,6 +101,17 @@ test.each([
     expect(new Set(started.map(({ id }) => id)).size).toBe(total);
   },
 );
+
+test('a mark for which an adoption was refused outlasts its object', async () => {
+  const { look, started, end } = installation();
+  const target = { system: 'kubernetes', apiVersion: 'v1', kind: 'Service', name: 'web', uid: 'web' };
+  await look();
+  await end(started[0], 'refused', minutesAgo(40), [], [{ reason: 'It is protected.', target }]);
+  await look();
+  await end(started[1], 'failed', minutesAgo(30));
+  await look();
+  expect(started.map(({ watched }) => watched.marked)).toEqual([[], [target], [target]]);
+});
 
 test.each([
   ['cancelled after the deletion began', 'cancelled', 30, [], 'settled'],
