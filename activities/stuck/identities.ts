@@ -46,7 +46,11 @@ export async function recordIdentities(
   const archive = context.archive.skippingDamaged();
   if (await archive.find(inCloudDoc(cluster, uid))) return;
   const ledger = new Ledger();
-  const beforeCloud: ObserveOptions['beforeCloud'] = async ({ namespaces, volumes: all }, env, kept) => {
+  const beforeCloud: ObserveOptions['beforeCloud'] = async (
+    { namespaces, volumes: all },
+    env,
+    kept,
+  ) => {
     const isReplaced = namespaces.length === 0;
     const volumes = isReplaced ? [] : all.filter(({ claim }) => claim?.namespace === name);
     const marked = markedIn(findRefusals(env, kept, []));

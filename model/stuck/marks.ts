@@ -35,7 +35,9 @@ export function askAboutMarked(
     return volumes
       .filter((volume) => disks.some(({ name }) => name === volume.name))
       .some(({ claim }) =>
-        claims.some(({ namespace, name }) => namespace === claim?.namespace && name === claim?.name),
+        claims.some(
+          ({ namespace, name }) => namespace === claim?.namespace && name === claim?.name,
+        ),
       );
   };
   const needs = unproven(

@@ -12,7 +12,9 @@ test('scrapes share a listing, and none waits again for a cluster that is down',
   const away = jest.fn().mockRejectedValueOnce(new Error('down')).mockReturnValue(recovery.promise);
   const here = jest.fn(async () => answer);
   const context = {
-    config: Config.parse({ clusters: { here: { inCluster: true }, away: { kubeconfig: '/away', context: 'away' } } }),
+    config: Config.parse({
+      clusters: { here: { inCluster: true }, away: { kubeconfig: '/away', context: 'away' } },
+    }),
     clusters: { connect: ({ inCluster }) => (inCluster ? here() : away()) },
     signal: stopping.signal,
   };

@@ -40,7 +40,11 @@ describe.each([
   const balancer = { decision: 'delete', owners: [{ kind: 'Service', name: 'web' }] };
   test.each([
     ['its disk', claim('pr-1/data', mark), [true, false, false]],
-    ['its load balancer', { ...service('pr-1/web'), metadata: { ...service('pr-1/web').metadata, ...mark } }, [false, false, true]],
+    [
+      'its load balancer',
+      { ...service('pr-1/web'), metadata: { ...service('pr-1/web').metadata, ...mark } },
+      [false, false, true],
+    ],
     ['nothing else', configMap('pr-1/settings', mark), [false, false, false]],
   ])('%s needs approval', (_, object, expected) => {
     const going = namespace('pr-1', { uid: 'old', deletionTimestamp: ago(1) });

@@ -104,7 +104,13 @@ test.each([
 
 test('a mark for which an adoption was refused outlasts its object', async () => {
   const { look, started, end } = installation();
-  const target = { system: 'kubernetes', apiVersion: 'v1', kind: 'Service', name: 'web', uid: 'web' };
+  const target = {
+    system: 'kubernetes',
+    apiVersion: 'v1',
+    kind: 'Service',
+    name: 'web',
+    uid: 'web',
+  };
   await look();
   await end(started[0], 'refused', minutesAgo(40), [], [{ reason: 'It is protected.', target }]);
   await look();
