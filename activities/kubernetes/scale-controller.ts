@@ -41,13 +41,14 @@ export async function startController(
 ): Promise<Written> {
   const written = await update(api, target, ({ workload, ours, hasAnnotations }) => {
     const needing = teardownsNeeding(workload);
-    const join = annotate(STARTED_FOR, [...new Set([...needing, runId])].join());
+    const join = annotate(STARTED_FOR, [...needing, runId].join());
     if (ours) return { result: 'done' as const, patch: needing.includes(runId) ? [] : [join] };
     if (replicasOf(workload) !== 0)
       throw new Refused(`Someone else has scaled it to ${replicasOf(workload)}.`);
     const patch: PatchOp[] = [
       ...(hasAnnotations ? [] : [{ op: 'add' as const, path: '/metadata/annotations', value: {} }]),
-      join,
+      // An older list, as a rollback brings back, may name a teardown that will never let go.
+      annotate(STARTED_FOR, runId),
       annotate(STARTED_AT, new Date(api.now).toISOString()),
       scaleTo(STARTED_REPLICAS),
     ];

@@ -31,12 +31,13 @@ export function isStartedByUnwind(workload: KubeObject): boolean {
 
 /**
  * Whether it may be scaled back, given the field managers of its `spec.replicas`. Someone who scaled
- * it to three and then to one means it to stay. An autoscaler, idle at zero, only followed the start.
+ * it to three and then to one means it to stay, and so does someone who has applied one server-side.
+ * An autoscaler, idle at zero, only followed the start.
  */
 export function runsOnlyForTeardowns(workload: KubeObject, managers: string[]): boolean {
   if (managers.length > 0 && managers.every((manager) => manager === AUTOSCALER))
     return replicasOf(workload) > 0 && teardownsNeeding(workload).length > 0;
-  return isStartedByUnwind(workload) && (managers.length === 0 || managers.includes(FIELD_MANAGER));
+  return isStartedByUnwind(workload) && managers.every((manager) => manager === FIELD_MANAGER);
 }
 
 /** The one workload that is surely the finalizer's controller, if it is at zero or Unwind has started it. */
@@ -82,9 +83,10 @@ function isProvenToServe(
   );
   const entry = controllers.catalogue.entryFor(finalizer, object.kind);
   if (clusterWide.length > 0 && entry && runsEntry(workload, entry)) return true;
+  if (!isCustom(object)) return false;
+  const namedForKind = aliasesOf(workload).some((alias) => isNamedFor(alias, object, ''));
   // A grant to a whole group of accounts says nothing about which of them is the controller.
-  return (
-    isCustom(object) &&
-    clusterWide.some((grant) => grant.account === accountOf(workload) && namesKind(grant, object))
+  return clusterWide.some(
+    (grant) => grant.account === accountOf(workload) && (namedForKind || namesKind(grant, object)),
   );
 }

@@ -75,6 +75,20 @@ describe('the offer', () => {
     expect(kinds(next([widget(), ...own]))).toContain('start-controller');
   });
 
+  test('is made for an operator that is named for the kind, even if it may change anything', () => {
+    const admin = grant('ops/widget-operator', { group: '*', resource: '*' });
+    expect(kinds(next([widget(), workload('ops/widget-operator'), ...admin]))).toContain(
+      'start-controller',
+    );
+  });
+
+  test("is not made for a neighbour's operator of that name, to which a tenant has bound a Role", () => {
+    const forged = grant('ops/widget-operator', { within: 'pr-1' });
+    expect(kinds(next([widget(), workload('ops/widget-operator'), ...forged]))).toEqual([
+      'force-finalizer',
+    ]);
+  });
+
   const everyone = { kind: 'Group', name: 'system:serviceaccounts' };
   const heldMap = configMap('pr-1/w', {
     finalizers: ['a.io/payroll'],
@@ -236,6 +250,27 @@ describe('scaling', () => {
     await scaleBack(api, target, 'a');
 
     expect([live.spec.replicas, live.metadata.annotations]).toEqual([left, {}]);
+  });
+
+  test('one replica that someone has applied server-side meanwhile stays', async () => {
+    const { live, api, target } = served();
+    await startController(api, target, 'a');
+    const [own] = live.metadata.managedFields;
+    live.metadata.managedFields.push({ ...own, manager: 'argocd-controller' });
+
+    await scaleBack(api, target, 'a');
+
+    expect([live.spec.replicas, live.metadata.annotations]).toEqual([1, {}]);
+  });
+
+  test('an annotation left by an earlier start does not keep it running', async () => {
+    const { live, api, target } = served();
+    live.metadata.annotations['unwind/started-for'] = 'td-long-gone';
+
+    await startController(api, target, 'a');
+    await scaleBack(api, target, 'a');
+
+    expect([live.spec.replicas, live.metadata.annotations]).toEqual([0, {}]);
   });
 
   test('one that someone has just scaled up, or replaced, is not touched', async () => {
