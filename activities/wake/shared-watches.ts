@@ -6,7 +6,7 @@ import {
 } from '../../model/execution/watched-state.ts';
 import type { ClusterRef } from '../../model/spec.ts';
 import { matchesPattern } from '../../model/text.ts';
-import type { KubeApi } from '../kubernetes/api.ts';
+import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { Informer } from '../kubernetes/informer.ts';
 
 /** A watch outlives its last subscriber, since a teardown that wakes often waits again. */
@@ -73,10 +73,11 @@ class KindWatch {
       keep: watchedStateOf,
       onChange: (before, after) => this.#update(before, after),
       onState: (error) => {
-        if (error && !failing)
+        const failed = !!error && !isKindGone(error);
+        if (failed && !failing)
           onFailure(`${kind.type} cannot be watched, so waiting teardowns only poll it`, error);
-        failing = !!error;
-        if (!error) notify([...this.#byKey.values(), ...this.#byPattern.values()]);
+        failing = failed;
+        if (!failed) notify([...this.#byKey.values(), ...this.#byPattern.values()]);
       },
       signal: AbortSignal.any([signal, unused.signal]),
     });
@@ -89,6 +90,7 @@ class KindWatch {
     listeners.add(key, onChange);
     return {
       state: () => {
+        if (isKindGone(this.#informer.error)) return joinStates([]);
         if (!this.#informer.synced) return undefined;
         const keys = isPattern
           ? [...this.#states.keys()].filter((each) => matchesPattern(each, key))
@@ -117,6 +119,9 @@ class KindWatch {
       if (keys.some((key) => matchesPattern(key, pattern))) notify([listeners]);
   }
 }
+
+/** A deleted CRD goes with its last instance. That is reason enough to list again, and no more. */
+const isKindGone = (error: unknown): boolean => hasStatus(error, 404);
 
 function notify(groups: Set<() => void>[]): void {
   for (const listeners of groups) for (const listener of listeners) listener();

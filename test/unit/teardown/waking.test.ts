@@ -1,4 +1,6 @@
 import { jest } from '@jest/globals';
+import { KubeError } from '../../../activities/kubernetes/api.ts';
+import { SharedWatches } from '../../../activities/wake/shared-watches.ts';
 import { newWakeHistory, watchRun } from '../../../activities/wake/watched-run.ts';
 import { configMap, deployment, namespace } from '../../../infra/lab/manifests.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
@@ -30,6 +32,26 @@ describe('what wakes a teardown', () => {
     ['a controller that is still down', keeper({ observedGeneration: 9 }), false],
     ['a namesake elsewhere', configMap('pr-12/held'), false],
   ])('%s', (_, manifest, expected) => expect(wakes(manifest)).toBe(expected));
+});
+
+test.each([
+  [404, 'is gone with its CRD counts as a change', ''],
+  [403, 'may not be listed says nothing', undefined],
+])('a kind that answers %d and %s', async (status, _, state) => {
+  const stop = new AbortController();
+  const { promise: heard, resolve } = Promise.withResolvers();
+  const onChange = jest.fn(resolve);
+  const api = { call: () => Promise.reject(new KubeError(status, 'No')) };
+  const options = { connect: async () => api, onFailure: resolve, signal: stop.signal };
+  const kind = { type: 'Widget.example.com', apiVersion: 'example.com/v1', plural: 'widgets' };
+  const condition = { kind, full: false, key: 'name:pr-1/w', seen: 'held' };
+
+  const subscription = new SharedWatches(options).subscribe('preview', condition, onChange);
+  await heard;
+  stop.abort();
+
+  expect(subscription.state()).toBe(state);
+  expect(onChange).toHaveBeenCalledTimes(status === 404 ? 1 : 0);
 });
 
 describe('when it is woken', () => {
