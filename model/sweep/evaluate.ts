@@ -18,6 +18,10 @@ export function evaluateExpiry(environment: ExpiryCandidate, config: Config): Ex
   const subject = describeTarget(environment);
   const expiry = effectiveExpiry(environment, rulesFor(environment, config));
   if (expiry.type === 'none') return { decision: 'stays', reason: `${subject} has no expiry.` };
+  if (expiry.type === 'never' && expiry.despite) {
+    const reason = `${subject} stays despite ${expiry.despite}, because of ${expiry.reason}.`;
+    return { decision: 'skipped', reason };
+  }
   if (expiry.type === 'never') return { decision: 'stays', reason: `${subject} never expires.` };
   if (expiry.type === 'unreadable') return { decision: 'skipped', reason: expiry.reason };
 

@@ -20,7 +20,7 @@ export interface ExpiryAnnotation {
 /** `from` is when the first annotation runs out, and `at` the last. They differ only with both forms. */
 export type Expiry =
   | { type: 'none' }
-  | { type: 'never'; reason: string }
+  | { type: 'never'; reason: string; despite?: string }
   | { type: 'unreadable'; reason: string }
   | { type: 'at'; from: number; at: number; reason: string; pullRequest?: string };
 

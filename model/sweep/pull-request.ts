@@ -24,7 +24,7 @@ export function effectiveExpiry(environment: ExpiryCandidate, rules: readonly Tt
   const closed = `the ${state} pull request ${url}`;
   // Someone has said that it must stay, so a sweep reports the conflict and deletes nothing.
   if (byAge.type === 'never' || (byAge.type === 'at' && byAge.at === Infinity))
-    return { type: 'at', from: closedAt, at: Infinity, reason: `${closed} and ${byAge.reason}` };
+    return { type: 'never', reason: byAge.reason, despite: closed };
 
   const text = annotations[EXTENDED_UNTIL];
   const extension = text === undefined ? { ms: 0 } : parseExpires(text);

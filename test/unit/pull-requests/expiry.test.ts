@@ -3,6 +3,7 @@ import { check } from '../../../model/input/check.ts';
 import { classify } from '../../../model/sweep/classify.ts';
 import { evaluateExpiry, whyNotExpired } from '../../../model/sweep/evaluate.ts';
 import { currentDeadline, withPullRequestExtension } from '../../../model/sweep/extension.ts';
+import { pullRequestWarnings } from '../../../model/sweep/pull-request.ts';
 import { Config } from '../../../worker/config.ts';
 
 const NOW = Date.parse('2026-02-10T00:00:00Z');
@@ -51,6 +52,21 @@ test.each([
 ])('%j with %j: %s', (pullRequest, annotations, decision) =>
   expect(evaluateExpiry(seen(pullRequest, annotations), config).decision).toBe(decision),
 );
+
+test('a sweep says what keeps the namespace of a closed pull request', () =>
+  expect(evaluateExpiry(seen(CLOSED, { 'unwind/ttl': 'forever' }), config).reason).toBe(
+    `The namespace pr-7 stays despite the closed pull request ${url}, because of unwind/ttl="forever".`,
+  ));
+
+test('a restore warns that a sweep may delete the namespace again', () => {
+  const pullRequests = [{ provider: 'github', url: 'https://github.com', repositories: ['*'] }];
+  const restored = { type: 'Namespace', name: 'pr-7', annotations: { 'unwind/pull-request': url } };
+
+  expect(pullRequestWarnings([restored], { ...config, pullRequests })).toEqual([
+    expect.stringContaining(`follows ${url}`),
+  ]);
+  expect(pullRequestWarnings([restored], config)).toEqual([]);
+});
 
 test.each(['kube-system', 'prod-shop'])('a closed pull request does not expire %s', (name) =>
   expect(evaluateExpiry(seen(CLOSED, {}, { name }), config).decision).toBe('skipped'),
