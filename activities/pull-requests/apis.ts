@@ -28,16 +28,16 @@ interface HostApi {
   userName: z.ZodType<string>;
 }
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? undefined);
+/** For a field that Unwind can do without. */
+const optional = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
+const text = optional(z.string());
 const closing = { closed_at: text, merged_at: text };
 const comment = z.object({ id: z.int(), body: text, created_at: text, updated_at: text });
 const commentOf = ({ id, body = '', created_at, updated_at }: z.infer<typeof comment>) => ({
   id,
   body,
-  edited: created_at !== updated_at,
+  // The two stamps of a new comment can be milliseconds apart.
+  edited: Date.parse(updated_at ?? '') - Date.parse(created_at ?? '') >= 1000,
 });
 const githubUser = z.object({ login: z.string() }).transform(({ login }) => login);
 const gitlabUser = z.object({ username: z.string() }).transform(({ username }) => username);
@@ -58,8 +58,8 @@ export const APIS: Record<CodeHost['provider'], HostApi> = {
         closedAt: merged_at ?? closed_at,
       })),
     comment: comment
-      .extend({ user: githubUser.nullish() })
-      .transform((one) => ({ ...commentOf(one), author: one.user ?? undefined })),
+      .extend({ user: optional(githubUser) })
+      .transform((one) => ({ ...commentOf(one), author: one.user })),
     userName: githubUser,
   },
   gitlab: {
@@ -82,8 +82,8 @@ export const APIS: Record<CodeHost['provider'], HostApi> = {
         closedAt: merged_at ?? closed_at,
       })),
     comment: comment
-      .extend({ author: gitlabUser.nullish() })
-      .transform((one) => ({ ...commentOf(one), author: one.author ?? undefined })),
+      .extend({ author: optional(gitlabUser) })
+      .transform((one) => ({ ...commentOf(one), author: one.author })),
     userName: gitlabUser,
   },
 };

@@ -4,7 +4,7 @@ import type { CodeHost } from '../../model/config/pull-requests.ts';
 import type { PullRequest } from '../../model/pull-requests/link.ts';
 import type { PullRequestState } from '../../model/pull-requests/state.ts';
 import { apiOf, APIS, type Comment } from './apis.ts';
-import { HostError, request } from './request.ts';
+import { hasAnswered, HostError, NOT_SERVED, request } from './request.ts';
 
 const PAGE_SIZE = 100;
 const MOST_PAGES = 100;
@@ -63,9 +63,7 @@ export async function tokenUser(host: CodeHost, signal: AbortSignal): Promise<st
     const reply = APIS[host.provider].userName;
     return (await request(host, { path: '/user', reply }, signal)).data;
   } catch (error) {
-    const withheld =
-      error instanceof HostError && !error.rateLimited && [403, 404].includes(error.status ?? 0);
-    if (withheld) return undefined;
+    if (hasAnswered(error, 403, ...NOT_SERVED)) return undefined;
     throw error;
   }
 }

@@ -3,10 +3,9 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { commentText } from '../../model/pull-requests/comment.ts';
 import { parsePullRequest, type PullRequest } from '../../model/pull-requests/link.ts';
 import type { ActivityContext } from '../dependencies.ts';
-import type { Comment } from './apis.ts';
 import { createComment, editComment, listComments, readState, tokenUser } from './client.ts';
 import { commentDoc, digestOf, statusDoc, statusesFolder } from './documents.ts';
-import { HostError } from './request.ts';
+import { hasAnswered, HostError, NOT_SERVED } from './request.ts';
 
 const LONGEST_PAUSE_MS = 3_600_000;
 /** The pull request is not there, or the host rejects the text. */
@@ -34,7 +33,6 @@ export async function updateComment(context: Context, url: string): Promise<void
 
 async function write({ archive, config, signal }: Context, pull: PullRequest): Promise<void> {
   const { url, host } = pull;
-  const comments = await listComments(pull, signal);
   const names = await archive.names(statusesFolder(url));
   const found = await Promise.all(names.map((name) => archive.find(statusDoc(url, name))));
   const statuses = found.filter((status) => status !== undefined);
@@ -44,26 +42,17 @@ async function write({ archive, config, signal }: Context, pull: PullRequest): P
   const marker = `<!-- unwind ${digestOf(config.publicUrl ?? '').slice(0, 8)} `;
   const bodyWith = (nonce: string) => `${marker}${nonce} -->\n${commentText(config, statuses)}`;
   const stored = await archive.find(commentDoc(url));
-  const own =
-    comments.find(({ id }) => id === stored?.id) ??
-    (await findUnrecorded(comments, marker, stored, () => tokenUser(host, signal)));
-
-  if (own) {
+  // A known id is not looked for in the list, which can lag behind a new comment.
+  const own = stored?.id ?? (await findUnrecorded(pull, marker, stored?.nonce, signal));
+  if (own !== undefined) {
     const nonce = stored?.nonce ?? newNonce();
-    if (own.id !== stored?.id) await archive.write(commentDoc(url), { nonce, id: own.id });
-    try {
-      if (own.body !== bodyWith(nonce)) await editComment(pull, own.id, bodyWith(nonce), signal);
-      return;
-    } catch (error) {
-      // The token may now be another account's, which GitLab does not let edit the old comment.
-      const forbidden = error instanceof HostError && error.status === 403 && !error.rateLimited;
-      if (!forbidden || ((await tokenUser(host, signal)) ?? own.author) === own.author) throw error;
-    }
+    if (own !== stored?.id) await archive.write(commentDoc(url), { nonce, id: own });
+    if (await editIfStillOwn(pull, own, bodyWith(nonce), signal)) return;
   }
   // On GitHub, the path for comments also takes the number of an issue.
   if (host.provider === 'github') await readState(pull, signal);
   // A nonce that was never published is kept, in case an earlier attempt's comment arrives late.
-  const nonce = stored && stored.id === undefined ? stored.nonce : newNonce();
+  const nonce = stored && own === undefined ? stored.nonce : newNonce();
   await archive.write(commentDoc(url), { nonce });
   const id = await createComment(pull, bodyWith(nonce), signal);
   await archive.write(commentDoc(url), { nonce, id });
@@ -71,21 +60,41 @@ async function write({ archive, config, signal }: Context, pull: PullRequest): P
 
 const newNonce = () => randomBytes(12).toString('hex');
 
+/** False if someone has deleted it, or if the token is now another account's and may not edit it. */
+async function editIfStillOwn(pull: PullRequest, id: number, body: string, signal: AbortSignal) {
+  try {
+    await editComment(pull, id, body, signal);
+    return true;
+  } catch (error) {
+    if (hasAnswered(error, 404, 410)) return false;
+    const user = hasAnswered(error, 403) && (await tokenUser(pull.host, signal));
+    const author = user && (await listComments(pull, signal)).find((one) => one.id === id)?.author;
+    if (author && author !== user) return false;
+    throw error;
+  }
+}
+
 /**
- * Unwind's comment whose id was lost, with a reply or a worker. Anyone can copy the marker, so the
- * author decides. If the host does not say whose token it is, the nonce does: nobody knew it before
- * Unwind posted it, so the first comment to be written with it is Unwind's.
+ * The id of Unwind's comment, if that was lost with a reply or a worker. Anyone can copy the marker,
+ * so the author decides. If the host does not say whose token it is, the nonce does: nobody knew it
+ * before Unwind posted it, so the first comment to be written with it is Unwind's.
  */
 async function findUnrecorded(
-  comments: Comment[],
+  pull: PullRequest,
   marker: string,
-  stored: { nonce: string; id?: number } | undefined,
-  whoAmI: () => Promise<string | undefined>,
-): Promise<Comment | undefined> {
+  sentNonce: string | undefined,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  const comments = await listComments(pull, signal).catch((error: unknown) => {
+    if (sentNonce === undefined && hasAnswered(error, ...NOT_SERVED)) return [];
+    throw error;
+  });
   const marked = comments.filter(({ body }) => body.startsWith(marker));
   if (marked.length === 0) return undefined;
-  const user = await whoAmI();
-  if (user !== undefined) return marked.find(({ author }) => author === user);
-  if (!stored || stored.id !== undefined) return undefined;
-  return marked.find(({ body, edited }) => !edited && body.startsWith(marker + stored.nonce));
+  const user = await tokenUser(pull.host, signal);
+  return marked.find(({ author, body, edited }) =>
+    user === undefined
+      ? sentNonce !== undefined && !edited && body.startsWith(marker + sentNonce)
+      : author === user,
+  )?.id;
 }

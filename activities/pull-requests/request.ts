@@ -12,6 +12,14 @@ export class HostError extends Error {
   retryAfterMs?: number;
 }
 
+/** Whether the host has answered with one of these, for another reason than its rate limit. */
+export function hasAnswered(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof HostError && !error.rateLimited && statuses.includes(error.status ?? 0);
+}
+
+/** How a host, or a proxy before it, says that it does not serve a path. */
+export const NOT_SERVED = [404, 405, 501];
+
 export interface HostCall<T> {
   method?: 'POST' | 'PATCH' | 'PUT';
   /** Under the configured API. It never comes from a reply. */
