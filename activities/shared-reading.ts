@@ -9,14 +9,13 @@ interface Waiting {
   answer: Promise<unknown>;
 }
 
-const queues = new WeakMap<object, { limit: LimitFunction; waiting: Map<string, Waiting> }>();
-
-/** A source whose readings take turns, so that a tight request budget is spent on fewer of them. */
-export function oneAtATime(): object {
-  const source = {};
-  queues.set(source, { limit: pLimit(1), waiting: new Map() });
-  return source;
+interface Queue {
+  limit: LimitFunction;
+  waiting: Map<string, Waiting>;
 }
+
+const queues = new WeakMap<object, Queue>();
+const queuesByKey = new WeakMap<object, Map<string, Queue>>();
 
 /** `source` is the cluster's or account's connection. `read` is told of all who asked. */
 export function shared<Asker, T>(
@@ -25,11 +24,34 @@ export function shared<Asker, T>(
   asker: Asker,
   read: (askers: Set<Asker>) => Promise<T>,
 ): Promise<T> {
-  const queue = queues.get(source) ?? {
-    limit: pLimit(READS_AT_ONCE),
-    waiting: new Map<string, Waiting>(),
-  };
+  const queue = queues.get(source) ?? { limit: pLimit(READS_AT_ONCE), waiting: new Map() };
   queues.set(source, queue);
+  return join(queue, key, asker, read);
+}
+
+/** Readings of one key take turns, so that a request budget is not spent on several at once. */
+function sharedInTurn<Asker, T>(
+  source: object,
+  key: string,
+  asker: Asker,
+  read: (askers: Set<Asker>) => Promise<T>,
+): Promise<T> {
+  const byKey = queuesByKey.get(source) ?? new Map<string, Queue>();
+  const queue = byKey.get(key) ?? { limit: pLimit(1), waiting: new Map() };
+  queuesByKey.set(source, byKey.set(key, queue));
+  return join(queue, key, asker, (askers) =>
+    read(askers).finally(() => {
+      if (queue.waiting.size === 0) byKey.delete(key);
+    }),
+  );
+}
+
+function join<Asker, T>(
+  queue: Queue,
+  key: string,
+  asker: Asker,
+  read: (askers: Set<Asker>) => Promise<T>,
+): Promise<T> {
   let waiting = queue.waiting.get(key);
   if (!waiting) {
     const askers = new Set<Asker>();
@@ -54,7 +76,7 @@ export async function sharedUntilAborted<T>(
   const left = Promise.withResolvers<never>();
   const leave = () => left.reject(signal.reason);
   signal.addEventListener('abort', leave);
-  const answer = shared(source, key, left.promise, (askers) => {
+  const answer = sharedInTurn(source, key, left.promise, (askers) => {
     const allLeft = new AbortController();
     void Promise.allSettled(askers).then(() => allLeft.abort());
     return read(allLeft.signal);

@@ -32,3 +32,6 @@ export const operationsSettings = {
   /** How long the API goes on answering, while not ready, so that a load balancer can leave it. */
   shutdownDelay: Duration.optional(),
 };
+
+/** Multiplies the rate of an account's request budgets. */
+export const BudgetScale = z.number().min(0.05).optional();

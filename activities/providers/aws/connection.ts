@@ -7,24 +7,13 @@ import * as route53 from '@aws-sdk/client-route-53';
 import { STS } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
-import { LRUCache } from 'lru-cache';
-import { oneAtATime } from '../../shared-reading.ts';
-import { spend, type Rate } from '../budget.ts';
+import { withinBudget } from '../budget.ts';
 import { AccountRequests, NoAnswer } from '../requests.ts';
-import type { Zone } from './route53-records.ts';
+import { budgetFor } from './budgets.ts';
 import type { AwsAccount } from './settings.ts';
 import { messageOf, Refused } from '../../../model/errors.ts';
 
 export type Aws = ReturnType<typeof connectAws>;
-
-const ZONES_MS = 60_000;
-
-/** Each is below the rate at which AWS refills the account's bucket for these calls. */
-const RATES: Record<string, Rate> = {
-  EC2: { requests: 40, perMs: 5000 },
-  'Elastic Load Balancing': { requests: 30, perMs: 4000 },
-  'Route 53': { requests: 4, perMs: 1000 },
-};
 
 /** It runs inside the SDK's retry loop, so a request that is backing off holds no place. */
 class BoundedHandler extends NodeHttpHandler {
@@ -39,16 +28,14 @@ class BoundedHandler extends NodeHttpHandler {
     this.#account = account;
   }
 
-  override async handle(...[request, options]: Parameters<NodeHttpHandler['handle']>) {
+  override handle(...[request, options]: Parameters<NodeHttpHandler['handle']>) {
     const caller = options?.abortSignal as AbortSignal | undefined;
-    const { accountId, endpoint } = this.#account;
-    // An emulator has no limits. Route 53's is so low that it is kept to behind any endpoint.
-    const rate = endpoint && this.#service !== 'Route 53' ? undefined : RATES[this.#service];
-    if (rate)
-      await spend([accountId, this.#service, request.hostname, request.port].join(), rate, caller);
-    return this.#requests.send(`AWS ${this.#service}`, caller, (abortSignal) =>
-      super.handle(request, { ...options, abortSignal }),
-    );
+    const send = () =>
+      this.#requests.send(`AWS ${this.#service}`, caller, (abortSignal) =>
+        super.handle(request, { ...options, abortSignal }),
+      );
+    const budget = budgetFor(this.#account, this.#service, request);
+    return budget ? withinBudget(budget, caller, send) : send();
   }
 }
 
@@ -101,11 +88,6 @@ export function connectAws(name: string, account: AwsAccount) {
     ...clients,
     /** Makes a client for another service or region, under the account's limits. */
     client,
-    /** What the account's teardowns share of Route 53: its listings, and the zones' ids. */
-    dns: {
-      listings: oneAtATime(),
-      zones: new LRUCache<string, Zone[]>({ max: 100, ttl: ZONES_MS }),
-    },
     /** The SDK's paginators. Other files take them from here, so that importing those loads no SDK. */
     sdk: { ec2, eks, elb, elbv2, route53 },
     /** Throws Refused unless the credentials are the configured account's. */

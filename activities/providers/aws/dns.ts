@@ -3,33 +3,25 @@ import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { messageOf } from '../../../model/errors.ts';
-import { sharedUntilAborted } from '../../shared-reading.ts';
 import type { DnsService } from '../provider.ts';
 import { CHANGED } from '../resource-type.ts';
-import { verifiedCall, type AwsCall } from './call.ts';
+import { sharedListing, verifiedCall, type AwsCall } from './call.ts';
 import type { Aws } from './connection.ts';
 import { collect, hasCode } from './replies.ts';
 import { hostFrom, recordFrom, type Zone } from './route53-records.ts';
 
 const REJECTED = ['InvalidChangeBatch', 'InvalidInput'];
+/** Enough for most names, with all their types and set identifiers. */
+const PAGE_FOR_ONE_NAME = 20;
 
 export function route53(aws: Aws, settings: DnsSettings): DnsService {
   return {
     async list(signal) {
-      await verifiedCall(aws, signal);
-      const key = settings.zones.join(' ');
-      return sharedUntilAborted(aws.dns.listings, key, signal, async (abortSignal) => {
-        const session = { aws, options: { abortSignal } };
-        const known = aws.dns.zones.get(key);
-        const zones = known ?? (await findZones(session, settings.zones));
-        if (!known) aws.dns.zones.set(key, zones);
-        try {
-          return (await Promise.all(zones.map((zone) => listRecords(session, zone)))).flat();
-        } catch (error) {
-          aws.dns.zones.delete(key);
-          throw error;
-        }
-      });
+      const session = await verifiedCall(aws, signal);
+      const lists = (await findZones(session, settings.zones)).map((zone) =>
+        sharedListing(session, `records ${zone.id}`, (shared) => listRecords(shared, zone)),
+      );
+      return (await Promise.all(lists)).flat();
     },
 
     async remove(records, signal) {
@@ -42,7 +34,8 @@ export function route53(aws: Aws, settings: DnsSettings): DnsService {
       } catch (error) {
         if (!hasCode(error, ...REJECTED)) throw error;
         // "Already gone" and "changed" share one error code, so the zone has to tell them apart.
-        const now = byUid(await listRecords(session, zoneOf(first)));
+        const named = records.map((record) => listRecords(session, zoneOf(first), record));
+        const now = byUid((await Promise.all(named)).flat());
         const left = records.filter(({ resource }) => now.has(resource.uid));
         if (left.some((it) => !isDeepStrictEqual(now.get(it.resource.uid)?.raw, it.raw))) {
           return CHANGED;
@@ -56,12 +49,10 @@ export function route53(aws: Aws, settings: DnsSettings): DnsService {
     async create(record, signal) {
       const session = await verifiedCall(aws, signal);
       const exists = async () =>
-        (await listRecords(session, zoneOf(record))).some(
-          ({ name, type, setIdentifier }) =>
-            name === record.name &&
-            (type === record.type
+        (await listRecords(session, zoneOf(record), record)).some(({ type, setIdentifier }) =>
+            type === record.type
               ? setIdentifier === record.setIdentifier
-              : [type, record.type].includes('CNAME')),
+              : [type, record.type].includes('CNAME'),
         );
       if (await exists()) return 'exists';
       try {
@@ -82,32 +73,42 @@ function zoneOf({ zone, zoneId, resource }: DnsRecord): Zone {
   return { id: zoneId, name: zone };
 }
 
-async function findZones({ aws, options }: AwsCall, wanted: string[]): Promise<Zone[]> {
+async function readZones({ aws, options }: AwsCall): Promise<Zone[]> {
   const pages = aws.sdk.route53.paginateListHostedZones({ client: aws.route53 }, {}, options);
-  const zones = (await collect(pages, (page) => page.HostedZones)).map(
-    ({ Id = '', Name = '' }) => ({
-      id: Id.replace('/hostedzone/', ''),
-      name: hostFrom(Name),
-    }),
-  );
+  return (await collect(pages, (page) => page.HostedZones)).map(({ Id = '', Name = '' }) => ({
+    id: Id.replace('/hostedzone/', ''),
+    name: hostFrom(Name),
+  }));
+}
+
+async function findZones(session: AwsCall, wanted: string[]): Promise<Zone[]> {
+  const zones = await sharedListing(session, 'hosted zones', readZones);
   const found = wanted.flatMap((entry) => {
     const matches = zones.filter(({ id, name }) => id === entry || name === hostFrom(entry));
     if (matches.length > 0) return matches;
-    throw new Error(`dns.zones: the account ${aws.name} has no hosted zone ${entry}`);
+    throw new Error(`dns.zones: the account ${session.aws.name} has no hosted zone ${entry}`);
   });
   return [...new Set(found)];
 }
 
-async function listRecords({ aws, options }: AwsCall, zone: Zone): Promise<DnsRecord[]> {
+/** The whole zone, or only the record sets that have the name of `namesake`. */
+async function listRecords(
+  { aws, options }: AwsCall,
+  zone: Zone,
+  namesake?: DnsRecord,
+): Promise<DnsRecord[]> {
   const records: DnsRecord[] = [];
-  let start = {};
+  const isWanted = (name: string) => !namesake || name === namesake.name;
+  const MaxItems = namesake && PAGE_FOR_ONE_NAME;
+  let start: object = { StartRecordName: (namesake?.raw as ResourceRecordSet | undefined)?.Name };
   for (;;) {
     const page = await aws.route53.listResourceRecordSets(
-      { HostedZoneId: zone.id, ...start },
+      { HostedZoneId: zone.id, MaxItems, ...start },
       options,
     );
     records.push(...(page.ResourceRecordSets ?? []).map((set) => recordFrom(set, zone, aws.name)));
-    if (!page.IsTruncated) return [...byUid(records).values()];
+    if (!page.IsTruncated || !isWanted(hostFrom(page.NextRecordName ?? '')))
+      return [...byUid(records).values()].filter(({ name }) => isWanted(name));
     start = {
       StartRecordName: page.NextRecordName,
       StartRecordType: page.NextRecordType,

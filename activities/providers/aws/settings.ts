@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { CloudSettings } from '../../../model/config/clusters.ts';
+import { BudgetScale } from '../../../model/config/operations.ts';
 
 const Region = z.string().regex(/^[a-z]{2,}(-[a-z]+)+-\d+$/, 'must be a region such as us-east-1');
 
@@ -9,6 +10,7 @@ export const AwsAccount = z.strictObject({
   region: Region,
   endpoint: z.url({ protocol: /^https?$/ }).optional(),
   roleArn: z.string().startsWith('arn:').optional(),
+  budgetScale: BudgetScale,
 });
 export type AwsAccount = z.infer<typeof AwsAccount>;
 

@@ -1,16 +1,16 @@
 // One SDK pipeline for each account: sign-in, retries, time-outs and a bound on calls in flight.
 import type { ContainerServiceContext } from '@azure/arm-containerservice/api';
 import type { TokenCredential } from '@azure/identity';
-import { spend, type Rate } from '../budget.ts';
+import { withinBudget } from '../budget.ts';
 import { AccountRequests } from '../requests.ts';
 import { azureCredential, tlsOptions } from './credential.ts';
 import type { AzureAccount } from './settings.ts';
 
 type Policy = Parameters<ContainerServiceContext['pipeline']['addPolicy']>[0];
 
-/** Resource Manager refills 25 reads a second, and Azure DNS lists a zone 60 times a minute. */
-const SUBSCRIPTION_RATE: Rate = { requests: 200, perMs: 10_000 };
-const ZONE_RATE: Rate = { requests: 25, perMs: 30_000 };
+/** Resource Manager refills 25 reads a second, and Azure DNS allows each listing 60 times a minute. */
+const SUBSCRIPTION_RATE = { requests: 200, perMs: 10_000 };
+const ZONE_RATE = { requests: 25, perMs: 30_000 };
 
 const connections = new Map<string, Promise<ContainerServiceContext>>();
 
@@ -39,7 +39,7 @@ async function open(name: string, account: AzureAccount): Promise<ContainerServi
     retryOptions: { maxRetries: 5, retryDelayInMs: 250, maxRetryDelayInMs: 8000 },
     userAgentOptions: { userAgentPrefix: 'unwind' },
   });
-  client.pipeline.addPolicy(eachTry(new AccountRequests(name), endpoint), { afterPhase: 'Retry' });
+  client.pipeline.addPolicy(eachTry(new AccountRequests(name), account), { afterPhase: 'Retry' });
   return client;
 }
 
@@ -57,7 +57,8 @@ export function boundedCredential(name: string, account: AzureAccount): TokenCre
 }
 
 /** It runs inside the retry loop, so a call that is backing off holds no slot. */
-function eachTry(requests: AccountRequests, endpoint: string): Policy {
+function eachTry(requests: AccountRequests, account: AzureAccount): Policy {
+  const [endpoint, scale] = [endpointOf(account), account.budgetScale];
   return {
     name: 'unwindEachTry',
     async sendRequest(request, next) {
@@ -67,11 +68,15 @@ function eachTry(requests: AccountRequests, endpoint: string): Policy {
 
       const caller = request.abortSignal as AbortSignal | undefined;
       const path = pathname.toLowerCase();
-      if (path.endsWith('/recordsets')) await spend(origin + path, ZONE_RATE, caller);
-      await spend(`${origin} ${path.split('/')[2]}`, SUBSCRIPTION_RATE, caller);
-      const response = await requests.send('Azure Resource Manager', caller, (abortSignal) =>
-        next({ ...request, abortSignal }),
-      );
+      const send = () =>
+        withinBudget({ ...SUBSCRIPTION_RATE, key: `${origin} ${path.split('/')[2]}`, scale }, caller, () =>
+          requests.send('Azure Resource Manager', caller, (abortSignal) =>
+            next({ ...request, abortSignal }),
+          ),
+        );
+      const response = await (/\/(dnszones|recordsets)$/.test(path)
+        ? withinBudget({ ...ZONE_RATE, key: origin + path, scale }, caller, send)
+        : send());
       // The SDK tries a throttled call again only when it is told how long to wait.
       if (response.status === 429 && !response.headers.has('retry-after')) {
         response.headers.set('retry-after', '1');

@@ -1,6 +1,5 @@
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';
-import { oneAtATime, sharedUntilAborted } from '../../shared-reading.ts';
 import type { DnsService } from '../provider.ts';
 import type { Permission, WriteOutcome } from '../resource-type.ts';
 import { API, type Arm, type AzureConnection } from './arm.ts';
@@ -26,27 +25,26 @@ export const DNS_PERMISSIONS: Permission[] = [
   { policy: 'restore', actions: onRecords('write') },
 ];
 
-const listings = new WeakMap<AzureConnection, object>();
+/** The most that Azure allows. A page otherwise holds 100, and each page counts as a listing. */
+const LARGE_PAGES = '&$top=1000';
 
 export function azureDns(armWith: AzureConnection, settings: AzureDnsSettings): DnsService {
+  // A write is for a record that was just listed, so it does not spend a listing on the zones.
+  let listedZones: ArmResource[] | undefined;
   return {
     async list(signal) {
-      const source = listings.get(armWith) ?? oneAtATime();
-      listings.set(armWith, source);
-      const key = JSON.stringify([settings.resourceGroup, settings.zones]);
-      return sharedUntilAborted(source, key, signal, async (allLeft) => {
-        const arm = armWith(allLeft);
-        const lists = (await findZones(arm, settings)).map(async (zone) => {
-          const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns);
-          return sets.map((set) => toDnsRecord(arm.accountName, zone.name, set));
-        });
-        return (await Promise.all(lists)).flat();
+      const arm = armWith(signal);
+      listedZones = await findZones(arm, settings);
+      const lists = listedZones.map(async (zone) => {
+        const sets = await arm.list<RecordSet>(`${zone.id}/recordsets`, API.dns, LARGE_PAGES);
+        return sets.map((set) => toDnsRecord(arm.accountName, zone.name, set));
       });
+      return (await Promise.all(lists)).flat();
     },
 
     async remove(records, signal) {
       const arm = armWith(signal);
-      const zones = await findZones(arm, settings);
+      const zones = (listedZones ??= await findZones(arm, settings));
       const targets = records.map((record) => ({ record, ...setOf(record, zones) }));
       // Azure has no batch. All are checked before any goes, and the proof of ownership goes last.
       const current = await Promise.all(targets.map(({ id }) => arm.get<RecordSet>(id, API.dns)));
@@ -68,7 +66,8 @@ export function azureDns(armWith: AzureConnection, settings: AzureDnsSettings): 
 
     async create(record, signal) {
       const arm = armWith(signal);
-      const { id, properties: stored } = setOf(record, await findZones(arm, settings));
+      listedZones ??= await findZones(arm, settings);
+      const { id, properties: stored } = setOf(record, listedZones);
       const { fqdn: _fqdn, provisioningState: _state, ...properties } = stored;
       try {
         const write = { body: { properties }, headers: { 'if-none-match': '*' } };
@@ -107,7 +106,7 @@ async function findZones(
 ): Promise<ArmResource[]> {
   await arm.verify();
   const scope = resourceGroup ? arm.group(resourceGroup) : arm.subscription;
-  const all = await arm.list<ArmResource>(`${scope}/providers/Microsoft.Network/dnszones`, API.dns);
+  const all = await arm.list<ArmResource>(`${scope}/providers/Microsoft.Network/dnszones`, API.dns, LARGE_PAGES);
   return [...new Set(zones.map(hostName))].map((name) => {
     const [zone, twin] = all.filter((one) => hostName(one.name) === name);
     if (!zone) throw new BadInput(`There is no public DNS zone ${name} in ${scope}`);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { DnsSettings } from '../../../model/config/dns.ts';
-import { AzureSignIn } from '../../../model/config/operations.ts';
+import { AzureSignIn, BudgetScale } from '../../../model/config/operations.ts';
 
 const HttpsUrl = z.url({ protocol: /^https$/, error: 'must be an https URL' });
 
@@ -14,6 +14,7 @@ export const AzureAccount = z.strictObject({
   authorityHost: HttpsUrl.optional(),
   /** PEM certificates to trust for those two hosts, in place of the system's. */
   caFile: z.string().min(1).optional(),
+  budgetScale: BudgetScale,
 });
 export type AzureAccount = z.infer<typeof AzureAccount>;
 

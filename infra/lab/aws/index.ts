@@ -40,7 +40,7 @@ export async function startAws() {
     endpoint,
     motoEndpoint: moto.endpoint,
     /** An entry for `accounts` in the config. */
-    account: { provider: 'aws' as const, ...LAB_ACCOUNT, endpoint },
+    account: { provider: 'aws' as const, ...LAB_ACCOUNT, endpoint, budgetScale: 100 },
     env: LAB_AWS_ENV,
     clients,
     inject,

@@ -75,6 +75,7 @@ export async function startAzure() {
     /** For `accounts` in the config. */
     account: {
       provider: 'azure' as const,
+      budgetScale: 100,
       subscriptionId: SUBSCRIPTION_ID,
       credential: 'environment' as const,
       endpoint: origin(),

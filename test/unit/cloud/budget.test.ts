@@ -1,46 +1,57 @@
 import { jest } from '@jest/globals';
-import { spend } from '../../../activities/providers/budget.ts';
-import { oneAtATime, sharedUntilAborted } from '../../../activities/shared-reading.ts';
+import { withinBudget } from '../../../activities/providers/budget.ts';
+import { sharedUntilAborted } from '../../../activities/shared-reading.ts';
 
 const RATE = { requests: 4, perMs: 1000 };
-beforeEach(() => void jest.useFakeTimers());
+const after = (ms, value?) => new Promise((done) => setTimeout(done, ms, value));
+beforeEach(() => void jest.useFakeTimers({ now: 0 }));
 afterEach(() => void jest.useRealTimers());
 
-test('no second holds more requests than the budget, and another account does not wait', async () => {
-  const start = Date.now();
-  const sent = (key) => spend(key, RATE).then(() => Date.now() - start);
-  const all = Promise.all([Promise.all(Array.from({ length: 20 }, () => sent('a'))), sent('b')]);
-
+/** When each request reaches the provider, which is `heldUpMs` after it is let go. */
+async function arrivals(budget, heldUpMs) {
+  const all = heldUpMs.map((ms) =>
+    withinBudget({ ...RATE, ...budget }, undefined, () => after(ms).then(() => Date.now())),
+  );
   await jest.runAllTimersAsync();
+  return (await Promise.all(all)).toSorted((a, b) => a - b);
+}
 
-  const [times, other] = await all;
+test('no second holds more requests than the budget, even when some are held up on the way', async () => {
+  const times = await arrivals({ key: 'a' }, [900, 900, 900, 900, ...Array(16).fill(0)]);
   expect(times.slice(4).filter((at, index) => at - times[index] < 1000)).toEqual([]);
-  expect([times.at(-1) < 5000, other]).toEqual([true, 0]);
+  expect(times.at(-1)).toBeLessThan(5000);
 });
 
-test('a request that waits for its turn can be cancelled', async () => {
-  const [rate, cancel] = [{ requests: 1, perMs: 1000 }, new AbortController()];
-  await spend('c', rate);
-  const waiting = spend('c', rate, cancel.signal);
+test('budgetScale changes the rate', async () => {
+  expect((await arrivals({ key: 'b', scale: 0.5 }, [0, 0, 0, 0, 0])).at(-1)).toBe(2000);
+});
+
+test('a request that is cancelled while it waits ends at once, and spends nothing', async () => {
+  const [budget, cancel] = [{ key: 'c', requests: 1, perMs: 1000 }, new AbortController()];
+  const send = jest.fn(async () => Date.now());
+  await withinBudget(budget, undefined, send);
+  const cancelled = withinBudget(budget, cancel.signal, send);
+  const next = withinBudget(budget, undefined, send);
+
   cancel.abort('cancelled');
-  await expect(waiting).rejects.toBe('cancelled');
+
+  await expect(cancelled).rejects.toBe('cancelled');
+  expect(await withinBudget({ ...budget, key: 'another account' }, undefined, send)).toBe(0);
+  await jest.runAllTimersAsync();
+  expect([await next, send.mock.calls.length]).toEqual([1000, 3]);
 });
 
-test('all who ask during a listing share the next one, and never the one under way', async () => {
-  const [source, { signal }] = [oneAtATime(), new AbortController()];
+test('all who ask during a listing share the next one, and another zone does not wait', async () => {
+  const [source, { signal }] = [{}, new AbortController()];
   let listings = 0;
-  const list = () =>
-    sharedUntilAborted(source, 'zone', signal, () => {
-      const number = ++listings;
-      return new Promise((done) => setTimeout(done, 1000, number));
-    });
+  const list = () => sharedUntilAborted(source, 'zone', signal, () => after(1000, ++listings));
   const answers = [];
   for (let asker = 0; asker < 5; asker++) {
     answers.push(list());
     await jest.advanceTimersByTimeAsync(100);
   }
 
+  expect(await sharedUntilAborted(source, 'other', signal, async () => Date.now())).toBe(500);
   await jest.runAllTimersAsync();
-
   expect(await Promise.all(answers)).toEqual([1, 2, 2, 2, 2]);
 });

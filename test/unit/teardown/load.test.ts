@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { sharedUntilAborted } from '../../../activities/shared-reading.ts';
 import { waitMs } from '../../../model/execution/poll-interval.ts';
 
-/** A source whose eight places are taken, so that the next readings queue. */
+/** A source with a reading under way, so that the next one queues. */
 async function busySource() {
   const source = {};
   const readings = [];
@@ -14,14 +14,12 @@ async function busySource() {
       readings.push(reading);
       return reading.promise;
     });
-  for (let n = 0; n < 8; n++) {
-    void ask();
-    await turn();
-  }
+  void ask();
+  await turn();
   const freeOne = async () => {
     readings[0].resolve('old');
     await turn();
-    return readings[8];
+    return readings[1];
   };
   return { ask, readings, freeOne };
 }
@@ -31,7 +29,7 @@ test('askers share a reading that has not begun, and never one that has', async 
   const answers = Promise.all([ask(), ask(), ask()]);
   (await freeOne()).resolve('new');
   expect(await answers).toEqual(['new', 'new', 'new']);
-  expect(readings).toHaveLength(9);
+  expect(readings).toHaveLength(2);
 });
 
 test('a cancelled asker leaves at once, and the reading stops only with the last', async () => {
