@@ -45,5 +45,7 @@ async function sleepUntil(time: number, signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
   const ms = Math.ceil(time - performance.now());
   if (ms <= 0) return;
-  await untilAborted(new Promise((done) => setTimeout(done, ms)), signal);
+  const { promise, resolve } = Promise.withResolvers();
+  const timer = setTimeout(resolve, ms);
+  await untilAborted(promise, signal).finally(() => clearTimeout(timer));
 }

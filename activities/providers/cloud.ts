@@ -13,7 +13,8 @@ import type { WriteOutcome } from './resource-type.ts';
 
 /** A cluster's cloud and DNS together, as a teardown uses them. */
 export interface Cloud {
-  observe(scope: CloudScope, signal: AbortSignal): Promise<ObservedCloud>;
+  /** With `zoneRecords` from an earlier listing, the zones are not read, and nothing may be deleted. */
+  observe(scope: CloudScope, signal: AbortSignal, zoneRecords?: DnsRecord[]): Promise<ObservedCloud>;
   managed?: ManagedCluster;
   dns?: DnsService;
 }
@@ -22,6 +23,8 @@ export interface ObservedCloud extends Presence {
   findings: CloudFinding[];
   /** All that was listed, whoever's it is, for the search for near matches. */
   listings: CloudListing[];
+  /** Every record in the configured zones. */
+  zoneRecords: DnsRecord[];
   /** The records behind the DNS findings that are to be deleted, for the snapshot. */
   dnsRecords: DnsRecord[];
   /** Sentences on what was not checked, such as DNS when none is configured. */
@@ -47,7 +50,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
   return {
     managed,
     dns: dns?.service,
-    async observe(scope, signal) {
+    async observe(scope, signal, zoneRecords) {
       // Once one listing fails, the others must not go on retrying behind the caller's back.
       const failed = new AbortController();
       const reading = AbortSignal.any([signal, failed.signal]);
@@ -57,7 +60,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
       };
       const [cloud, records = []] = await Promise.all([
         cluster && observeResources(cluster, scope, reading),
-        dns?.service.list(reading),
+        zoneRecords ?? dns?.service.list(reading),
       ]).catch(stopOthers);
       const found = cloud?.findings ?? [];
       const { findings, batches, listing } = dns
@@ -73,6 +76,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
         ...presence,
         listings: [cloud?.listing, listing].filter((it) => it !== undefined),
         notChecked: [...notChecked, ...presence.notChecked, ...uncheckedDisks(scope, cluster)],
+        zoneRecords: records,
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async apply({ resource }, attempt) {
           const batch = batches?.get(resource.uid);

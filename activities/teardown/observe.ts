@@ -1,4 +1,4 @@
-import type { CloudScope } from '../../model/cloud/findings.ts';
+import type { CloudScope, DnsRecord } from '../../model/cloud/findings.ts';
 import { Refused } from '../../model/errors.ts';
 import type { Approvals } from '../../model/execution/approvals.ts';
 import { historyOf } from '../../model/execution/history.ts';
@@ -47,6 +47,8 @@ export interface ObserveOptions {
   requestedAt?: string;
   /** Also finds dead webhooks and rejected writes, by dry runs. */
   probe?: boolean;
+  /** Used in place of reading the DNS zones. */
+  zoneRecords?: DnsRecord[];
   /** Called once the cluster has been listed. */
   beforeCloud?: (scope: CloudScope, env: Environment, kept: Kept) => Promise<void>;
 }
@@ -115,7 +117,7 @@ export async function observe(
   await options.beforeCloud?.(scope, env, kept);
   const sources = { env, kept, ledger, api: live?.api };
   const { observed, nearMatches, caveats } = await observeCloud(
-    (it) => cloud.observe(it, signal),
+    (it) => cloud.observe(it, signal, options.zoneRecords),
     scope,
     sources,
   );

@@ -34,6 +34,7 @@ export function situationOf(
   { config }: ActivityContext,
   { journal: { ledger }, approvals }: TeardownState,
   { env, plan, stoppedByHolds }: Observation,
+  clock = Date.now(),
 ): Situation {
   return {
     env,
@@ -41,7 +42,7 @@ export function situationOf(
     ledger,
     approvals,
     stoppedByHolds,
-    clock: Date.now(),
+    clock,
     giveUpMs: milliseconds(config.giveUpAfter),
   };
 }

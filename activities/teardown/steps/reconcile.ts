@@ -4,6 +4,7 @@ import { holdToPlan } from '../../../model/execution/difference.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
 import { followStep, stepFor } from '../../../model/execution/next-step.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
+import { onlyWaits } from '../../../model/execution/only-waits.ts';
 import { decideOutcome } from '../../../model/execution/outcome.ts';
 import { waitMs } from '../../../model/execution/poll-interval.ts';
 import { phaseProgress, stepProgress } from '../../../model/execution/report.ts';
@@ -24,6 +25,7 @@ import { isAssumedGone } from '../cluster-outage.ts';
 import { summaryDoc, listedDoc, plannedUidsDoc } from '../documents.ts';
 import { execute } from '../execute.ts';
 import { observe } from '../observe.ts';
+import { observeOrPoll } from '../polled-zones.ts';
 import { endRefused } from '../refusals.ts';
 import { scaleBackFinished } from '../started-controllers.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
@@ -58,13 +60,18 @@ async function reconcile(
   const { request, journal, approvals } = teardown;
   const { id, spec } = request;
   const { ledger } = journal;
-  const seen = await observe(context, spec, {
+  const options = {
     ledger,
     approvals,
     plannedUids: await archive.read(plannedUidsDoc(id)),
     assumeGone: isAssumedGone(teardown),
     probe: true,
-  });
+  };
+  const seen = await observeOrPoll(
+    id,
+    (zoneRecords) => observe(context, spec, { ...options, zoneRecords }),
+    (it, clock) => onlyWaits(it, situationOf(context, teardown, it, clock)),
+  );
   const { plan } = seen;
   const refusals = [...plan.refusals, ...plan.generators.map(({ refusal }) => refusal)];
   if (spec.planId)
@@ -73,7 +80,7 @@ async function reconcile(
   if (refusals.length > 0) return endRefused(refusals, journal);
   await journal.append(journalChanges(seen, ledger, Date.now()));
 
-  const situation = situationOf(context, teardown, seen);
+  const situation = situationOf(context, teardown, seen, seen.clock);
   const next = nextActions(situation);
   const steps = stepProgress((await archive.find(stepsDoc(id))) ?? [], plan.tasks, next);
   await archive.write(stepsDoc(id), steps);
