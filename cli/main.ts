@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '#package' with { type: 'json' };
 import { messageOf } from '../model/errors.ts';
 import { registerDoctor } from './commands/doctor.ts';
+import { registerGkeToken } from './commands/gke-token.ts';
 import { registerHolds } from './commands/holds.ts';
 import { registerInspections } from './commands/inspect.ts';
 import { registerReads } from './commands/reads.ts';
@@ -36,6 +37,7 @@ registerState(program);
 program.commandsGroup('Run the service:');
 registerServers(program);
 registerDoctor(program);
+registerGkeToken(program);
 program.commandsGroup('Help:').helpCommand(true);
 
 // A reader that has seen enough, such as `head`, is no failure.
