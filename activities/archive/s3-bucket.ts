@@ -1,3 +1,4 @@
+import { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ArchiveOptions } from '../../model/config/operations.ts';
 import { pageSize, type Bucket } from './bucket-store.ts';
@@ -68,6 +69,7 @@ async function connect({ endpoint, region, pathStyle }: ArchiveOptions) {
     forcePathStyle: pathStyle ?? custom !== undefined,
     maxAttempts: 5,
     requestHandler: {
+      httpsAgent: new Agent({ keepAlive: true, maxSockets: 50, proxyEnv: env }),
       connectionTimeout: 10_000,
       requestTimeout: 60_000,
       socketTimeout: 30_000,

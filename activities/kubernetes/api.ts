@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../model/errors.ts';
 import { parseExactJson } from '../../model/exact-json.ts';
 import { shorten } from '../../model/text.ts';
+import { untilAborted } from '../until-aborted.ts';
 
 /** The API server answered, with an error. */
 export class KubeError extends Error {
@@ -25,6 +26,8 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is KubeE
 
 export interface Credentials {
   server: string;
+  /** The host of the proxy that requests go through. */
+  proxy?: string;
   /** Headers and TLS settings, fresh enough for one request. */
   options(): Promise<RequestOptions>;
   /** The server has answered 401, so the next request needs new ones. */
@@ -115,7 +118,7 @@ export class KubeApi {
     );
     // A write that has left is seen through, so that the receipt knows what became of it.
     const abort = signal && method === 'GET' ? AbortSignal.any([signal, deadline]) : deadline;
-    const response = await new Promise<IncomingMessage>((done, fail) => {
+    const answer = new Promise<IncomingMessage>((done, fail) => {
       const send = url.protocol === 'http:' ? plainRequest : secureRequest;
       const request = send(url, { ...options, method, headers, signal: abort }, done).on(
         'error',
@@ -130,7 +133,11 @@ export class KubeApi {
         socket.once('connect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
       });
       request.end(payload);
-    }).catch((error: unknown) => this.#unreachable(error, call));
+    });
+    // A request ignores its signal until it has a socket, which a silent proxy never gives it.
+    const response = await untilAborted(answer, abort).catch((error: unknown) =>
+      this.#unreachable(error, call),
+    );
     if (response.statusCode === 401) this.#credentials.rejected?.();
     this.#syncClock(Date.parse(response.headers.date ?? ''));
     return response;
@@ -145,7 +152,9 @@ export class KubeApi {
 
   #unreachable(cause: unknown, { signal }: Call): never {
     signal?.throwIfAborted();
-    throw new Unreachable(`The API server at ${this.server} does not answer: ${messageOf(cause)}`, {
+    const { proxy } = this.#credentials;
+    const where = proxy ? `${this.server}, through the proxy ${proxy},` : this.server;
+    throw new Unreachable(`The API server at ${where} does not answer: ${messageOf(cause)}`, {
       cause,
     });
   }

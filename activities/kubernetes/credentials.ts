@@ -4,6 +4,7 @@ import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { BadInput, messageOf } from '../../model/errors.ts';
+import { proxyFor } from '../proxy.ts';
 import type { Credentials } from './api.ts';
 import { runPlugin, type ExecCredential, type PluginOptions } from './exec-plugin.ts';
 import type { ResolvedContext, User } from './kubeconfig.ts';
@@ -25,6 +26,7 @@ export function contextCredentials(context: ResolvedContext, plugin: PluginOptio
   const user = inClear && !cluster['insecure-skip-tls-verify'] ? {} : context.user;
   const ownCertificate = user['client-certificate'] ?? user['client-certificate-data'];
   const hasOwn = user.token ?? user.tokenFile ?? user.username ?? ownCertificate;
+  const proxyUrl = cluster['proxy-url'] ?? proxyFor(cluster.server);
   let issued: ExecCredential | undefined;
   let tls: { certificate?: string | null; config: KubeConfig } | undefined;
 
@@ -43,7 +45,7 @@ export function contextCredentials(context: ResolvedContext, plugin: PluginOptio
           caData: cluster['certificate-authority-data'],
           skipTLSVerify: inClear || !!cluster['insecure-skip-tls-verify'],
           tlsServerName: cluster['tls-server-name'],
-          proxyUrl: cluster['proxy-url'],
+          proxyUrl,
         },
         {
           name: 'user',
@@ -66,7 +68,8 @@ export function contextCredentials(context: ResolvedContext, plugin: PluginOptio
     );
     return options;
   }
-  return cached(cluster.server, make, () => (issued = undefined));
+  const proxy = URL.parse(proxyUrl ?? '')?.host;
+  return { ...cached(cluster.server, make, () => (issued = undefined)), proxy };
 }
 
 function lasts(credential: ExecCredential | undefined): boolean {

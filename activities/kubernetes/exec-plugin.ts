@@ -7,6 +7,7 @@ import type { Cluster, Exec } from './kubeconfig.ts';
 
 const TIMEOUT_MS = 20_000;
 const MOST_STDERR = 600;
+const STDERR_GRACE_MS = 500;
 
 const Reply = z.object({
   status: z
@@ -44,7 +45,7 @@ export async function runPlugin(
   });
   const variables = Object.fromEntries(env.map(({ name, value = '' }) => [name, value]));
   const { execa } = await import('execa');
-  const result = await execa(command, args, {
+  const running = execa(command, args, {
     env: { ...variables, KUBERNETES_EXEC_INFO },
     stdin: interactive ? 'inherit' : 'ignore',
     stderr: options.interactive ? 'inherit' : 'pipe',
@@ -55,6 +56,11 @@ export async function runPlugin(
     }),
     reject: false,
   });
+  // An agent that the plugin has started may keep the standard error open.
+  running.nodeChildProcess.once('exit', () => {
+    setTimeout(() => running.stderr?.destroy(), STDERR_GRACE_MS).unref();
+  });
+  const result = await running;
   if (result.code === 'ENOENT')
     throw new BadInput(`${plugin} is not installed. ${adviceFor(exec)}`);
 
@@ -89,7 +95,8 @@ async function infoOf({ extensions, 'certificate-authority': file, ...cluster }:
   };
 }
 
-function adviceFor({ installHint = '' }: Exec): string {
+function adviceFor({ command, installHint = '' }: Exec): string {
+  if (command.endsWith('gke-gcloud-auth-plugin')) return '`unwind gke-token` can take its place.';
   return oneLine(`With cloud.managed and no kubeconfig, Unwind needs no plugin. ${installHint}`);
 }
 

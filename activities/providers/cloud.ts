@@ -14,7 +14,11 @@ import type { WriteOutcome } from './resource-type.ts';
 /** A cluster's cloud and DNS together, as a teardown uses them. */
 export interface Cloud {
   /** With `zoneRecords` from an earlier listing, the zones are not read, and nothing may be deleted. */
-  observe(scope: CloudScope, signal: AbortSignal, zoneRecords?: DnsRecord[]): Promise<ObservedCloud>;
+  observe(
+    scope: CloudScope,
+    signal: AbortSignal,
+    zoneRecords?: DnsRecord[],
+  ): Promise<ObservedCloud>;
   managed?: ManagedCluster;
   dns?: DnsService;
 }

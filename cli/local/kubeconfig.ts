@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { BadInput } from '../../model/errors.ts';
 import { decodeText } from '../../model/input/decode.ts';
@@ -52,8 +52,10 @@ export function findContext(wanted: string | undefined, given?: string): KubeTar
 function read(path: string): z.infer<typeof Kubeconfig> {
   const bytes = readUserFile(path);
   try {
-    const options = { schema: 'failsafe', merge: true, logLevel: 'error' } as const;
-    return Kubeconfig.parse(parse(decodeText(bytes), options) || {});
+    const options = { schema: 'failsafe', merge: true, uniqueKeys: false } as const;
+    const [document] = parseAllDocuments(decodeText(bytes), options);
+    if (document?.errors[0]) throw document.errors[0];
+    return Kubeconfig.parse(document?.toJS() || {});
   } catch {
     // The parser's message would quote the file, which holds credentials.
     throw new BadInput(`${path}: is not a kubeconfig file`);

@@ -22,7 +22,7 @@ class BoundedHandler extends NodeHttpHandler {
   readonly #account: AwsAccount;
 
   constructor(requests: AccountRequests, service: string, account: AwsAccount) {
-    super({ socketTimeout: 60_000 });
+    super({ socketTimeout: 60_000, httpsAgent: { proxyEnv: process.env } });
     this.#requests = requests;
     this.#service = service;
     this.#account = account;

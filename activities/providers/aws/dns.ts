@@ -50,9 +50,9 @@ export function route53(aws: Aws, settings: DnsSettings): DnsService {
       const session = await verifiedCall(aws, signal);
       const exists = async () =>
         (await listRecords(session, zoneOf(record), record)).some(({ type, setIdentifier }) =>
-            type === record.type
-              ? setIdentifier === record.setIdentifier
-              : [type, record.type].includes('CNAME'),
+          type === record.type
+            ? setIdentifier === record.setIdentifier
+            : [type, record.type].includes('CNAME'),
         );
       if (await exists()) return 'exists';
       try {

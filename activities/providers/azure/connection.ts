@@ -69,10 +69,13 @@ function eachTry(requests: AccountRequests, account: AzureAccount): Policy {
       const caller = request.abortSignal as AbortSignal | undefined;
       const path = pathname.toLowerCase();
       const send = () =>
-        withinBudget({ ...SUBSCRIPTION_RATE, key: `${origin} ${path.split('/')[2]}`, scale }, caller, () =>
-          requests.send('Azure Resource Manager', caller, (abortSignal) =>
-            next({ ...request, abortSignal }),
-          ),
+        withinBudget(
+          { ...SUBSCRIPTION_RATE, key: `${origin} ${path.split('/')[2]}`, scale },
+          caller,
+          () =>
+            requests.send('Azure Resource Manager', caller, (abortSignal) =>
+              next({ ...request, abortSignal }),
+            ),
         );
       const response = await (/\/(dnszones|recordsets)$/.test(path)
         ? withinBudget({ ...ZONE_RATE, key: origin + path, scale }, caller, send)

@@ -106,7 +106,11 @@ async function findZones(
 ): Promise<ArmResource[]> {
   await arm.verify();
   const scope = resourceGroup ? arm.group(resourceGroup) : arm.subscription;
-  const all = await arm.list<ArmResource>(`${scope}/providers/Microsoft.Network/dnszones`, API.dns, LARGE_PAGES);
+  const all = await arm.list<ArmResource>(
+    `${scope}/providers/Microsoft.Network/dnszones`,
+    API.dns,
+    LARGE_PAGES,
+  );
   return [...new Set(zones.map(hostName))].map((name) => {
     const [zone, twin] = all.filter((one) => hostName(one.name) === name);
     if (!zone) throw new BadInput(`There is no public DNS zone ${name} in ${scope}`);

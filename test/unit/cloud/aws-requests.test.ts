@@ -16,14 +16,17 @@ function answer(url, action) {
     return '<R><GetCallerIdentityResult><Account>123456789012</Account></GetCallerIdentityResult></R>';
   if (action) return `<R><${action}Result><None>1</None></${action}Result></R>`;
   if (url.pathname.endsWith('/hostedzone')) {
-    const listed = zones.map((id) => `<HostedZone><Id>${id}</Id><Name>ex.test.</Name></HostedZone>`);
+    const listed = zones.map(
+      (id) => `<HostedZone><Id>${id}</Id><Name>ex.test.</Name></HostedZone>`,
+    );
     return `<R><HostedZones>${listed.join('')}</HostedZones></R>`;
   }
   const rest = NAMES.filter((name) => name >= (url.searchParams.get('name') ?? ''));
   const sets = rest
     .splice(0, Number(url.searchParams.get('maxitems') ?? 300))
     .map((name) => `<ResourceRecordSet><Name>${name}</Name><Type>A</Type></ResourceRecordSet>`);
-  const next = rest[0] && `<IsTruncated>true</IsTruncated><NextRecordName>${rest[0]}</NextRecordName>`;
+  const next =
+    rest[0] && `<IsTruncated>true</IsTruncated><NextRecordName>${rest[0]}</NextRecordName>`;
   return `<R><ResourceRecordSets>${sets.join('')}</ResourceRecordSets>${next ?? ''}</R>`;
 }
 const server = createServer(async (request, response) => {
@@ -59,7 +62,11 @@ test('the budgets hold behind an endpoint, and listings hold up no deletion', as
   stop.abort();
 
   await settled;
-  expect(calls.slice(30)).toEqual(['DeleteTargetGroup', 'DescribeLoadBalancers', 'DescribeVolumes']);
+  expect(calls.slice(30)).toEqual([
+    'DeleteTargetGroup',
+    'DescribeLoadBalancers',
+    'DescribeVolumes',
+  ]);
 });
 
 test('a zone that was made since the last listing is read', async () => {
@@ -76,4 +83,17 @@ test('a restore reads only the name that it would create', async () => {
 
   expect(await dns.create(records[900], signal)).toBe('exists');
   expect(calls).toEqual(['rrset']);
+});
+
+test('requests go through HTTPS_PROXY', async () => {
+  const origin = `127.0.0.1:${server.address().port}`;
+  server.on('connect', ({ url }, socket) => {
+    calls.push(`CONNECT ${url}`);
+    socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  });
+  Object.assign(process.env, { https_proxy: `http://${origin}`, no_proxy: 'none.test' });
+  const account = { accountId: '123456789012', region: 'us-east-1', endpoint: `https://${origin}` };
+
+  await expect(connectAws('dev', account).verify(signal)).rejects.toThrow(/tunnel.*403/);
+  expect(calls).toContain(`CONNECT ${origin}`);
 });

@@ -5,11 +5,19 @@ import { createServer as createPlainServer } from 'node:http';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { delimiter, join } from 'node:path';
+import { jest } from '@jest/globals';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
+import { findContext } from '../../../cli/local/kubeconfig.ts';
 import { Clusters } from '../../../activities/kubernetes/access.ts';
 import { loopbackCertificate } from '../../../infra/lab/certificate.ts';
-import { eventually, removeFolder, scratchFolder, tool } from '../../../infra/lab/process.ts';
+import {
+  eventually,
+  projectRoot,
+  removeFolder,
+  scratchFolder,
+  tool,
+} from '../../../infra/lab/process.ts';
 import { BadInput } from '../../../model/errors.ts';
 
 const folder = scratchFolder('kubeconfig');
@@ -34,7 +42,8 @@ const secure = createServer(
   { cert, key, ca: cert, requestCert: true, rejectUnauthorized: false },
   answer,
 );
-const plain = createPlainServer(answer).on('connect', (_request, client) => {
+const plain = createPlainServer(answer).on('connect', ({ url }, client) => {
+  if (url.endsWith(':1')) return void tunnels.push(client.on('error', () => {}));
   const tunnel = connect(secure.address().port, '127.0.0.1', () => {
     client.write('HTTP/1.1 200 OK\r\n\r\n');
     client.pipe(tunnel).pipe(client);
@@ -78,8 +87,12 @@ const printing = (token) => `echo '${reply({ token: '@' }).replace('@', `'"${tok
 const open = (path, options) =>
   new Clusters(options).connect({ kubeconfig: path, context: 'lab' }, new AbortController().signal);
 const unwind = async (path, options) => (await open(path, options)).call('/who');
-async function kubectl(path) {
-  const options = { env: { KUBECONFIG: path, HOME: folder }, extendEnv: false, stdin: 'ignore' };
+async function kubectl(path, variables) {
+  const options = {
+    env: { KUBECONFIG: path, HOME: folder, ...variables },
+    extendEnv: false,
+    stdin: 'ignore',
+  };
   const args = ['--context', 'lab', 'get', '--raw', '/who'];
   return JSON.parse((await execa(tool('kubectl'), args, options)).stdout);
 }
@@ -179,10 +192,60 @@ contexts: [${JSON.stringify(CONTEXT)}]`),
     ),
     { certificate: true },
   ],
+  [
+    'a repeated key, and a second document',
+    write(`${stringify(document(TOKEN))}kind: Config\n---\nkind: Config\n`),
+    bearer('t'),
+  ],
   ['a token beside a plugin', kubeconfig({ ...plugin('exit 1'), ...TOKEN }), bearer('t')],
 ])('Unwind and kubectl agree on %s', async (_name, path, shown) => {
   expect(await kubectl(path)).toEqual(shown);
   expect(await unwind(path)).toEqual(shown);
+  expect(findContext('lab', path).context).toBe('lab');
+});
+
+describe('with HTTPS_PROXY', () => {
+  const variables = { HTTPS_PROXY: `http://${PLAIN}`, NO_PROXY: '10.0.0.0/8' };
+  beforeEach(() => void jest.replaceProperty(process, 'env', variables));
+  afterEach(() => void jest.restoreAllMocks());
+
+  test.each([
+    ['https://api.internal', bearer('t', { servername: 'api.internal', proxied: true })],
+    [`https://${SECURE}`, bearer('t')],
+  ])('Unwind and kubectl agree on %s', async (server, shown) => {
+    const path = kubeconfig(TOKEN, { server });
+    expect(await kubectl(path, variables)).toEqual(shown);
+    expect(await unwind(path)).toEqual(shown);
+  });
+});
+
+test('a proxy that never answers holds no request past its deadline, and is named', async () => {
+  const silent = { server: 'https://127.0.0.1:1', 'proxy-url': `http://me:s3cret@${PLAIN}` };
+  const api = await open(kubeconfig(TOKEN, silent));
+  const deadline = jest.spyOn(AbortSignal, 'timeout').mockReturnValue(AbortSignal.timeout(300));
+
+  await expect(api.call('/who').finally(() => deadline.mockRestore())).rejects.toThrow(
+    `through the proxy ${PLAIN}, does not answer`,
+  );
+});
+
+test("`unwind gke-token` gives the token of the pod's Google identity", async () => {
+  const metadata = createPlainServer(({ url }, response) => {
+    const token = { access_token: url.includes('userinfo.email') && 'google', expires_in: 3600 };
+    response.setHeader('Metadata-Flavor', 'Google').end(JSON.stringify(token));
+  });
+  await once(metadata.listen(0, '127.0.0.1'), 'listening');
+  const env = Object.entries({
+    GCE_METADATA_IP: `127.0.0.1:${metadata.address().port}`,
+    GOOGLE_APPLICATION_CREDENTIALS: '',
+    CLOUDSDK_CONFIG: folder,
+    HOME: folder,
+  }).map(([name, value]) => ({ name, value }));
+  const command = `${process.execPath} ${join(projectRoot, 'cli/main.ts')} gke-token`;
+
+  const shown = await kubectl(kubeconfig(plugin(command, { env }))).finally(() => metadata.close());
+
+  expect(shown).toEqual(bearer('google'));
 });
 
 test('a plugin is told what kubectl tells it', async () => {
@@ -216,6 +279,11 @@ test('a plugin runs once for many requests, and again when its token is rejected
   expect(readFileSync(runs, 'utf8')).toBe('\n\n');
 });
 
+test('a plugin may leave a helper running, as one that starts an agent does', async () => {
+  const path = kubeconfig(plugin(`sleep 5 >/dev/null &\n${printing('t')}`));
+  expect(await unwind(path, { timeoutMs: 2000 })).toEqual(bearer('t'));
+});
+
 test('a plugin that hangs is stopped with its children, and what it said is shown', async () => {
   const pidFile = join(folder, 'pid');
   const script = `echo Enter the code AB12 >&2\nsleep 600 &\necho $! > ${pidFile}\nwait`;
@@ -247,6 +315,7 @@ test.each([
     /It said: \*\*\* \*\*\*$/,
   ],
   ['needs a terminal', plugin('', { interactiveMode: 'Always' }), /nobody is there to answer/],
+  ["is Google's", plugin('', { command: './gke-gcloud-auth-plugin' }), /`unwind gke-token`/],
   [
     'is missing',
     plugin('', { command: './missing/aws', installHint: 'See the\nwiki.' }),
