@@ -28,7 +28,8 @@ export function entriesToRestore(
       uid: sameAs.get(owner.uid) ?? owner.uid,
     }));
     const metadata = { ...manifest.metadata, finalizers, ownerReferences };
-    return [{ resource: saved.resource, manifest: { ...manifest, metadata } }];
+    const { resource, appliedByHelm } = saved;
+    return [{ resource, appliedByHelm, manifest: { ...manifest, metadata } }];
   });
 }
 

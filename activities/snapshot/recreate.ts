@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { isCustom, type ApiKind } from '../../model/kubernetes/kinds.ts';
-import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
+import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { referencesAmong } from '../../model/kubernetes/references.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained, type Resource } from '../../model/resource.ts';
+import type { Provenance } from '../../model/snapshot/provenance.ts';
 import { restoreRank, savedObject, toCreatable } from '../../model/snapshot/restorable.ts';
-import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
+import { hasStatus, type KubeApi, type KubeError } from '../kubernetes/api.ts';
 import { discover, kindOf } from '../kubernetes/discovery.ts';
 import { collectionPath } from '../kubernetes/paths.ts';
 import { get } from '../kubernetes/read.ts';
+import { patchObject } from '../kubernetes/write.ts';
 
-export interface Entry {
+export interface Entry extends Pick<Provenance, 'appliedByHelm'> {
   resource: Resource;
   manifest: Manifest;
 }
@@ -37,11 +39,16 @@ export async function recreate(
   const bringsCrds = entries.some(({ resource }) => resource.kind === 'CustomResourceDefinition');
   let kinds: ApiKind[] = [];
 
-  const create = async ({ resource, manifest }: Entry, tries: number): Promise<void> => {
+  const create = async (entry: Entry, tries: number): Promise<void> => {
+    const { resource, manifest } = entry;
+    const restored = async (object: KubeObject) => {
+      report.restored.push(resource);
+      await returnToHelm(api, object, entry, fieldManager);
+    };
     const again = async () => {
       await sleep(250, undefined, { signal });
       kinds = (await discover(api)).kinds;
-      return create({ resource, manifest }, tries + 1);
+      return create(entry, tries + 1);
     };
     const kind = kindOf(kinds, resource);
     if (!kind && bringsCrds && tries < APPEARANCE_TRIES) return again();
@@ -58,7 +65,7 @@ export async function recreate(
         signal,
       });
       uidNow.set(resource.uid, created.metadata.uid ?? '');
-      report.restored.push(resource);
+      await restored(toObject(address, created, false));
     } catch (error) {
       if (hasStatus(error, 409)) {
         const there = await get(api, address);
@@ -66,16 +73,12 @@ export async function recreate(
           return void report.failed.push(explained(resource, 'It is still being deleted.'));
         const restorer = there && restorerOf(there);
         if (there && (restorer || there.uid === resource.uid)) uidNow.set(resource.uid, there.uid);
-        if (restorer === fieldManager) return void report.restored.push(resource);
+        if (there && restorer === fieldManager) return restored(there);
         return void report.skipped.push(
           explained(resource, 'An object of this name already exists, and was not overwritten.'),
         );
       }
-      if (
-        !hasStatus(error, 400, 403, 404, 422) &&
-        !(hasStatus(error, 500) && /webhook/.test(error.message))
-      )
-        throw error;
+      if (!isRejection(error)) throw error;
       if (/serviceaccount .* not found/i.test(error.message) && tries < APPEARANCE_TRIES)
         return again();
       // A validation error quotes the values that it dislikes.
@@ -94,6 +97,27 @@ export async function recreate(
     kinds = (await discover(api)).kinds;
     await pLimit(8).map(wave, (entry) => create(entry, 0));
   }
+}
+
+/** Whoever creates an object manages all its fields, and Helm 4 would refuse to upgrade over them. */
+async function returnToHelm(api: KubeApi, object: KubeObject, entry: Entry, manager: string) {
+  if (!entry.appliedByHelm) return;
+  // This keeps the restore's name on the object, and conflicts with nothing.
+  const fieldsV1 = { 'f:metadata': { 'f:annotations': { '.': {} } } };
+  const { apiVersion } = object;
+  const own = { manager, operation: 'Update', apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
+  const value = [entry.appliedByHelm, own];
+  await patchObject(api, object, [{ op: 'add', path: '/metadata/managedFields', value }]).catch(
+    (error: unknown) => {
+      if (!isRejection(error)) throw error;
+    },
+  );
+}
+
+function isRejection(error: unknown): error is KubeError {
+  return (
+    hasStatus(error, 400, 403, 404, 422) || (hasStatus(error, 500) && /webhook/.test(error.message))
+  );
 }
 
 /** By rank, except that nothing comes before its owner, or before a custom resource that it uses. */

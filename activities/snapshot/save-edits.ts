@@ -67,9 +67,10 @@ export async function saveEdits(
       : toStored(object, live);
     if (!edited) return;
     // Its managedFields no longer show the finalizers that have been taken off.
-    const { author, userFinalizers, controllers } =
+    const { author, userFinalizers, controllers, appliedByHelm } =
       earlier && (object.deletedAt || own.length > 0) ? earlier : provenanceOf(live);
-    const again = toSaved(object, edited, { author, userFinalizers, controllers }, encryptionKey);
+    const provenance = { author, userFinalizers, controllers, appliedByHelm };
+    const again = toSaved(object, edited, provenance, encryptionKey);
     const name = partNameOf(object.uid);
     await mustStore(archive.write(partDoc(request.id, name), { objects: [again], dnsRecords: [] }));
     if (!ledger.snapshotParts.has(name)) snapshotParts.push(name);

@@ -45,6 +45,7 @@ export interface Manifest {
     ownerReferences?: OwnerReference[];
     managedFields?: {
       manager?: string;
+      operation?: string;
       subresource?: string;
       fieldsV1?: {
         'f:metadata'?: Partial<Record<'f:finalizers' | 'f:annotations', Record<string, unknown>>>;

@@ -11,6 +11,8 @@ export interface Provenance {
   userFinalizers?: string[];
   /** The field managers that added any other finalizer. */
   controllers?: string[];
+  /** Helm's entry in managedFields, if it applied the object on the server. It names fields, and holds no values. */
+  appliedByHelm?: NonNullable<Manifest['metadata']['managedFields']>[number];
 }
 
 export const isPerson = (manager = '') => manager.startsWith('kubectl');
@@ -46,7 +48,11 @@ export function provenanceOf(manifest: Manifest): Provenance {
     }
   }
   const listed = (set: Set<string>) => (set.size > 0 ? [...set] : undefined);
-  return { author, userFinalizers: listed(userFinalizers), controllers: listed(controllers) };
+  const appliedByHelm = manifest.metadata.managedFields?.find(
+    ({ manager = '', operation, subresource }) =>
+      /helm/i.test(manager) && operation === 'Apply' && !subresource,
+  );
+  return { author, userFinalizers: listed(userFinalizers), controllers: listed(controllers), appliedByHelm };
 }
 
 /** Unwind's own. The API server names a field manager after the client's user agent. */
