@@ -52,7 +52,12 @@ export function provenanceOf(manifest: Manifest): Provenance {
     ({ manager = '', operation, subresource }) =>
       /helm/i.test(manager) && operation === 'Apply' && !subresource,
   );
-  return { author, userFinalizers: listed(userFinalizers), controllers: listed(controllers), appliedByHelm };
+  return {
+    author,
+    userFinalizers: listed(userFinalizers),
+    controllers: listed(controllers),
+    appliedByHelm,
+  };
 }
 
 /** Unwind's own. The API server names a field manager after the client's user agent. */

@@ -5,19 +5,14 @@ import { promisify } from 'node:util';
 import { exitOfCommand, runJobPods } from '../../../infra/lab/kubelet.ts';
 import { configMap, manifest, namespace, rbac } from '../../../infra/lab/manifests.ts';
 import { eventually, tool } from '../../../infra/lab/process.ts';
-import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
 import { expectCompleted, names, useWorld } from '../../support/world.ts';
 
-const CHART = 'test/fixtures/preview-chart';
 const world = useWorld(() => ({ config: { snapshots: { encryptionKey: 'k'.repeat(32) } } }));
 
 /** For each hook's pod, by `namespace/name`: whether the release's objects stood while it ran. */
 const stood = new Map();
 let kubelet;
-beforeAll(async () => {
-  await world.environment('first');
-  // Helm makes the CRD in crds/ once, and installs at the same moment would race for it.
-  await install('first');
+beforeAll(() => {
   kubelet = runJobPods(world.admin, async (pod) => {
     const { namespace: home, name, labels = {} } = pod.metadata;
     const objects = [configMap(`${home}/app`), rbac('ClusterRole', home, {})];
@@ -34,14 +29,13 @@ function helm(args, driver = 'secret') {
   return promisify(execFile)(tool('helm'), args, { env });
 }
 
-function install(name, values = 'greeting=hello', driver?) {
-  const args = ['upgrade', '--install', 'shop', CHART, '-n', name, '--set', values];
-  return helm([...args, '--disable-openapi-validation'], driver);
+function install(name, values, chart = 'preview', driver?) {
+  const args = ['upgrade', '--install', 'shop', `test/fixtures/${chart}-chart`, '-n', name];
+  return helm([...args, `--set=${values}`, '--disable-openapi-validation'], driver);
 }
 
-/** Which of the chart's objects are there. */
+/** Which of the two charts' objects are there. */
 async function remaining(name) {
-  const crd = (full) => manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', full);
   const objects = [
     manifest('apps/v1', 'Deployment', `${name}/app`),
     configMap(`${name}/kept`),
@@ -50,10 +44,13 @@ async function remaining(name) {
     rbac('ClusterRole', name, {}),
     rbac('ClusterRole', `${name}-kept`, {}),
     rbac('ClusterRoleBinding', name, {}),
+    rbac('Role', `kube-system/${name}`, {}),
     rbac('RoleBinding', `kube-system/${name}`, {}),
+    manifest('v1', 'Service', `kube-system/${name}`),
+    manifest('networking.k8s.io/v1', 'IngressClass', name),
+    manifest('scheduling.k8s.io/v1', 'PriorityClass', name),
     manifest('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', name),
-    crd(`things.${name}.example.com`),
-    crd('gadgets.preview.example.com'),
+    manifest('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `things.${name}.example.com`),
   ];
   const intact = await Promise.all(objects.map((object) => world.admin.intact(object)));
   return objects
@@ -69,54 +66,16 @@ const hookWrites = (name, isHelms = false) =>
     .filter((write) => /cleanup|farewell/.test(write.name ?? ''))
     .map(({ verb, resource }) => `${isHelms && verb === 'patch' ? 'create' : verb} ${resource}`);
 
-const record = (name, revision = 1) =>
-  manifest('v1', 'Secret', `${name}/sh.helm.release.v1.shop.v${revision}`);
+const record = (name) => manifest('v1', 'Secret', `${name}/sh.helm.release.v1.shop.v1`);
 
-const GADGETS = 'CustomResourceDefinition gadgets.preview.example.com';
-
-test.concurrent.each([
-  [
-    'wide',
-    'with objects all over the cluster',
-    [GADGETS],
-    (name) => install(name, 'beyond=true,definition=true'),
-  ],
-  [
-    'keeper',
-    'that keeps some objects',
-    ['ConfigMap kept', 'ClusterRole NAME-kept', GADGETS],
-    (name) => install(name, 'beyond=true,keep=true'),
-  ],
-  [
-    'failed',
-    'whose second revision failed, recorded in ConfigMaps',
-    [GADGETS],
-    async (name) => {
-      await install(name, 'greeting=hello', 'configmap');
-      await expect(install(name, 'beyond=true,broken=true', 'configmap')).rejects.toThrow(/FAILED/);
-    },
-  ],
-])('%s: it leaves what helm uninstall leaves of a release %s', async (name, _, left, deploy) => {
-  const twin = `${name}-twin`;
-  await Promise.all([name, twin].map((each) => world.environment(each).then(() => deploy(each))));
-  const before = await remaining(twin);
-  expect(before).toContain('ClusterRole NAME');
-
-  const run = await world.run(name);
-
-  expectCompleted(run);
-  await world.expectBystander(name);
-  expect(await remaining(twin)).toEqual(before);
-  expect(await world.admin.get(record(name))).toBeUndefined();
-  expect(await world.admin.list('v1', 'Pod', `${name}2`)).toEqual([]);
-  await helm(['uninstall', 'shop', '-n', twin], name === 'failed' ? 'configmap' : 'secret');
-  expect([await remaining(name), await remaining(twin)]).toEqual([left, left]);
-});
-
-test.concurrent('hooks run as Helm runs them, and a restore brings the release back', async () => {
+test.concurrent('hooks run as Helm runs them, and a restored release can be upgraded', async () => {
   const [name, twin] = ['hooked', 'hooked-twin'];
-  for (const each of [name, twin]) await world.environment(each);
-  await Promise.all([name, twin].map((each) => install(each, 'hooks=true,beyond=true')));
+  const values = 'hooks=true,beyond=true';
+  await Promise.all(
+    [name, twin].map((each) => world.environment(each).then(() => install(each, values))),
+  );
+  const before = await remaining(name);
+  expect(before).toHaveLength(7);
   const installed = hookWrites(name).length;
   const plan = await world.plan(name);
   expect(plan.releases).toMatchObject([{ name: 'shop', chart: 'preview-1.2.0', revision: 1 }]);
@@ -128,6 +87,8 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   ]);
 
   await world.expectGone(run);
+  expect([await remaining(name), await remaining(twin)]).toEqual([[], []]);
+  expect(await world.admin.list('v1', 'Pod', `${name}2`)).toEqual([]);
   expect(hookWrites(name).slice(installed)).toEqual(hookWrites(twin, true).slice(installed));
   expect(hookWrites(name)).toEqual(expect.arrayContaining(['create jobs', 'delete rolebindings']));
   expect([stood.get('hooked/a-cleanup'), stood.get('hooked/farewell')]).toEqual([
@@ -137,84 +98,104 @@ test.concurrent('hooks run as Helm runs them, and a restore brings the release b
   const { hooks } = await world.requester.receipt(run.id);
   expect(hooks.map(({ state }) => state)).toEqual(Array(6).fill('succeeded'));
 
-  const { stdout } = await world.server.cli(['restore', run.id, '-o', 'json'], LAB_TOKENS.approver);
-  const { report } = JSON.parse(stdout);
+  const { report } = await world.ended((await world.approver.restore(run.id)).id);
   expect(report).toMatchObject({ failed: [], warnings: [] });
   expect(names(report.restored)).not.toContain('Pod/farewell');
+  expect(await remaining(name)).toEqual(before);
   const listed = JSON.parse((await helm(['list', '-n', name, '-o', 'json'])).stdout);
   expect(listed).toMatchObject([{ name: 'shop', status: 'deployed' }]);
+  expect((await install(name, `${values},greeting=again`)).stdout).toContain('REVISION: 2');
 });
 
-test.concurrent('a failed hook shows its cause but not its Secret, and asks', async () => {
-  await world.environment('failing');
-  await install('failing', 'hooks=true,command=echo sesame-open was refused; exit 3');
-  const id = await world.begin('failing');
+test.concurrent(
+  "a copy of a neighbour's record reaches nothing, and a cancellation stops a hook",
+  async () => {
+    await Promise.all(['copy', 'slow'].map((name) => world.environment(name)));
+    await install('slow', 'beyond=true,hooks=true,command=sleep 1000');
+    const before = await remaining('slow');
+    const { metadata, ...stolen } = await world.admin.get(record('slow'));
+    await world.admin.create({
+      ...stolen,
+      metadata: { ...record('copy').metadata, labels: metadata.labels },
+    });
 
-  const [approval, ...others] = await world.asked(id);
+    const [run, id] = await Promise.all([world.run('copy'), world.begin('slow')]);
 
-  expect([approval.kind, others]).toEqual(['skip-hook', []]);
-  expect(approval.reason).toMatch(/BackoffLimitExceeded[^]*code 3. Error: \*\*\* was refused/);
-  expect(await remaining('failing')).toContain('Deployment app');
-  expect(await world.admin.list('batch/v1', 'Job', 'failing')).toEqual([]);
-  await world.decide(id, approval);
-  const run = await world.ended(id);
-  await world.expectGone(run);
-  expect(stood.has('failing/farewell')).toBe(true);
-  expect(JSON.stringify(await world.requester.receipt(id))).not.toContain('sesame-open');
-});
+    await world.expectGone(run);
+    expect(hookWrites('copy')).toEqual([]);
+    expect((await world.requester.receipt(run.id)).notChecked).toContainEqual(
+      expect.stringContaining('may be a copy'),
+    );
 
-test.concurrent('hooks that reach outside ask once, and are never created', async () => {
-  await world.environment('unsafe');
-  await install('unsafe', 'unsafeHooks=true');
-  const before = world.writes('unsafe');
-  const id = await world.begin('unsafe');
+    await eventually('the hook to start', () => stood.has('slow/a-cleanup'), 60_000);
+    await world.requester.cancel(id);
 
-  const [approval, ...others] = await world.asked(id);
+    expect((await world.ended(id)).state).toBe('cancelled');
+    expect(await world.admin.intact(manifest('batch/v1', 'Job', 'slow/a-cleanup'))).toBe(false);
+    expect(await remaining('slow')).toEqual(before);
 
-  expect([names(approval.targets), others]).toEqual([
-    ['ClusterRoleBinding hook/unsafe-admin', 'ConfigMap hook/settings'],
-    [],
-  ]);
-  expect(world.writes('unsafe')).toEqual(before);
-  await world.decide(id, approval);
-  await world.expectGone(await world.ended(id));
-  expect([world.writes('unsafe-admin'), world.writes('unsafe2')]).toEqual([[], []]);
-  expect(world.writes('unsafe')).toContain('create configmaps/harmless');
-});
+    const args = ['down', 'slow', '--cluster', 'preview', '--yes', '--no-helm-hooks'];
+    expect(await world.server.cli(args)).toMatchObject({ code: 0 });
+    expect([await remaining('slow'), stood.has('slow/farewell')]).toEqual([[], false]);
+    expect(await world.admin.get(namespace('slow'))).toBeUndefined();
+  },
+);
 
-test.concurrent("a copy of a neighbour's record reaches nothing of the neighbour's", async () => {
-  await Promise.all(['copy', 'victim'].map((name) => world.environment(name)));
-  await install('victim', 'beyond=true,hooks=true');
-  const before = await remaining('victim');
-  const { metadata, ...stolen } = await world.admin.get(record('victim'));
-  await world.admin.create({
-    ...stolen,
-    metadata: { ...record('copy').metadata, labels: metadata.labels },
-  });
+test.concurrent(
+  'unsafe hooks ask once and are never created, and a failed one shows its cause',
+  async () => {
+    await world.environment('unsafe');
+    await install(
+      'unsafe',
+      'unsafeHooks=true,hooks=true,command=echo sesame-open was refused; exit 3',
+    );
+    const before = world.writes('unsafe');
+    const id = await world.begin('unsafe');
 
-  const run = await world.run('copy');
+    const [unsafe, ...others] = await world.asked(id);
 
-  await world.expectGone(run);
-  expect([await remaining('victim'), hookWrites('copy')]).toEqual([before, []]);
-  expect((await world.requester.receipt(run.id)).notChecked).toContainEqual(
-    expect.stringContaining('may be a copy'),
-  );
+    expect([names(unsafe.targets), others]).toEqual([
+      ['ClusterRoleBinding hook/unsafe-admin', 'ConfigMap hook/settings'],
+      [],
+    ]);
+    expect(world.writes('unsafe')).toEqual(before);
+    await world.decide(id, unsafe);
 
-  const args = ['down', 'victim', '--cluster', 'preview', '--yes', '--no-helm-hooks'];
-  expect(await world.server.cli(args)).toMatchObject({ code: 0 });
-  expect([await remaining('victim'), stood.has('victim/a-cleanup')]).toEqual([[GADGETS], false]);
-  expect(await world.admin.get(namespace('victim'))).toBeUndefined();
-});
+    const { approvals } = await world.until(id, (run) => run.approvals.length > 1);
+    const failed = approvals.find(({ state }) => state === 'pending');
 
-test.concurrent('a cancelled teardown stops the Job of its hook', async () => {
-  await world.environment('slow');
-  await install('slow', 'hooks=true,command=sleep 1000');
-  const id = await world.begin('slow');
-  await eventually('the hook to start', () => stood.has('slow/a-cleanup'), 60_000);
+    expect(failed.kind).toBe('skip-hook');
+    expect(failed.reason).toMatch(/BackoffLimitExceeded[^]*code 3. Error: \*\*\* was refused/);
+    expect(await remaining('unsafe')).toContain('Deployment app');
+    expect(await world.admin.list('batch/v1', 'Job', 'unsafe')).toEqual([]);
+    await world.decide(id, failed);
+    await world.expectGone(await world.ended(id));
+    expect([world.writes('unsafe-admin'), world.writes('unsafe2')]).toEqual([[], []]);
+    expect(world.writes('unsafe')).toContain('create configmaps/harmless');
+    expect(stood.has('unsafe/farewell')).toBe(true);
+    expect(JSON.stringify(await world.requester.receipt(id))).not.toContain('sesame-open');
+  },
+);
 
-  await world.requester.cancel(id);
+test.concurrent(
+  'of a failed release that is recorded in ConfigMaps, it leaves what Helm leaves',
+  async () => {
+    const [name, twin] = ['failed', 'failed-twin'];
+    await Promise.all([world.environment(name), world.admin.create(namespace(twin))]);
+    for (const each of [name, twin])
+      await expect(install(each, '', 'umbrella', 'configmap')).rejects.toThrow(
+        /"broken" is invalid/,
+      );
+    const before = await remaining(twin);
+    expect(before).toHaveLength(8);
 
-  expect((await world.ended(id)).state).toBe('cancelled');
-  expect(await world.admin.intact(manifest('batch/v1', 'Job', 'slow/a-cleanup'))).toBe(false);
-  expect(await remaining('slow')).toContain('Deployment app');
-});
+    expectCompleted(await world.run(name));
+
+    await world.expectBystander(name);
+    expect(await remaining(twin)).toEqual(before);
+    expect(await world.admin.get(configMap(`${name}/sh.helm.release.v1.shop.v1`))).toBeUndefined();
+    await helm(['uninstall', 'shop', '-n', twin], 'configmap');
+    const left = ['ConfigMap kept', 'ClusterRole NAME-kept'];
+    expect([await remaining(name), await remaining(twin)]).toEqual([left, left]);
+  },
+);
