@@ -7,8 +7,9 @@ import { allowsUpdate } from '../kubernetes/rbac.ts';
 import { accountOf } from '../kubernetes/workloads.ts';
 import { describe } from '../resource.ts';
 import { isHeld } from './exemptions.ts';
-import { CONTROLLER_TYPES, type GuardCache } from './cache.ts';
+import type { GuardCache } from './cache.ts';
 import { canTakeOver, likeliestControllers } from './candidates.ts';
+import { keyOf, type ControllerIndex } from './controller-index.ts';
 import type { Entry, Finalized } from './object-index.ts';
 import type { Removal } from './removal.ts';
 
@@ -61,7 +62,7 @@ export function* effectsOf(
   );
 
   for (const group of cache.objects.finalized) {
-    if (protectsOwnParts(target, group)) continue;
+    if (protectsOwnParts(target, group, removal, index)) continue;
     const { finalizer, sample, byNamespace } = group;
     const mayUpdate = (namespace?: string) =>
       !!grantsByNamespace
@@ -129,10 +130,22 @@ function outcomeFor(
     : undefined;
 }
 
-/** A controller that puts a finalizer on its own parts decides when they go. Each would else block the other. */
-function protectsOwnParts(target: KubeObject, { finalizer, sample }: Finalized): boolean {
-  return (
-    target.finalizers.includes(finalizer) &&
-    [...CONTROLLER_TYPES, 'ServiceAccount', CRD].includes(sample.type)
-  );
+/**
+ * A controller that puts a finalizer on its own parts decides when they go. Each would else block
+ * the other. That does not hold once other namespaces or roles carry it too.
+ */
+function protectsOwnParts(
+  target: KubeObject,
+  { finalizer, sample: { type }, byNamespace }: Finalized,
+  { workloads }: Removal,
+  index: ControllerIndex,
+): boolean {
+  if (!target.finalizers.includes(finalizer)) return false;
+  if (type === CRD) return true;
+  const own = new Set([target, ...workloads.flatMap((each) => index.partsOf(each))].map(keyOf));
+  for (const workload of workloads) own.add(`ServiceAccount/${accountOf(workload)}`);
+  return byNamespace
+    .values()
+    .flatMap((entries) => entries)
+    .every((entry) => own.has(keyOf({ ...entry, type })));
 }

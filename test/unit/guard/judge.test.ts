@@ -389,6 +389,18 @@ test("parts that carry their own controller's finalizer do not block each other"
   ]);
 });
 
+test('a controller that puts its finalizer on every namespace, its own too, keeps its own', () => {
+  const own = operator('ops/keeper', { rules: [EVERYTHING] });
+  const [home, other] = [own.home, namespace('shop')].map((part) =>
+    withMetadata(part, addedBy('keeper')),
+  );
+  const guard = cacheOf({ ...own, home }, other);
+  expect([guard.outcome(home), guard.outcome(other)]).toEqual(['refused', 'allowed']);
+  expect(guard.text(home)).toContain('Namespace shop');
+  guard.remove(other);
+  expect(guard.outcome(home)).toBe('allowed');
+});
+
 test.each([
   ['no instance', [], 'allowed'],
   ['an instance elsewhere', [widget('shop/one', { finalizers: [] })], 'refused'],
