@@ -1,6 +1,7 @@
 // Diagnosis names every workload that could be a finalizer's controller. A refusal needs more than that.
 import { runsEntry } from '../controllers/finalizers.ts';
 import { isNamedFor, type Identity } from '../controllers/identify.ts';
+import { isCustom } from '../kubernetes/kinds.ts';
 import { argoApplicationOf, field, helmReleaseOf, type KubeObject } from '../kubernetes/object.ts';
 import {
   accountOf,
@@ -22,12 +23,12 @@ export function likeliestControllers(
   index: ControllerIndex,
 ): KubeObject[] {
   const { workloads, permitted = [], entry, manager } = identity;
-  const isKnownByName = (workload: KubeObject) =>
-    (!!entry && runsEntry(workload, entry)) || (!!manager && aliasesOf(workload).includes(manager));
+  const isInCatalogue = (workload: KubeObject) => !!entry && runsEntry(workload, entry);
+  const isManager = (workload: KubeObject) => !!manager && aliasesOf(workload).includes(manager);
   const strengthOf = (workload: KubeObject) => {
     const isNamed = (subject: Pick<KubeObject, 'kind' | 'group'>) =>
       aliasesOf(workload).some((alias) => isNamedFor(alias, subject, finalizer));
-    if (isKnownByName(workload)) return 3;
+    if (isInCatalogue(workload) || isManager(workload)) return 3;
     return isNamed({ kind: '', group: '' }) ? 2 : Number(isNamed(object));
   };
   // Rights for people and tools cover a kind, and seldom its status or finalizers.
@@ -41,9 +42,13 @@ export function likeliestControllers(
           apiGroups?.includes(object.group) &&
           resources?.some((each) => subresources.includes(each)),
       );
+  // A tenant chooses the field manager of its own Services and pods, and could name any neighbour.
+  const isCredibleManager = (workload: KubeObject) =>
+    isManager(workload) &&
+    (isCustom(object) || !object.namespace || object.namespace === workload.namespace);
   // With no rights at all through its ServiceAccount, it must sign in some other way.
   const signsInOtherwise = (workload: KubeObject) =>
-    isKnownByName(workload) &&
+    (isInCatalogue(workload) || isCredibleManager(workload)) &&
     !PLAIN_TYPES.includes(object.type) &&
     index.grantsTo(accountOf(workload)).length === 0;
 
@@ -57,7 +62,7 @@ export function likeliestControllers(
 }
 
 /** The same images are not enough, since many operators are scripts on a general-purpose one. */
-function areCopies(one: KubeObject, other: KubeObject): boolean {
+export function areCopies(one: KubeObject, other: KubeObject): boolean {
   const programsOf = (workload: KubeObject) =>
     podSpecOf(workload)
       .containers?.map(({ image, command }) => [

@@ -368,6 +368,16 @@ describe('forged finalizers', () => {
     );
   });
 
+  test("a field manager's name does not pin a neighbour's workload that has no rights", () => {
+    const web = deployment('bank/web');
+    const outcome = (object) => cacheOf(web, object).outcome(web);
+    expect([
+      outcome(service('shop/forged', addedBy('web'))),
+      outcome(service('bank/own', addedBy('web'))),
+      outcome(widget('shop/one', addedBy('web'))),
+    ]).toEqual(['warned', 'refused', 'refused']);
+  });
+
   test('a finalizer that Unwind has put back does not make Unwind its controller', () => {
     const unwind = operator('unwind/unwind', { rules: [EVERYTHING] });
     expect(cacheOf(unwind, widget('shop/one', addedBy('unwind'))).outcome(unwind.home)).toBe(
