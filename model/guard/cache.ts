@@ -1,6 +1,6 @@
 // What the guard remembers of a cluster. Watches keep it current, and reviews read nothing else.
 import type { Catalogue } from '../controllers/finalizers.ts';
-import { RBAC_TYPES, SERVER_TYPES, type ApiKind } from '../kubernetes/kinds.ts';
+import { RBAC_TYPES, resourceName, SERVER_TYPES, type ApiKind } from '../kubernetes/kinds.ts';
 import { field, type KubeObject } from '../kubernetes/object.ts';
 import { podLabelsOf, podSpecOf } from '../kubernetes/workloads.ts';
 import { ControllerIndex } from './controller-index.ts';
@@ -8,7 +8,7 @@ import { entryOf, ObjectIndex, type Entry } from './object-index.ts';
 
 /** The only kinds of which more than the metadata is read. */
 export const READ_IN_FULL = [...SERVER_TYPES, ...RBAC_TYPES];
-export const CONTROLLER_TYPES = [...READ_IN_FULL, 'Namespace'];
+const CONTROLLER_TYPES = [...READ_IN_FULL, 'Namespace'];
 
 const KEPT_ANNOTATIONS = [
   'meta.helm.sh/release-name',
@@ -38,6 +38,8 @@ export class GuardCache {
   readonly gaps = new Map<string, Gap>();
   /** Set until the cluster has said which kinds it has. */
   undiscovered: Gap | undefined = { reason: 'The guard has only just started.', loading: true };
+  /** The resource name of each cluster-scoped object that is not being deleted, by UID. */
+  readonly #standing = new Map<string, string>();
 
   constructor(catalogue: Catalogue) {
     this.catalogue = catalogue;
@@ -53,12 +55,21 @@ export class GuardCache {
     return this.undiscovered ?? this.gaps.entries().find(([name]) => isNeeded(name))?.[1];
   }
 
+  /** Whether this owner of a cluster-scoped object is known to be there, and not being deleted. */
+  stands({ uid }: { uid: string }): boolean {
+    const name = this.#standing.get(uid);
+    return !!name && !this.gaps.has(name);
+  }
+
   /** `before` is the very value that was last given as `after`. */
   update(kind: ApiKind, before: Cached | undefined, after: Cached | undefined): void {
     if (before?.entry) this.objects.put(kind, before.entry, false);
     if (after?.entry) this.objects.put(kind, after.entry, true);
     if (after?.part) this.controllers.set(after.part);
     else if (before?.part) this.controllers.delete(before.part);
+    const [was, is] = [before?.entry ?? before?.part, after?.entry ?? after?.part];
+    if (was) this.#standing.delete(was.uid);
+    if (is && !is.namespace && !is.deletedAt) this.#standing.set(is.uid, resourceName(kind));
   }
 }
 

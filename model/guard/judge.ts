@@ -29,7 +29,7 @@ export function judge(deletion: Deletion, cache: GuardCache, now: number): Verdi
   const gap = isDefinition ? cache.undiscovered : cache.controllerGap;
   if (gap) return unsureAbout(target, gap);
   const verdict = (isDefinition ? judgeDefinition : judgePart)(target, cache, now);
-  const doubt = verdict.outcome === 'refused' && whyNotToRefuse(deletion);
+  const doubt = verdict.outcome === 'refused' && whyNotToRefuse(deletion, cache);
   return doubt ? unsure(target, doubt) : verdict;
 }
 
@@ -44,9 +44,14 @@ function isExempt({ target, user, planning }: Deletion, cache: GuardCache): bool
 }
 
 /** Why the request may be the garbage collector's, or a part of a rollout. */
-function whyNotToRefuse({ target, byUid, orphans }: Deletion): string | undefined {
-  // A controller manager can sign in under any name.
-  if (byUid && target.owners.length > 0)
+function whyNotToRefuse(
+  { target, byUid, orphans }: Deletion,
+  cache: GuardCache,
+): string | undefined {
+  const isAlwaysByUid = ['Namespace', CRD].includes(target.type);
+  // A controller manager can sign in under any name, but collects nothing while an owner stands.
+  const isCollectable = !isAlwaysByUid || !target.owners.some((owner) => cache.stands(owner));
+  if (byUid && target.owners.length > 0 && isCollectable)
     return 'It has an owner, so this may be the garbage collector.';
   if (orphans && SERVER_TYPES.includes(target.type))
     return 'Its pods go on running, so create it again soon.';

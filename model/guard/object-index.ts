@@ -10,6 +10,7 @@ const MOST_FINALIZERS = 10;
 
 /** All that is kept of an object. */
 export interface Entry {
+  uid: string;
   kind: string;
   name: string;
   namespace?: string;
@@ -26,12 +27,12 @@ export interface Finalized {
 }
 
 export function entryOf(object: KubeObject): Entry | undefined {
-  const { kind, name, namespace, deletedAt } = object;
+  const { uid, kind, name, namespace, deletedAt } = object;
   const finalizers = [...new Set(controllerFinalizers(object))]
     .slice(0, MOST_FINALIZERS)
     .map((finalizer) => ({ finalizer, manager: managerOf(object, finalizer) }));
   return finalizers.length > 0 || isCustom(object)
-    ? { kind, name, namespace, deletedAt, finalizers }
+    ? { uid, kind, name, namespace, deletedAt, finalizers }
     : undefined;
 }
 

@@ -19,7 +19,7 @@ import {
   widget,
   WIDGETS,
 } from '../../support/guard.ts';
-import { ago, objectOf } from '../../support/planning.ts';
+import { ago, custom, objectOf, owner } from '../../support/planning.ts';
 
 const ops = operator('ops/keeper');
 const inUse = widget('shop/one');
@@ -120,6 +120,27 @@ describe('what is never blocked', () => {
       guard.outcome(owned),
       guard.outcome(ops.workload, byUid),
     ]).toEqual(['warned', 'refused', 'refused']);
+  });
+
+  test('a namespace or CRD with an owner, unless that is known to stand', () => {
+    const tenant = custom('Tenant', 'acme');
+    const crd = manifest(
+      'apiextensions.k8s.io/v1',
+      'CustomResourceDefinition',
+      'widgets.example.com',
+    );
+    const outcomes = (...others) => {
+      const withOwner = cacheOf(ops, inUse, ...others);
+      return [ops.home, crd]
+        .map((part) => withOwner.outcome(withMetadata(part, owner(tenant)), byUid))
+        .join();
+    };
+    expect([
+      outcomes(tenant),
+      outcomes(),
+      outcomes(withMetadata(tenant, { deletionTimestamp: ago(1) })),
+      outcomes(withMetadata(tenant, { uid: 'another' })),
+    ]).toEqual(['refused,refused', 'warned,warned', 'warned,warned', 'warned,warned']);
   });
 
   test('anything in a Terminating namespace, and the roles of a controller there', () => {
