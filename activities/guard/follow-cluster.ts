@@ -30,6 +30,7 @@ export class ClusterFollower {
   /** The CRDs that discovery has yet to list, by name, and when to stop expecting each. */
   readonly #expected = new Map<string, number>();
   #settleUntil = 0;
+  #lastFailure: string | undefined;
   #wake = new AbortController();
 
   constructor(
@@ -80,12 +81,14 @@ export class ClusterFollower {
     }
     for (const [name, kind] of served) if (!this.#watches.has(name)) this.#watch(name, kind);
     this.#cache.undiscovered = undefined;
+    this.#lastFailure = undefined;
   }
 
   #noteFailure(error: unknown): number {
     const reason = `The guard cannot ask the cluster for its kinds: ${brief(error)}`;
     if (this.#signal.aborted) return 0;
-    if (this.#cache.undiscovered?.reason !== reason) this.#onTrouble(reason);
+    if (this.#lastFailure !== reason) this.#onTrouble(reason);
+    this.#lastFailure = reason;
     this.#cache.undiscovered &&= { reason, loading: false };
     for (const name of this.#expected.keys())
       this.#cache.gaps.set(name, { reason, loading: false });
