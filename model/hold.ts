@@ -7,7 +7,7 @@ import {
   type Catalogue,
 } from './controllers/finalizers.ts';
 import { BadInput, Refused } from './errors.ts';
-import { HELD, isHeld, setTrue, unset } from './guard/exemptions.ts';
+import { HELD, isHeld, unset, withHeldLabel } from './guard/exemptions.ts';
 import type { Inventory } from './kubernetes/inventory.ts';
 import { field, type KubeObject } from './kubernetes/object.ts';
 import { allowsUpdate, grantsIn, isHeldBy } from './kubernetes/rbac.ts';
@@ -119,7 +119,7 @@ function workloadsOf(inventory: Inventory, entries: CatalogueEntry[], served: Ku
 
 function labelAsHeld(workload: KubeObject): Edit {
   return {
-    patch: setTrue(workload, 'labels', HELD),
+    patch: withHeldLabel(workload),
     change: `Label it ${HELD}.`,
     undo: { type: 'patch', patch: unset('labels', HELD) },
   };
@@ -131,7 +131,7 @@ function scaleToZero(workload: KubeObject): Edit {
     patch: [
       { op: 'test', path, value },
       { op: 'replace', path, value: 0 },
-      ...setTrue(workload, 'labels', HELD),
+      ...withHeldLabel(workload),
     ],
     change: 'Scale it to zero.',
     undo: {

@@ -1,6 +1,5 @@
 // The requests that change a cluster or a cloud. `perform` journals each one before it is sent.
 import type { CloudFinding } from '../../model/cloud/findings.ts';
-import { ALLOW_DELETE, setTrue } from '../../model/guard/exemptions.ts';
 import type { Inventory } from '../../model/kubernetes/inventory.ts';
 import { field, type KubeObject } from '../../model/kubernetes/object.ts';
 import type { PatchOp } from '../../model/kubernetes/patch.ts';
@@ -32,8 +31,6 @@ interface DeleteRequest extends OnObject {
   orphan?: boolean;
   /** A patch that must hold when the object is deleted. */
   first?: PatchOp[];
-  /** Annotates it first, so that the guard lets it go. */
-  pastGuard?: boolean;
 }
 
 export type WriteRequest =
@@ -65,16 +62,13 @@ export function send(
 }
 
 async function sendDelete(
-  { api, object, inventory, contents, orphan, first, pastGuard }: DeleteRequest,
+  { api, object, inventory, contents, orphan, first }: DeleteRequest,
   signal: AbortSignal,
 ): Promise<Written | BulkResult> {
   const inside = contents.flatMap(({ uid }) => inventory.get(uid) ?? []);
   if (!object.deletedAt && (await hasNewProtection(api, inside, inventory))) return 'stale';
   const children = orphan ? inventory.childrenOf(object) : [];
   if ((await releaseChildren(api, object, children, signal)) === 'stale') return 'stale';
-  const allowDelete = pastGuard && setTrue(object, 'annotations', ALLOW_DELETE);
-  if (allowDelete && (await patchObject(api, object, allowDelete, signal)) === 'stale')
-    return 'stale';
   if (!first) {
     const written = await deleteObject(api, object, { orphan, signal });
     return (written === 'done' && (await bulkDelete(api, inside, signal))) || written;

@@ -1,7 +1,7 @@
-import type { ActResult, Ledger } from '../../model/execution/ledger.ts';
+import type { ActResult } from '../../model/execution/ledger.ts';
 import type { Action } from '../../model/execution/next-actions.ts';
 import { actNotes, type Note } from '../../model/execution/report.ts';
-import { overrulesGuard } from '../../model/guard/teardowns.ts';
+import { allowDelete, overrulesGuard } from '../../model/guard/teardowns.ts';
 import { identify } from '../../model/resource.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { perform, type Write } from '../runs/perform.ts';
@@ -25,12 +25,36 @@ export async function execute(
     return { notes: [], results: [] };
   }
   const saved = await prepareToWrite(context, teardown, seen);
-  const writes = actions.map((action) => writeFor(action, seen, request.id, journal.ledger));
+  const writes = actions.map((action) => writeFor(action, seen, request.id));
   if (writes.some((write) => write.request.type === 'start'))
     await context.archive.write(startingDoc(request.id), true);
+  const annotated = await getPastGuard(context, teardown, seen, writes);
   const results = await perform(context, request.id, journal, writes);
   const acts = writes.map(({ act }) => act);
-  return { results, notes: [...saved, ...actNotes(acts, results)] };
+  return { results, notes: [...saved, ...annotated, ...actNotes(acts, results)] };
+}
+
+/** If an annotation fails, its deletion is refused again, and is retried like any other. */
+async function getPastGuard(
+  context: ActivityContext,
+  { request: { id: runId }, journal }: TeardownState,
+  { env }: ObservedState,
+  writes: Write[],
+): Promise<Note[]> {
+  const edits = writes.flatMap(({ act: { id, target }, request }): Write[] => {
+    if (request.type !== 'delete') return [];
+    const { api, object } = request;
+    if (!overrulesGuard(object, journal.ledger.acts.get(id), env)) return [];
+    const { patch, ...described } = allowDelete(object);
+    return [
+      {
+        act: { id: `allow-delete:${object.uid}`, type: 'edit', target, ...described },
+        request: { type: 'patch', api, object, patch },
+      },
+    ];
+  });
+  const acts = edits.map(({ act }) => act);
+  return actNotes(acts, await perform(context, runId, journal, edits));
 }
 
 /** Throws if the teardown may no longer go ahead, and extends the snapshot. */
@@ -52,7 +76,6 @@ function writeFor(
   { id, task, finalizer, approvalId }: Action,
   { api, cloud, env }: ObservedState,
   runId: string,
-  ledger: Ledger,
 ): Write {
   const { work, contents = [] } = task;
   const act = { id, target: identify(task.target), approvalId };
@@ -88,9 +111,8 @@ function writeFor(
       request: { type: 'patch', api, object, patch },
     };
   }
-  const pastGuard = overrulesGuard(object, ledger.acts.get(id), env);
   return {
     act: { ...act, type: 'delete' },
-    request: { ...work, api, contents, inventory: env.inventory, pastGuard },
+    request: { ...work, api, contents, inventory: env.inventory },
   };
 }

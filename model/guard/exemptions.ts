@@ -13,7 +13,8 @@ export const HELD = 'unwind/held';
 
 /**
  * Marks the dry run that precedes a teardown, which will have deleted the objects by its real turn.
- * A review has no user agent, and the guarded kinds ignore a grace period.
+ * A review has no user agent, a delete has no field manager, and the guarded kinds ignore a grace
+ * period. Unwind cannot just ignore the refusal, which could hide another webhook's.
  */
 export const PLANNING_GRACE_SECONDS = 7919;
 
@@ -31,12 +32,12 @@ type MetadataMap = 'labels' | 'annotations';
 const pathTo = (map: MetadataMap, key: string) => `/metadata/${map}/${key.replaceAll('/', '~1')}`;
 
 /** JSON Patch cannot add a key to a map that is not there. */
-export function setTrue(object: KubeObject, map: MetadataMap, key: string): PatchOp[] {
-  if (Object.keys(object[map]).length > 0)
-    return [{ op: 'add', path: pathTo(map, key), value: 'true' }];
+export function withHeldLabel(object: KubeObject): PatchOp[] {
+  if (Object.keys(object.labels).length > 0)
+    return [{ op: 'add', path: pathTo('labels', HELD), value: 'true' }];
   return [
     { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
-    { op: 'add', path: `/metadata/${map}`, value: { [key]: 'true' } },
+    { op: 'add', path: '/metadata/labels', value: { [HELD]: 'true' } },
   ];
 }
 

@@ -3,7 +3,11 @@ import { controllerFinalizers } from '../controllers/finalizers.ts';
 import type { ActHistory } from '../execution/ledger.ts';
 import { SERVER_TYPES } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
+import { withAnnotation } from '../kubernetes/patch.ts';
 import type { Environment } from '../planning/environment.ts';
+import type { Edit } from '../planning/task.ts';
+import { areCopies } from './candidates.ts';
+import { ALLOW_DELETE, allowsDelete, unset } from './exemptions.ts';
 import { isGuardRefusal } from './verdict.ts';
 
 /** A single refusal may only mean that the guard's cache is a moment behind. */
@@ -21,14 +25,42 @@ export function overrulesGuard(
 ): boolean {
   if (!history || history.attempts < LEAST_REFUSALS || !isGuardRefusal(history.last?.message))
     return false;
+  if (allowsDelete(target)) return false;
   if (env.spec.deleteCluster) return true;
-  const isServedFromInside = (object: KubeObject) =>
-    controllerFinalizers(object).some((finalizer) =>
-      env.controllers.identify(object, finalizer).workloads.some((each) => env.has(each)),
-    );
+  // The guard may see objects that these credentials cannot.
+  const { unsearched, gaps } = env.inventory;
+  if (unsearched.size > 0 || gaps.some(({ cause }) => cause === 'forbidden')) return false;
   // A role or a binding may be what a controller elsewhere needs, and a CRD takes its instances along.
   return (
     ['Namespace', 'ServiceAccount', ...SERVER_TYPES].includes(target.type) &&
-    !env.inventory.all.some((object) => !env.has(object) && isServedFromInside(object))
+    !env.inventory.all.some((object) => !env.has(object) && needsEnvironment(object, env))
   );
+}
+
+/** A neighbour that has its own copy of the controller does not, even while that copy is stopped. */
+function needsEnvironment(object: KubeObject, env: Environment): boolean {
+  return controllerFinalizers(object).some((finalizer) => {
+    const { workloads, permitted = [] } = env.controllers.identify(object, finalizer);
+    const outside = permitted.filter(
+      (each) => !env.has(each) && !each.deletedAt && !env.inventory.namespaceOf(each)?.deletedAt,
+    );
+    return workloads.some((own) => env.has(own) && !outside.some((other) => areCopies(own, other)));
+  });
+}
+
+/** Undone when the teardown ends, so that an object which then stays is guarded again. */
+export function allowDelete(target: KubeObject): Edit {
+  const before = target.annotations[ALLOW_DELETE];
+  return {
+    patch: withAnnotation(target, ALLOW_DELETE, 'true'),
+    change: `Annotate it ${ALLOW_DELETE}, since the guard refused to let it go in its turn.`,
+    undo: {
+      type: 'patch',
+      patch:
+        before === undefined
+          ? unset('annotations', ALLOW_DELETE)
+          : withAnnotation(target, ALLOW_DELETE, before),
+    },
+    temporary: true,
+  };
 }

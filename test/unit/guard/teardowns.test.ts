@@ -1,6 +1,6 @@
 import { namespace } from '../../../infra/lab/manifests.ts';
 import { Catalogue } from '../../../model/controllers/finalizers.ts';
-import { overrulesGuard } from '../../../model/guard/teardowns.ts';
+import { allowDelete, overrulesGuard } from '../../../model/guard/teardowns.ts';
 import { planHold } from '../../../model/hold.ts';
 import { cacheOf, CLEANUP, operator, widget } from '../../support/guard.ts';
 import { ago, environmentOf, objectOf } from '../../support/planning.ts';
@@ -18,11 +18,43 @@ test.each([
     false,
     { more: [namespace('shop'), widget('shop/two')] },
   ],
+  [
+    "while a neighbour's own copy of the controller is scaled to zero",
+    true,
+    { more: [...Object.values(operator('pr-12/keeper', { replicas: 0 })), widget('pr-12/two')] },
+  ],
+  [
+    'while only some other tool may update what is outside',
+    false,
+    { more: [...Object.values(operator('shop/backup')), widget('shop/two')] },
+  ],
+  [
+    'while a kind cannot be searched in other namespaces',
+    false,
+    { hide: ({ unsearched }) => unsearched.set('Widget.example.com', 'forbidden') },
+  ],
+  [
+    'while RBAC cannot be read',
+    false,
+    { hide: ({ gaps }) => gaps.push({ what: 'ClusterRoleBinding', cause: 'forbidden' }) },
+  ],
   ['a role, which another controller may need', false, { target: ops.role }],
 ])('whether a teardown overrules the guard for %s', (_when, expected, change) => {
   const { target = ops.home, attempts = 2, message = refusal, more = [] } = change;
   const env = environmentOf([...Object.values(ops), inside, ...more]);
+  change.hide?.(env.inventory);
   expect(overrulesGuard(objectOf(target), { attempts, last: { message } }, env)).toBe(expected);
+});
+
+test("the teardown's annotation spares the others, and its undo brings back what was there", () => {
+  const path = '/metadata/annotations/unwind~1allow-delete';
+  const editOf = (annotations) => allowDelete(objectOf(namespace('pr-1', { annotations })));
+  const applied = editOf({ 'kubectl.kubernetes.io/last-applied-configuration': '{}' });
+  expect(applied).toMatchObject({ patch: [{ op: 'add', path, value: 'true' }], temporary: true });
+  expect(applied.undo.patch.at(-1)).toEqual({ op: 'remove', path });
+  expect(editOf({ 'unwind/allow-delete': 'false' }).undo.patch).toEqual([
+    { op: 'add', path, value: 'false' },
+  ]);
 });
 
 test('a hold labels a workload that is at zero already only if a finalizer must stay', () => {
