@@ -23,9 +23,12 @@ const DELETIONS = Object.entries({
   resources,
 }));
 
-/** Every write, and a failure if the guard does not answer, so that no test passes by its absence. */
-export const EVERY_WRITE = {
-  rules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }],
+/** Also every write of a rollout, and a failure if the guard does not answer, so that no test passes by its absence. */
+export const STRICTLY = {
+  rules: [
+    ...DELETIONS,
+    { apiGroups: ['apps'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] },
+  ],
   failurePolicy: 'Fail',
 };
 

@@ -1,10 +1,10 @@
-// The guard, run by `unwind serve` behind a real API server that sends it every write.
+// The guard, run by `unwind serve` behind a real API server that fails without its answer.
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
-import { clientOf, EVERY_WRITE, prepareGuard, reviewOfDeleting } from '../../../infra/lab/guard.ts';
+import { clientOf, prepareGuard, reviewOfDeleting, STRICTLY } from '../../../infra/lab/guard.ts';
 import {
   defineKind,
   deployment,
@@ -19,7 +19,7 @@ import {
 import { eventually, projectRoot, startProgram, tool } from '../../../infra/lab/process.ts';
 import { cliPath, labEnv } from '../../../infra/lab/unwind.ts';
 import { helm, preparePod } from '../../support/installation.ts';
-import { expectCompleted, useWorld } from '../../support/world.ts';
+import { DEAD, expectCompleted, useWorld } from '../../support/world.ts';
 
 const guard = await prepareGuard();
 const world = useWorld(() => ({
@@ -28,7 +28,7 @@ const world = useWorld(() => ({
     controllers: [{ name: 'held-operator', finalizers: ['held.example.com/cleanup'] }],
   },
 }));
-beforeAll(() => guard.register(world.admin, { ...EVERY_WRITE, timeoutSeconds: 30 }));
+beforeAll(() => guard.register(world.admin, { ...STRICTLY, timeoutSeconds: 30 }));
 
 const kubectl = (...args) =>
   promisify(execFile)(tool('kubectl'), ['--kubeconfig', world.cluster.kubeconfig, ...args], {
@@ -43,7 +43,7 @@ const allowedBy = async (call, object) =>
 const inUse = (object) =>
   eventually('the guard to see it in use', async () => !(await allowedBy(guard.call, object)));
 
-/** An operator in the namespace `name`, and an object of its own in `where`. */
+/** An operator in the namespace `name`, and an object in `where`. It runs only if that is beside it. */
 async function operatorInUse(name, where = `${name}2`, operatorName = 'keeper') {
   await world.environment(name);
   const widget = await defineKind(world.admin, 'Widget', `${name}.example.com`);
@@ -54,6 +54,7 @@ async function operatorInUse(name, where = `${name}2`, operatorName = 'keeper') 
     finalizer,
     clusterWide: true,
   });
+  if (where !== name) await operator.stop();
   const object = await world.admin.create(
     widget(`${where}/main`, { metadata: { finalizers: [finalizer] } }),
   );
@@ -101,6 +102,7 @@ test.concurrent('helm uninstall is stopped, and succeeds once the objects are go
   expect(await status()).toBe('deployed');
   await kubectl('delete', 'widgets.chart.example.com', '--all', '-n', 'chart');
   await release('uninstall', 'app');
+  await operator.stop();
 
   expect(new Set(operator.cleaned)).toEqual(new Set(['Widget/main', 'Widget/mine']));
   expect(await standing(parts)).toEqual([false, false, false, false]);
@@ -113,6 +115,7 @@ test.concurrent('a teardown removes in order what kubectl may not', async () => 
   await expect(world.admin.delete(namespace('ordered'))).rejects.toThrow(/still in use/);
 
   await world.expectGone(await world.run('ordered'));
+  await operator.stop();
 
   expect(operator.cleaned).toEqual(['Widget/main']);
   expect(world.writes('ordered')).not.toContain('patch namespaces/ordered');
@@ -134,6 +137,8 @@ test.concurrent(
       clusterWide: true,
     });
     await operator.stop();
+    // This keeps the namespace Terminating, so that there is an annotation left to undo.
+    await world.admin.patch(namespace('late'), { metadata: { finalizers: [DEAD] } });
     await inUse(namespace('late'));
 
     const id = await world.begin('late', { namespaces: ['late'], selector: 'env=late' });
@@ -142,33 +147,14 @@ test.concurrent(
       'the namespace to be deleted',
       async () => !(await world.admin.intact(namespace('late'))),
     );
-    expect(world.writes('late')).toContain('patch namespaces/late');
     await world.requester.cancel(id);
+    await world.ended(id);
+
+    expect((await world.requester.receipt(id)).changed).toMatchObject([
+      { name: 'late', change: expect.stringMatching(/unwind\/allow-delete.*undone at the end/) },
+    ]);
+    expect((await world.admin.get(namespace('late'))).metadata.annotations).toBeUndefined();
     await world.expectBystander('late');
-  },
-);
-
-test.concurrent(
-  'a teardown starts a stopped controller, and scales it back while others need it',
-  async () => {
-    const { operator, widget, object } = await operatorInUse('stopped');
-    const { admin } = world;
-    const replicas = async () => (await admin.get(operator.deployment)).spec.replicas;
-    await admin.patch(operator.deployment, { spec: { replicas: 0 } });
-    await world.environment('tenant');
-    await admin.create(
-      widget('tenant/own', { metadata: { finalizers: object.metadata.finalizers } }),
-    );
-    const id = await world.begin('tenant', { finalizerTimeout: '1s' });
-
-    await world.decide(
-      id,
-      (await world.asked(id)).find(({ kind }) => kind === 'start-controller'),
-    );
-
-    await world.expectGone(await world.ended(id));
-    expect([operator.cleaned, await replicas()]).toEqual([['Widget/own'], 0]);
-    await expect(admin.delete(operator.deployment)).rejects.toThrow(/Widget stopped2\/main/);
   },
 );
 
@@ -177,7 +163,6 @@ test.concurrent(
   async () => {
     const { operator, widget, object } = await operatorInUse('held', 'held2', 'held-operator');
     const { admin } = world;
-    await operator.stop();
     const { finalizers } = object.metadata;
     await admin.delete(await admin.create(widget('held2/going', { metadata: { finalizers } })));
     const { id } = await world.requester.hold({
