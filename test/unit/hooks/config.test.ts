@@ -82,7 +82,7 @@ test('no cut of the output shows a part of a secret', () => {
     fc.nat(900).map((n) => 'x'.repeat(n)),
     fc.constant('\n'),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(secret, secret, fc.array(piece, { maxLength: 40 }), (a, b, pieces) => {
       const output = pieces.map((it) => (typeof it === 'number' ? [a, b][it] : it)).join('');
       expect(endOfOutput(output, [a, b]) ?? '').toMatch(/^[x*\n]{0,2000}$/);

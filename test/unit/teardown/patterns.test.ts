@@ -6,7 +6,7 @@ const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLen
 test('a pattern matches the names that its regular expression does', () => {
   const agrees = (name, pattern) =>
     matchesPattern(name, pattern) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name);
-  fc.assert(fc.property(textOf('a', 'b'), textOf('a', 'b', '*'), agrees), {
+  return fc.assert(fc.property(textOf('a', 'b'), textOf('a', 'b', '*'), agrees), {
     seed: 1,
     numRuns: 5000,
   });
