@@ -132,8 +132,8 @@ test("a finalizer is forced under the ServiceAccount's token, as metrics and log
     const rules = parse(readFileSync(join(CHART, 'alerts.yaml'), 'utf8')).groups[0].rules;
     const wanted = rules
       .flatMap(({ expr }) => expr.match(/unwind_\w+/g))
-      // Workers give these.
-      .filter((name) => !/^unwind_(namespace|cluster)_/.test(name));
+      // Workers and the guard give these.
+      .filter((name) => !/^unwind_(namespace|cluster|guard)_/.test(name));
     expect([...text.match(/^unwind_\w+/gm)]).toEqual(expect.arrayContaining(wanted));
   }
 
