@@ -64,6 +64,23 @@ const AUDIT_POLICY = {
   ],
 };
 
+/** Every step of a teardown lists every kind, so tests turn off those that none of them uses. */
+const FEWER_KINDS = [
+  `--runtime-config=${[
+    'certificates.k8s.io/v1',
+    'flowcontrol.apiserver.k8s.io/v1',
+    'node.k8s.io/v1',
+    'resource.k8s.io/v1',
+    'storage.k8s.io/v1/csistoragecapacities',
+    'storage.k8s.io/v1/volumeattributesclasses',
+    '/v1/podtemplates',
+  ]
+    .map((api) => `${api}=false`)
+    .join()}`,
+  '--enable-priority-and-fairness=false',
+  '--disable-admission-plugins=RuntimeClass',
+];
+
 /** A real control plane on loopback: etcd, kube-apiserver and kube-controller-manager. */
 export async function startCluster(options: ClusterOptions = {}): Promise<LabCluster> {
   const folder = scratchFolder('cluster');
@@ -125,6 +142,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
         `--service-account-signing-key-file=${keyFile}`,
         `--token-auth-file=${file('tokens.csv', tokenRows.join(''))}`,
         ...webhookFlags,
+        ...(process.env.JEST_WORKER_ID ? FEWER_KINDS : []),
         '--authorization-mode=RBAC',
         `--audit-policy-file=${file('audit.yaml', JSON.stringify(AUDIT_POLICY))}`,
         `--audit-log-path=${file('audit.log')}`,
