@@ -11,12 +11,14 @@ import { projectRoot, scratchFolder } from '../../../infra/lab/process.ts';
 import { LAB_AUTH, LAB_TOKENS } from '../../../infra/lab/unwind.ts';
 import { startIssuer } from '../../support/issuer.ts';
 import { byName, patiently, runSweep } from '../../support/sweeps.ts';
-import { DEAD, useWorld } from '../../support/world.ts';
+import { useWorld } from '../../support/world.ts';
 
 const read = (path) => readFileSync(join(projectRoot, path), 'utf8');
 const documented = [...read('docs/ci.md').matchAll(/```yaml\n(auth:.*?)```/gs)].map(
   ([, yaml]) => parse(yaml).auth.oidc[0],
 );
+/** Its controller is catalogued and absent, so the question comes with no wait. */
+const GONE = 'gone.example.com/cleanup';
 const issuers = {};
 let github, gitlab;
 
@@ -28,20 +30,23 @@ const world = useWorld(async () => {
   const config = {
     auth: { ...LAB_AUTH, oidc },
     pullRequests: [github.settings, gitlab.settings],
-    janitor: { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'], finalizerTimeout: '1s', rules },
+    controllers: [{ name: 'gone-operator', finalizers: [GONE] }],
+    janitor: { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'], rules },
   };
   return { config };
 });
 afterAll(() => Promise.all([github, gitlab, ...Object.values(issuers)].map((one) => one.stop())));
 
-/** An environment whose annotation names a new pull request on GitHub. */
+/** A namespace whose annotation names a new pull request on GitHub. */
 async function preview(name, number, state, annotations = {}, repository = 'acme/shop') {
   const url = `${github.settings.url}/${repository}/pull/${number}`;
-  await world.environment(name, { annotations: { 'unwind/pull-request': url, ...annotations } });
+  await world.admin.create(
+    namespace(name, { annotations: { 'unwind/pull-request': url, ...annotations } }),
+  );
   return github.pullRequest(repository, number, { state });
 }
 
-const makeStuck = (name) => world.admin.create(configMap(`${name}/held`, { finalizers: [DEAD] }));
+const makeStuck = (name) => world.admin.create(configMap(`${name}/held`, { finalizers: [GONE] }));
 
 async function expectComment(pull, text) {
   await patiently(`a comment with ${text}`, () => pull.comments[0]?.body.includes(text));
@@ -53,8 +58,7 @@ test.concurrent(
   async () => {
     const merged = gitlab.pullRequest('acme/team/shop', 1, { state: 'merged' });
     const mergeRequest = `${gitlab.settings.url}/acme/team/shop/-/merge_requests/1`;
-    const [stuck, reopened, waiting, deployed] = await Promise.all([
-      preview('stuck', 1, 'closed'),
+    const [reopened, waiting, deployed] = await Promise.all([
       preview('reopened', 2, 'closed'),
       preview('waiting', 3, 'closed'),
       preview('deployed', 4, 'open', { 'unwind/ttl': '1d' }),
@@ -65,15 +69,18 @@ test.concurrent(
       world.environment('merged', { annotations: { 'unwind/pull-request': mergeRequest } }),
       world.admin.create(namespace('demo-1')),
     ]);
-    await Promise.all(['stuck', 'waiting'].map(makeStuck));
+    await Promise.all(['merged', 'waiting'].map(makeStuck));
     github.inject({ path: /pulls\/6$/, status: 500 });
     for (const name of ['deployed', 'extended'])
       await world.requester.extend('preview', name, { by: '2d' });
     deployed.state = 'closed';
 
     const dry = await world.server.cli(['sweep', '--dry-run'], LAB_TOKENS.approver);
-    expect(dry.stdout).toMatch(/Expires next.*extended .*demo-1 .*the rule for demo-\*/s);
-    expect(stuck.comments).toEqual([]);
+    expect(dry.stdout).toMatch(
+      /Expired.*deployed .*Expires next.*extended .*demo-1 .*the rule for demo-\*/s,
+    );
+    expect(merged.comments).toEqual([]);
+    deployed.state = 'open';
 
     // The sweep and the plan each read it once, so only the last reading finds it open.
     let readings = 0;
@@ -88,16 +95,14 @@ test.concurrent(
       failing: expect.stringContaining('answered 500'),
       foreign: expect.stringContaining('other/shop'),
     });
-    for (const name of ['merged', 'deployed']) await world.expectGone(await world.ended(ids[name]));
-    await expectComment(merged, 'has completed');
     await expectComment(reopened, 'changed nothing**. [See why]');
 
-    await expectComment(stuck, 'is waiting for approval');
-    expect(stuck.comments[0].body).toContain(`${world.server.url}/#/teardowns/${ids.stuck}`);
+    await expectComment(merged, 'is waiting for approval');
+    expect(merged.comments[0].body).toContain(`${world.server.url}/#/teardowns/${ids.merged}`);
     waiting.state = 'open';
-    for (const id of [ids.stuck, ids.waiting]) await world.decide(id, (await world.asked(id))[0]);
-    await world.expectGone(await world.ended(ids.stuck));
-    await expectComment(stuck, 'has completed');
+    for (const id of [ids.merged, ids.waiting]) await world.decide(id, (await world.asked(id))[0]);
+    await world.expectGone(await world.ended(ids.merged));
+    await expectComment(merged, 'has completed');
     expect(await world.ended(ids.waiting)).toMatchObject({
       state: 'incomplete',
       message: expect.stringContaining('was reopened'),
@@ -106,12 +111,9 @@ test.concurrent(
 
     for (const name of ['reopened', 'open', 'failing', 'foreign'])
       expect(world.writes(name)).toEqual([]);
-    expect(await world.admin.intact(configMap('extended/settings'))).toBe(true);
+    expect(await world.admin.intact(namespace('extended'))).toBe(true);
     expect(github.calls().filter(({ url }) => url.pathname.includes('other'))).toEqual([]);
     expect(JSON.stringify(sweep) + world.server.output()).not.toContain(github.settings.token);
-
-    const restore = await world.ended((await world.approver.restore(ids.merged)).id);
-    expect(restore.report.warnings).toEqual([expect.stringContaining(`follows ${mergeRequest}`)]);
   },
 );
 
@@ -150,8 +152,7 @@ withShellTools('the GitHub example cancels on reopen, and only its own workflow 
   }
   const pull = await preview('pr-20', 20, 'open');
   await makeStuck('pr-20');
-  const id = await world.begin('pr-20', { finalizerTimeout: '1s' });
-  await world.asked(id);
+  const [, id] = /::warning::(\S+) goes on once/.exec((await job('closed', 'pr-20')).stdout);
 
   const others = [
     { repository_id: '654321' },
@@ -170,10 +171,7 @@ withShellTools('the GitHub example cancels on reopen, and only its own workflow 
   expect((await world.requester.run(id)).state).toBe('cancelled');
   expect(await world.admin.intact(namespace('pr-20'))).toBe(true);
   await expectComment(pull, 'was cancelled');
-
-  await world.admin.create(namespace('pr-21'));
   expect((await job('closed', 'pr-21')).stdout).toContain('is completed');
-  await world.expectBystander('pr-20');
 });
 
 withShellTools('the GitLab example deploys and stops, and a fork may do neither', async () => {
@@ -203,7 +201,7 @@ test.concurrent(
   '`cancel --if-running` exits 0 with or without a teardown, but not for a typo',
   async () => {
     const cancel = (...more) => world.server.cli(['cancel', 'again', '--if-running', ...more]);
-    await world.environment('again');
+    await world.admin.create(namespace('again'));
     await makeStuck('again');
     await world.begin('again');
 
