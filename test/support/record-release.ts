@@ -1,20 +1,24 @@
-// Records this version's workflow histories and archive: node test/support/record-release.ts
+// Records this version's workflow histories and archive: node test/support/record-release.ts [FOLDER]
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '#package' with { type: 'json' };
 import { Archive, doc } from '../../activities/archive/archive.ts';
 import { FolderStore } from '../../activities/archive/folder-store.ts';
 import { holdingDoc } from '../../activities/hold/lifted.ts';
 import { startAws } from '../../infra/lab/aws/index.ts';
+import { startGitHub } from '../../infra/lab/github.ts';
 import { configMap, ingress, secret } from '../../infra/lab/manifests.ts';
 import { eventually, tool } from '../../infra/lab/process.ts';
 import { startReceiver, WEBHOOK_SECRET } from './receiver.ts';
 import { RELEASED, SAMPLE_KEY } from './released.ts';
 import { DEAD, World } from './world.ts';
 
+const folder = process.argv[2] ?? join(RELEASED, manifest.version);
+if (existsSync(folder)) throw new Error(`${folder} exists. Raise the version, or name a folder.`);
+
 const archiveIn = (parent) => new Archive(new FolderStore(join(parent, 'archive')));
-const [aws, receiver] = await Promise.all([startAws(), startReceiver()]);
+const [aws, receiver, github] = await Promise.all([startAws(), startReceiver(), startGitHub()]);
 const site = await aws.site('preview');
 const world = new World();
 await world.start({
@@ -23,6 +27,7 @@ await world.start({
     accounts: { dev: aws.account },
     snapshots: { encryptionKey: SAMPLE_KEY },
     janitor: { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'] },
+    pullRequests: [github.settings],
     notifications: {
       sinks: { hook: { type: 'webhook', url: receiver.url, secret: WEBHOOK_SECRET } },
     },
@@ -31,7 +36,10 @@ await world.start({
 const { admin, requester, approver } = world;
 const alb = { finalizers: ['ingress.k8s.aws/resources'] };
 
-await world.environment('forced');
+const pull = github.pullRequest('acme/shop', 1);
+await world.environment('forced', {
+  annotations: { 'unwind/pull-request': `${github.settings.url}/acme/shop/pull/1` },
+});
 await admin.create(
   secret('forced/login'),
   ingress('forced/web', (await site.ingress('forced', 'web')).hosts[0], alb),
@@ -39,6 +47,7 @@ await admin.create(
 const forced = await world.begin('forced', { planId: (await world.plan('forced')).id });
 await world.decide(forced, (await world.asked(forced))[0]);
 await world.ended(forced);
+await eventually('the comment', () => pull.comments[0]?.body.includes('has completed'));
 await world.ended((await approver.restore(forced)).id);
 
 for (const name of ['waiting', 'cancelled']) {
@@ -69,8 +78,6 @@ await requester.stuck();
 const sweep = await approver.startSweep({ dryRun: false });
 await eventually('the sweep', async () => (await requester.sweep(sweep.id)).state !== 'running');
 
-const folder = join(RELEASED, manifest.version);
-rmSync(folder, { recursive: true, force: true });
 mkdirSync(join(folder, 'histories'), { recursive: true });
 const temporal = (...args) =>
   JSON.parse(

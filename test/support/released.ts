@@ -4,6 +4,8 @@ import { join } from 'node:path';
 export const RELEASED = join(import.meta.dirname, '../fixtures/released');
 /** FORMAT.json for each stored format that is newer than the last release. */
 export const UNRELEASED = join(import.meta.dirname, '../fixtures/unreleased');
+/** A history of each workflow that is newer than the last release. */
+export const UNRELEASED_HISTORIES = join(import.meta.dirname, '../fixtures/unreleased-histories');
 export const SAMPLE_KEY = 'a key that only the samples use.';
 
 /** The folder of each release's samples. */

@@ -4,18 +4,15 @@ import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { eventually, tool } from '../../../infra/lab/process.ts';
 import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
-import { filesIn, releases } from '../../support/released.ts';
+import { filesIn, releases, UNRELEASED_HISTORIES } from '../../support/released.ts';
 
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const workflowBundle = { codePath: join(process.env.UNWIND_LAB_DIST, 'workflow-bundle.js') };
-const recorded = releases()
-  .flatMap((release) => filesIn(join(release, 'histories')))
+const recorded = [...releases().map((release) => join(release, 'histories')), UNRELEASED_HISTORIES]
+  .flatMap((folder) => filesIn(folder))
   .map((path) => JSON.parse(readFileSync(path, 'utf8')));
 
-/** No release has these yet. Empty the list when the next one's histories are recorded. */
-const UNRELEASED = ['pullRequestComment', 'stuck'];
-
-test('every released workflow has a recorded history', () => {
+test('every workflow has a recorded history', () => {
   const exported = [
     ...readFileSync('workflows/index.ts', 'utf8').matchAll(/export \{ (\w+) \}/g),
   ].map(([, name]) => name);
@@ -23,7 +20,7 @@ test('every released workflow has a recorded history', () => {
     ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );
 
-  expect(new Set([...types, ...UNRELEASED])).toEqual(new Set(exported));
+  expect(new Set(types)).toEqual(new Set(exported));
 });
 
 test('every released history replays, the one that waits for approval included', async () => {
