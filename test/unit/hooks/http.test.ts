@@ -17,7 +17,7 @@ const server = createServer((request, response) => {
 });
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
 beforeEach(() => void (received.length = 0));
-afterAll(() => void server.close().closeAllConnections());
+afterAll(() => server.close().closeAllConnections());
 
 const call = (path, more = {}, signal = new AbortController().signal) =>
   runHttp(

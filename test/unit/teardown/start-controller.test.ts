@@ -10,7 +10,7 @@ const FINALIZER = 'example.com/cleanup';
 const widget = (name = 'w', finalizer = FINALIZER) =>
   custom('Widget', `pr-1/${name}`, { finalizers: [finalizer], deletionTimestamp: ago(400) });
 
-function workload(path, { replicas = 0, ready = 0, startedAgo = undefined } = {}) {
+function workload(path, { replicas = 0, ready = 0, startedAgo } = {}) {
   const annotations =
     startedAgo === undefined
       ? {}

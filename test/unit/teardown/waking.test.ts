@@ -69,13 +69,13 @@ describe('when it is woken', () => {
     const shared = { watches: { subscribe }, history: newWakeHistory() };
     return {
       wake,
-      wait(seen) {
+      wait: (seen) => {
         stop?.();
         const conditions = [{ kind: { type: 'ConfigMap' }, key: 'name:pr-1/held', seen }];
         stop = watchRun('td-1', { cluster: 'preview', conditions }, shared, wake);
         jest.advanceTimersByTime(1000);
       },
-      become(next) {
+      become: (next) => {
         state = next;
         onChange();
         jest.advanceTimersByTime(1000);
