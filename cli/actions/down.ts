@@ -28,6 +28,12 @@ export async function down(name: string | undefined, options: DownOptions): Prom
 
     const teardown = running ?? (await session.api.tearDown(spec));
     const heading = `${titleOf(teardown)} ${running ? 'is already running.' : 'has started.'}`;
+    if (teardown.spec.terminating && !spec.terminating) {
+      note([
+        'An adoption is finishing this namespace, and leaves what the environment has outside it.',
+        'To remove that too, run this command again afterwards.',
+      ]);
+    }
     if (options.wait === false) return show(options, teardown, () => [heading]);
     narrator(options)([heading]);
     await follow(session, teardown, { ...options, showPlan: !running && options.yes });
