@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { clusterLabel } from '../../model/spec.ts';
 import type { TeardownRequest } from '../../model/run.ts';
+import { isGroupName } from '../../model/stuck/adoption.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
 import { doc } from '../archive/archive.ts';
 import { requestInMemo } from '../archive/requests.ts';
@@ -102,6 +103,26 @@ export async function teardownsCovering(
       return runId ? [[name, runId]] : [];
     }),
   );
+}
+
+/**
+ * What is left to an adoption of several namespaces, if other teardowns have taken only some. `watch`
+ * can adopt one at any moment, and that must not refuse the rest.
+ */
+export async function withoutCovered(
+  context: Dependencies,
+  { id, spec }: Asker,
+  planned: PlannedUids,
+): Promise<PlannedUids | undefined> {
+  const { scope, cluster, hooks } = planned;
+  if (!isGroupName(spec) || !cluster) return undefined;
+  const names = scope.namespaces.map(({ name }) => name);
+  const covering = await teardownsCovering(context, cluster.uid, names);
+  const isOurs = (name = '') => (covering.get(name) ?? id) === id;
+  const namespaces = scope.namespaces.filter(({ name }) => isOurs(name));
+  if (namespaces.length === 0 || namespaces.length === names.length) return undefined;
+  const rest = hooks?.filter(({ environment }) => isOurs(environment));
+  return { ...planned, scope: { ...scope, namespaces }, hooks: rest };
 }
 
 export async function unlockScope(

@@ -47,8 +47,13 @@ export function notAdopted({ spec, scope, inventory }: Environment): Required<Re
     )
     .map((namespace) => ({
       target: identify(namespace),
-      reason: spec.terminating?.includes(namespace.uid)
-        ? `${describe(namespace)} is not Terminating, and this teardown starts no deletion.`
-        : `${describe(namespace)} has replaced the Terminating namespace of that name.`,
+      reason: `${describe(namespace)} ${whyNot(spec, namespace)}.`,
     }));
+}
+
+function whyNot({ terminating = [] }: Spec, { uid, deletedAt }: KubeObject): string {
+  if (!terminating.includes(uid)) return 'has replaced the Terminating namespace of that name';
+  return deletedAt
+    ? 'is left to another teardown, which took it first'
+    : 'is not Terminating, and this teardown starts no deletion';
 }

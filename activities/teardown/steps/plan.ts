@@ -18,7 +18,7 @@ import { observe } from '../observe.ts';
 import { toPlan } from '../public-plan.ts';
 import { endRefused } from '../refusals.ts';
 import { departuresFromReview } from '../reviewed-plan.ts';
-import { lockScope } from '../scope-locks.ts';
+import { lockScope, withoutCovered } from '../scope-locks.ts';
 import { loadTeardown, situationOf, type TeardownState } from '../state.ts';
 import { requireStillExpired } from '../still-expired.ts';
 import { planTagged, recordTagged } from '../tagged.ts';
@@ -61,6 +61,11 @@ async function makePlan(
   const refusals = [...seen.plan.refusals, ...(await departuresFromReview(context, spec, seen))];
   if (refusals.length === 0) refusals.push(...(await deniedDeletions(seen)));
   const rival = refusals.length === 0 && (await lockScope(context, request, seen.plannedUids));
+  const rest = rival && (await withoutCovered(context, request, seen.plannedUids));
+  if (rest) {
+    await archive.write(plannedUidsDoc(id), rest);
+    return makePlan(context, teardown);
+  }
   if (rival) refusals.push({ reason: rival });
   const tagged = await planTagged(context, seen, journal.ledger);
   const plan = toPlan(id, spec, seen, refusals, tagged);

@@ -1,6 +1,8 @@
 // One teardown for several stuck namespaces: they share approvals, and hold each other back in nothing.
+import { requestDoc } from '../../../activities/archive/documents.ts';
 import { teardownVariables } from '../../../activities/hooks/attempt.ts';
 import { planHooks } from '../../../activities/hooks/planned.ts';
+import { lockScope, withoutCovered } from '../../../activities/teardown/scope-locks.ts';
 import { checkTagged, planTagged } from '../../../activities/teardown/tagged.ts';
 import {
   boundVolume,
@@ -15,7 +17,9 @@ import { nextActions } from '../../../model/execution/next-actions.ts';
 import { configuredHook } from '../../../model/hooks/configured.ts';
 import { decideKept } from '../../../model/planning/keeping.ts';
 import { buildPlan } from '../../../model/planning/planner.ts';
+import { adoptionSpec } from '../../../model/stuck/adoption.ts';
 import { Config } from '../../../worker/config.ts';
+import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
 import { memoryArchive } from '../../support/memory-archive.ts';
 import { ago, answered, situationOf } from '../../support/planning.ts';
 
@@ -100,6 +104,41 @@ test("a volume goes once its own namespace has, though another's finalizer was d
     'force-finalizer': 'denied',
   });
   expect(actions).toEqual(['delete:volume-pr-1']);
+});
+
+test('a namespace that watch has just adopted is left to it, and the rest are not refused', async () => {
+  const all = NAMES.map((name) => ({ name, uid: `0123abcd${name}` }));
+  const planned = (namespaces) => ({
+    scope: { namespaces, objects: [] },
+    cluster: { uid: 'cluster' },
+    hooks: namespaces.map(({ name }) => ({ name: 'db', environment: name })),
+  });
+  const request = (id, namespaces) => ({
+    kind: 'teardown',
+    id,
+    requestedBy: 'watch',
+    requestedAt: ago(1),
+    spec: adoptionSpec('preview', namespaces),
+  });
+  const [watched, group] = [request('td-1', all.slice(1)), request('td-2', all)];
+  const running = {
+    status: { name: 'RUNNING' },
+    typedSearchAttributes: new Map([[SEARCH_ATTRIBUTES.id, watched.id]]),
+  };
+  const temporal = { workflow: { getHandle: () => ({ describe: async () => running }) } };
+  const context = { archive: memoryArchive(), temporal };
+  await context.archive.create(requestDoc(watched.id), watched);
+  await lockScope(context, watched, planned(all.slice(1)));
+
+  expect(await lockScope(context, group, planned(all))).toContain('already covers');
+  const rest = await withoutCovered(context, group, planned(all));
+  expect(rest).toEqual(planned(all.slice(0, 1)));
+  expect(await lockScope(context, group, rest)).toBeUndefined();
+
+  const scope = { namespaces: [{ name: 'pr-1', uid: 'pr-1' }], objects: [] };
+  const { plan } = situationOf([...NAMES.map(going), web('pr-2')], { spec, scope });
+  expect(plan.tasks.map(({ id }) => id)).toEqual(['delete:pr-1']);
+  expect(plan.kept).toMatchObject([{ reason: expect.stringContaining('another teardown') }]);
 });
 
 describe('hooks', () => {
