@@ -30,7 +30,9 @@ export async function departuresFromReview(
       plannedUids.managed?.identity !== seen.plannedUids.managed.identity);
   if (replaced) return [{ reason: `The cluster was replaced after the plan ${planId} was made.` }];
   // A group leaves out a namespace that was replaced, or that another teardown has taken since.
-  const dropped = plannedUids.hooks?.filter(({ environment }) => !environment || seen.env.names.has(environment)).find((hook) => !isAmong(seen.plannedUids.hooks, hook));
+  const dropped = plannedUids.hooks
+    ?.filter(({ environment }) => !environment || seen.env.names.has(environment))
+    .find((hook) => !isAmong(seen.plannedUids.hooks, hook));
   if (dropped)
     return [{ reason: `Hook ${dropped.name} is in the plan ${planId}, and no longer applies.` }];
   return holdToPlan(seen.plan, listed, planId);
