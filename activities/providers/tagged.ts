@@ -1,9 +1,10 @@
 // Lists by tag, and then reads each resource by its id, since every cloud's tag listing lags.
 import type { Tags } from '../../model/cloud/decision.ts';
-import type {
-  EnvironmentTag,
-  TaggedListing,
-  TaggedResource,
+import {
+  tagText,
+  type EnvironmentTag,
+  type TaggedListing,
+  type TaggedResource,
 } from '../../model/cloud/tagged/resources.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Resource } from '../../model/resource.ts';
@@ -63,13 +64,17 @@ export async function findTagged(
     if (!now) {
       return mayBeListed
         ? [{ ...found, state: 'unconfirmed', detail: 'Unwind cannot read this type by its id.' }]
-        : [{ ...found, state: 'gone', detail: 'It is no longer listed with its tag.' }];
+        : [{ ...found, state: 'unlisted' }];
     }
     const hasTag = now.tags ? carries(now.tags) : mayBeListed;
-    const state = now.state !== 'gone' && !hasTag ? 'untagged' : now.state;
     // An entry that was stale from the start is nothing to this teardown.
-    if ((state === 'gone' || state === 'untagged') && !known.has(resource.uid)) return [];
-    return [{ ...found, state, detail: now.detail, tags: now.tags ?? found.tags }];
+    if ((now.state === 'gone' || !hasTag) && !known.has(resource.uid)) return [];
+    const read = { ...found, detail: now.detail, tags: now.tags ?? found.tags };
+    if (hasTag || now.state !== 'exists') return [{ ...read, state: now.state }];
+    const value = now.tags && search.valueOf(now.tags, tag.key);
+    return value
+      ? [{ ...read, state: 'retagged', detail: `It is now tagged ${tagText({ ...tag, value })}.` }]
+      : [{ ...read, state: 'untagged' }];
   }
 
   const all = [...[...listed.values()].map(({ resource }) => resource), ...dropped];

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { outcomeOfTagged, taggedProblems } from '../../model/cloud/tagged/outcome.ts';
 import {
   explainLeft,
+  explainUnlisted,
   sortTagged,
   tagText,
   type TaggedSummary,
@@ -34,16 +35,17 @@ async function list(
   const key = cloud?.environmentTag;
   if (!key || env.spec.mode !== 'delete' || env.spec.orphans) return undefined;
   const search = await clouds.tagSearch(cloud, signal);
-  const known = [...(last?.left ?? []), ...(last?.kept ?? []), ...(last?.gone ?? [])];
+  const known = [last?.left, last?.kept, last?.gone, last?.unlisted].flatMap((it) => it ?? []);
   const listings = await pLimit(LISTINGS_AT_ONCE).map(membersOf(env), async ({ spec }) => {
     const tag = { key, value: spec.name };
     const earlier = known.filter(({ uid }) => (last?.values?.[uid] ?? tag.value) === tag.value);
     const found = await findTagged(search, tag, earlier.map(identify), signal);
     return { tag, ...found, ...sortTagged(found.resources, tag, { findings, ledger }) };
   });
-  const notChecked = listings.flatMap(({ tag, denied, notChecked: others }) => [
+  const notChecked = listings.flatMap(({ tag, denied, unlisted, notChecked: others }) => [
     ...denied.map((why) => `What is tagged ${tagText(tag)}: ${why}`),
     ...others,
+    ...unlisted.map((it) => explainUnlisted(it, tag)),
   ]);
   const values = listings.flatMap(({ tag, resources }) =>
     resources.map(({ resource }) => [resource.uid, tag.value] as const),
@@ -52,6 +54,7 @@ async function list(
     left: listings.flatMap(({ tag, left }) => left.map((it) => explainLeft(it, tag))),
     kept: listings.flatMap(({ kept }) => kept),
     gone: listings.flatMap(({ gone }) => gone),
+    unlisted: listings.flatMap(({ unlisted }) => unlisted),
     notChecked: [...new Set(notChecked)],
     values: isGroupName(env.spec) ? Object.fromEntries(values) : undefined,
   };

@@ -22,7 +22,7 @@ export function outcomeOfTagged(check: TaggedCheck): StepOutcome | undefined {
   const { tag, left, denied, waitedMs, finalizerTimeoutMs, giveUpMs } = check;
   const limitOf = ({ state }: TaggedResource) => {
     if (state === 'deleting') return giveUpMs;
-    const grace = state === 'exists' ? GRACE_MS.exists : GRACE_MS.unconfirmed;
+    const grace = state === 'unconfirmed' ? GRACE_MS.unconfirmed : GRACE_MS.exists;
     return Math.min(grace, finalizerTimeoutMs, giveUpMs);
   };
   const awaited = left.filter((it) => waitedMs < limitOf(it));

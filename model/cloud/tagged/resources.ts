@@ -1,7 +1,7 @@
 // What carries the environment's tag. A tag is never a reason to delete, only to report.
 import type { Ledger } from '../../execution/ledger.ts';
 import { hasProtection } from '../../protection.ts';
-import { explained, type Explained, type Resource } from '../../resource.ts';
+import { describe, explained, type Explained, type Resource } from '../../resource.ts';
 import type { Tags } from '../decision.ts';
 import type { CloudFinding } from '../findings.ts';
 
@@ -15,8 +15,11 @@ export const tagText = ({ key, value }: EnvironmentTag) => `${key}=${value}`;
 /** A resource that the tag listing returned now or in the plan, after a read by its id. */
 export interface TaggedResource {
   resource: Resource;
-  /** `unconfirmed` cannot be read by id. `untagged` no longer carries the tag. */
-  state: 'exists' | 'deleting' | 'unconfirmed' | 'untagged' | 'gone';
+  /**
+   * `untagged` has lost the tag, and `retagged` has another value. `unconfirmed` cannot be read by
+   * id, and nor can `unlisted`, which the listing has dropped.
+   */
+  state: 'exists' | 'deleting' | 'untagged' | 'retagged' | 'unconfirmed' | 'unlisted' | 'gone';
   /** A sentence on the state, such as why the resource cannot be read. */
   detail?: string;
   tags?: Tags;
@@ -37,6 +40,7 @@ export interface TaggedSummary {
   left: Explained[];
   kept: Explained[];
   gone: Explained[];
+  unlisted?: Resource[];
   notChecked: string[];
   /** When the teardown, being otherwise over, began to wait for these. */
   firstCheckedAt?: number;
@@ -55,6 +59,8 @@ export interface SortedTagged {
   left: TaggedResource[];
   kept: Explained[];
   gone: Explained[];
+  /** Most likely gone, but a lost tag would look the same. */
+  unlisted: Resource[];
 }
 
 export function sortTagged(
@@ -72,20 +78,22 @@ export function sortTagged(
   const keptOnPurpose = idsOf(latest.filter(isKeptOnPurpose).map(({ resource }) => resource));
   const provenGone = idsOf([...ledger.seen.values()].filter(({ uid }) => ledger.gone.has(uid)));
 
-  const sorted: SortedTagged = { left: [], kept: [], gone: [] };
+  const sorted: SortedTagged = { left: [], kept: [], gone: [], unlisted: [] };
   for (const tagged of resources) {
     const { resource, state, detail, tags, aliases } = tagged;
     const isIn = (ids: Set<string>) =>
       [resource.uid, ...aliases].some((id) => ids.has(id.toLowerCase()));
-    const stale = isIn(provenGone) && (state === 'unconfirmed' || state === 'gone');
+    const stale = isIn(provenGone) && ['unconfirmed', 'unlisted', 'gone'].includes(state);
     if (stale || isIn(toDelete) || isIn(keptOnPurpose)) continue;
     const protection = (['retain', 'protect'] as const).find((it) => hasProtection(it, tags));
     if (state === 'gone') {
       sorted.gone.push(explained(resource, detail ?? 'It no longer exists.'));
-    } else if (state === 'untagged') {
-      sorted.kept.push(explained(resource, `It exists, but is no longer tagged ${tagText(tag)}.`));
+    } else if (state === 'unlisted') {
+      sorted.unlisted.push(resource);
+    } else if (state === 'retagged') {
+      sorted.kept.push(explained(resource, `It was tagged ${tagText(tag)}. ${detail}`));
     } else if (protection) {
-      const reason = `It is tagged ${tagText(tag)}, and also unwind/${protection}.`;
+      const reason = `It is tagged unwind/${protection}, so it need not go with ${tag.value}.`;
       sorted.kept.push(explained(resource, reason));
     } else {
       sorted.left.push(tagged);
@@ -109,11 +117,16 @@ export function explainLeft(
   { resource, state, detail }: TaggedResource,
   tag: EnvironmentTag,
 ): Explained {
-  const reason =
-    state === 'unconfirmed'
-      ? `It was listed with the tag ${tagText(tag)}, but that entry may be stale.`
-      : state === 'deleting'
-        ? `It is tagged ${tagText(tag)}, and is being deleted.`
-        : `It is tagged ${tagText(tag)}, and Unwind deletes nothing by tag alone.`;
+  const text = tagText(tag);
+  const reasons: Partial<Record<TaggedResource['state'], string>> = {
+    unconfirmed: `It was listed with the tag ${text}, but that entry may be stale.`,
+    deleting: `It was tagged ${text}, and is being deleted.`,
+    untagged: `It has lost the tag ${text}, but still exists.`,
+  };
+  const reason = reasons[state] ?? `It is tagged ${text}, and Unwind deletes nothing by tag alone.`;
   return explained(resource, [reason, detail].filter(Boolean).join(' '));
+}
+
+export function explainUnlisted(resource: Resource, tag: EnvironmentTag): string {
+  return `Whether ${describe(resource)} is gone: it is no longer listed with the tag ${tagText(tag)}, and Unwind cannot read this type by its id.`;
 }

@@ -111,6 +111,36 @@ describe('a resource that was found earlier', () => {
     expect(states(await find(read))).toEqual(['data exists']);
   });
 
+  const sorted = async (now) =>
+    sortTagged((await find(async () => now)).resources, TAG, {
+      findings: [],
+      ledger: new Ledger(),
+    });
+
+  test.each([
+    [{ state: 'exists', tags: {} }, 'untagged'],
+    [{ state: 'exists' }, 'untagged'],
+    [{ state: 'deleting', tags: {} }, 'deleting'],
+    [{ state: 'deleting' }, 'deleting'],
+  ])('is left if it has only lost its tag, and its service says %j', async (now, state) => {
+    expect(await sorted(now)).toMatchObject({ left: [{ state }], kept: [], gone: [] });
+  });
+
+  test('is kept if it has been given to another environment', async () => {
+    expect(await sorted({ state: 'exists', tags: { environment: 'pr-2' } })).toMatchObject({
+      left: [],
+      kept: [{ reason: expect.stringContaining('environment=pr-2') }],
+    });
+  });
+
+  test('is not called gone on the word of the listing alone', async () => {
+    expect(await sorted(undefined)).toMatchObject({
+      left: [],
+      gone: [],
+      unlisted: [{ name: 'data' }],
+    });
+  });
+
   test('is not called gone because a listing or a read was denied', async () => {
     expect(states(await find(async () => undefined, ['No.']))).toEqual(['data unconfirmed']);
     const { resources } = await find(() => Promise.reject(new Error('No.')));
