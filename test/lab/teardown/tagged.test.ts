@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { ECS } from '@aws-sdk/client-ecs';
 import { KMS } from '@aws-sdk/client-kms';
 import { RDS } from '@aws-sdk/client-rds';
 import { S3 } from '@aws-sdk/client-s3';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
+import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { tagList } from '../../../infra/lab/aws/clients.ts';
 import { startAws } from '../../../infra/lab/aws/index.ts';
@@ -65,6 +67,8 @@ test.concurrent(
       bucket('other-key', { Environment: 'pr-1' }),
       sqs.createQueue({ QueueName: 'pr-1-jobs', tags }),
       database('pr-1-db', 'pr-1'),
+      client(SNS).createTopic({ Name: 'pr-1-events', Tags: tagList(tags) }),
+      client(CloudWatchLogs).createLogGroup({ logGroupName: 'pr-1-web', tags }),
       client(DynamoDB).createTable({
         TableName: 'pr-1-carts',
         KeySchema: [{ AttributeName: 'id', KeyType: 'HASH' }],
@@ -75,8 +79,10 @@ test.concurrent(
     ]);
     const left = [
       'dynamodb:table/pr-1-carts',
+      'logs:log-group/pr-1-web',
       'rds:db/pr-1-db',
       's3:bucket/pr-1-uploads',
+      'sns:topic/pr-1-events',
       'sqs:queue/pr-1-jobs',
     ];
 
@@ -85,7 +91,7 @@ test.concurrent(
     );
 
     expect(stdout).toMatch(/must be gone at the end\n(.+\n)*.*rds:db pr-1-db/);
-    expect(stdout).toMatch(/incomplete .*\n5 resources tagged environment=pr-1 are left: /);
+    expect(stdout).toMatch(/incomplete .*\n7 resources tagged environment=pr-1 are left: /);
     expect(code).toBe(1);
     const receipt = await world.requester.receipt(/td-\w+/.exec(stdout)[0]);
     expect(names(receipt.leftBehind)).toEqual([...left, 's3:bucket/pr-1-backup'].sort());
@@ -125,9 +131,13 @@ test.concurrent('stale entries do not make a teardown incomplete', async () => {
     's3:::retagged',
     'route53:::hostedzone/Z0DELETED',
     `sqs:${IN_ACCOUNT}:deleted`,
+    `sns:${IN_ACCOUNT}:deleted`,
+    `lambda:${IN_ACCOUNT}:function:deleted`,
+    `logs:${IN_ACCOUNT}:log-group:pr-1`,
+    ...['cluster', 'replicationgroup'].map((it) => `elasticache:${IN_ACCOUNT}:${it}:gone`),
     `dynamodb:${IN_ACCOUNT}:table/deleted`,
     `eks:${IN_ACCOUNT}:cluster/deleted`,
-    ...['db', 'cluster', 'snapshot', 'cluster-snapshot'].map(
+    ...['db', 'cluster', 'snapshot', 'cluster-snapshot', 'subgrp', 'pg'].map(
       (it) => `rds:${IN_ACCOUNT}:${it}:gone`,
     ),
     ...['cluster/gone', 'service/gone/web'].map((it) => `ecs:${IN_ACCOUNT}:${it}`),
@@ -194,9 +204,9 @@ describe('when the listing fails', () => {
   });
 
   test('a last listing that fails is shown and repeated, and does not complete', async () => {
-    const drop = aws.staleTag(`arn:aws:sns:${IN_ACCOUNT}:late`, { environment: 'failing' });
+    const drop = aws.staleTag(`arn:aws:kinesis:${IN_ACCOUNT}:stream/late`, { environment: 'failing' });
     const id = await world.begin('failing');
-    await world.until(id, ({ message }) => message.startsWith('Waiting for sns:topic late'));
+    await world.until(id, ({ message }) => message.startsWith('Waiting for kinesis:stream late'));
 
     const failure = { code: 'InvalidParameterException' };
     const fault = aws.inject({ action: 'GetResources', with: failure, times: Infinity });
@@ -207,6 +217,9 @@ describe('when the listing fails', () => {
     fault.remove();
 
     expectCompleted(await world.ended(id));
-    expect(names((await world.requester.receipt(id)).taggedGone)).toEqual(['sns:topic/late']);
+    expect(await world.requester.receipt(id)).toMatchObject({
+      taggedGone: [],
+      notChecked: expect.arrayContaining([expect.stringMatching(/stream late is gone: it is no/)]),
+    });
   });
 });

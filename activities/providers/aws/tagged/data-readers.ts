@@ -1,4 +1,4 @@
-// Databases, buckets, queues, keys and secrets. Only their descriptions are read, never their data.
+// What stores or carries data. Only its description is read, never the data.
 import { tagsFrom, unless } from '../replies.ts';
 import { byStatus, GONE, type Reader } from './reader.ts';
 
@@ -21,6 +21,43 @@ export const DATA_READERS: Record<string, Reader> = {
       const { QueueUrl } = await sqs.getQueueUrl({ QueueName }, options);
       const { Tags = {} } = await sqs.listQueueTags({ QueueUrl }, options);
       return { state: 'exists', tags: Tags };
+    },
+  },
+  'sns:topic': {
+    actions: ['sns:GetTopicAttributes', 'sns:ListTagsForResource'],
+    notFound: ['NotFound', 'ResourceNotFound'],
+    async read({ arn }, { sns }, options) {
+      await sns.getTopicAttributes({ TopicArn: arn }, options);
+      const { Tags } = await sns.listTagsForResource({ ResourceArn: arn }, options);
+      return { state: 'exists', tags: tagsFrom(Tags) };
+    },
+  },
+  'logs:log-group': {
+    actions: ['logs:DescribeLogGroups'],
+    notFound: [],
+    async read({ id }, { logs }, options) {
+      const name = id.replace(/:\*$/, '');
+      // The reply is sorted by name, so an exact match is on its first page.
+      const { logGroups } = await logs.describeLogGroups({ logGroupNamePrefix: name }, options);
+      return logGroups?.some((it) => it.logGroupName === name) ? { state: 'exists' } : GONE;
+    },
+  },
+  'elasticache:cluster': {
+    actions: ['elasticache:DescribeCacheClusters'],
+    notFound: ['CacheClusterNotFound', 'CacheClusterNotFoundFault'],
+    async read({ id: CacheClusterId }, { elasticache }, options) {
+      const reply = await elasticache.describeCacheClusters({ CacheClusterId }, options);
+      const [found] = reply.CacheClusters ?? [];
+      return found ? byStatus(found.CacheClusterStatus) : GONE;
+    },
+  },
+  'elasticache:replicationgroup': {
+    actions: ['elasticache:DescribeReplicationGroups'],
+    notFound: ['ReplicationGroupNotFoundFault'],
+    async read({ id: ReplicationGroupId }, { elasticache }, options) {
+      const reply = await elasticache.describeReplicationGroups({ ReplicationGroupId }, options);
+      const [found] = reply.ReplicationGroups ?? [];
+      return found ? byStatus(found.Status) : GONE;
     },
   },
   'dynamodb:table': {
@@ -65,6 +102,22 @@ export const DATA_READERS: Record<string, Reader> = {
       const reply = await rds.describeDBClusterSnapshots({ DBClusterSnapshotIdentifier }, options);
       const [found] = reply.DBClusterSnapshots ?? [];
       return found ? byStatus(found.Status, found.TagList) : GONE;
+    },
+  },
+  'rds:subgrp': {
+    actions: ['rds:DescribeDBSubnetGroups'],
+    notFound: ['DBSubnetGroupNotFoundFault'],
+    async read({ id: DBSubnetGroupName }, { rds }, options) {
+      const reply = await rds.describeDBSubnetGroups({ DBSubnetGroupName }, options);
+      return reply.DBSubnetGroups?.length ? { state: 'exists' } : GONE;
+    },
+  },
+  'rds:pg': {
+    actions: ['rds:DescribeDBParameterGroups'],
+    notFound: ['DBParameterGroupNotFound', 'DBParameterGroupNotFoundFault'],
+    async read({ id: DBParameterGroupName }, { rds }, options) {
+      const reply = await rds.describeDBParameterGroups({ DBParameterGroupName }, options);
+      return reply.DBParameterGroups?.length ? { state: 'exists' } : GONE;
     },
   },
   'kms:key': {

@@ -1,4 +1,4 @@
-// Load balancers, hosted zones, and what ECS and EKS run.
+// Load balancers, hosted zones, functions, and what ECS and EKS run.
 import type { Failure } from '@aws-sdk/client-ecs';
 import { ELB_NOT_FOUND } from '../elbv2-tags.ts';
 import { tagsFrom } from '../replies.ts';
@@ -36,6 +36,15 @@ export const SERVICE_READERS: Record<string, Reader> = {
     async read({ id: Id }, { route53 }, options) {
       await route53.getHostedZone({ Id }, options);
       return { state: 'exists' };
+    },
+  },
+  // GetFunction would also give away its code and its variables.
+  'lambda:function': {
+    actions: ['lambda:ListTags'],
+    notFound: ['ResourceNotFound'],
+    async read({ arn: Resource }, { lambda }, options) {
+      const { Tags = {} } = await lambda.listTags({ Resource }, options);
+      return { state: 'exists', tags: Tags };
     },
   },
   'eks:cluster': {
