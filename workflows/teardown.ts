@@ -30,7 +30,7 @@ export async function teardown(request: TeardownRequest, carried?: Carried): Pro
   while (!run.ending) {
     const next = hasNamedSteps ? position.next : undefined;
     // A hook can take hours, during which the last step's message would mislead.
-    if (next?.name === 'runHook') run.say(`Now: ${next.summary}`);
+    if (next?.announcement) run.say(next.announcement);
     const result = await run.attempt(callStep(next, run.input));
     // For controllers, for a retry, or for a person to decide. A decision ends any wait at once.
     const released = await run.wait(result);

@@ -1,6 +1,7 @@
 // Which named step comes next. It is predicted from the plan, because asking would cost a listing.
 // A wrong prediction is safe: every step lists again, and makes only the writes that are its own.
 import { hasControllerFinalizer } from '../controllers/finalizers.ts';
+import { formatDuration } from '../duration.ts';
 import { isFinished } from '../hooks/hook.ts';
 import type { Task } from '../planning/task.ts';
 import { Approvals } from './approvals.ts';
@@ -109,8 +110,16 @@ function longestWaiting({ ledger }: Situation, actions: Action[]): NextStep | un
   const name = stepOf(first);
   const together = name === 'runHook' ? [first] : actions.filter((it) => stepOf(it) === name);
   const summary = summariseActions(together);
-  const hookTried = ledger.hooks.has(first.task.target.uid) && !first.approvalId;
-  return { name, summary: triedAt(first) > 0 || hookTried ? `${summary} (retry)` : summary };
+  const { work, target } = first.task;
+  if (work.type !== 'hook' || first.approvalId)
+    return { name, summary: triedAt(first) > 0 ? `${summary} (retry)` : summary };
+  const attempt = (ledger.hooks.get(target.uid)?.attempts ?? 0) + 1;
+  const limit = `timeout ${formatDuration(work.hook.timeoutMs)}`;
+  return {
+    name,
+    summary: attempt > 1 ? `${summary} (retry)` : summary,
+    announcement: `Running ${nameOrCount([target])} (${attempt > 1 ? `attempt ${attempt}, ` : ''}${limit})`,
+  };
 }
 
 /** A deletion under way is checked on by its own step. One that has not begun must not seem to have. */

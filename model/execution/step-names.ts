@@ -22,6 +22,8 @@ export interface NextStep {
   name: StepName;
   /** What it is expected to do, such as "Delete Namespace pr-1". */
   summary: string;
+  /** Said before a step that can take long, since its own notes come only once it has returned. */
+  announcement?: string;
 }
 
 /** Which step comes next, for each way in which the wait before it can end. */

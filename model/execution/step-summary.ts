@@ -35,7 +35,8 @@ export function nameOrCount(resources: Resource[]): string {
 
 /** Kubernetes kinds stay as kubectl shows them. A cloud's `DnsRecord` becomes "DNS record". */
 function nounOf({ system, kind }: Resource): string {
-  if (system === 'kubernetes' || system === 'hook') return kind;
+  if (system === 'kubernetes') return kind;
+  if (system === 'hook') return kind.replace(/^Hook$/, 'hook');
   return kind
     .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
     .toLowerCase()

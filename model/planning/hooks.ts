@@ -36,6 +36,6 @@ export function skipNeed({ target }: Hook, why: string, output?: string): Need {
     kind: 'skip-hook',
     cause: target.uid,
     reason: `${why} ${choice}${output ? ` Its output ended:\n${output}` : ''}`,
-    leaks: [`Whatever ${describe(target)} would have cleaned up`],
+    leaks: [`Whatever ${describe(target).replace(/^Hook /, 'the hook ')} would have cleaned up`],
   };
 }

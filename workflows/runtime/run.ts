@@ -83,6 +83,7 @@ export class RunLifecycle<Request extends RunRequest> {
   }
 
   say(message: string): void {
+    this.#record.note({ type: 'waiting', message });
     this.#record.show(this.#record.status.state, message);
   }
 

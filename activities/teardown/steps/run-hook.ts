@@ -49,7 +49,7 @@ function noteOn(record: HookRecord): Note {
   if (state !== 'failed')
     return {
       type: 'step',
-      message: `${state === 'skipped' ? 'Skipped' : 'Ran'} ${describe(target)}`,
+      message: `${describe(target)} ${state === 'skipped' ? 'was skipped' : 'succeeded'}`,
     };
   const ending = output ? ` Its output ended:\n${output}` : '';
   return { type: 'problem', message: `${describeFailure(record)}${ending}` };

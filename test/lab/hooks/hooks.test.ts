@@ -157,7 +157,7 @@ test.concurrent(
     const steps = await stepsOf(world.server, 'order');
     expect([
       ...new Set(steps.filter(({ name }) => name === 'runHook').map((it) => it.summary)),
-    ]).toEqual(['Run Hook before', 'Run Hook drained', 'Run Hook after']);
+    ]).toEqual(['Run hook before', 'Run hook drained', 'Run hook after']);
   },
 );
 
@@ -205,7 +205,7 @@ test.concurrent('Jobs run where they can, show why they failed, and are removed'
 
   await world.expectGone(await world.ended(id));
   expect(await hooksOf(id)).toEqual(['dump succeeded 1', 'drop skipped 1']);
-  expect((await world.requester.receipt(id)).leaks).toEqual([expect.stringContaining('Hook drop')]);
+  expect((await world.requester.receipt(id)).leaks).toEqual([expect.stringContaining('the hook drop')]);
   const dump = kubelet.ran.find(({ metadata }) => metadata.namespace === 'jobs');
   expect(dump.spec.containers[0].env).toContainEqual({ name: 'UNWIND_TEARDOWN_ID', value: id });
   expect(await jobsIn('default')).toEqual([]);
@@ -273,7 +273,7 @@ test('tofu destroy and a Job both finish after the worker is killed midway', asy
   const [id, other] = [destroying, await world.begin('adopt')];
   await world.until(id, pause.isReached);
   expect(await world.requester.run(id)).toMatchObject({
-    message: 'Now: Run Hook stack',
+    message: 'Running hook stack (timeout 30m)',
     progress: [{ phase: 'before', done: 1 }, { phase: 'drained', done: 0 }, { done: 0 }],
   });
   await eventually('the Job', async () => (await jobsIn('adopt')).length > 0);

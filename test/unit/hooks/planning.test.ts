@@ -4,6 +4,7 @@ import { holdToPlan, listedIn } from '../../../model/execution/difference.ts';
 import { historyOf } from '../../../model/execution/history.ts';
 import { Ledger } from '../../../model/execution/ledger.ts';
 import { nextActions } from '../../../model/execution/next-actions.ts';
+import { stepFor } from '../../../model/execution/next-step.ts';
 import { decideOutcome } from '../../../model/execution/outcome.ts';
 import { chooseHooks, unplannedHooks } from '../../../model/hooks/choose.ts';
 import { configuredHook } from '../../../model/hooks/configured.ts';
@@ -152,6 +153,14 @@ describe('failures', () => {
     const { asks, actions } = nextActions(after(last));
     expect(asks).toMatchObject([{ kind: 'skip-hook', reason: expect.stringMatching(reason) }]);
     expect(actions).toEqual([]);
+  });
+
+  test('each attempt is announced, and a skip is not', () => {
+    const said = (situation) => stepFor(situation).announcement;
+    expect(said(situationOf(ALL, [PR]))).toBe('Running hook before (timeout 30m)');
+    expect(said(after(record('before', 'failed', 1, 1)))).toContain('(attempt 2, timeout 30m)');
+    const [ask] = nextActions(after(spent)).asks;
+    expect(said(after(spent, [answered(ask, 'approved')]))).toBeUndefined();
   });
 
   test('an approval skips that hook alone, and a denial deletes nothing', () => {
