@@ -15,6 +15,7 @@ export function withTarget(command: Command, ...formats: string[]): Command {
         .conflicts('cluster'),
     )
     .option('--kubeconfig <file>', 'with --context (default: KUBECONFIG or ~/.kube/config)')
+    .addOption(new Option('-c, --config <file>').hideHelp().argParser(needsServer))
     .addOption(outputOption(...formats));
 }
 
@@ -40,6 +41,13 @@ export function withSpec(command: Command): Command {
       new Option('--stuck', 'finish every namespace that is Terminating').conflicts(NOT_WITH_STUCK),
     )
     .option('--all', 'show every step of a long plan');
+}
+
+/** Otherwise the hint would be "Did you mean --confirm?". */
+function needsServer(): never {
+  throw new InvalidArgumentError(
+    'This command reads no config. For its hooks and clouds, start `unwind serve --config FILE`.',
+  );
 }
 
 /** A second `-l` would replace the first, and so widen what is deleted. */
