@@ -1,4 +1,4 @@
-// A selector cannot choose a hook once the namespace has gone, so an unfinished one is remembered.
+// Selectors and Jobs need a namespace, so such a hook is remembered until it has finished.
 import type { Ledger } from '../../model/execution/ledger.ts';
 import {
   candidateHooks,
@@ -25,12 +25,13 @@ export async function planHooks(context: ActivityContext, env: Environment) {
   for (const member of membersOf(env)) {
     const { spec, namespaces } = member;
     const mayBeOwed =
-      namespaces.length === 0 && candidateHooks(config, spec).some((hook) => hook.selector);
+      namespaces.length === 0 && candidateHooks(config, spec).some((it) => it.selector ?? it.job);
     const unfinished = mayBeOwed ? await archive.find(unfinishedDoc(context, spec)) : [];
     chosen.push(chooseHooks(config, member, unfinished));
   }
   return {
     hooks: chosen.flatMap(({ hooks }) => hooks),
+    leftOut: chosen.flatMap(({ leftOut }) => leftOut),
     notChecked: chosen.flatMap(({ notChecked }) => notChecked),
   };
 }
@@ -42,8 +43,8 @@ export async function rememberUnfinishedHooks(
   ledger: Ledger,
 ): Promise<void> {
   if (!ledger.hasActed && ledger.hooks.size === 0) return;
-  const selected = planned.filter((hook) => hook.selected);
-  for (const [environment, hooks] of Map.groupBy(selected, (hook) => hook.environment)) {
+  const remembered = planned.filter((hook) => hook.remembered);
+  for (const [environment, hooks] of Map.groupBy(remembered, (hook) => hook.environment)) {
     const unfinished = hooks
       .filter((hook) => !isFinished(ledger.hooks.get(targetOfHook(hook).uid)))
       .map(({ name }) => name);

@@ -15,6 +15,8 @@ export interface PlannedUids {
   managed?: { cloudId: string; identity?: string; server?: string };
   /** Those of the config's hooks that apply. */
   hooks?: PlannedHook[];
+  /** Those that may apply, but need a namespace that the environment no longer has. */
+  hooksLeftOut?: Resource[];
 }
 
 export const plannedUidsDoc = (planId: string) => doc<PlannedUids>('pins', `plans/${planId}.pins`);

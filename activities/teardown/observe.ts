@@ -104,6 +104,7 @@ export async function observe(
     cluster: live?.identity,
     managed: reached.managed,
     hooks: chosen?.hooks.length ? chosen.hooks : undefined,
+    hooksLeftOut: chosen?.leftOut.length ? chosen.leftOut : undefined,
   };
   const kept = decideKept(env);
   const scope = cloudScopeOf(env, kept, {

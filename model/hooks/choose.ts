@@ -3,7 +3,7 @@ import type { Config } from '../config/config.ts';
 import type { HookSettings } from '../config/hooks.ts';
 import type { Environment } from '../planning/environment.ts';
 import { configuredName } from '../policy.ts';
-import { describe } from '../resource.ts';
+import { describe, type Resource } from '../resource.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 import { clusterLabel, type Spec } from '../spec.ts';
 import { membersOf, type Member } from '../stuck/group.ts';
@@ -15,8 +15,8 @@ import { fillIn, type Placeholders } from './placeholders.ts';
 export interface PlannedHook {
   name: string;
   when: HookSettings['when'];
-  /** It was chosen by a namespace's labels. */
-  selected?: boolean;
+  /** It needs a namespace or its labels, so a later teardown is told if this one does not finish it. */
+  remembered?: boolean;
   /** In a teardown that adopts several namespaces, the one that it runs for. */
   environment?: string;
 }
@@ -48,31 +48,41 @@ export function candidateHooks(config: Config, spec: Spec): HookSettings[] {
   );
 }
 
-/** `unfinished`: hooks that a selector chose for an earlier teardown, whose namespaces have gone. */
+/** `unfinished`: hooks that an earlier teardown, whose namespaces have gone, did not finish. */
 export function chooseHooks(
   config: Config,
   env: Member,
   unfinished: string[] = [],
-): { hooks: PlannedHook[]; notChecked: string[] } {
+): { hooks: PlannedHook[]; leftOut: Resource[]; notChecked: string[] } {
   const hooks: PlannedHook[] = [];
+  const leftOut = [];
   const notChecked = [];
   const { environment } = env;
   for (const hook of candidateHooks(config, env.spec)) {
     const { name, when, selector } = hook;
     const matchExpressions = selector ? parseSelector(selector) : [];
     const gone = env.namespaces.length === 0;
-    const leftOut = `${describe(targetOfHook({ name, environment }))} is left out, because the environment has no namespace`;
-    if (gone && hook.job && !jobNamespace(config, hook, env))
-      notChecked.push(`${leftOut} in which its Job could run.`);
-    else if (gone && selector && !unfinished.includes(name))
-      notChecked.push(`${leftOut} whose labels could match its selector.`);
-    else if (
+    const isJobInside = !!hook.job && runsInside(config, hook, env);
+    const remembered = isJobInside || !!selector || undefined;
+    if (gone && remembered && !unfinished.includes(name)) {
+      const target = targetOfHook({ name, environment });
+      const why = isJobInside ? 'in which its Job could run' : 'whose labels could match its selector';
+      leftOut.push(target);
+      notChecked.push(`${describe(target)} is left out, because the environment has no namespace ${why}.`);
+    } else if (
       gone ||
       env.namespaces.some(({ labels }) => matchesSelector(labels, { matchExpressions }))
-    )
-      hooks.push({ name, when, selected: selector ? true : undefined, environment });
+    ) {
+      hooks.push({ name, when, remembered, environment });
+    }
   }
-  return { hooks, notChecked };
+  return { hooks, leftOut, notChecked };
+}
+
+function runsInside(config: Config, hook: HookSettings, env: Member): boolean {
+  if (env.spec.deleteCluster) return false;
+  const namespace = jobNamespace(config, hook, env);
+  return !namespace || env.scope.namespaces.some(({ name }) => name === namespace);
 }
 
 /** A line on each hook that the config or a label has brought in since planning. */

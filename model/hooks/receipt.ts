@@ -1,5 +1,7 @@
 import type { StepProgress } from '../plan.ts';
 import type { HookResult } from '../receipt.ts';
+import { describe, type Resource } from '../resource.ts';
+import { listOf } from '../text.ts';
 import type { HookRecord } from './hook.ts';
 
 /** The hooks that were begun, in that order, and then those that were planned and never reached. */
@@ -20,6 +22,19 @@ export function hookResults(records: Map<string, HookRecord>, steps: StepProgres
       attempts: 0,
     }));
   return [...begun, ...notRun];
+}
+
+/** For the last message, since `completed` alone would suggest that every hook has done its work. */
+export function hooksNotRun(records: Map<string, HookRecord>, leftOut: Resource[] = []): string[] {
+  const skipped = [...records.values()].filter(({ state }) => state === 'skipped');
+  const say = (hooks: Resource[], what: string) =>
+    hooks.length === 0
+      ? []
+      : [`${listOf(hooks.map(describe))} ${hooks.length === 1 ? 'was' : 'were'} ${what}.`];
+  return [
+    ...say(skipped.map(({ target }) => target), 'skipped'),
+    ...say(leftOut, 'not run, because the environment had no namespace'),
+  ];
 }
 
 /** "drained: failed, 3 attempts". */

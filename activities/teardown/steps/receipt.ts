@@ -3,6 +3,7 @@ import {
   type Ending,
   type ObservedSummary,
 } from '../../../model/execution/receipt.ts';
+import { hooksNotRun } from '../../../model/hooks/receipt.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import { clusterLabel } from '../../../model/spec.ts';
 import type { Closing } from '../../../workflows/activities.ts';
@@ -61,7 +62,11 @@ export async function writeReceipt(
   const { undone, notUndone } = await undoTemporaryEdits(context, request, journal, endedAt);
 
   const cancelledBy = status.state === 'cancelled' ? cancellation?.by : undefined;
-  const message = cancelledBy ? `It was cancelled by ${cancelledBy}.` : status.message;
+  const notRun =
+    status.state === 'completed' ? hooksNotRun(journal.ledger.hooks, plannedUids?.hooksLeftOut) : [];
+  const message = cancelledBy
+    ? `It was cancelled by ${cancelledBy}.`
+    : [status.message, ...notRun].join(' ');
   const reached: Ending = notUndone
     ? {
         state: status.state === 'completed' ? 'incomplete' : status.state,

@@ -10,6 +10,7 @@ import { chooseHooks, unplannedHooks } from '../../../model/hooks/choose.ts';
 import { configuredHook } from '../../../model/hooks/configured.ts';
 import { hookTarget } from '../../../model/hooks/hook.ts';
 import { isHookJob, jobManifest } from '../../../model/hooks/job-manifest.ts';
+import { hooksNotRun } from '../../../model/hooks/receipt.ts';
 import { decideKept } from '../../../model/planning/keeping.ts';
 import { buildPlan } from '../../../model/planning/planner.ts';
 import { Config } from '../../../worker/config.ts';
@@ -88,10 +89,35 @@ describe('which hooks apply', () => {
     ]);
     expect(chooseHooks(config, environmentOf([]))).toEqual({
       hooks: [{ name: 'before', when: 'before' }],
+      leftOut: ['drained', 'after'].map((name) => hookTarget('Hook', name, name)),
       notChecked: [expect.stringMatching(/drained.*Job/), expect.stringMatching(/after.*selector/)],
     });
     expect(chooseHooks(config, environmentOf([]), ['after']).hooks).toHaveLength(2);
     expect(ending(situationOf(config, [])).ending).toBeUndefined();
+  });
+
+  test.each([{}, { namespace: '{{name}}' }])(
+    'a Job with %j whose namespace has gone asks only if it was left unfinished',
+    (more) => {
+      const config = configOf([job('drained', more)]);
+      expect(chooseHooks(config, environmentOf([PR])).hooks).toMatchObject([{ remembered: true }]);
+      expect(ending(situationOf(config, [])).ending).toBe('completed');
+
+      const { hooks: planned } = chooseHooks(config, environmentOf([]), ['drained']);
+      expect(nextActions(situationOf(config, [], { planned })).asks).toMatchObject([
+        { kind: 'skip-hook' },
+      ]);
+    },
+  );
+
+  test('the last message names the hooks that were skipped or left out', () => {
+    const { hooks } = new Ledger([
+      { at: NOW, hooks: [record('a', 'succeeded'), record('b', 'skipped')] },
+    ]);
+    expect(hooksNotRun(hooks, [hookTarget('Hook', 'c', 'c')])).toEqual([
+      'Hook b was skipped.',
+      'Hook c was not run, because the environment had no namespace.',
+    ]);
   });
 });
 
