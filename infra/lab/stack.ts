@@ -35,7 +35,7 @@ resource "terraform_data" "pause" {
   depends_on = [aws_sns_topic.events]
   provisioner "local-exec" {
     when    = destroy
-    command = "while [ -e \${terraform.workspace}.pause ]; do touch \${terraform.workspace}.paused; sleep 0.2; done"
+    command = "touch \${terraform.workspace}.paused; while [ -e \${terraform.workspace}.pause ]; do sleep 0.5; done"
   }
 }
 resource "aws_sns_topic" "alerts" {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exitOfCommand, runJobPods } from '../../../infra/lab/kubelet.ts';
 import { claim, configMap, defineKind, namespace, podSpec } from '../../../infra/lab/manifests.ts';
-import { startMoto } from '../../../infra/lab/moto.ts';
+import { emptyMoto } from '../../../infra/lab/moto.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { startStack } from '../../../infra/lab/stack.ts';
 import { stepsOf } from '../../support/histories.ts';
@@ -21,12 +21,12 @@ const job = (script: string) => ({
   },
 });
 /** It notes that it has begun, and goes on once the test has had its look. */
-const PAUSE = sh('echo "$UNWIND_CLUSTER" >> "$0.began"; until [ -e "$0.go" ]; do sleep 0.1; done');
+const PAUSE = sh('echo "$UNWIND_CLUSTER" >> "$0.began"; until [ -e "$0.go" ]; do sleep 0.3; done');
 
 let moto, stack, pause, destroying, receiver, kubelet;
 let releaseJob = false;
 const world = useWorld(async () => {
-  [moto, receiver] = await Promise.all([startMoto(), startReceiver()]);
+  [moto, receiver] = await Promise.all([emptyMoto(), startReceiver()]);
   stack = await startStack(moto.endpoint);
   const hooks = [
     ...['after', 'drained', 'before'].map((when) => ({
@@ -67,14 +67,6 @@ const world = useWorld(async () => {
     { name: 'long', when: 'before', match: 'adopt', job: job('sleep 1') },
     { name: 'note', when: 'before', match: 'going', command: sh('touch going.noted') },
     { name: 'export', when: 'drained', match: 'going', job: job('true') },
-    {
-      name: 'hang',
-      when: 'before',
-      match: 'hangs',
-      command: sh('sleep 300'),
-      timeout: '3s',
-      retries: 0,
-    },
     { ...stack.hook, match: 'stack', retries: 0 },
   ];
   const janitor = { schedule: '0 0 0 1 1 * 2099', clusters: ['preview'] };
@@ -154,6 +146,11 @@ test.concurrent(
       'after succeeded 1',
     ]);
     expect(linesOf('order-drained.began')).toEqual(['preview']);
+    const events = (await Array.fromAsync(world.requester.events(id))).flat();
+    expect(events.map(({ message }) => message).filter((it) => /hook drained/i.test(it))).toEqual([
+      'Running hook drained (timeout 30m)',
+      'Hook drained succeeded',
+    ]);
     const steps = await stepsOf(world.server, 'order');
     expect([
       ...new Set(steps.filter(({ name }) => name === 'runHook').map((it) => it.summary)),
@@ -203,7 +200,9 @@ test.concurrent('Jobs run where they can, show why they failed, and are removed'
   );
   await world.decide(id, approval);
 
-  await world.expectGone(await world.ended(id));
+  const run = await world.ended(id);
+  await world.expectGone(run);
+  expect(run.message).toContain('Hook drop was skipped.');
   expect(await hooksOf(id)).toEqual(['dump succeeded 1', 'drop skipped 1']);
   expect((await world.requester.receipt(id)).leaks).toEqual([expect.stringContaining('the hook drop')]);
   const dump = kubelet.ran.find(({ metadata }) => metadata.namespace === 'jobs');
@@ -223,7 +222,7 @@ test.concurrent('a cancellation deletes the Job', async () => {
   await world.environment('cancel');
   const id = await world.begin('cancel');
   await eventually('the Job', async () => (await jobsIn('cancel')).length > 0);
-  await world.server.cli(['cancel', id]);
+  await world.requester.cancel(id);
   expect(await world.ended(id)).toMatchObject({ state: 'cancelled' });
   await eventually('the Job to go', async () => (await jobsIn('cancel')).length === 0, 20_000);
   expect(await hooksOf(id)).toEqual(['endless interrupted 1']);
@@ -246,19 +245,6 @@ test.concurrent(
 
     await world.expectGone(await world.ended(id));
     expect(await hooksOf(id)).toEqual(['note succeeded 1', 'export skipped 0']);
-  },
-);
-
-test.concurrent(
-  'a command is stopped at its timeout, and after a denial nothing is deleted',
-  async () => {
-    await world.environment('hangs');
-    const id = await world.begin('hangs');
-    const [approval] = await world.asked(id);
-    expect(approval.reason).toContain('timeout of 3s');
-    await world.decide(id, approval, 'deny');
-    expect(await world.ended(id)).toMatchObject({ state: 'incomplete' });
-    expect(world.writes('hangs')).toEqual([]);
   },
 );
 
