@@ -66,9 +66,13 @@ export function chooseHooks(
     const remembered = isJobInside || !!selector || undefined;
     if (gone && remembered && !unfinished.includes(name)) {
       const target = targetOfHook({ name, environment });
-      const why = isJobInside ? 'in which its Job could run' : 'whose labels could match its selector';
+      const why = isJobInside
+        ? 'in which its Job could run'
+        : 'whose labels could match its selector';
       leftOut.push(target);
-      notChecked.push(`${describe(target)} is left out, because the environment has no namespace ${why}.`);
+      notChecked.push(
+        `${describe(target)} is left out, because the environment has no namespace ${why}.`,
+      );
     } else if (
       gone ||
       env.namespaces.some(({ labels }) => matchesSelector(labels, { matchExpressions }))

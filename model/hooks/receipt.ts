@@ -32,7 +32,10 @@ export function hooksNotRun(records: Map<string, HookRecord>, leftOut: Resource[
       ? []
       : [`${listOf(hooks.map(describe))} ${hooks.length === 1 ? 'was' : 'were'} ${what}.`];
   return [
-    ...say(skipped.map(({ target }) => target), 'skipped'),
+    ...say(
+      skipped.map(({ target }) => target),
+      'skipped',
+    ),
     ...say(leftOut, 'not run, because the environment had no namespace'),
   ];
 }

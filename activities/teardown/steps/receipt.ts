@@ -63,7 +63,9 @@ export async function writeReceipt(
 
   const cancelledBy = status.state === 'cancelled' ? cancellation?.by : undefined;
   const notRun =
-    status.state === 'completed' ? hooksNotRun(journal.ledger.hooks, plannedUids?.hooksLeftOut) : [];
+    status.state === 'completed'
+      ? hooksNotRun(journal.ledger.hooks, plannedUids?.hooksLeftOut)
+      : [];
   const message = cancelledBy
     ? `It was cancelled by ${cancelledBy}.`
     : [status.message, ...notRun].join(' ');

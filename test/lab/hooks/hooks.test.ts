@@ -204,7 +204,9 @@ test.concurrent('Jobs run where they can, show why they failed, and are removed'
   await world.expectGone(run);
   expect(run.message).toContain('Hook drop was skipped.');
   expect(await hooksOf(id)).toEqual(['dump succeeded 1', 'drop skipped 1']);
-  expect((await world.requester.receipt(id)).leaks).toEqual([expect.stringContaining('the hook drop')]);
+  expect((await world.requester.receipt(id)).leaks).toEqual([
+    expect.stringContaining('the hook drop'),
+  ]);
   const dump = kubelet.ran.find(({ metadata }) => metadata.namespace === 'jobs');
   expect(dump.spec.containers[0].env).toContainEqual({ name: 'UNWIND_TEARDOWN_ID', value: id });
   expect(await jobsIn('default')).toEqual([]);

@@ -204,7 +204,9 @@ describe('when the listing fails', () => {
   });
 
   test('a last listing that fails is shown and repeated, and does not complete', async () => {
-    const drop = aws.staleTag(`arn:aws:kinesis:${IN_ACCOUNT}:stream/late`, { environment: 'failing' });
+    const drop = aws.staleTag(`arn:aws:kinesis:${IN_ACCOUNT}:stream/late`, {
+      environment: 'failing',
+    });
     const id = await world.begin('failing');
     await world.until(id, ({ message }) => message.startsWith('Waiting for kinesis:stream late'));
 
