@@ -3,7 +3,7 @@
 import { Refused } from '../../../model/errors.ts';
 import { sharedUntilAborted } from '../../shared-reading.ts';
 import { connect, endpointOf } from './connection.ts';
-import { ArmError, hasCode, isNotFound, type ErrorDetail } from './errors.ts';
+import { ArmError, detailIn, hasCode, isNotFound } from './errors.ts';
 import { isWithin } from './ownership/arm.ts';
 import type { AzureAccount } from './settings.ts';
 
@@ -58,9 +58,8 @@ export function armFor(accountName: string, account: AzureAccount, signal: Abort
     const answer = await client.pathUnchecked(to)[method]({ ...payload, abortSignal });
     const reply: Reply = { ...answer, status: Number(answer.status) };
     if (reply.status < 300) return reply;
-    const body = reply.body as (ErrorDetail & { error?: ErrorDetail }) | undefined;
     const what = `${method.toUpperCase()} ${new URL(to).pathname}`;
-    throw new ArmError(what, reply.status, body?.error ?? body);
+    throw new ArmError(what, reply.status, detailIn(reply));
   }
 
   /** Undefined only when Azure itself says that there is no such thing. */

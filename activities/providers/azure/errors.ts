@@ -9,6 +9,13 @@ export interface ErrorDetail {
   innererror?: ErrorDetail;
 }
 
+/** A gateway in front of Resource Manager answers in plain text. */
+export function detailIn({ status, body }: { status: number; body: unknown }) {
+  if (typeof body === 'string') return { message: `HTTP ${status} ${body.replace(/\s+/g, ' ')}` };
+  const json = body as (ErrorDetail & { error?: ErrorDetail }) | undefined;
+  return json?.error ?? json;
+}
+
 function flatten(detail: ErrorDetail | undefined): ErrorDetail[] {
   if (!detail) return [];
   const details = Array.isArray(detail.details) ? detail.details : [];
