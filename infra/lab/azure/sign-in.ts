@@ -1,4 +1,4 @@
-// Entra ID's two endpoints for a client secret, and the check of the tokens that they give out.
+// Entra ID's two endpoints for a client secret or a pod's token, and the check of the tokens that they give out.
 import { Refusal, type Answer, type Call } from './store.ts';
 
 export const LAB_AZURE_ENV = {
@@ -6,6 +6,9 @@ export const LAB_AZURE_ENV = {
   AZURE_CLIENT_ID: '00000000-0000-0000-0000-00000000c11e',
   AZURE_CLIENT_SECRET: 'lab-client-secret',
 };
+
+/** The ServiceAccount token that the identity is federated with. */
+export const LAB_FEDERATED_TOKEN = 'lab-federated-token';
 
 /** What an Entra ID cluster's API server is shown. Pass it to `startCluster` among its `tokens`. */
 export const LAB_ENTRA_TOKEN = 'lab-entra-token';
@@ -26,7 +29,8 @@ export function signIn({ path, body }: Call, origin: string): Answer | undefined
     return { status: 200, body: endpoints };
   }
   if (path !== `${tenant}/oauth2/v2.0/token`) return undefined;
-  if (body?.client_secret !== LAB_AZURE_ENV.AZURE_CLIENT_SECRET) {
+  const federated = body?.client_assertion === LAB_FEDERATED_TOKEN;
+  if (!body || (!federated && body.client_secret !== LAB_AZURE_ENV.AZURE_CLIENT_SECRET)) {
     return { status: 401, body: { error: 'invalid_client', error_description: 'Wrong secret.' } };
   }
   const tokens = { [`${origin}/.default`]: ARM_TOKEN, [AKS_SCOPE]: LAB_ENTRA_TOKEN };

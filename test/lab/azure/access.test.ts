@@ -3,7 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
+import { createClouds } from '../../../activities/providers/clouds.ts';
 import { LAB_ENTRA_TOKEN } from '../../../infra/lab/azure/index.ts';
+import { LAB_FEDERATED_TOKEN } from '../../../infra/lab/azure/sign-in.ts';
 import { projectRoot, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 import { labEnv } from '../../../infra/lab/unwind.ts';
 import { Refused } from '../../../model/errors.ts';
@@ -41,6 +43,13 @@ azureTest('identity survives a change of tags, and not a replacement', async (az
   expect(
     second.state === 'exists' && first.state === 'exists' && second.identity !== first.identity,
   ).toBe(true);
+});
+
+azureTest("a pod's federated token signs in", async (azure) => {
+  process.env.AZURE_FEDERATED_TOKEN_FILE = join(folder, 'token');
+  writeFileSync(process.env.AZURE_FEDERATED_TOKEN_FILE, LAB_FEDERATED_TOKEN);
+  const clouds = createClouds({ pod: { ...azure.account, credential: 'workload-identity' } });
+  await expect((await clouds.account('pod')).verify(signal)).resolves.toBeUndefined();
 });
 
 azureTest('a cluster is gone only when Azure says so of the right place', async (azure) => {

@@ -1,10 +1,12 @@
 // What the real SDK sends, as a server on loopback sees it.
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connectAws } from '../../../activities/providers/aws/connection.ts';
 import { route53 } from '../../../activities/providers/aws/dns.ts';
-import { eventually } from '../../../infra/lab/process.ts';
+import { eventually, removeFolder, scratchFolder } from '../../../infra/lab/process.ts';
 
 const { signal } = new AbortController();
 const calls = [];
@@ -14,6 +16,8 @@ const NAMES = Array.from({ length: 1000 }, (_, at) => `n${1000 + at}.ex.test.`);
 function answer(url, action) {
   if (action === 'GetCallerIdentity')
     return '<R><GetCallerIdentityResult><Account>123456789012</Account></GetCallerIdentityResult></R>';
+  if (action === 'AssumeRoleWithWebIdentity')
+    return `<R><${action}Result><Credentials><AccessKeyId>POD</AccessKeyId><SecretAccessKey>fake</SecretAccessKey></Credentials></${action}Result></R>`;
   if (action) return `<R><${action}Result><None>1</None></${action}Result></R>`;
   if (url.pathname.endsWith('/hostedzone')) {
     const listed = zones.map(
@@ -29,12 +33,13 @@ function answer(url, action) {
     rest[0] && `<IsTruncated>true</IsTruncated><NextRecordName>${rest[0]}</NextRecordName>`;
   return `<R><ResourceRecordSets>${sets.join('')}</ResourceRecordSets>${next ?? ''}</R>`;
 }
-const server = createServer(async (request, response) => {
+async function serve(request, response) {
   const url = new URL(request.url, 'http://localhost');
   const action = new URLSearchParams(await text(request)).get('Action');
   calls.push(action ?? url.pathname.split('/').filter(Boolean).at(-1));
   response.end(answer(url, action));
-});
+}
+const server = createServer((request, response) => void serve(request, response));
 await once(server.listen(0, '127.0.0.1'), 'listening');
 Object.assign(process.env, { AWS_ACCESS_KEY_ID: 'fake', AWS_SECRET_ACCESS_KEY: 'fake' });
 afterAll(() => server.close().closeAllConnections());
@@ -96,4 +101,26 @@ test('requests go through HTTPS_PROXY', async () => {
 
   await expect(connectAws('dev', account).verify(signal)).rejects.toThrow(/tunnel.*403/);
   expect(calls).toContain(`CONNECT ${origin}`);
+});
+
+test("a pod's web identity token is exchanged for the role's credentials", async () => {
+  const [folder, endpoint] = [scratchFolder('irsa'), `http://127.0.0.1:${server.address().port}`];
+  writeFileSync(join(folder, 'token'), 'projected');
+  Object.assign(process.env, {
+    AWS_ACCESS_KEY_ID: '',
+    AWS_CONFIG_FILE: join(folder, 'none'),
+    AWS_SHARED_CREDENTIALS_FILE: join(folder, 'none'),
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_ENDPOINT_URL_STS: endpoint,
+    https_proxy: endpoint,
+    no_proxy: 'none.test',
+    AWS_ROLE_ARN: 'arn:aws:iam::123456789012:role/unwind-worker',
+    AWS_WEB_IDENTITY_TOKEN_FILE: join(folder, 'token'),
+  });
+
+  await connect(1)
+    .verify(signal)
+    .finally(() => removeFolder(folder));
+
+  expect(calls).toEqual(['AssumeRoleWithWebIdentity', 'GetCallerIdentity']);
 });
