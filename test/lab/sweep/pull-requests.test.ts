@@ -146,8 +146,8 @@ withShellTools('the GitHub example cancels on reopen, and only its own workflow 
     const value = await issuers.github.sign({ ...claims, ...otherClaims });
     const runner = await startCodeHost(() => ({ status: 200, body: { value } }));
     const env = { ACTION, ENVIRONMENT, ACTIONS_ID_TOKEN_REQUEST_URL: `${runner.url}/?v=2` };
-    return runJob(['bash', '-eo', 'pipefail'], jobs.teardown.steps[0].run, env).finally(
-      runner.stop,
+    return runJob(['bash', '-eo', 'pipefail'], jobs.teardown.steps[0].run, env).finally(() =>
+      runner.stop(),
     );
   }
   const pull = await preview('pr-20', 20, 'open');
