@@ -1,5 +1,4 @@
 // The demo's four parts. Each returns whether it went as it should.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UnwindClient } from '../../../api/client.ts';
 import { eventually } from '../process.ts';
 import { LAB_TOKENS } from '../unwind.ts';
@@ -31,11 +30,11 @@ export async function finishDeletion({ terminal, server }: DemoLab, preview: Pre
   await terminal.kubectl(['delete', 'namespace', name, '--wait=false']);
   say('Nobody calls Unwind. It watches the cluster, and takes over after 3 seconds.');
   const client = new UnwindClient({ url: server.url, token: LAB_TOKENS.viewer });
-  await eventually(`Unwind to adopt ${name}`, async () => {
-    await sleep(500);
-    return (await client.list('teardown', { name })).items[0];
+  await eventually(`Unwind to adopt ${name}, and ask`, async () => {
+    const { items } = await client.list('teardown', { name });
+    return items.some(({ state }) => state === 'awaiting-approval');
   });
-  if ((await terminal.unwind(['status', name, '--wait'])) !== NEEDS_APPROVAL) return false;
+  await terminal.unwind(['status', name]);
   return (await terminal.decide(name)) === 'denied' || (await preview.standing()) === 0;
 }
 
