@@ -23,3 +23,9 @@ export function describeRelease(release: {
   const facts = [chart, revision === undefined ? 'no record' : `revision ${revision}`, status];
   return `Helm release ${namespace}/${name} (${facts.filter(Boolean).join(', ')})`;
 }
+
+/** `drained: failed, 3 attempts`. */
+export function describeHookResult(result: { when: string; state: string; attempts: number }): string {
+  const { when, state, attempts } = result;
+  return `${when}: ${state.replace('-', ' ')}${attempts > 1 ? `, ${attempts} attempts` : ''}`;
+}

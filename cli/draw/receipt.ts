@@ -1,9 +1,8 @@
 import type { HookResult, Receipt, RestoreReport } from '../../model/receipt.ts';
-import { describeResult } from '../../model/hooks/receipt.ts';
 import type { Named } from '../../model/resource.ts';
 import { clean, paint } from '../output.ts';
 import { describeDecision } from './approval.ts';
-import { describe } from '../../model/describe.ts';
+import { describe, describeHookResult } from '../../model/describe.ts';
 import {
   bullets,
   byKind,
@@ -50,7 +49,7 @@ function drawHook(hook: HookResult): string[] {
   const why = hook.message ? prose(hook.message, undefined, 8) : [];
   const output = hook.output?.split('\n').map((line) => paint('dim', clean(line))) ?? [];
   return [
-    `${clean(describe(hook))}  ${paint('dim', describeResult(hook))}`,
+    `${clean(describe(hook))}  ${paint('dim', describeHookResult(hook))}`,
     ...indent([...why, ...output]),
   ];
 }

@@ -39,8 +39,3 @@ export function hooksNotRun(records: Map<string, HookRecord>, leftOut: Resource[
     ...say(leftOut, 'not run, because the environment had no namespace'),
   ];
 }
-
-/** "drained: failed, 3 attempts". */
-export function describeResult({ when, state, attempts }: HookResult): string {
-  return `${when}: ${state.replace('-', ' ')}${attempts > 1 ? `, ${attempts} attempts` : ''}`;
-}

@@ -1,5 +1,5 @@
 import type { Approval } from '../../../model/approval.ts';
-import { describeResult } from '../../../model/hooks/receipt.ts';
+import { describeHookResult } from '../../../model/describe.ts';
 import type { Receipt } from '../../../model/receipt.ts';
 import { useLive } from '../live.ts';
 import { Badge, Listing, Thing, Time, Trouble } from '../parts.tsx';
@@ -34,7 +34,7 @@ export function ReceiptCard({ path }: { path: string }) {
               <>
                 <Thing
                   of={one}
-                  note={[describeResult(one), one.message].filter(Boolean).join('. ')}
+                  note={[describeHookResult(one), one.message].filter(Boolean).join('. ')}
                 />
                 {one.output && <blockquote>{one.output}</blockquote>}
               </>

@@ -37,9 +37,9 @@ async function served(name, finalize?) {
   return { operator, object };
 }
 
-async function questionFor(name, spec = {}) {
+async function questionFor(name, spec = {}, besides = []) {
   const [approval, ...others] = await world.asked(await world.begin(name, spec));
-  expect(others).toEqual([]);
+  expect(others.map(({ kind }) => kind)).toEqual(besides);
   await world.expectBystander(name);
   return approval;
 }
@@ -66,7 +66,7 @@ test.concurrent('a controller that is scaled to zero is unhealthy', async () => 
   const { operator } = await served('asleep');
   await world.admin.patch(operator.deployment, { spec: { replicas: 0 } });
 
-  expect((await questionFor('asleep', QUICK)).diagnosis).toMatchObject({
+  expect((await questionFor('asleep', QUICK, ['start-controller'])).diagnosis).toMatchObject({
     status: 'unhealthy',
     summary: expect.stringContaining('scaled to zero'),
   });

@@ -258,12 +258,18 @@ test.concurrent(
 
     await world.helm('upgrade', '--install', 'web', CHART, '-n', 'again');
     await world.admin.patch(held, { metadata: { finalizers: null } });
+    // A listing in the middle of the install asks about only a part of the release.
     const isNew = ({ kind, state }) => kind === 'delete-new' && state === 'pending';
-    const { approvals } = await world.until(id, (run) => run.approvals.some(isNew));
+    const { approvals } = await world.until(id, (run) =>
+      run.approvals.some((each) => isNew(each) && each.reason.includes('Deployment again/shop')),
+    );
+    const asked = approvals.filter(isNew);
 
-    expect(approvals.find(isNew).reason).toContain('Revision 1 of the Helm release again/web');
+    expect(asked.map(({ reason }) => reason).join()).toContain(
+      'Revision 1 of the Helm release again/web',
+    );
     expect(await world.admin.intact(deployment('again/shop'))).toBe(true);
-    await world.decide(id, approvals.find(isNew));
+    for (const approval of asked) await world.decide(id, approval);
     await world.expectGone(await world.ended(id));
   },
 );
