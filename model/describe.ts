@@ -25,7 +25,11 @@ export function describeRelease(release: {
 }
 
 /** `drained: failed, 3 attempts`. */
-export function describeHookResult(result: { when: string; state: string; attempts: number }): string {
+export function describeHookResult(result: {
+  when: string;
+  state: string;
+  attempts: number;
+}): string {
   const { when, state, attempts } = result;
   return `${when}: ${state.replace('-', ' ')}${attempts > 1 ? `, ${attempts} attempts` : ''}`;
 }

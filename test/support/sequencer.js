@@ -1,7 +1,7 @@
 import Sequencer from '@jest/test-sequencer';
 
 const SLOW =
-  /\/lab\/(chaos|demo|teardown\/(crashes|drain|aks)|operations\/installation)\.test\.ts$/;
+  /\/lab\/(chaos|demo|hooks\/hooks|teardown\/(crashes|drain|aks|unattended|healing)|operations\/installation)\.test\.ts$/;
 
 /** With no earlier run to go by, Jest starts the largest files first, and these are short but slow. */
 export default class SlowFirst extends Sequencer {

@@ -19,7 +19,7 @@ const auth = { tokens: [{ name: 'ci', roles: ['requester'], token: TOKEN }] };
 const config = { ...Config.parse({ auth }), source: { folder, variables: [] } };
 const request = { id: 'td-1', spec: { name: 'pr-1', cluster: 'preview' } };
 const run = (command: string[], signal = new AbortController().signal, env = {}) =>
-  runCommand({ type: 'command', command, env }, { context: { config }, request, signal });
+  runCommand({ type: 'command', command, env }, { context: { config }, request, hook: {}, signal });
 const sh = (script: string, signal?, env?) => run(['sh', '-c', script], signal, env);
 
 const read = (name: string) => readFileSync(join(folder, name), 'utf8').trim();
@@ -120,7 +120,7 @@ test.concurrent(
   async () => {
     const script =
       'trap "echo a; sleep 0.2; echo b; echo yes > clean.txt; exit" TERM; echo $$ > orphan.pid; while :; do echo working; sleep 0.1; done';
-    const attempt = JSON.stringify({ context: { config }, request });
+    const attempt = JSON.stringify({ context: { config }, request, hook: {} });
     const worker = spawn(process.execPath, [
       '--input-type=module',
       '-e',
