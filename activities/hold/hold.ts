@@ -1,3 +1,4 @@
+import { HOLD_CAUSE } from '../../model/approval-choices.ts';
 import type { ApprovalTarget } from '../../model/approval.ts';
 import { Catalogue, hasControllerFinalizer } from '../../model/controllers/finalizers.ts';
 import { milliseconds } from '../../model/duration.ts';
@@ -123,7 +124,7 @@ function question({ spec }: HoldRequest, { workloads, edits, lifts }: HoldPlan):
   const running = listOf(workloads.map(describe), 10) || 'which runs nowhere';
   return {
     kind: 'force-finalizer',
-    cause: `hold:${spec.cluster}:${spec.controller}`,
+    cause: `${HOLD_CAUSE}${spec.cluster}:${spec.controller}`,
     reason: `Stops ${spec.controller} (${running}) and lifts ${count(lifts.length, 'finalizer')} from live objects, for at most ${spec.duration}. A release undoes exactly that. No cloud resource is touched.`,
     targets: [...edits.map(editTarget), ...lifts.map(liftTarget)],
     leaks: [

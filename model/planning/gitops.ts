@@ -1,4 +1,5 @@
 // Stops, and later removes, the Argo CD and Flux objects that would put the environment back.
+import { CASCADE_CAUSE } from '../approval-choices.ts';
 import { isArgoCascadeFinalizer } from '../gitops/argo-deletion.ts';
 import {
   APPLICATION,
@@ -238,7 +239,7 @@ function planRemoval(
     ),
     needs: needs ?? {
       kind: 'force-finalizer',
-      cause: `cascade:${describe(object)}`,
+      cause: `${CASCADE_CAUSE}${describe(object)}`,
       reason: `${describe(object)} must go, but ${reach}. Approving deletes it without that cascade.`,
       leaks: mustStay.map((item) => `It leaves ${item} in place, unmanaged.`),
       finalizer,
