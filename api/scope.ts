@@ -1,6 +1,7 @@
-// Where a principal's roles apply.
+// Where a principal's roles apply. The page loads this file, so it imports no schema.
+import { clusterLabel } from '../model/cluster-label.ts';
 import type { Grant, Role } from '../model/config/auth.ts';
-import { clusterLabel, type ClusterRef } from '../model/spec.ts';
+import type { ClusterRef } from '../model/spec.ts';
 import { listOf, matchesPattern } from '../model/text.ts';
 import type { Principal } from './principal.ts';
 import { Problem } from './problem.ts';

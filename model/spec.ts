@@ -4,8 +4,9 @@ import { milliseconds } from './duration.ts';
 import { messageOf } from './errors.ts';
 import { Duration, NamespaceName, PlainName } from './fields.ts';
 import { hasEqualityTerm, parseSelector } from './selector.ts';
+import { namedNamespaces, reachesBeyondNames } from './spec-reach.ts';
 
-export { clusterLabel };
+export { clusterLabel, namedNamespaces, reachesBeyondNames };
 
 const MAX_NAMESPACES = 200;
 /** One teardown asks once about each cause, so it adopts more namespaces than it would delete. */
@@ -91,20 +92,6 @@ export const Spec = z
     }
   });
 export type Spec = z.infer<typeof Spec>;
-
-/** Whether its scope is set by more than namespaces' names. */
-export function reachesBeyondNames(spec: {
-  selector?: string;
-  deleteCluster: boolean;
-  orphans: boolean;
-}): boolean {
-  return spec.selector !== undefined || spec.deleteCluster || spec.orphans;
-}
-
-/** The namespaces that the spec names, as opposed to those that its selector finds. */
-export function namedNamespaces(spec: Spec): string[] {
-  return [...new Set(spec.namespaces ?? (reachesBeyondNames(spec) ? [] : [spec.name]))].sort();
-}
 
 /** Whether two specs cover the same things in the same way. */
 export function sameScope(a: Spec, b: Spec): boolean {

@@ -1,98 +1,60 @@
 import { render } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { kindOfId } from '../../model/ids.ts';
 import type { Caller, PendingApprovals } from '../schemas.ts';
-import { Inbox } from './inbox/inbox.tsx';
 import { useLive, type Live } from './live.ts';
+import { Navigation } from './navigation.tsx';
 import { Title } from './parts.tsx';
-import { RunList } from './runs/list.tsx';
+import { CallerContext } from './rights.ts';
+import { useRoute } from './router.ts';
 import { RunPage } from './runs/run.tsx';
+import { SECTIONS } from './sections.tsx';
 import { SignedIn } from './sign-in.tsx';
-import { StuckPage } from './stuck.tsx';
-import { SweepList, SweepPage } from './sweeps.tsx';
+import { SweepPage } from './sweeps.tsx';
 
-const SECTIONS = {
-  teardowns: 'Teardowns',
-  approvals: 'Approvals',
-  stuck: 'Stuck',
-  sweeps: 'Sweeps',
-};
-
-function useHash(): string {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const update = () => setHash(location.hash);
-    addEventListener('hashchange', update);
-    update();
-    return () => removeEventListener('hashchange', update);
-  }, []);
-  return hash;
-}
-
-function View({
-  section,
-  id,
-  inbox,
-}: {
+interface ViewProps {
   section: string;
   id?: string;
   inbox: Live<PendingApprovals>;
-}) {
+}
+
+function View({ section, id, inbox }: ViewProps) {
   const kind = id ? kindOfId(id) : undefined;
   if (id && kind === 'sweep') return <SweepPage id={id} />;
   if (id && kind && kind !== 'plan' && kind !== 'sweep')
     return <RunPage kind={kind} id={id} inbox={inbox} />;
-  if (!id && section === 'teardowns') return <RunList />;
-  if (!id && section === 'approvals') return <Inbox inbox={inbox} />;
-  if (!id && section === 'stuck') return <StuckPage />;
-  if (!id && section === 'sweeps') return <SweepList />;
-  return <Title text="There is no such page" />;
+  const Page = id ? undefined : SECTIONS[section]?.Page;
+  return Page ? <Page inbox={inbox} /> : <Title text="There is no such page" />;
 }
 
 function App({ me, signOut }: { me: Caller; signOut?: () => void }) {
-  const hash = useHash();
-  const [, first, id] = hash.split('/');
+  const { path } = useRoute();
+  const [, first, id] = path.split('/');
   const section = first || 'teardowns';
   const inbox = useLive<PendingApprovals>('v1/approvals');
-  const waiting = inbox.data?.items.length ?? 0;
 
   // As after a page load, the keyboard and a screen reader start at the new content.
   const main = useRef<HTMLElement>(null);
-  const opened = useRef(hash);
+  const opened = useRef(path);
   useEffect(() => {
-    if (opened.current === hash) return;
-    opened.current = hash;
+    if (opened.current === path) return;
+    opened.current = path;
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
-  }, [hash]);
+  }, [path]);
 
   return (
-    <>
-      <header class="top">
-        <a class="brand" href="#/">
-          <img src="assets/icon.svg" alt="" /> Unwind
-        </a>
-        <nav>
-          {Object.entries(SECTIONS).map(([path, label]) => (
-            <a key={path} href={`#/${path}`} aria-current={path === section ? 'page' : undefined}>
-              {label}{' '}
-              {path === 'approvals' && waiting > 0 && <span class="count hot">{waiting}</span>}
-            </a>
-          ))}
-        </nav>
-        {signOut && (
-          <div class="who">
-            <span title={me.roles.join(', ')}>{me.name}</span>
-            <button class="quiet" onClick={signOut}>
-              Sign out
-            </button>
-          </div>
-        )}
-      </header>
-      <main ref={main} tabIndex={-1}>
-        <View key={hash} section={section} id={id} inbox={inbox} />
-      </main>
-    </>
+    <CallerContext.Provider value={me}>
+      <div class="shell">
+        <button class="skip" onClick={() => main.current?.focus()}>
+          Skip to the content
+        </button>
+        <Navigation current={section} waiting={inbox.data?.items.length ?? 0} signOut={signOut} />
+        <main ref={main} tabIndex={-1}>
+          <View key={path} section={section} id={id} inbox={inbox} />
+        </main>
+      </div>
+    </CallerContext.Provider>
   );
 }
 
