@@ -74,7 +74,21 @@ const Run = z.object({
   damaged: Damaged,
 });
 
-export const Teardown = Run.extend({ spec: Spec });
+/** The lengths of a receipt's lists, which tell a clean teardown from one that needs a look. */
+export const Totals = z.object({
+  removed: z.number().int(),
+  kept: z.number().int(),
+  forced: z.number().int().describe('Objects, however many finalizers each lost'),
+  mayHaveLeaked: z.number().int(),
+  leftBehind: z.number().int(),
+  notKept: z.number().int(),
+});
+export type Totals = z.infer<typeof Totals>;
+
+export const Teardown = Run.extend({
+  spec: Spec,
+  totals: Totals.optional().describe('From its receipt, once it has one'),
+});
 export type Teardown = z.infer<typeof Teardown>;
 
 export const Hold = Run.extend({ spec: HoldSpec });

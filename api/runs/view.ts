@@ -8,6 +8,7 @@ import type { RestoreWithReport } from '../schemas.ts';
 import type { ApiContext } from './context.ts';
 import { readCached, readCachedOrNote } from './cache.ts';
 import { statusOf, type Status } from './status.ts';
+import { totalsOf } from './totals.ts';
 
 interface Views {
   teardown: Teardown;
@@ -75,7 +76,11 @@ async function particulars(
   { state }: RunStatus,
   damaged: string[],
 ) {
-  if (request.kind !== 'restore') return { spec: request.spec };
+  if (request.kind === 'hold') return { spec: request.spec };
+  if (request.kind === 'teardown') {
+    const totals = hasEnded(state) ? await totalsOf(context, request.id, damaged) : undefined;
+    return { spec: request.spec, totals };
+  }
   const archive = context.archive.skippingDamaged();
   const report = hasEnded(state) ? await archive.find(restoreReportDoc(request.id)) : undefined;
   damaged.push(...archive.damaged);

@@ -27,19 +27,31 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
     ...init,
     headers,
   }).catch((cause: unknown) => {
-    throw new Error('Unwind cannot be reached.', { cause });
+    const late = cause instanceof DOMException && cause.name === 'TimeoutError';
+    throw new Error(late ? 'Unwind did not answer in time.' : 'Unwind cannot be reached.', {
+      cause,
+    });
   });
   if (reply.ok) return reply;
   if (reply.status === 401) session.dispatchEvent(new Event('signed-out'));
-  const { detail, retryAfter } = (await reply.json().catch(() => ({}))) as Partial<ProblemDocument>;
-  throw new Problem(reply.status, detail ?? `Unwind answered ${reply.status}.`, { retryAfter });
+  const problem = (await reply.json().catch(() => ({}))) as Partial<ProblemDocument>;
+  const { detail, ...extensions } = problem;
+  // A proxy's own error says nothing about what Unwind did with the request.
+  if (detail === undefined && reply.status >= 500) extensions.outcome = 'unknown';
+  throw new Problem(reply.status, detail ?? `Unwind answered ${reply.status}.`, extensions);
+}
+
+/** Whether a request that ended in this error may have taken effect all the same. */
+export function mayHaveHappened(error: unknown): boolean {
+  return !(error instanceof Problem) || error.extensions.outcome === 'unknown';
 }
 
 export async function get<T>(path: string): Promise<T> {
   return (await send(path)).json() as Promise<T>;
 }
 
-export async function post<T>(path: string, body: object = {}): Promise<T> {
-  const reply = await send(path, { method: 'POST', body: JSON.stringify(body), signal: null });
+export async function post<T>(path: string, body: object = {}, timeoutMs?: number): Promise<T> {
+  const signal = timeoutMs === undefined ? null : AbortSignal.timeout(timeoutMs);
+  const reply = await send(path, { method: 'POST', body: JSON.stringify(body), signal });
   return reply.json() as Promise<T>;
 }

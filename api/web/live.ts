@@ -6,6 +6,12 @@ import { Problem } from '../problem.ts';
 import { send } from './http.ts';
 
 const POLL_MS = 2000;
+/** Data that has had no answer for this long is marked. A slow poll gets half its interval. */
+const STALE_MS = 6000;
+
+/** Asking again would get the same answer. */
+const isLasting = (error: unknown) =>
+  error instanceof Problem && [400, 403, 404, 422].includes(error.status);
 
 export interface Live<T> {
   data?: T;
@@ -24,9 +30,12 @@ function useVisible(): boolean {
   return visible;
 }
 
-/** Polls `path` until `isFinal` says that the answer will stay, and at once when `version` changes. */
+/**
+ * Polls `path` until `isFinal` says that the answer will stay, or it is a lasting error, and at once
+ * when `version` changes. With no path it asks for nothing.
+ */
 export function useLive<T>(
-  path: string,
+  path: string | undefined,
   {
     isFinal,
     everyMs = POLL_MS,
@@ -39,10 +48,17 @@ export function useLive<T>(
   const visible = useVisible();
 
   useEffect(() => {
+    if (!visible || path === undefined) return undefined;
     let timer: number | undefined;
-    let stopped = !visible;
+    let stopped = false;
+    const markStale = (since: Date) => {
+      const error = `Unwind has not answered since ${since.toLocaleTimeString()}.`;
+      if (stopped) return;
+      setState((old) => (old.path === path && old.data && !old.error ? { ...old, error } : old));
+    };
     const poll = async () => {
       let pause = everyMs;
+      const overdue = setTimeout(markStale, Math.max(STALE_MS, everyMs / 2), new Date());
       try {
         const text = await (await send(path)).text();
         if (stopped) return;
@@ -59,10 +75,13 @@ export function useLive<T>(
         pause = (problem?.extensions.retryAfter ?? 0) * 1000 + POLL_MS;
         const failure = { path, error: messageOf(error), status: problem?.status };
         setState((old) => ({ data: old.path === path ? old.data : undefined, ...failure }));
+        if (isLasting(error)) return;
+      } finally {
+        clearTimeout(overdue);
       }
       timer = setTimeout(() => void poll(), pause);
     };
-    if (visible) void poll();
+    void poll();
     return () => {
       stopped = true;
       clearTimeout(timer);
@@ -98,7 +117,7 @@ export function useEvents(path: string): RunEvent[] {
       }
     };
     const follow = async () => {
-      while (!signal.aborted && !(await readToEnd().catch(() => false))) {
+      while (!signal.aborted && !(await readToEnd().catch(isLasting))) {
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       }
     };

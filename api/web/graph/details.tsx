@@ -1,7 +1,8 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { describe } from '../../../model/describe.ts';
-import { Badge, Listing, number } from '../parts.tsx';
-import { byUrgency, type Step } from './layout.ts';
+import { Dialog } from '../dialog.tsx';
+import { Listing, number } from '../parts.tsx';
+import { byUrgency, stateLabel, type Step } from './layout.ts';
 
 interface Props {
   step: Step;
@@ -13,8 +14,55 @@ interface Props {
   choose: (id: string | undefined) => void;
 }
 
+/** As in graph.css: below this width there is no room beside the graph. */
+const NARROW = '(width < 52rem)';
+
+/** The selected step: beside the graph, or on a phone in a sheet over it. Escape goes back. */
+export function Details(props: Props) {
+  const { step, chosen, choose } = props;
+  const panel = useRef<HTMLElement>(null);
+  const opener = useRef<Element | null>(null);
+  const inSheet = chosen && matchMedia(NARROW).matches;
+  // The link that led to another step has gone, and would take the focus with it.
+  useLayoutEffect(() => {
+    if (!chosen) return;
+    if (document.activeElement?.matches('.node')) opener.current = document.activeElement;
+    panel.current?.focus({ preventScroll: !inSheet });
+  }, [chosen, step.id]);
+  const close = () => {
+    choose(undefined);
+    if (!inSheet && opener.current instanceof HTMLElement) opener.current.focus();
+  };
+  const content = (
+    <aside
+      ref={panel}
+      class="details"
+      tabIndex={-1}
+      aria-label="Selected step"
+      onKeyDown={({ key }) => key === 'Escape' && !inSheet && close()}
+    >
+      <Explanation {...props} />
+    </aside>
+  );
+  return inSheet ? (
+    <Dialog title={`Stage ${step.stage}`} onClose={close}>
+      {content}
+    </Dialog>
+  ) : (
+    content
+  );
+}
+
+function StepBadge({ step: { state } }: { step: Step }) {
+  return (
+    <span class="badge" data-state={state}>
+      {stateLabel(state)}
+    </span>
+  );
+}
+
 /** Why a step is there, and why it is in that place. */
-export function Details({ step, bundle, all, chosen, choose }: Props) {
+function Explanation({ step, bundle, all, choose }: Props) {
   const [search, setSearch] = useState('');
   const byId = useMemo(() => new Map(all.map((one) => [one.id, one])), [all]);
   const link = (to: Step | undefined) =>
@@ -31,12 +79,9 @@ export function Details({ step, bundle, all, chosen, choose }: Props) {
     : bundle;
 
   return (
-    <aside class={chosen ? 'details chosen' : 'details'} aria-label="Selected step">
-      <button class="quiet close" onClick={() => choose(undefined)}>
-        Close
-      </button>
+    <>
       <div aria-live="polite">
-        <Badge state={step.state} />
+        <StepBadge step={step} />
         <h3 class="step">
           {step.action} {describe(step.target)}
         </h3>
@@ -79,11 +124,11 @@ export function Details({ step, bundle, all, chosen, choose }: Props) {
         <Listing title={search ? 'Found' : 'In this group'} items={byUrgency(pool)}>
           {(one) => (
             <>
-              {link(one)} <Badge state={one.state} />
+              {link(one)} <StepBadge step={one} />
             </>
           )}
         </Listing>
       )}
-    </aside>
+    </>
   );
 }

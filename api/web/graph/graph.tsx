@@ -1,12 +1,14 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { describe } from '../../../model/describe.ts';
-import type { PhaseProgress } from '../../../model/run.ts';
-import { labelOf, number } from '../parts.tsx';
+import { PHASE_TITLES } from '../../../model/phases.ts';
+import { number } from '../parts.tsx';
 import { Details } from './details.tsx';
 import {
+  afterEnd,
   byUrgency,
   layOut,
   NODE_HEIGHT,
+  stateLabel,
   stateOf,
   type Layout,
   type Node,
@@ -15,9 +17,17 @@ import {
 
 const STAGES_AT_ONCE = 40;
 const MOST_EDGES = 400;
-const SYMBOLS = { done: '✓', running: '●', 'awaiting-approval': '!', blocked: '✕', pending: '○' };
+const SYMBOLS = {
+  done: '✓',
+  running: '●',
+  'awaiting-approval': '!',
+  blocked: '✕',
+  pending: '○',
+  'not-done': '–',
+};
 
-export function Graph({ steps, phases }: { steps: Step[]; phases: PhaseProgress[] }) {
+export function Graph({ steps: given, ended }: { steps: Step[]; ended: boolean }) {
+  const steps = useMemo(() => (ended ? afterEnd(given) : given), [given, ended]);
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(600);
   useLayoutEffect(() => {
@@ -41,7 +51,7 @@ export function Graph({ steps, phases }: { steps: Step[]; phases: PhaseProgress[
     [steps, width, stages],
   );
   const selected = layout.nodes.find((node) => step && node.steps.includes(step));
-  const titleOf = ({ phase }: Step) => phases.find((one) => one.phase === phase)?.title ?? phase;
+  const titleOf = ({ phase }: Step) => PHASE_TITLES[phase];
   const hidden = steps.filter(({ stage }) => stage > stages).length;
 
   return (
@@ -111,7 +121,7 @@ function Box({
     : 'Several kinds';
   const done = steps.filter((step) => step.state === 'done').length;
   const name = alone ? target.name : `${number(done)} of ${number(steps.length)} done`;
-  const label = `${action} ${alone ? describe(target) : `${kind}, ${name}`}: ${labelOf(state)}`;
+  const label = `${action} ${alone ? describe(target) : `${kind}, ${name}`}: ${stateLabel(state)}`;
   return (
     <button
       class={alone ? 'node' : 'node bundle'}

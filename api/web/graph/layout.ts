@@ -1,7 +1,8 @@
 // Stages run down the page, so the graph fits any width and only ever scrolls one way.
-import type { StepProgress } from '../../../model/plan.ts';
+import type { StepProgress, StepState } from '../../../model/plan.ts';
 
-export type Step = StepProgress[number];
+/** `not-done` is the page's own state, for a step that its run ended without. */
+export type Step = Omit<StepProgress[number], 'state'> & { state: StepState | 'not-done' };
 
 /** One step, or several of a crowded stage. */
 export interface Node {
@@ -85,7 +86,20 @@ function bundle(steps: Step[]): Pick<Node, 'id' | 'steps'>[] {
   return [...(groups ?? [])].map(([id, members]) => ({ id, steps: members as Node['steps'] }));
 }
 
-const URGENCY = ['blocked', 'awaiting-approval', 'running', 'pending', 'done'] as const;
+const URGENCY = ['blocked', 'awaiting-approval', 'running', 'pending', 'not-done', 'done'] as const;
+
+/** In a run that has ended, nothing is pending, running or waiting any more. */
+export function afterEnd(steps: Step[]): Step[] {
+  return steps.map((step) =>
+    step.state === 'done' || step.state === 'blocked'
+      ? step
+      : { ...step, state: 'not-done', approval: undefined },
+  );
+}
+
+export function stateLabel(state: Step['state']): string {
+  return state === 'awaiting-approval' ? 'needs approval' : state.replace('-', ' ');
+}
 
 /** The steps that most need attention come first. */
 export function byUrgency(steps: Step[]): Step[] {

@@ -7,7 +7,6 @@ import { Graph } from '../graph/graph.tsx';
 import { Groups } from '../inbox/inbox.tsx';
 import { useEvents, useLive, type Live } from '../live.ts';
 import { Badge, Listing, Some, Thing, Time, Title, Trouble } from '../parts.tsx';
-import { Releases } from './releases.tsx';
 import { Decided, ReceiptCard } from './receipt.tsx';
 
 type Run = Teardown | Hold | RestoreWithReport;
@@ -100,11 +99,10 @@ function PlanCard({ path, run }: { path: string; run: Run }) {
         {({ reason }) => reason}
       </Listing>
       {steps.length > 0 ? (
-        <Graph steps={steps} phases={run.progress} />
+        <Graph steps={steps} ended={ended} />
       ) : (
         plan && <p class="muted">It has no steps.</p>
       )}
-      <Releases releases={plan?.releases ?? []} />
       <Listing
         title="Tagged for the environment, and must be gone at the end"
         items={plan?.tagged ?? []}
