@@ -1,4 +1,4 @@
-// Writes infra/iam and infra/azure from the permissions that the providers declare.
+// Writes the policies and roles under infra from the permissions that the providers declare.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { format, resolveConfig } from 'prettier';

@@ -1,13 +1,12 @@
 // A loopback HTTPS stand-in for Azure Resource Manager and Entra ID. It runs in the calling process.
 import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
 import { loopbackCertificate } from '../certificate.ts';
+import { createFaults } from '../faults.ts';
+import { answering } from '../json-api.ts';
 import { removeFolder, scratchFolder } from '../process.ts';
 import type { World } from './deletes.ts';
-import { createFaults } from './faults.ts';
 import { createOperations } from './operations.ts';
 import { route } from './routes.ts';
 import { createSeeds } from './seeds.ts';
@@ -35,7 +34,7 @@ export async function startAzure() {
   const operations = createOperations(origin, tuning);
   const listings: Listings = { stale: [], actions: ['*/read'] };
   const world: World = { store: createStore(), operations, clusters: new Map(), listings };
-  const faults = createFaults();
+  const faults = createFaults((_, code, message) => ({ error: { code, message } }));
   const calls: AzureCall[] = [];
 
   function serve(call: Call): Answer {
@@ -51,8 +50,7 @@ export async function startAzure() {
     }
   }
 
-  async function answer(request: IncomingMessage): Promise<Answer> {
-    const call = await readCall(request);
+  async function answer(call: Call): Promise<Answer> {
     const signedIn = signIn(call, origin());
     if (signedIn) return signedIn;
     const given = await faults.around(call, () => serve(call));
@@ -61,14 +59,7 @@ export async function startAzure() {
     return given;
   }
 
-  const server = createServer({ cert, key }, (request, response) => {
-    void answer(request)
-      .catch((error): Answer => ({ status: 501, body: { error: { message: String(error) } } }))
-      .then(({ status, headers, body }) => {
-        response.writeHead(status, { 'content-type': 'application/json', ...headers });
-        response.end(body === undefined ? undefined : JSON.stringify(body));
-      });
-  });
+  const server = createServer({ cert, key }, answering(answer));
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
@@ -105,13 +96,4 @@ export async function startAzure() {
       removeFolder(folder);
     },
   };
-}
-
-async function readCall(request: IncomingMessage): Promise<Call> {
-  const { pathname, searchParams } = new URL(request.url ?? '', 'https://127.0.0.1');
-  const { method = '', headers } = request;
-  const sent = await text(request);
-  const form = headers['content-type']?.includes('form-urlencoded');
-  const body = form ? Object.fromEntries(new URLSearchParams(sent)) : sent && JSON.parse(sent);
-  return { method, headers, path: decodeURIComponent(pathname), query: searchParams, body };
 }

@@ -1,40 +1,14 @@
 // What the stand-in holds. It shares no code with the product, so that one cannot excuse the other.
 import { randomUUID } from 'node:crypto';
+import { Refusal, type Call, type Json } from '../json-api.ts';
 
-// oxlint-disable-next-line typescript/no-explicit-any -- tests reach into Azure's JSON freely
-export type Json = Record<string, any>;
+export { Refusal, type Answer, type Call, type Json } from '../json-api.ts';
 
 export interface Stored extends Json {
   id: string;
   name: string;
   type: string;
   properties: Json;
-}
-
-export interface Call {
-  method: string;
-  /** Decoded, and without the query. */
-  path: string;
-  query: URLSearchParams;
-  headers: Record<string, string | string[] | undefined>;
-  body?: Json;
-}
-
-export interface Answer {
-  status: number;
-  headers?: Record<string, string>;
-  body?: unknown;
-}
-
-export class Refusal extends Error {
-  readonly status: number;
-  readonly code: string;
-
-  constructor(status: number, code: string, message: string) {
-    super(message);
-    this.status = status;
-    this.code = code;
-  }
 }
 
 export const SUBSCRIPTION_ID = '11111111-2222-3333-4444-555555555555';

@@ -231,7 +231,7 @@ test('the list of providers, with every schema and rule, loads no SDK', () => {
   const script = `
     import { registerHooks } from 'node:module';
     const sdks = [];
-    registerHooks({ load: (url, context, next) => (/@aws-sdk|@smithy|@azure/.test(url) && sdks.push(url), next(url, context)) });
+    registerHooks({ load: (url, context, next) => (/@aws-sdk|@smithy|@azure|google-auth/.test(url) && sdks.push(url), next(url, context)) });
     const { PROVIDERS } = await import('./activities/providers/index.ts');
     console.log(JSON.stringify([PROVIDERS.length, sdks]));`;
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script], {

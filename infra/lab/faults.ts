@@ -1,4 +1,5 @@
-import type { Answer, Call } from './store.ts';
+// Fault injection for a stand-in that speaks JSON.
+import type { Answer, Call } from './json-api.ts';
 
 export interface Fault {
   method?: string;
@@ -19,7 +20,8 @@ export interface Fault {
   before?: () => unknown;
 }
 
-export function createFaults() {
+/** `errorBody` words an error as the stand-in's cloud does. */
+export function createFaults(errorBody: (status: number, code: string, message: string) => object) {
   const faults = new Map<Fault, { seen: number; left: number }>();
   return {
     /** Returns a function that lifts the fault. */
@@ -41,7 +43,7 @@ export function createFaults() {
         const { code = 'InjectedFault', retryAfter = [429, 503].includes(status) ? 0 : null } =
           fault;
         const headers = retryAfter === null ? undefined : { 'retry-after': `${retryAfter}` };
-        return { status, headers, body: { error: { code, message: 'The lab injected this.' } } };
+        return { status, headers, body: errorBody(status, code, 'The lab injected this.') };
       }
       return serve();
     },
