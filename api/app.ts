@@ -16,6 +16,7 @@ import { holdRoutes } from './routes/holds.ts';
 import { metricsRoutes } from './routes/metrics.ts';
 import { orphanRoutes } from './routes/orphans.ts';
 import { planRoutes } from './routes/plans.ts';
+import { reportRoutes } from './routes/report.ts';
 import { restoreRoutes } from './routes/restores.ts';
 import type { App } from './routes/route.ts';
 import { runRoutes } from './routes/runs.ts';
@@ -38,6 +39,7 @@ const ROUTES = [
   sweepRoutes,
   orphanRoutes,
   stuckRoutes,
+  reportRoutes,
   serviceRoutes,
   metricsRoutes,
 ];

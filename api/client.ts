@@ -1,9 +1,11 @@
+import { text } from 'node:stream/consumers';
 import type { z } from 'zod';
 import type { Approval } from '../model/approval.ts';
 import { kindOfId } from '../model/ids.ts';
 import type { OrphanReport } from '../model/orphans.ts';
 import type { Plan, StepProgress } from '../model/plan.ts';
 import type { Receipt } from '../model/receipt.ts';
+import type { CsvTable, Report, ReportQuery } from '../model/report/report.ts';
 import type { Hold, RunEvent, Teardown } from '../model/run.ts';
 import type { HoldSpec, Spec } from '../model/spec.ts';
 import type { StuckReport } from '../model/stuck/report.ts';
@@ -83,6 +85,17 @@ export class UnwindClient {
   stuck(query: { cluster?: string } = {}) {
     const path = `/v1/stuck${searchOf(query)}`;
     return this.#json<StuckReport>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
+  }
+
+  report(query: Partial<ReportQuery> = {}) {
+    const path = `/v1/report${searchOf(query)}`;
+    return this.#json<Report>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
+  }
+
+  reportCsv(query: Partial<ReportQuery> & { table?: CsvTable } = {}): Promise<string> {
+    const path = `/v1/report${searchOf({ ...query, format: 'csv' })}`;
+    const call: Call = { method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS };
+    return this.#retrying(async () => text(await open(this.#endpoint, call)));
   }
 
   async latestTeardown(cluster: string, name: string): Promise<Teardown | undefined> {

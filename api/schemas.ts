@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { Approval, ApprovalState } from '../model/approval.ts';
 import { Grant, Role } from '../model/config/auth.ts';
+import { TimeOrAge } from '../model/period.ts';
 import { RestoreReport } from '../model/receipt.ts';
 import { END_STATES, OPEN_STATES } from '../model/run-state.ts';
 import { Restore, Teardown } from '../model/run.ts';
@@ -14,6 +15,7 @@ export const ListQuery = z.strictObject({
   name: z.string().optional(),
   cluster: z.string().optional(),
   state: z.enum([...OPEN_STATES, ...END_STATES]).optional(),
+  since: TimeOrAge.optional().describe('Requested since then: a duration, a date or a time'),
   limit: z.coerce.number().int().min(1).max(200).default(50),
   after: z.string().optional().describe("The previous page's `next`"),
 });

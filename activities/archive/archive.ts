@@ -27,7 +27,7 @@ interface Envelope<T> {
 /** Typed, versioned JSON documents in a store. `documents.ts` says which there are. */
 export class Archive {
   readonly store: Store;
-  #skipped: Map<string, string> | undefined;
+  #skipped: Map<string, DamagedDocument> | undefined;
 
   constructor(store: Store) {
     this.store = store;
@@ -45,13 +45,17 @@ export class Archive {
 
   /** A sentence on each document that was skipped. */
   get damaged(): string[] {
-    return [...(this.#skipped?.values() ?? [])];
+    return [...(this.#skipped?.values() ?? [])].map(({ message }) => message);
+  }
+
+  get hasSkippedNewer(): boolean {
+    return !!this.#skipped?.values().some((error) => error instanceof NewerDocument);
   }
 
   /** Notes the damage if this archive skips damaged documents, and throws otherwise. */
   skipOrThrow(error: unknown): undefined {
     if (!this.#skipped || !(error instanceof DamagedDocument)) throw error;
-    this.#skipped.set(error.key, error.message);
+    this.#skipped.set(error.key, error);
     return undefined;
   }
 

@@ -32,6 +32,11 @@ const question = z.object({
 });
 const environments = z.array(z.object({ name: text, cluster: text, kind: text }));
 const requested = { id: text, requestedBy: text, requestedAt: text };
+const counts = z.record(text, z.number());
+const sampled = z.object({ count: z.number(), first: texts });
+const troubles = z.array(
+  z.object({ name: text, objects: z.number(), forced: z.number(), waitedMs: z.number() }),
+);
 
 export const SHAPES: Record<string, z.ZodType> = {
   request: z.discriminatedUnion('kind', [
@@ -171,6 +176,24 @@ export const SHAPES: Record<string, z.ZodType> = {
     ),
   }),
   warned: text,
+  summaries: z.array(
+    z.object({
+      id: text,
+      subject: z.object({ name: text, cluster, namespaces: texts.optional() }).optional(),
+      requestedAt: time,
+      state: text,
+      removed: counts,
+      cleanedUp: counts,
+      leftBehind: z.number(),
+      forced: sampled,
+      leaks: sampled,
+      approvals: counts,
+      waitedMs: z.number(),
+      finalizers: troubles,
+      controllers: troubles,
+      gaps: texts,
+    }),
+  ),
   'teardown-pull-requests': z.object({ urls: texts }),
   'pull-request-status': z.object({
     teardownId: text,

@@ -7,7 +7,7 @@ import { questionDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 
 export async function readQuestions(
-  { archive }: ActivityContext,
+  { archive }: Pick<ActivityContext, 'archive'>,
   runId: string,
   statuses: ApprovalStatus[],
 ): Promise<Asked[]> {

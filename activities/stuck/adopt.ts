@@ -10,7 +10,7 @@ import type { TeardownRequest } from '../../model/run.ts';
 import { adoptionSpec, WATCH_REQUESTER } from '../../model/stuck/adoption.ts';
 import { markedIn } from '../../model/stuck/marks.ts';
 import { retryAt, type TerminatingNamespace } from '../../model/stuck/watch.ts';
-import { doc, type Archive } from '../archive/archive.ts';
+import type { Archive } from '../archive/archive.ts';
 import { requestDoc, resultDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { identifyCluster } from '../kubernetes/list-cluster.ts';
@@ -18,6 +18,7 @@ import { connect } from '../runs/connect.ts';
 import { isStillOpen } from '../runs/open.ts';
 import { teardownsCovering } from '../teardown/scope-locks.ts';
 import { wasDeclined } from './declined.ts';
+import { adoptionDoc, ADOPTIONS } from './documents.ts';
 import { leftSomethingBehind, recordIdentities } from './identities.ts';
 
 export interface Watching {
@@ -37,11 +38,6 @@ export type Outcome =
   | { state: 'waiting'; ms: number };
 
 const BUSY_MS = 10_000;
-
-const ADOPTIONS = 'adoptions';
-/** The first worker to write it chooses the teardown's id, and the others start that same one. */
-const adoptionDoc = (uid: string, number: number) =>
-  doc<TeardownRequest>('request', `${ADOPTIONS}/${uid}.${number}`);
 
 export async function considerAdoption(
   watching: Watching,
@@ -81,7 +77,7 @@ export async function considerAdoption(
     return { state: 'settled' };
 
   const request = await archive.writeOnce(
-    adoptionDoc(namespace.uid, started + 1),
+    adoptionDoc(`${namespace.uid}.${started + 1}`),
     newRequest(watching, namespace, marked),
   );
   if (await watching.start(request)) return { state: 'adopted' };
@@ -92,7 +88,7 @@ export async function considerAdoption(
 /** A worker may have died between choosing a teardown's id and starting it. That one is not counted. */
 async function adoptionsOf(archive: Archive, { uid }: TerminatingNamespace) {
   const { length } = await archive.names(ADOPTIONS, { prefix: `${uid}.` });
-  const latest = length > 0 ? await archive.read(adoptionDoc(uid, length)) : undefined;
+  const latest = length > 0 ? await archive.read(adoptionDoc(`${uid}.${length}`)) : undefined;
   if (!latest || (await archive.store.get(requestDoc(latest.id).key)))
     return { started: length, latest };
   return { started: length - 1 };

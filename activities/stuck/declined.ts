@@ -1,17 +1,10 @@
 // What people have said no to, by namespace UID. It outlasts a restart, and Temporal's retention.
 import pLimit from 'p-limit';
-import {
-  howDeclined,
-  stillHolds,
-  type Declined,
-  type TerminatingNamespace,
-} from '../../model/stuck/watch.ts';
-import { doc, type Archive } from '../archive/archive.ts';
+import { howDeclined, stillHolds, type TerminatingNamespace } from '../../model/stuck/watch.ts';
+import type { Archive } from '../archive/archive.ts';
 import { plannedUidsDoc } from '../teardown/documents.ts';
 import type { writeReceipt } from '../teardown/steps/receipt.ts';
-
-const DECLINED = 'declined';
-const declinedDoc = (name: string) => doc<Declined>('declined', `${DECLINED}/${name}`);
+import { DECLINED, declinedDoc } from './documents.ts';
 
 /** Wraps a teardown's last step. That gives up its locks, after which `watch` could slip in. */
 export function recordingDeclined(close: typeof writeReceipt): typeof writeReceipt {

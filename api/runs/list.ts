@@ -1,6 +1,7 @@
 import { REQUESTS } from '../../activities/archive/documents.ts';
 import { idPrefix, kindOfId, timeOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
+import { instantOf, isWithin, mayBeWithin } from '../../model/period.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { HoldSpec, Spec } from '../../model/spec.ts';
 import { subjectOf } from '../../model/run-subject.ts';
@@ -22,12 +23,13 @@ export async function listRuns<K extends RunKind>(
   context: ApiContext,
   principal: Principal,
   kind: K,
-  { limit, after, ...filter }: ListQuery,
+  { limit, after, since, ...filter }: ListQuery,
 ): Promise<Page<ViewOf<RequestOf<K>>>> {
   if (after !== undefined && kindOfId(after) !== kind) {
     throw new InvalidFields([{ field: 'after', message: "must be an earlier page's next" }]);
   }
   const { archive } = context;
+  const period = { since: since ? instantOf(since, Date.now()) : 0, until: Infinity };
   const statuses = new CachedStatuses(context);
   const fits = (field: keyof typeof filter, value: string) => (filter[field] ?? value) === value;
   const examine = async (id: string) => {
@@ -36,6 +38,7 @@ export async function listRuns<K extends RunKind>(
     const request = (found ?? unknownRequest(kind, id)) as RequestOf<K>;
     const { name, cluster } = subjectOf(request);
     if (!fits('name', name) || !fits('cluster', cluster)) return [];
+    if (since && !isWithin(period, request.requestedAt)) return [];
     // Without its request, a run could be about any cluster.
     if (found ? !maySee(context.config, principal, found.spec) : !hasScope(principal, 'viewer', {}))
       return [];
@@ -45,7 +48,8 @@ export async function listRuns<K extends RunKind>(
   };
 
   const prefix = idPrefix(kind);
-  const ids = await archive.names(REQUESTS, { prefix, after, limit: MOST_EXAMINED + 1 });
+  const names = await archive.names(REQUESTS, { prefix, after, limit: MOST_EXAMINED + 1 });
+  const ids = since ? names.filter((id) => mayBeWithin(period, id)) : names;
   const end = Math.min(ids.length, MOST_EXAMINED);
   const items: ViewOf<RequestOf<K>>[] = [];
   let examined = 0;

@@ -12,14 +12,15 @@ export interface ListOptions extends SessionOptions {
   name?: string;
   cluster?: string;
   state?: RunState;
+  since?: string;
   limit: number;
   after?: string;
 }
 
 export function list(options: ListOptions): Promise<void> {
-  const { kind, name, cluster, state, limit, after } = options;
+  const { kind, name, cluster, state, since, limit, after } = options;
   return withSession(options, 'read', async ({ api }) => {
-    const page = await collect(api, kind, { name, cluster, state, limit, after });
+    const page = await collect(api, kind, { name, cluster, state, since, limit, after });
     const more = page.next ? [paint('dim', `For older ones, add --after ${page.next}`)] : [];
     show(options, page, ({ items }) =>
       items.length > 0 ? [...drawRuns(items), ...more] : [`No ${kind}s were found.`],

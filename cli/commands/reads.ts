@@ -11,6 +11,7 @@ export function registerReads(program: Command): void {
     .description('list teardowns, newest first')
     .option('--name <name>', "only this environment's")
     .option('--cluster <name>', "only this cluster's")
+    .option('--since <time>', 'only those requested since then: 7d, a date or a time')
     .addOption(state.choices([...OPEN_STATES, ...END_STATES]))
     .addOption(kind.default('teardown'))
     .option('--limit <count>', 'how many to list', positiveInteger, 50)

@@ -101,7 +101,7 @@ function notKeptSentence({ notKept = [], cluster }: ObservedSummary): string[] {
 }
 
 /** The targets of Unwind's own deletions, and whatever went in the same request. */
-function removedByUnwind(ledger: Ledger): Set<string> {
+export function removedByUnwind(ledger: Ledger): Set<string> {
   const targets = new Set(
     ledger.applied().flatMap(({ act }) => (act.type === 'edit' ? [] : act.target.uid)),
   );
