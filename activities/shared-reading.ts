@@ -30,7 +30,7 @@ export function shared<Asker, T>(
 }
 
 /** Readings of one key take turns, so that a request budget is not spent on several at once. */
-function sharedInTurn<Asker, T>(
+export function sharedInTurn<Asker, T>(
   source: object,
   key: string,
   asker: Asker,

@@ -1,10 +1,15 @@
 import { z } from 'zod';
 import { isSecureUrl } from './auth.ts';
 
-const BaseUrl = z
+export const BaseUrl = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or user name')
   .overwrite((url) => url.replace(/\/+$/, ''));
+
+export const HeaderToken = z
+  .string()
+  .trim()
+  .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces');
 
 const Provider = z.enum(['github', 'gitlab']);
 
@@ -19,10 +24,7 @@ const CodeHost = z
     provider: Provider,
     url: BaseUrl.optional(),
     api: BaseUrl.optional(),
-    token: z
-      .string()
-      .trim()
-      .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces'),
+    token: HeaderToken,
     repositories: z
       .array(
         z

@@ -34,6 +34,7 @@ export function decideDns(
   }
   const { entries, ownerships } = readRegistry(records, {
     naming: settings,
+    ownerId: settings.ownerId,
     decrypt,
     corroborates: (record, labels) => corroborates(record, labels, scope),
   });

@@ -29,7 +29,7 @@ export interface Ruling {
 
 const AMBIGUOUS = unproven(
   'ambiguous-ownership-name',
-  'The ownership records of these DNS records name this environment, but may be meant for other names.',
+  'The ownership records of these DNS records name this environment, but may be meant for other names, or name other objects too.',
 );
 
 function targetsOf(record: DnsRecord, { balancers }: DnsContext): CloudFinding[] {

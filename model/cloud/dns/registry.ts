@@ -7,18 +7,21 @@ import { ownershipNames, type Naming } from './names.ts';
 export interface Ownership {
   record: DnsRecord;
   labels: Labels;
+  /** Its values name several owners or objects. Cloudflare lets each writer add one of its own. */
+  contested?: boolean;
 }
 
 export interface Entry {
   record: DnsRecord;
   /** The first decides who owns the record; the others are older spellings. */
   ownerships: Ownership[];
-  /** The first ownership record may be meant for another name. */
+  /** The first ownership record may be meant for another name, or names several objects. */
   ambiguous: boolean;
 }
 
 export interface RegistryOptions {
   naming: Naming;
+  ownerId: string;
   /** The plain text of an encrypted value, or undefined if it is not one. */
   decrypt?: (value: string) => string | undefined;
   /** Whether anything other than the name ties this record to these labels. */
@@ -37,9 +40,8 @@ export function readRegistry(records: DnsRecord[], options: RegistryOptions) {
   const ownerships = new Map<string, Ownership>();
   const data: DnsRecord[] = [];
   for (const record of records) {
-    const [value = ''] = record.type === 'TXT' ? record.values : [];
-    const labels = value && (parseLabels(value) ?? parseLabels(options.decrypt?.(value) ?? ''));
-    if (labels) ownerships.set(key(record, record.name), { record, labels });
+    const ownership = ownershipIn(record, options);
+    if (ownership) ownerships.set(key(record, record.name), ownership);
     else if (!isZoneDefinition(record)) data.push(record);
   }
 
@@ -63,10 +65,21 @@ export function readRegistry(records: DnsRecord[], options: RegistryOptions) {
     const own = (byRecord.get(record) ?? []).filter(
       (link) => confirmed(link) || !rivals(link).some(confirmed),
     );
-    const ambiguous = own[0] !== undefined && !confirmed(own[0]);
+    const ambiguous = own[0] !== undefined && (!confirmed(own[0]) || !!own[0].ownership.contested);
     return { record, ownerships: own.map((link) => link.ownership), ambiguous };
   });
   return { entries, ownerships: [...ownerships.values()] };
+}
+
+/** As for external-dns, the first value makes it an ownership record. Any other owner's then counts. */
+function ownershipIn(record: DnsRecord, { decrypt, ownerId }: RegistryOptions) {
+  const [first, ...rest] = (record.type === 'TXT' ? record.values : []).map(
+    (value) => parseLabels(value) ?? parseLabels(decrypt?.(value) ?? ''),
+  );
+  if (!first) return undefined;
+  const all = [first, ...rest.filter((it) => it !== undefined)];
+  const labels = all.find((it) => it.ownerId !== ownerId) ?? first;
+  return { record, labels, contested: all.some((it) => !sameLabels(it, first)) };
 }
 
 function isZoneDefinition({ type, name, zone }: DnsRecord): boolean {

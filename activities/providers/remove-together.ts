@@ -1,0 +1,28 @@
+// A teardown removes many records at once. One request for all of them spares the account's budget.
+import type { DnsRecord } from '../../model/cloud/findings.ts';
+import { sharedInTurn } from '../shared-reading.ts';
+import type { WriteOutcome } from './resource-type.ts';
+
+/** A record, and then the ownership records that go with it. */
+export type Removal = DnsRecord[];
+
+export interface ZoneWriter {
+  /** Returns the outcome of each removal that it settled. The others are then tried alone. */
+  all(removals: Removal[]): Promise<Map<Removal, WriteOutcome>>;
+  alone(removal: Removal): Promise<WriteOutcome>;
+}
+
+/** Joins the removals in one zone that share a signal, and so belong to one step of one teardown. */
+export async function removeTogether(
+  zoneId: string,
+  removal: Removal,
+  signal: AbortSignal,
+  writer: ZoneWriter,
+): Promise<WriteOutcome> {
+  const settled = await sharedInTurn(signal, zoneId, removal, (all) => writer.all([...all]));
+  return settled.get(removal) ?? writer.alone(removal);
+}
+
+export function chunksOf<T>(items: T[], size: number): T[][] {
+  return [...Map.groupBy(items, (_, at) => Math.floor(at / size)).values()];
+}
