@@ -21,6 +21,7 @@ export interface SpecOptions {
   confirm?: string;
   orphans?: boolean;
   helmHooks?: boolean;
+  mustExist?: boolean;
 }
 
 /** The spec from NAME, a file and flags. Flags win over the file. */
@@ -30,7 +31,7 @@ export async function readSpec(
   defaultCluster: () => Promise<string>,
 ): Promise<Spec> {
   const { file, namespace: namespaces, selector, finalizerTimeout, mode } = options;
-  const { planId, deleteCluster, confirm, orphans } = options;
+  const { planId, deleteCluster, confirm, orphans, mustExist } = options;
   // Without --no-helm-hooks the option is true, which must not win over a file's false.
   const helmHooks = options.helmHooks === false ? false : undefined;
   if ((name === undefined) === (file === undefined)) {
@@ -38,9 +39,15 @@ export async function readSpec(
   }
   const flags = { name, cluster: clusterOf(options), namespaces, selector, finalizerTimeout, mode };
   const overrides = Object.fromEntries(
-    Object.entries({ ...flags, planId, deleteCluster, confirm, orphans, helmHooks }).filter(
-      ([, value]) => value !== undefined,
-    ),
+    Object.entries({
+      ...flags,
+      planId,
+      deleteCluster,
+      confirm,
+      orphans,
+      helmHooks,
+      mustExist,
+    }).filter(([, value]) => value !== undefined),
   );
   if (file === undefined) {
     return check(Spec, { ...overrides, cluster: overrides.cluster ?? (await defaultCluster()) });

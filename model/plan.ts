@@ -49,10 +49,23 @@ export const PlannedRelease = z.object({
 });
 export type PlannedRelease = z.infer<typeof PlannedRelease>;
 
+export const NotFound = z
+  .object({
+    message: z.string(),
+    similar: z.array(z.string()).optional().describe('Near names that the caller may view'),
+  })
+  .describe('Present if nothing of the environment was found');
+export type NotFound = z.infer<typeof NotFound>;
+
 export const Plan = z.object({
   id: z.string(),
   createdAt: z.string(),
   spec: Spec,
+  notFound: NotFound.optional(),
+  missingNamespaces: z
+    .array(z.string())
+    .optional()
+    .describe('Named by the spec and absent, although something else of it was found'),
   steps: z.array(Step),
   releases: z.array(PlannedRelease).optional().describe("The environment's Helm releases"),
   kept: z.array(Explained),

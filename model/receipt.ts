@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Approval } from './approval.ts';
-import { Refusal } from './plan.ts';
+import { NotFound, Refusal } from './plan.ts';
 import { Explained, Resource } from './resource.ts';
 import { END_STATES } from './run-state.ts';
 import { Spec } from './spec.ts';
@@ -22,6 +22,7 @@ export const Receipt = z.object({
   name: z.string(),
   state: z.enum(END_STATES),
   message: z.string(),
+  notFound: NotFound.optional(),
   spec: Spec,
   requestedBy: z.string(),
   requestedAt: z.string(),

@@ -53,6 +53,10 @@ export const Spec = z
       .boolean()
       .optional()
       .describe("Unless it is false, the Helm releases' delete hooks are run"),
+    mustExist: z
+      .boolean()
+      .optional()
+      .describe('End as refused, and run no hook, if nothing of the environment is found'),
     terminating: z
       .array(PlainName)
       .min(1)

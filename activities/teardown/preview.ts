@@ -1,6 +1,7 @@
 import { Refused } from '../../model/errors.ts';
 import { listedIn } from '../../model/execution/difference.ts';
 import { Ledger } from '../../model/execution/ledger.ts';
+import { checkExistence } from '../../model/planning/not-found.ts';
 import { identify } from '../../model/resource.ts';
 import type { PlanRequest } from '../../workflows/contract.ts';
 import { planDoc } from '../archive/documents.ts';
@@ -21,10 +22,10 @@ export async function preview(context: ActivityContext, { id, spec }: PlanReques
     const tagged = await planTagged(context, seen, new Ledger());
     await archive.write(plannedUidsDoc(id), seen.plannedUids);
     await archive.write(listedDoc(id), listedIn(seen.plan).map(identify));
-    await archive.write(
-      planDoc(id),
-      toPlan(id, spec, seen, [...seen.plan.refusals, ...refusals], tagged),
-    );
+    const reasons = [...seen.plan.refusals, ...refusals];
+    const { notFound, refusal } = reasons.length === 0 ? checkExistence(seen, tagged) : {};
+    if (refusal) reasons.push(refusal);
+    await archive.write(planDoc(id), toPlan(id, spec, seen, reasons, tagged, notFound));
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     await archive.write(planDoc(id), toPlan(id, spec, undefined, [{ reason: error.message }]));

@@ -50,11 +50,13 @@ async function list(
   const values = listings.flatMap(({ tag, resources }) =>
     resources.map(({ resource }) => [resource.uid, tag.value] as const),
   );
+  const denials = listings.flatMap(({ tag, denied }) => taggedProblems(tag, [], denied) || []);
   const summary: TaggedSummary = {
     left: listings.flatMap(({ tag, left }) => left.map((it) => explainLeft(it, tag))),
     kept: listings.flatMap(({ kept }) => kept),
     gone: listings.flatMap(({ gone }) => gone),
     unlisted: listings.flatMap(({ unlisted }) => unlisted),
+    denied: denials.length > 0 ? denials : undefined,
     notChecked: [...new Set(notChecked)],
     values: isGroupName(env.spec) ? Object.fromEntries(values) : undefined,
   };

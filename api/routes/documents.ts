@@ -9,6 +9,7 @@ import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { findVisible } from '../runs/access.ts';
 import type { ApiContext } from '../runs/context.ts';
+import { withVisibleSuggestions } from '../runs/similar.ts';
 import { statusOf } from '../runs/status.ts';
 import { IdParams } from '../schemas.ts';
 import { viewers, type App } from './route.ts';
@@ -38,15 +39,22 @@ export function documentRoutes(app: App, context: ApiContext): void {
     schema: { summary, params: IdParams, response: { 200: schema } },
   });
 
-  app.get('/v1/teardowns/:id/plan', options("Get a teardown's plan", Plan), (asked) =>
-    read(asked, 'plan', planDoc),
+  app.get('/v1/teardowns/:id/plan', options("Get a teardown's plan", Plan), async (asked) =>
+    withVisibleSuggestions(context.config, asked.principal, await read(asked, 'plan', planDoc)),
   );
   app.get(
     '/v1/teardowns/:id/steps',
     options("Get a teardown's steps and their states", z.object({ items: StepProgress })),
     async (asked) => ({ items: await read(asked, 'steps', stepsDoc) }),
   );
-  app.get('/v1/teardowns/:id/receipt', options("Get a teardown's receipt", Receipt), (asked) =>
-    read(asked, 'receipt', receiptDoc),
+  app.get(
+    '/v1/teardowns/:id/receipt',
+    options("Get a teardown's receipt", Receipt),
+    async (asked) =>
+      withVisibleSuggestions(
+        context.config,
+        asked.principal,
+        await read(asked, 'receipt', receiptDoc),
+      ),
   );
 }

@@ -5,6 +5,7 @@ import { Problem } from '../problem.ts';
 import { maySee, scopeOf } from '../runs/access.ts';
 import type { ApiContext } from '../runs/context.ts';
 import { admit, findPlan, makePlan } from '../runs/plan.ts';
+import { withVisibleSuggestions } from '../runs/similar.ts';
 import { IdParams } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { requesters, viewers, type App } from './route.ts';
@@ -18,7 +19,7 @@ export function planRoutes(app: App, context: ApiContext): void {
     async ({ body, principal }) => {
       requireScope(principal, 'requester', scopeOf(context.config, body));
       await admit(context, body);
-      return makePlan(context, body);
+      return withVisibleSuggestions(context.config, principal, await makePlan(context, body));
     },
   );
 
@@ -29,7 +30,7 @@ export function planRoutes(app: App, context: ApiContext): void {
       const plan = await findPlan(context, id);
       if (!plan || !maySee(context.config, principal, plan.spec))
         throw new Problem(404, `There is no plan ${shorten(id, 60)}.`);
-      return plan;
+      return withVisibleSuggestions(context.config, principal, plan);
     },
   );
 }

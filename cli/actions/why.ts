@@ -6,6 +6,8 @@ import { BadInput } from '../../model/errors.ts';
 import { describeRejection } from '../../model/execution/wait-causes.ts';
 import { explain, noteWebhookErrors, type Explanation } from '../../model/explanation.ts';
 import { NamespaceName } from '../../model/fields.ts';
+import { similarNames } from '../../model/similar-names.ts';
+import { didYouMean } from '../../model/text.ts';
 import { Spec } from '../../model/spec.ts';
 import { loadConfig } from '../../worker/config.ts';
 import { drawCause } from '../draw/approval.ts';
@@ -41,8 +43,12 @@ export async function why(name: string | undefined, options: WhyOptions): Promis
   const { context, api, policy } = await openContext(options);
   const spec = Spec.parse({ name, cluster: 'local', finalizerTimeout: '1s' });
   const env = await listCluster(api, spec, policy);
-  if (env.members.length === 0)
-    throw new BadInput(`namespace: there is no namespace ${name} in the context ${context}`);
+  if (env.members.length === 0) {
+    const names = env.inventory.ofType('Namespace').map((namespace) => namespace.name);
+    const hint = didYouMean(similarNames([name], names).slice(0, 3));
+    const problem = `namespace: there is no namespace ${name} in the context ${context}`;
+    throw new BadInput(hint ? `${problem}. ${hint}` : problem);
+  }
   const forbidden = (await Promise.all([probeWrites(api, env), probeNamespace(api, env)])).find(
     Boolean,
   );

@@ -33,6 +33,7 @@ export function withSpec(command: Command): Command {
       new Option('--mode <mode>', 'drain leaves plain objects').choices(['delete', 'drain']),
     )
     .option('--no-helm-hooks', "do not run the Helm releases' delete hooks")
+    .option('--must-exist', 'refuse, and run no hook, if nothing of the environment is found')
     .option('--plan-id <id>', 'delete only what this plan listed')
     .option('--delete-cluster', 'delete the cluster too; needs --confirm')
     .option('--confirm <cluster>', "the cluster's name, typed again")

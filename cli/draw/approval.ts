@@ -1,4 +1,5 @@
 import type { PendingApprovals } from '../../api/schemas.ts';
+import { choicesOf } from '../../model/approval-choices.ts';
 import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.ts';
 import type { Cause } from '../../model/explanation.ts';
 import { count } from '../../model/text.ts';
@@ -12,12 +13,16 @@ const LABEL_WIDTH = 12;
 /** Everything that a person needs in order to decide, and the commands that do it. */
 export function drawApproval(runId: string, approval: Approval, flags: string): string[] {
   const { id, kind, targets } = approval;
+  const choices = choicesOf(approval);
   const command = (verb: string) =>
     `unwind ${verb} ${shellWord(runId)} ${shellWord(id)}${flags} --reason "..."`;
   return [
     '',
     paint(['bold', 'yellow'], `Approval needed: ${kind} (${count(targets.length, 'target')})`),
     ...drawFacts(approval),
+    ...field('Approving', wrapped(choices.approve)),
+    ...field('Denying', wrapped(choices.deny)),
+    ...field('By hand', wrapped(choices.byHand)),
     ...field('To approve', [paint('cyan', command('approve'))]),
     ...field('To deny', [paint('cyan', command('deny'))]),
   ];

@@ -57,7 +57,9 @@ export function drawMermaid(plan: Plan): string[] {
     ),
     ...notes('unchecked', 'Not checked', plan.notChecked),
     ...notes('undrawn', 'Not drawn', leftOut),
-    ...(stages.length === 0 ? ['  nothing["Nothing to delete"]'] : []),
+    ...(stages.length === 0
+      ? [`  nothing[${label(plan.notFound?.message ?? 'Nothing to delete')}]`]
+      : []),
     '  classDef approval stroke:#d97706,stroke-width:3px',
   ];
 }

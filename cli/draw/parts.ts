@@ -1,7 +1,8 @@
 // What the drawings share. Each returns lines, with all text from outside cleaned.
 import { stripVTControlCharacters } from 'node:util';
-import type { Refusal } from '../../model/plan.ts';
+import type { NotFound, Refusal } from '../../model/plan.ts';
 import type { Explained, Named } from '../../model/resource.ts';
+import { countKind, didYouMean } from '../../model/text.ts';
 import { clean, paint, type Style } from '../output.ts';
 import { describe } from '../../model/describe.ts';
 
@@ -59,17 +60,27 @@ export function tally(items: readonly Named[]): Record<string, number> {
   return Object.fromEntries([...groups].map(([kind, group]) => [kind, group.length]));
 }
 
-/** `40 ConfigMap, 2 Secret`, the most numerous first. */
+/** `40 ConfigMaps, 1 Secret`, the most numerous first. */
 export function byKind(counts: Record<string, number>, most = 8): string {
   const kinds = Object.entries(counts).sort(([, a], [, b]) => b - a);
   const others = kinds.slice(most).reduce((sum, [, n]) => sum + n, 0);
-  const parts = kinds.slice(0, most).map(([kind, n]) => `${n} ${kind}`);
+  const parts = kinds.slice(0, most).map(([kind, n]) => countKind(n, kind));
   return [...parts, ...(others > 0 ? [`${others} of other kinds`] : [])].join(', ');
 }
 
+/** Items with the same reason come together, above it. */
 export function withReasons(items: readonly Explained[], most?: number): string[] {
-  const draw = (item: Explained) => [clean(describe(item)), ...indent(prose(item.reason, 'dim'))];
-  return firstFew(items, (item) => item, draw, most);
+  const { shown, rest } = cutShort(items, (item) => item, most);
+  const lines = [...Map.groupBy(shown, ({ reason }) => reason)].flatMap(([reason, group]) => [
+    ...group.map((item) => clean(describe(item))),
+    ...indent(prose(group.length > 1 ? `Each: ${reason}` : reason, 'dim')),
+  ]);
+  return [...lines, ...rest];
+}
+
+export function drawSuggestions(notFound: NotFound | undefined): string[] {
+  const hint = didYouMean(notFound?.similar ?? []);
+  return hint ? prose(hint, 'yellow') : [];
 }
 
 export function refusalSection(refusals: readonly Refusal[]): string[] {
@@ -90,7 +101,8 @@ const STATE_STYLES: Record<string, Style> = {
   completed: 'green',
 };
 
-export function paintState(state: string): string {
+export function paintState(state: string, notFound?: NotFound): string {
+  if (notFound && state === 'completed') return paint('yellow', 'completed, but nothing was found');
   return paint(STATE_STYLES[state] ?? 'red', state);
 }
 

@@ -1,12 +1,10 @@
 import { PHASE_TITLES, type Plan, type Step } from '../../model/plan.ts';
-import { describe } from '../../model/resource.ts';
 import { clusterLabel } from '../../model/spec.ts';
 import { count, listOf } from '../../model/text.ts';
-import { clean, paint } from '../output.ts';
+import { paint } from '../output.ts';
 import {
   bullets,
-  byKind,
-  cutShort,
+  drawSuggestions,
   indent,
   prose,
   refusalSection,
@@ -14,6 +12,7 @@ import {
   withReasons,
 } from './parts.ts';
 import { drawReleases } from './releases.ts';
+import { stepDrawer } from './steps.ts';
 
 export interface Stage {
   number: number;
@@ -45,23 +44,20 @@ export function drawPlan(plan: Plan, all = false): string[] {
   const { spec, steps, kept, refusals, notChecked } = plan;
   const most = all ? Infinity : undefined;
   const stages = stagesOf(plan);
-  const names = new Map(steps.map(({ id, target }) => [id, describe(target)]));
+  const drawSteps = stepDrawer(steps, most);
   const size =
     steps.length > 0
       ? `${count(steps.length, 'step')} in ${count(stages.length, 'stage')}`
-      : 'nothing to delete';
+      : plan.notFound
+        ? 'nothing found'
+        : 'nothing to delete';
   const title = `Plan for ${spec.name} on ${clusterLabel(spec.cluster)}`;
   return [
     `${paint('bold', title)}: ${refusals.length > 0 ? 'refused' : size}`,
-    ...stages.flatMap(({ number, title, steps }) => {
-      // Like with like, so that a thousand of one kind cannot hide the one of another.
-      const alike = Map.groupBy(
-        steps,
-        (step) => `${step.action} ${step.target.kind} ${step.approval}`,
-      );
-      const drawn = [...alike.values()].flatMap((group) => drawSteps(group, names, most));
-      return section(`${number}. ${title}`, indent(drawn, 1));
-    }),
+    ...drawAbsences(plan),
+    ...stages.flatMap(({ number, title, steps }) =>
+      section(`${number}. ${title}`, indent(drawSteps(steps), 1)),
+    ),
     ...drawReleases(plan, most),
     ...section(
       'Tagged for the environment, and must be gone at the end',
@@ -74,34 +70,16 @@ export function drawPlan(plan: Plan, all = false): string[] {
   ];
 }
 
-function drawSteps(steps: Step[], names: Map<string, string>, most?: number): string[] {
-  const { shown, rest } = cutShort(steps, ({ target }) => target, most);
-  const sharingNotes = Map.groupBy(shown, (step) => notesOf(step, names, most).join('\n'));
-  const lines = [...sharingNotes].flatMap(([notes, group]) => {
-    const shared = group.length > 1 ? `Each: ${notes}` : notes;
-    const wrapped = shared.split('\n').flatMap((text) => prose(text, 'dim', 11));
-    return [...group.map(drawStep), ...indent(wrapped, 7)];
-  });
-  return [...lines, ...rest];
-}
-
-function drawStep({ action, target, approval }: Step): string {
-  const verb = paint(action === 'delete' ? 'red' : 'yellow', action.padEnd(6));
-  const flag = approval ? paint('yellow', `  [needs approval: ${approval}]`) : '';
-  return `${verb} ${clean(describe(target))}${flag}`;
-}
-
-function notesOf(step: Step, names: Map<string, string>, most = 10): string[] {
-  const { reason, approvalReason, after, contents = {}, alsoDeletes = [] } = step;
-  const waits = [...Map.groupBy(after, (edge) => edge.reason)].map(([why, edges]) => {
-    return `After ${listOf(edges.map(({ step }) => names.get(step) ?? step))}: ${why}`;
-  });
-  const more = waits.length > 3 ? [`… and ${waits.length - 3} more reasons to wait`] : [];
-  const along = Object.keys(contents).length > 0 ? [`With it go ${byKind(contents)}.`] : [];
-  const elsewhere = listOf(alsoDeletes.map(describe), most);
-  const beyond = elsewhere
-    ? [`Outside the environment's namespaces, it also deletes ${elsewhere}.`]
-    : [];
-  const why = approvalReason ? [`It needs approval: ${approvalReason}`] : [];
-  return [reason, ...why, ...waits.slice(0, 3), ...more, ...along, ...beyond].map(clean);
+function drawAbsences({ notFound, missingNamespaces = [], refusals, steps }: Plan): string[] {
+  const warnings = [
+    // A refusal says it already.
+    refusals.length === 0 && notFound?.message,
+    refusals.length === 0 && notFound && steps.length > 0 && 'Its hooks would run all the same.',
+    missingNamespaces.length > 0 &&
+      `${count(missingNamespaces.length, 'namespace that it names does', 'namespaces that it names do')} not exist: ${listOf(missingNamespaces, 10)}.`,
+  ];
+  return [
+    ...warnings.flatMap((text) => (text ? prose(text, 'yellow') : [])),
+    ...drawSuggestions(notFound),
+  ];
 }

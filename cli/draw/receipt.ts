@@ -6,6 +6,7 @@ import { describe, describeHookResult } from '../../model/describe.ts';
 import {
   bullets,
   byKind,
+  drawSuggestions,
   firstFew,
   indent,
   paintState,
@@ -26,8 +27,9 @@ export function drawReceipt(receipt: Receipt, all = false): string[] {
   const most = all ? Infinity : undefined;
   const by = (item: Receipt['deleted'][number]) => (item.by === 'unwind' ? '' : 'by a controller');
   return [
-    `${paint('bold', `Receipt for ${name} on ${cluster.name}`)} (${clean(id)}): ${paintState(state)}`,
+    `${paint('bold', `Receipt for ${name} on ${cluster.name}`)} (${clean(id)}): ${paintState(state, receipt.notFound)}`,
     ...prose(message),
+    ...drawSuggestions(receipt.notFound),
     paint('dim', `Requested by ${receipt.requestedBy} at ${receipt.requestedAt}`),
     ...(cancelledBy ? [paint('dim', `Cancelled by ${cancelledBy}`)] : []),
     paint('dim', `Ended at ${receipt.endedAt}`),

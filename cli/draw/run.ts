@@ -1,10 +1,20 @@
 import type { Run } from '../../api/client.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { kindOfId } from '../../model/ids.ts';
+import type { NotFound } from '../../model/plan.ts';
 import type { PhaseProgress, RunEvent } from '../../model/run.ts';
 import { clean, paint, type Style } from '../output.ts';
 import { describeDecision, drawApproval } from './approval.ts';
-import { bullets, indent, paintState, prose, refusalSection, section, table } from './parts.ts';
+import {
+  bullets,
+  drawSuggestions,
+  indent,
+  paintState,
+  prose,
+  refusalSection,
+  section,
+  table,
+} from './parts.ts';
 import { drawRestoreReport } from './receipt.ts';
 
 const BAR_WIDTH = 16;
@@ -19,11 +29,12 @@ export function titleOf({ id, name, cluster }: Run): string {
   return paint('bold', `${kind} ${id} of ${name} on ${cluster}`);
 }
 
-export function drawHeadline(run: Run): string[] {
+export function drawHeadline(run: Run, notFound?: NotFound): string[] {
   const took = run.endedAt && formatDuration(Date.parse(run.endedAt) - Date.parse(run.requestedAt));
   return [
-    `${titleOf(run)}: ${paintState(run.state)}${took ? paint('dim', ` after ${took}`) : ''}`,
+    `${titleOf(run)}: ${paintState(run.state, notFound)}${took ? paint('dim', ` after ${took}`) : ''}`,
     ...prose(run.message),
+    ...drawSuggestions(notFound),
     ...(run.damaged ?? [])
       .filter((damage) => !run.message.includes(damage))
       .flatMap((damage) => prose(damage, 'red')),

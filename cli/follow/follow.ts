@@ -37,8 +37,7 @@ export async function followToOutcome(
   options: FollowOptions,
 ): Promise<Run> {
   const run = await watch(session, start, options);
-  if (!session.interrupted.aborted)
-    narrator(options)(['', ...drawHeadline(run), ...(await conclusion(session, run))]);
+  if (!session.interrupted.aborted) narrator(options)(['', ...(await conclusion(session, run))]);
   return run;
 }
 
@@ -67,7 +66,8 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
         if (event.type !== 'state') screen.write(drawEvent(event, run.requestedAt));
         if (!planIsDue || event.type !== 'plan') continue;
         const plan = await api.plan(run.id).catch(() => undefined);
-        if (plan?.refusals.length === 0) screen.write(['', ...drawPlan(plan), '']);
+        if (plan?.refusals.length === 0 && !(plan.notFound && plan.steps.length === 0))
+          screen.write(['', ...drawPlan(plan), '']);
         planIsDue = !plan;
       }
       offers.update(run);
@@ -83,14 +83,16 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
 }
 
 async function conclusion(session: Session, run: Run): Promise<string[]> {
-  if (!hasEnded(run.state)) return [whatNext(session, run)];
-  const hasReceipt = kindOfId(run.id) === 'teardown' && run.state !== 'refused';
-  const receipt = hasReceipt && (await session.api.receipt(run.id).catch(() => undefined));
+  if (!hasEnded(run.state)) return [...drawHeadline(run), whatNext(session, run)];
+  const isTeardown = kindOfId(run.id) === 'teardown';
+  const receipt = isTeardown ? await session.api.receipt(run.id).catch(() => undefined) : undefined;
+  const refused = run.state === 'refused';
   const command = paint('dim', `The full receipt: unwind receipt ${run.id}${session.flags}`);
   return [
-    ...refusalSection(run.refusals),
+    ...drawHeadline(run, receipt?.notFound),
+    ...(refused && receipt?.notFound ? [] : refusalSection(run.refusals)),
     ...drawReportOf(run),
-    ...(receipt ? [...drawOutcome(receipt), '', command] : []),
+    ...(receipt && !refused ? [...drawOutcome(receipt), '', command] : []),
   ];
 }
 

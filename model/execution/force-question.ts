@@ -5,7 +5,7 @@ import { EXPOSURE_TYPES, toExposure } from '../kubernetes/exposures.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import type { Environment } from '../planning/environment.ts';
 import { describe, identify } from '../resource.ts';
-import { count, listOf } from '../text.ts';
+import { countKind, listOf } from '../text.ts';
 import type { Ask } from './approvals.ts';
 import { causeOf, type PendingFinalizer } from './pending-finalizers.ts';
 import type { Situation } from './situation.ts';
@@ -136,6 +136,8 @@ function removedSentence(removed: CloudFinding[], owners: number): string {
           .toLowerCase()
           .replace(/\b(dns|ip)\b/g, (word) => word.toUpperCase());
   const groups = [...Map.groupBy(removed, ({ resource }) => noun(resource.kind))];
-  const things = groups.map(([name, all]) => (all.length === 1 ? name : count(all.length, name)));
+  const things = groups.map(([name, all]) =>
+    all.length === 1 ? name : countKind(all.length, name),
+  );
   return `${owners === 1 ? 'Its' : 'Their'} ${listOf(things, 10)} ${removed.length === 1 ? 'was' : 'were'} removed in its place.`;
 }

@@ -1,6 +1,6 @@
 import { toApproval } from '../approval.ts';
 import { hookResults } from '../hooks/receipt.ts';
-import type { Refusal, StepProgress } from '../plan.ts';
+import type { NotFound, Refusal, StepProgress } from '../plan.ts';
 import type { Receipt } from '../receipt.ts';
 import { describe, explained, type Explained } from '../resource.ts';
 import type { EndState } from '../run-state.ts';
@@ -30,6 +30,7 @@ export interface ReceiptSources {
   ending: Ending;
   endedAt: string;
   cancelledBy?: string;
+  notFound?: NotFound;
   ledger: Ledger;
   findings: ObservedSummary;
   steps: StepProgress;
@@ -52,6 +53,7 @@ export function buildReceipt(sources: ReceiptSources): Receipt {
     name: request.spec.name,
     ...ending,
     message: [ending.message, ...notKeptSentence(findings)].join(' '),
+    notFound: sources.notFound,
     spec: request.spec,
     requestedBy: request.requestedBy,
     requestedAt: request.requestedAt,

@@ -1,6 +1,6 @@
 // One line on what a step will do, whatever the number of objects.
 import { describe, type Resource } from '../resource.ts';
-import { count, listOf } from '../text.ts';
+import { count, countKind, listOf } from '../text.ts';
 import type { Action } from './next-actions.ts';
 
 /** "Delete load balancer k8s-pr1-web and 2 DNS records". */
@@ -26,7 +26,7 @@ export function nameOrCount(resources: Resource[]): string {
   const kinds = [...Map.groupBy(distinct, nounOf)].map(([noun, [first, ...others]]) =>
     first && others.length === 0
       ? describe({ ...first, kind: noun })
-      : count(others.length + 1, noun, pluralOf(noun)),
+      : countKind(others.length + 1, noun),
   );
   return kinds.length > 4
     ? listOf([...kinds.slice(0, 3), count(kinds.length - 3, 'other kind')], 4)
@@ -41,10 +41,4 @@ function nounOf({ system, kind }: Resource): string {
     .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
     .toLowerCase()
     .replace(/\b(dns|ip)\b/g, (initials) => initials.toUpperCase());
-}
-
-function pluralOf(noun: string): string {
-  if (/[^aeiou]y$/.test(noun)) return `${noun.slice(0, -1)}ies`;
-  if (/(ss|us|x|ch|sh)$/.test(noun)) return `${noun}es`;
-  return noun.endsWith('s') ? noun : `${noun}s`;
 }

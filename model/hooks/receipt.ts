@@ -27,10 +27,6 @@ export function hookResults(records: Map<string, HookRecord>, steps: StepProgres
 /** For the last message, since `completed` alone would suggest that every hook has done its work. */
 export function hooksNotRun(records: Map<string, HookRecord>, leftOut: Resource[] = []): string[] {
   const skipped = [...records.values()].filter(({ state }) => state === 'skipped');
-  const say = (hooks: Resource[], what: string) =>
-    hooks.length === 0
-      ? []
-      : [`${listOf(hooks.map(describe))} ${hooks.length === 1 ? 'was' : 'were'} ${what}.`];
   return [
     ...say(
       skipped.map(({ target }) => target),
@@ -38,4 +34,16 @@ export function hooksNotRun(records: Map<string, HookRecord>, leftOut: Resource[
     ),
     ...say(leftOut, 'not run, because the environment had no namespace'),
   ];
+}
+
+/** For the last message of a teardown that found nothing of its environment. */
+export function hooksRunAnyway(records: Map<string, HookRecord>): string[] {
+  const ran = [...records.values()].filter(({ state }) => state === 'succeeded');
+  const hooks = ran.map(({ target }) => target);
+  return say(hooks, 'run all the same');
+}
+
+function say(hooks: Resource[], what: string): string[] {
+  if (hooks.length === 0) return [];
+  return [`${listOf(hooks.map(describe))} ${hooks.length === 1 ? 'was' : 'were'} ${what}.`];
 }

@@ -1,5 +1,6 @@
 import { stepFor } from '../../../model/execution/next-step.ts';
 import { journalChanges } from '../../../model/execution/observation.ts';
+import { checkExistence } from '../../../model/planning/not-found.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import { count } from '../../../model/text.ts';
 import {
@@ -68,7 +69,12 @@ async function makePlan(
   }
   if (rival) refusals.push({ reason: rival });
   const tagged = await planTagged(context, seen, journal.ledger);
-  const plan = toPlan(id, spec, seen, refusals, tagged);
+  // A generator may have removed, during the wait for it, all that an earlier attempt found.
+  const before = earlier && (await archive.find(planDoc(id)));
+  const settled = refusals.length > 0 || before?.steps.some(({ action }) => action !== 'run');
+  const { notFound, refusal } = settled ? {} : checkExistence(seen, tagged);
+  if (refusal) refusals.push(refusal);
+  const plan = toPlan(id, spec, seen, refusals, tagged, notFound);
   await Promise.all([
     archive.write(planDoc(id), plan),
     archive.write(summaryDoc(id), { ...seen.summary, refusals }),
@@ -78,7 +84,8 @@ async function makePlan(
 
   if (tagged) await recordTagged(journal, tagged);
   await journal.append(journalChanges(seen, journal.ledger, Date.now()));
-  const message = `Planned ${count(plan.steps.length, 'step')} in ${count(plan.steps.at(-1)?.stage ?? 0, 'stage')}; ${plan.kept.length} kept`;
+  const size = `${count(plan.steps.length, 'step')} in ${count(plan.steps.at(-1)?.stage ?? 0, 'stage')}`;
+  const message = notFound?.message ?? `Planned ${size}; ${plan.kept.length} kept`;
   const next = stepFor(situationOf(context, teardown, seen));
   return { message, notes: [{ type: 'plan', message }], next };
 }

@@ -3,13 +3,14 @@ import {
   type Ending,
   type ObservedSummary,
 } from '../../../model/execution/receipt.ts';
-import { hooksNotRun } from '../../../model/hooks/receipt.ts';
+import { hooksNotRun, hooksRunAnyway } from '../../../model/hooks/receipt.ts';
 import type { TeardownRequest } from '../../../model/run.ts';
 import { clusterLabel } from '../../../model/spec.ts';
 import type { Closing } from '../../../workflows/activities.ts';
 import { endingWithDamage } from '../../archive/damage.ts';
 import {
   cancellationDoc,
+  planDoc,
   receiptDoc,
   snapshotIndexDoc,
   stepsDoc,
@@ -66,9 +67,15 @@ export async function writeReceipt(
     status.state === 'completed'
       ? hooksNotRun(journal.ledger.hooks, plannedUids?.hooksLeftOut)
       : [];
+  const untouched = journal.ledger.seen.size === 0 && findings.kept.length === 0;
+  const notFound = untouched ? (await archive.find(planDoc(id)))?.notFound : undefined;
+  const outcome =
+    notFound && status.state === 'completed'
+      ? [notFound.message, ...hooksRunAnyway(journal.ledger.hooks)]
+      : [status.message];
   const message = cancelledBy
     ? `It was cancelled by ${cancelledBy}.`
-    : [status.message, ...notRun].join(' ');
+    : [...outcome, ...notRun].join(' ');
   const reached: Ending = notUndone
     ? {
         state: status.state === 'completed' ? 'incomplete' : status.state,
@@ -79,7 +86,7 @@ export async function writeReceipt(
   findings.notChecked.push(
     ...archive.damaged.map((damage) => `${damage} This receipt lacks whatever it recorded.`),
   );
-  const sources = { request, ending, endedAt, cancelledBy, findings, approvals, undone };
+  const sources = { request, ending, endedAt, cancelledBy, findings, approvals, undone, notFound };
   await archive.write(
     receiptDoc(id),
     buildReceipt({ ...sources, ledger: journal.ledger, steps: steps ?? [] }),

@@ -41,6 +41,8 @@ export interface TaggedSummary {
   kept: Explained[];
   gone: Explained[];
   unlisted?: Resource[];
+  /** Why a part of the account could not be listed. Absent if all of it was. */
+  denied?: string[];
   notChecked: string[];
   /** When the teardown, being otherwise over, began to wait for these. */
   firstCheckedAt?: number;

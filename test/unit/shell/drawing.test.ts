@@ -62,6 +62,25 @@ test('a plan shows its stages in order, with every reason', () => {
   );
 });
 
+test('a reason that steps share is given once, across kinds, other notes and stages', () => {
+  const reason = "It belongs to the Helm release pr-1/shop, and goes before the release's record.";
+  const kept = ['a', 'b'].map((name) => ({ ...object('Secret', name), reason: 'It is retained.' }));
+  const steps = [
+    step('Role', 'a', { reason }),
+    step('Ingress', 'b', { reason, contents: { Ingress: 2, NetworkPolicy: 3, Secret: 1 } }),
+    step('Widget', 'c'),
+    step('Service', 'd', { reason }),
+    step('Job', 'e', { reason, stage: 2 }),
+  ];
+  expect(words(drawPlan(plan(steps, { kept })))).toContain(
+    'delete Role pr-1/a delete Service pr-1/d delete Ingress pr-1/b ' +
+      `With it go 3 NetworkPolicies, 2 Ingresses, 1 Secret. Each of these 3: ${reason} ` +
+      'delete Widget pr-1/c It has a finalizer. 2. Let controllers finish their cleanup ' +
+      'delete Job pr-1/e Same reason as for Role pr-1/a. ' +
+      'Kept Secret pr-1/a Secret pr-1/b Each: It is retained.',
+  );
+});
+
 test('a huge plan stays short, and still shows the odd one out', () => {
   const lines = drawPlan(huge);
   expect(lines.length).toBeLessThan(30);
