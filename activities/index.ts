@@ -6,6 +6,7 @@ import type { Activities, NamedSteps, RetryDetails } from '../workflows/activiti
 import { createClouds } from './providers/clouds.ts';
 import { isPermanentDamage } from './archive/damage.ts';
 import type { ActivityContext, Dependencies } from './dependencies.ts';
+import { listEnvironments } from './environments.ts';
 import { advanceHold } from './hold/hold.ts';
 import { releaseHold } from './hold/release.ts';
 import { Clusters } from './kubernetes/access.ts';
@@ -80,6 +81,7 @@ export function createActivities(dependencies: Dependencies): Activities {
     preview: activity(preview),
     findOrphans: activity(findOrphans),
     findStuck: activity(findStuck),
+    listEnvironments: activity(listEnvironments),
     planTeardown: activity(announcingApprovals(recallingIdentities(planTeardown))),
     ...namedSteps,
     advanceTeardown: activity(announcingApprovals(runStep)),

@@ -12,6 +12,7 @@ import { Problem } from './problem.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { documentRoutes } from './routes/documents.ts';
+import { environmentRoutes } from './routes/environments.ts';
 import { holdRoutes } from './routes/holds.ts';
 import { metricsRoutes } from './routes/metrics.ts';
 import { orphanRoutes } from './routes/orphans.ts';
@@ -40,6 +41,7 @@ const ROUTES = [
   orphanRoutes,
   stuckRoutes,
   reportRoutes,
+  environmentRoutes,
   serviceRoutes,
   metricsRoutes,
 ];

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import type { z } from 'zod';
 import type { Approval } from '../model/approval.ts';
 import { kindOfId } from '../model/ids.ts';
+import type { Environments } from '../model/environments.ts';
 import type { OrphanReport } from '../model/orphans.ts';
 import type { Plan, StepProgress } from '../model/plan.ts';
 import type { Receipt } from '../model/receipt.ts';
@@ -80,6 +81,11 @@ export class UnwindClient {
   orphans(query: { cluster?: string; account?: string }) {
     const path = `/v1/orphans${searchOf(query)}`;
     return this.#json<OrphanReport>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
+  }
+
+  environments(query: { cluster?: string } = {}) {
+    const path = `/v1/environments${searchOf(query)}`;
+    return this.#json<Environments>({ method: 'GET', path, timeoutMs: PLAN_TIMEOUT_MS });
   }
 
   stuck(query: { cluster?: string } = {}) {

@@ -45,6 +45,15 @@ export function seesCluster({ grants }: Principal, cluster: string): boolean {
   return grants.some((grant) => coversCluster(grant, cluster));
 }
 
+/** Whether the principal may view any of the account's short-lived clusters. */
+export function seesAccount({ grants }: Principal, account: string): boolean {
+  const namesIt = (label: string) =>
+    label.includes(':') && matchesPattern(account, label.slice(0, label.indexOf(':')));
+  return grants.some(
+    ({ clusters, namespaces }) => !namespaces && (clusters?.some(namesIt) ?? true),
+  );
+}
+
 function coversCluster({ clusters }: Grant, label: string | undefined): boolean {
   if (!clusters) return true;
   if (label === undefined) return false;

@@ -5,12 +5,11 @@ import { messageOf } from './errors.ts';
 import { Duration, NamespaceName, PlainName } from './fields.ts';
 import { hasEqualityTerm, parseSelector } from './selector.ts';
 import { namedNamespaces, reachesBeyondNames } from './spec-reach.ts';
+import { MAX_ADOPTED } from './stuck/adoption-scope.ts';
 
-export { clusterLabel, namedNamespaces, reachesBeyondNames };
+export { clusterLabel, MAX_ADOPTED, namedNamespaces, reachesBeyondNames };
 
 const MAX_NAMESPACES = 200;
-/** One teardown asks once about each cause, so it adopts more namespaces than it would delete. */
-export const MAX_ADOPTED = 500;
 
 export const ClusterRef = z.union(
   [

@@ -1,5 +1,6 @@
 // What the workflows and their activities say to each other. It is all in histories: only add to it.
 import type { ApprovalStatus } from '../model/approval.ts';
+import type { EnvironmentsRequest } from '../model/environments.ts';
 import type { Ending } from '../model/execution/receipt.ts';
 import type { Note } from '../model/execution/report.ts';
 import type { NextSteps, StepName } from '../model/execution/step-names.ts';
@@ -92,6 +93,7 @@ export interface Activities extends NamedSteps {
   preview(request: PlanRequest): Promise<void>;
   findOrphans(request: OrphanRequest): Promise<void>;
   findStuck(request: StuckRequest): Promise<void>;
+  listEnvironments(request: EnvironmentsRequest): Promise<void>;
   planTeardown: TeardownStep;
   /** Every named step in one, for teardowns that 0.1.0 planned. */
   advanceTeardown: TeardownStep;

@@ -22,6 +22,8 @@ export const WORKFLOW_TYPES = {
   orphans: 'orphans',
   /** Takes a `StuckRequest`, and writes the report to the archive. Fails as `plan` does. */
   stuck: 'stuck',
+  /** Takes an `EnvironmentsRequest`, and writes the list to the archive. Fails as `plan` does. */
+  environments: 'environments',
 } as const;
 
 export interface PlanRequest {

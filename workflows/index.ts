@@ -1,3 +1,4 @@
+export { environments } from './environments.ts';
 export { extend } from './extend.ts';
 export { hold } from './hold.ts';
 export { notify } from './notify.ts';

@@ -1,5 +1,6 @@
 // The archive's documents that both the API and the worker use.
 import type { Question } from '../../model/approval.ts';
+import type { Environment } from '../../model/environments.ts';
 import type { OrphanReport } from '../../model/orphans.ts';
 import type { Plan, StepProgress } from '../../model/plan.ts';
 import type { Receipt, RestoreReport } from '../../model/receipt.ts';
@@ -21,6 +22,10 @@ export const orphansDoc = (id: string) => doc<OrphanReport>('orphans', `plans/${
 
 /** The API deletes it once it has read it. */
 export const stuckDoc = (id: string) => doc<StuckInCluster>('stuck', `plans/${id}.stuck`);
+
+/** The API deletes it once it has read it. */
+export const environmentsDoc = (id: string) =>
+  doc<Environment[]>('environments', `plans/${id}.environments`);
 
 export const stepsDoc = (runId: string) => doc<StepProgress>('steps', `runs/${runId}/steps`);
 

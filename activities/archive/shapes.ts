@@ -66,6 +66,7 @@ export const SHAPES: Record<string, z.ZodType> = {
     notChecked: texts,
   }),
   stuck: z.object({ namespaces: z.array(z.object({ name: text, uid: text })), notChecked: texts }),
+  environments,
   terminating: z.object({ name: text, since: time, volumes: z.array(z.object({ uid: text })) }),
   identities: z.object({ findings: z.array(z.object({ resource })), resources }),
   volume: z.object({ uid: text, decision: text, handle: text }),

@@ -49,7 +49,8 @@ export async function findExpired(
 }
 
 function reported(expiry: EnvironmentExpiry) {
-  return { ...named(expiry), expiresAt: expiry.expiresAt, reason: expiry.reason };
+  const { expiresAt, reason, explanation, pullRequest } = expiry;
+  return { ...named(expiry), expiresAt, reason, explanation, pullRequest };
 }
 
 async function find(

@@ -29,6 +29,8 @@ export interface EnvironmentExpiry extends SweepTarget {
   identity: string;
   expiresAt: string;
   reason: string;
+  /** Absent from a sweep that 0.1.0 stored. */
+  explanation?: string;
   /** The URL of the pull request whose closing set the expiry. */
   pullRequest?: string;
 }

@@ -25,7 +25,7 @@ export function evaluateExpiry(environment: ExpiryCandidate, config: Config): Ex
   if (expiry.type === 'never') return { decision: 'stays', reason: `${subject} never expires.` };
   if (expiry.type === 'unreadable') return { decision: 'skipped', reason: expiry.reason };
 
-  const { from, at, reason, pullRequest } = expiry;
+  const { from, at, reason, explanation, pullRequest } = expiry;
   const protection = protectionOf(environment, config);
   if (protection) return { decision: now > from ? 'skipped' : 'stays', reason: protection };
   if (now > from && now <= at)
@@ -41,6 +41,7 @@ export function evaluateExpiry(environment: ExpiryCandidate, config: Config): Ex
     identity,
     expiresAt: formatTime(at),
     reason,
+    explanation,
     ...(pullRequest && { pullRequest }),
   };
   return { decision: now > at ? 'expired' : 'expires-later', candidate };
@@ -90,7 +91,7 @@ export function specFor(
   };
 }
 
-function protectionOf(environment: ExpiryCandidate, config: Config): string | undefined {
+export function protectionOf(environment: ExpiryCandidate, config: Config): string | undefined {
   const { labels, annotations } = environment;
   const protection = (['protect', 'retain'] as const).find((one) =>
     hasProtection(one, labels, annotations),

@@ -34,7 +34,8 @@ export function effectiveExpiry(environment: ExpiryCandidate, rules: readonly Tt
   const at = Math.max(closedAt, extension.ms);
   if (byAge.type === 'at' && byAge.at <= at) return byAge;
   const reason = at > closedAt ? `${closed} and ${source}` : closed;
-  return { type: 'at', from: at, at, reason, pullRequest: url };
+  const explanation = `Its pull request was ${state}${at > closedAt ? ', and someone has extended it since' : ''}.`;
+  return { type: 'at', from: at, at, reason, explanation, pullRequest: url };
 }
 
 /** For a restore, which brings the annotation back with the namespace. */

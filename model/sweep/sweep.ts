@@ -6,7 +6,11 @@ import { END_STATES, OPEN_STATES } from '../run-state.ts';
 export const EnvironmentKind = z.enum(['namespace', 'cluster']);
 export type EnvironmentKind = z.infer<typeof EnvironmentKind>;
 
-const EnvironmentName = z.object({ name: z.string(), cluster: z.string(), kind: EnvironmentKind });
+export const EnvironmentName = z.object({
+  name: z.string(),
+  cluster: z.string(),
+  kind: EnvironmentKind,
+});
 export type EnvironmentName = z.infer<typeof EnvironmentName>;
 
 const Expiring = EnvironmentName.extend({
@@ -14,6 +18,8 @@ const Expiring = EnvironmentName.extend({
   reason: z
     .string()
     .describe('The annotation, label, tag, rule or pull request that set the expiry'),
+  explanation: z.string().optional().describe('The reason, in plain words'),
+  pullRequest: z.string().optional().describe('The URL of the pull request that set the expiry'),
 });
 
 export const Expired = Expiring.extend({

@@ -1,4 +1,6 @@
 import * as fc from 'fast-check';
+import { toEnvironment } from '../../../model/environments.ts';
+import { relativeTime } from '../../../model/relative-time.ts';
 import { classify } from '../../../model/sweep/classify.ts';
 import { evaluateExpiry, whyNotExpired } from '../../../model/sweep/evaluate.ts';
 import { expiryOf } from '../../../model/sweep/expiry.ts';
@@ -204,4 +206,54 @@ test('a cluster that a protected namespace holds back does not stand for the oth
   ];
   const { expired } = classify(environments, config, DAY);
   expect(expired.map(({ kind }) => kind)).toEqual(['cluster', 'namespace']);
+});
+
+describe('an environment in a list', () => {
+  const listed = (annotations, more?) => toEnvironment(seen(annotations, more), config, true);
+  const url = 'https://github.com/acme/shop/pull/7';
+  const merged = { pullRequest: { state: 'merged', url, closedAt: '2026-02-09T00:00:00Z' } };
+
+  test.each([
+    [
+      { 'unwind/ttl': '36h' },
+      {},
+      '02-01T12',
+      /live for 1 day and 12 hours, by its annotation unwind/,
+    ],
+    [{}, { labels: { 'janitor/ttl': '2w' } }, '02-14T00', /14 days, by its label janitor\/ttl/],
+    [
+      { 'unwind/expires': '2026-03-01', ...OVER },
+      { now: NOW + 99 * DAY },
+      '03-01T00',
+      /set by its annotation/,
+    ],
+    [{}, { labels: { tier: 'web' } }, '02-03T00', /3 days, by the config's rule for tier\./],
+    [{}, { kind: 'cluster', name: 'preview', labels: OVER }, '02-01T00', /by its tag unwind/],
+    [{ 'unwind/ttl': '30d' }, merged, '02-09T00', /^Its pull request was merged\.$/],
+    [{ 'unwind/extended-until': '2026-02-12' }, merged, '02-12T00', /merged, and someone has ext/],
+  ])('with %j and %j says when it expires, and why', (annotations, more, when, why) =>
+    expect(listed(annotations, more)).toMatchObject({
+      expiresAt: `2026-${when}:00:00Z`,
+      explanation: expect.stringMatching(why),
+    }),
+  );
+
+  test.each([
+    [{ ...OVER, 'unwind/protect': 'true' }, {}, 'protection', /unwind\/protect/],
+    [OVER, { name: 'prod-shop' }, 'protection', /protectedNamespaces/],
+    [{ 'unwind/ttl': 'soon' }, {}, 'problem', /cannot be read/],
+    [{ 'unwind/ttl': 'forever' }, merged, 'problem', /stays despite/],
+    [{}, { pullRequest: { state: 'open', url } }, 'explanation', /when its pull request closes/],
+  ])('with %j and %j has no expiry time', (annotations, more, field, why) => {
+    expect(listed(annotations, more)[field]).toMatch(why);
+    expect(listed(annotations, more).expiresAt).toBeUndefined();
+  });
+
+  test.each([
+    [-5000, 'just now'],
+    [40_000, 'in under a minute'],
+    [-60_000, '1 minute ago'],
+    [2 * DAY - 1, 'in 47 hours'],
+    [2.9 * DAY, 'in 2 days'],
+  ])('%d ms from now is %s', (ms, words) => expect(relativeTime(ms)).toBe(words));
 });
