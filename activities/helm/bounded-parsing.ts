@@ -1,9 +1,9 @@
 // A mebibyte of JSON or YAML can take a gigabyte and minutes to parse, so it is measured first.
-import { Lexer, parse, type Tags } from 'yaml';
+import { parseDocument, type Tags } from 'yaml';
+import { expandedSize, measureYaml } from '../../model/input/yaml-limits.ts';
 
 export const MOST_DEPTH = 100;
 const MOST_VALUES = 1_000_000;
-/** Each alias is resolved by a search of the whole document. */
 const MOST_ALIASES = 100;
 
 const [QUOTE, BACKSLASH, COMMA, ...BRACKETS] = Buffer.from('"\\,[{]}');
@@ -27,20 +27,20 @@ export function isTooComplex(json: Buffer): boolean {
 /** Parses documents until they have used up the tokens. One that is malformed or over a limit gives undefined. */
 export function yamlParser(tokens: number): (text: string) => unknown {
   return (text) => {
-    let aliases = 0;
-    for (const token of new Lexer().lex(text)) {
-      aliases += Number(token.startsWith('*'));
-      if (--tokens < 0 || aliases > MOST_ALIASES) return undefined;
-    }
+    const measured = measureYaml(text, { tokens, levels: MOST_DEPTH, aliases: MOST_ALIASES });
+    tokens -= measured.tokens;
+    if (measured.excess) return undefined;
     try {
-      const value: unknown = parse(text, {
+      const document = parseDocument(text, {
         version: '1.1',
         customTags: kubernetesTags,
         uniqueKeys: false,
         logLevel: 'error',
         prettyErrors: false,
       });
-      // An alias can refer to what contains it, and JSON cannot. It can also multiply the size.
+      // An alias can multiply the size.
+      if (document.errors.length > 0 || expandedSize(document) > 10 * measured.tokens + text.length / 10) return undefined;
+      const value: unknown = document.toJS({ maxAliasCount: -1 });
       const json = Buffer.from(JSON.stringify(value));
       return json.length > 10 * text.length || isTooComplex(json)
         ? undefined

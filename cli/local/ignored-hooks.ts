@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { decodeText } from '../../model/input/decode.ts';
+import { parseTree } from '../../model/input/yaml-tree.ts';
 import { clean, note } from '../output.ts';
 
 /** `--context` takes no config, so that a folder's unwind.yaml cannot run commands unasked. */
@@ -10,7 +11,7 @@ export function warnOfIgnoredHooks(file = process.env.UNWIND_CONFIG || 'unwind.y
 
 function hasHooks(file: string): boolean {
   try {
-    const config = parse(readFileSync(file, 'utf8'), { logLevel: 'error' }) as { hooks?: unknown };
+    const config = parseTree(decodeText(readFileSync(file))) as { hooks?: unknown };
     return Array.isArray(config.hooks) && config.hooks.length > 0;
   } catch {
     // The command does not use the file, so it may be missing or broken.

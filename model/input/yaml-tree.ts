@@ -1,5 +1,6 @@
 import { isScalar, LineCounter, parseAllDocuments, visit, type ErrorCode } from 'yaml';
 import { BadInput } from '../errors.ts';
+import { expandedSize, FILE_LIMITS, requireWithinLimits } from './yaml-limits.ts';
 
 /** A scalar as it was written. Only the schema knows whether `007` is text or a number. */
 export class Written {
@@ -11,6 +12,9 @@ export class Written {
     this.quoted = quoted;
   }
 }
+
+/** YAML's own limit for a key that has no `?` before it. */
+const LONGEST_KEY = 1024;
 
 // The parser's own messages can quote the file, and so a token.
 const QUOTE_IT = 'put the value in quotes';
@@ -32,12 +36,13 @@ const HINTS: [line: RegExp, hint: string][] = [
 
 /** The file's one document, as maps, lists and `Written` scalars. Undefined when there is none. */
 export function parseTree(text: string): unknown {
+  requireWithinLimits(text);
   const lineCounter = new LineCounter();
   const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false };
   const documents = parseAllDocuments(text, { ...options, lineCounter });
   const fail = (offset: number | undefined, message: string): never => {
     const { line } = lineCounter.linePos(offset ?? 0);
-    const source = text.split('\n')[line - 1] ?? '';
+    const source = text.split('\n')[line - 1]?.slice(0, LONGEST_KEY) ?? '';
     const [, hint] = HINTS.find(([pattern]) => pattern.test(source)) ?? [];
     throw new BadInput(`line ${line}: ${message}${hint ? `. ${hint}` : ''}`);
   };
@@ -52,14 +57,18 @@ export function parseTree(text: string): unknown {
   if (second) fail(second.range[0], 'starts a second document, and only one is allowed');
   if (!document) return undefined;
 
+  const anchors = new Set<string | undefined>();
   visit(document, {
-    Alias(_, alias) {
-      if (!alias.resolve(document)) fail(alias.range?.[0], `has an unknown alias; ${QUOTE_IT}`);
+    Alias(_, { source, range }) {
+      if (!anchors.has(source)) fail(range?.[0], `has an unknown alias; ${QUOTE_IT}`);
     },
+    Seq: (_, list) => void anchors.add(list.anchor),
     Map(_, map) {
+      anchors.add(map.anchor);
       const seen = new Set<unknown>();
       for (const { key, value } of map.items) {
         if (!isScalar(key)) return fail(map.range?.[0], 'has a field name that is not plain text');
+        if (String(key.value).length > LONGEST_KEY) fail(key.range?.[0], `has a field name of over ${LONGEST_KEY} characters`);
         if (value === null) fail(key.range?.[0], 'has a field with no ": " and value');
         if (seen.has(key.value)) fail(key.range?.[0], `${key.source} is given twice`);
         seen.add(key.value);
@@ -67,12 +76,15 @@ export function parseTree(text: string): unknown {
       return undefined;
     },
     Scalar(role, scalar) {
+      anchors.add(scalar.anchor);
       if (role !== 'key') scalar.value = new Written(scalar.source ?? '', scalar.type !== 'PLAIN');
     },
   });
+  if (expandedSize(document) > FILE_LIMITS.tokens)
+    throw new BadInput(`has aliases that expand past the limit of ${FILE_LIMITS.tokens} values`);
   try {
-    return document.toJS();
+    return document.toJS({ maxAliasCount: -1 });
   } catch {
-    throw new BadInput('has aliases that expand too far, or merge something that is not a map');
+    throw new BadInput('merges something that is not a map');
   }
 }

@@ -3,6 +3,7 @@ import { BadInput, messageOf } from '../errors.ts';
 import { check, fieldName, InvalidFields, type FieldProblem } from './check.ts';
 import { decodeText } from './decode.ts';
 import { expandVariables, type Variables } from './variables.ts';
+import { FILE_LIMITS, MOST_FILE_BYTES, TOO_LARGE } from './yaml-limits.ts';
 import { parseTree, Written } from './yaml-tree.ts';
 
 export interface YamlSource {
@@ -18,8 +19,6 @@ export interface YamlSource {
   isManifest?: (path: PropertyKey[]) => boolean;
 }
 
-const DEEPEST = 32;
-
 /**
  * Reads YAML or JSON. A scalar stays the text that was written unless the schema wants a number
  * or a boolean there, so an unquoted `012345678901` or `1.10` is never changed.
@@ -33,6 +32,7 @@ export function readYaml<T>(schema: z.ZodType<T>, source: YamlSource): T {
 
 function treeOf({ name, bytes, overrides }: YamlSource): unknown {
   try {
+    if (bytes.length > MOST_FILE_BYTES) throw new BadInput(TOO_LARGE);
     const tree = parseTree(decodeText(bytes));
     if (tree === undefined) throw new BadInput('is empty');
     return tree instanceof Written || Array.isArray(tree) ? tree : { ...tree, ...overrides };
@@ -66,7 +66,8 @@ function toValues(tree: unknown, source: YamlSource, typed: Set<string>): unknow
     }
   };
   const convert = (node: unknown, path: PropertyKey[]): unknown => {
-    if (path.length > DEEPEST) throw new BadInput(`${name}: is nested too deeply`);
+    // The text has been measured, but aliases add levels.
+    if (path.length > FILE_LIMITS.levels) throw new BadInput(`${name}: is nested too deeply`);
     if (node instanceof Written) return scalar(node, path);
     if (Array.isArray(node)) return node.map((item, index) => convert(item, [...path, index]));
     if (typeof node !== 'object' || node === null) return node;
