@@ -5,7 +5,7 @@ import { isWatched } from '../../model/stuck/watch.ts';
 import { count } from '../../model/text.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
 import { METADATA_LIST, NAMESPACES } from '../kubernetes/paths.ts';
-import { pages } from '../kubernetes/read.ts';
+import { pages } from '../kubernetes/pages.ts';
 import type { Examination } from './examination.ts';
 
 /** A mistyped selector would adopt nothing, and nothing else would say so. */

@@ -9,7 +9,7 @@ import {
 import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { collectionPath } from '../kubernetes/paths.ts';
-import type { Page } from '../kubernetes/read.ts';
+import type { Page } from '../kubernetes/pages.ts';
 import type { Reader } from '../kubernetes/reader.ts';
 import { decodeRecord } from './decode.ts';
 

@@ -20,6 +20,8 @@ export class KubeError extends Error {
 /** No answer came. For a write, that leaves open whether it happened. */
 export class Unreachable extends Error {}
 
+export class AnswerTooLarge extends Error {}
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is KubeError {
   return error instanceof KubeError && statuses.includes(error.status);
 }
@@ -40,6 +42,9 @@ export interface Call {
   accept?: string;
   body?: unknown;
   signal?: AbortSignal;
+  /** Past this, the answer is dropped unread, with AnswerTooLarge. */
+  mostBytes?: number;
+  onSize?: (bytes: number) => void;
 }
 
 const REQUESTS_AT_ONCE = 24;
@@ -72,9 +77,7 @@ export class KubeApi {
       try {
         return await this.#limit(async () => {
           const response = await this.#send(path, call);
-          const body = await text(response).catch((error: unknown) =>
-            this.#unreachable(error, call),
-          );
+          const body = await text(this.#chunks(response, call));
           if (isSuccess(response)) return parse<T>(body, path);
           pauseMs = Math.max(
             pauseMs,
@@ -141,6 +144,20 @@ export class KubeApi {
     if (response.statusCode === 401) this.#credentials.rejected?.();
     this.#syncClock(Date.parse(response.headers.date ?? ''));
     return response;
+  }
+
+  async *#chunks(response: IncomingMessage, call: Call): AsyncGenerator<Buffer> {
+    let bytes = 0;
+    try {
+      for await (const chunk of response as AsyncIterable<Buffer>) {
+        if ((bytes += chunk.length) > (call.mostBytes ?? Infinity)) break;
+        yield chunk;
+      }
+    } catch (error) {
+      this.#unreachable(error, call);
+    }
+    if (bytes > (call.mostBytes ?? Infinity)) throw new AnswerTooLarge();
+    call.onSize?.(bytes);
   }
 
   /** The header has whole seconds, so the local clock is used for as long as it agrees with it. */

@@ -5,7 +5,7 @@ import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { KubeError, Unreachable, type KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST } from './paths.ts';
-import { pages } from './read.ts';
+import { pages } from './pages.ts';
 
 /** The API server sends a bookmark every minute, so a longer silence may be a dead connection. */
 const SILENCE_MS = 90_000;

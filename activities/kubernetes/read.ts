@@ -1,35 +1,14 @@
 import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes/object.ts';
 import { shared } from '../shared-reading.ts';
-import { hasStatus, type Call, type KubeApi } from './api.ts';
-import { collectionPath, METADATA, METADATA_LIST, objectPath, type Collection } from './paths.ts';
+import { hasStatus, type KubeApi } from './api.ts';
+import { PAGE_SIZE, pages } from './pages.ts';
+import { METADATA, METADATA_LIST, objectPath } from './paths.ts';
 
-const PAGE_SIZE = 500;
 /** From this many namespaces that want the same kind, one listing of the cluster is tried. */
 const LEAST_TO_COMBINE = 3;
 /** Past this many namespaces, one listing of the whole cluster is cheaper than one of each. */
 export const MOST_SEPARATE_NAMESPACES = 10;
-
-export interface Page<T> {
-  metadata?: { continue?: string; resourceVersion?: string; remainingItemCount?: number };
-  items: T[] | null;
-}
-
-export async function* pages<T = Manifest>(
-  api: KubeApi,
-  collection: Collection,
-  call: Call = {},
-): AsyncGenerator<Page<T> & { items: T[] }> {
-  let next: string | undefined;
-  do {
-    const query = { ...call.query, limit: String(PAGE_SIZE), continue: next };
-    const page = await api.call<Page<T>>(collectionPath(collection), { ...call, query });
-    if (page.items === undefined)
-      throw new Error(`The answer for ${collectionPath(collection)} is not a list`);
-    yield { ...page, items: page.items ?? [] };
-    next = page.metadata?.continue;
-  } while (next);
-}
 
 export interface ListOptions {
   namespace?: string;

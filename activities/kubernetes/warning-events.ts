@@ -2,7 +2,8 @@ import { hasControllerFinalizer } from '../../model/controllers/finalizers.ts';
 import { isOverdue } from '../../model/execution/wait-causes.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import { hasStatus } from './api.ts';
-import { MOST_SEPARATE_NAMESPACES, pages } from './read.ts';
+import { pages } from './pages.ts';
+import { MOST_SEPARATE_NAMESPACES } from './read.ts';
 import type { Reader } from './reader.ts';
 
 interface WarningEvent {

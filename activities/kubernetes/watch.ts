@@ -3,7 +3,7 @@ import type { Manifest } from '../../model/kubernetes/object.ts';
 import type { Watched } from '../../model/execution/wait.ts';
 import type { KubeApi } from './api.ts';
 import { collectionPath, METADATA, METADATA_LIST } from './paths.ts';
-import { pages } from './read.ts';
+import { pages } from './pages.ts';
 
 /** After one object lets go, the others get this long to follow, so that one listing serves them all. */
 const STRAGGLERS_MS = 1000;

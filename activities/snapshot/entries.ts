@@ -28,8 +28,8 @@ export function entriesToRestore(
       uid: sameAs.get(owner.uid) ?? owner.uid,
     }));
     const metadata = { ...manifest.metadata, finalizers, ownerReferences };
-    const { resource, appliedByHelm } = saved;
-    return [{ resource, appliedByHelm, manifest: { ...manifest, metadata } }];
+    const { resource, appliedByHelm, dataIn } = saved;
+    return [{ resource, appliedByHelm, dataIn, manifest: { ...manifest, metadata } }];
   });
 }
 

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { KubeObject, Manifest } from '../../model/kubernetes/object.ts';
 import { hasStatus, type KubeApi } from '../kubernetes/api.ts';
 import { collectionPath, objectPath } from '../kubernetes/paths.ts';
-import { pages } from '../kubernetes/read.ts';
+import { pages } from '../kubernetes/pages.ts';
 
 /** Reads the objects in full. One that has gone since it was listed is left out. */
 export async function forEachManifest(

@@ -17,6 +17,8 @@ export interface SavedObject extends Provenance {
   resource: Resource;
   manifest?: Manifest;
   sealed?: string;
+  /** Never stored. The part to read again for the data that `manifest` lacks; see large-data.ts. */
+  dataIn?: string;
 }
 
 export interface Part {
@@ -32,11 +34,15 @@ export const partDoc = (teardownId: string, name: string) =>
 export const partNames = (archive: Archive, teardownId: string) =>
   archive.names(folderOf(teardownId));
 
-/** The oldest first. With the teardown's ledger, a part that has been lost is an error too. */
+/**
+ * The oldest first. With the teardown's ledger, a part that has been lost is an error too.
+ * A snapshot may not fit in memory, so `keep` gives what is needed of each part's objects.
+ */
 export async function readParts(
   archive: Archive,
   teardownId: string,
   ledger?: Ledger,
+  keep: (objects: SavedObject[], partName: string) => SavedObject[] = (objects) => objects,
 ): Promise<Part[]> {
   const names = new Set([
     ...(await partNames(archive, teardownId)),
@@ -45,7 +51,10 @@ export async function readParts(
   // The journals of 0.1.0 name no parts.
   if (names.size === 0 && ledger?.saved.size)
     throw new MissingDocument(partDoc(teardownId, '*').key);
-  return pLimit(16).map(names, (name) => archive.read(partDoc(teardownId, name)));
+  return pLimit(4).map(names, async (name) => {
+    const part = await archive.read(partDoc(teardownId, name));
+    return { ...part, objects: keep(part.objects, name) };
+  });
 }
 
 export function mustStore(write: Promise<void>): Promise<void> {

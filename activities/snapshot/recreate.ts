@@ -5,15 +5,16 @@ import { toObject, type KubeObject, type Manifest } from '../../model/kubernetes
 import { referencesAmong } from '../../model/kubernetes/references.ts';
 import type { RestoreReport } from '../../model/receipt.ts';
 import { explained, type Resource } from '../../model/resource.ts';
-import type { Provenance } from '../../model/snapshot/provenance.ts';
 import { restoreRank, savedObject, toCreatable } from '../../model/snapshot/restorable.ts';
 import { hasStatus, type KubeApi, type KubeError } from '../kubernetes/api.ts';
 import { discover, kindOf } from '../kubernetes/discovery.ts';
 import { collectionPath } from '../kubernetes/paths.ts';
 import { get } from '../kubernetes/read.ts';
 import { patchObject } from '../kubernetes/write.ts';
+import type { LargeData } from './large-data.ts';
+import type { SavedObject } from './parts.ts';
 
-export interface Entry extends Pick<Provenance, 'appliedByHelm'> {
+export interface Entry extends Pick<SavedObject, 'appliedByHelm' | 'dataIn'> {
   resource: Resource;
   manifest: Manifest;
 }
@@ -31,7 +32,7 @@ export function restorerOf({ writers }: KubeObject): string | undefined {
 export async function recreate(
   api: KubeApi,
   entries: Entry[],
-  { restoreId, report, signal }: { restoreId: string; report: RestoreReport; signal: AbortSignal },
+  { restoreId, report, large, signal }: { restoreId: string; report: RestoreReport; large: LargeData; signal: AbortSignal },
 ): Promise<void> {
   // managedFields then tell a second attempt what the first one made.
   const fieldManager = `${RESTORER}${restoreId}`;
@@ -57,7 +58,7 @@ export async function recreate(
     const { apiVersion = kind.apiVersion, name, namespace } = resource;
     const address = { ...kind, apiVersion, name, namespace };
     try {
-      const body = toCreatable(resource, manifest, (uid) => uidNow.get(uid));
+      const body = { ...toCreatable(resource, manifest, (uid) => uidNow.get(uid)), ...(await large.read(entry)) };
       const created = await api.call<Manifest>(collectionPath(address), {
         method: 'POST',
         query: { fieldManager },

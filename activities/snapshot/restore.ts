@@ -20,6 +20,7 @@ import { undoEdits } from '../runs/undo-edits.ts';
 import { plannedUidsDoc } from '../teardown/documents.ts';
 import { findCoveringTeardown } from '../teardown/scope-locks.ts';
 import { entriesToRestore } from './entries.ts';
+import { LargeData } from './large-data.ts';
 import { readParts } from './parts.ts';
 import { recreate } from './recreate.ts';
 import { findRedeployed } from './redeployed.ts';
@@ -39,7 +40,8 @@ export async function restoreSnapshot(
     Journal.open(archive, teardownId),
   ]);
   const { ledger } = journal;
-  const parts = await readParts(archive, teardownId, ledger);
+  const large = new LargeData(archive, teardownId, config.snapshots.encryptionKey);
+  const parts = await readParts(archive, teardownId, ledger, large.leaveOut);
   if (ledger.applied('delete').some(({ act }) => isManagedCluster(act.target))) {
     return {
       ending: 'refused',
@@ -76,7 +78,7 @@ export async function restoreSnapshot(
   });
   const stored = entriesToRestore(parts, ledger, config.snapshots.encryptionKey, report);
   const entries = await withoutSupersededRecords(api, stored, ledger.saved, report);
-  await recreate(api, entries, { restoreId: request.id, report, signal });
+  await recreate(api, entries, { restoreId: request.id, report, large, signal });
   const edits = ledger
     .applied('edit')
     .map(({ act }) => act)

@@ -7,6 +7,7 @@ import { holdsSecrets, toStored } from '../../model/snapshot/restorable.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import type { ObservedState } from '../teardown/observe.ts';
 import type { TeardownState } from '../teardown/state.ts';
+import { LargeData } from './large-data.ts';
 import { forEachManifest } from './manifests.ts';
 import { manifestIn, mustStore, partDoc, readParts, toSaved } from './parts.ts';
 
@@ -36,7 +37,9 @@ export async function saveEdits(
   );
   if (!api || changed.length === 0) return;
 
-  const objects = (await readParts(archive, request.id, ledger)).flatMap((part) => part.objects);
+  const large = new LargeData(archive, request.id, encryptionKey);
+  const parts = await readParts(archive, request.id, ledger, large.leaveOut);
+  const objects = parts.flatMap((part) => part.objects);
   const saved = new Map(objects.map((object) => [object.resource.uid, object]));
   const controllersFinalizing = (uid: string) =>
     ledger.gone.has(uid) || env.inventory.get(uid)?.deletedAt
@@ -50,7 +53,8 @@ export async function saveEdits(
   const snapshotParts: string[] = [];
   await forEachManifest(api, changed, signal, async (object, live) => {
     const earlier = saved.get(object.uid);
-    const before = earlier && manifestIn(earlier, encryptionKey);
+    const opened = earlier && manifestIn(earlier, encryptionKey);
+    const before = opened && { ...opened, ...(await large.read(earlier)) };
     const own = acts.get(object.uid) ?? [];
     const family = [object, ...object.owners].map(({ uid }) => uid);
     const beingFinalized = family.flatMap(controllersFinalizing).length > 0;

@@ -15,7 +15,7 @@ import { forEachManifest } from './manifests.ts';
 import { mustStore, partDoc, readParts, toSaved, type Part, type SavedObject } from './parts.ts';
 import { saveEdits } from './save-edits.ts';
 
-const PART_SIZE = 500;
+const PART = { objects: 500, characters: 4 * 1024 * 1024 };
 /** An ordinary teardown never stands still for this long, and so pays nothing for the checks of a wait. */
 const WAIT_MS = 10_000;
 
@@ -32,7 +32,7 @@ export async function takeSnapshot(
   const { ledger } = teardown.journal;
   const waited = hasWaited(teardown);
   // Nothing more is deleted on the strength of a snapshot that was damaged meanwhile.
-  if (waited) await readParts(context.archive, teardown.request.id, ledger);
+  if (waited) await readParts(context.archive, teardown.request.id, ledger, () => []);
   const editable = seen.plan.toDelete.filter(({ deletedAt }) => waited || !deletedAt);
   await saveEdits(context, teardown, seen, editable);
   return saveNew(context, teardown, seen, seen.plan.toDelete);
@@ -92,12 +92,16 @@ async function saveNew(
   const leftOut = encryptionKey ? [] : objects.filter(holdsSecrets);
   const buffer: SavedObject[] = leftOut.map((secret) => ({ resource: identify(secret) }));
   const toRead = encryptionKey ? objects : objects.filter((object) => !holdsSecrets(object));
+  let characters = 0;
   if (api) {
     await forEachManifest(api, toRead, signal, async (object, manifest) => {
       const stored = toStored(object, manifest);
-      buffer.push(toSaved(object, stored, provenanceOf(manifest), encryptionKey));
-      if (buffer.length >= PART_SIZE)
-        await writePart({ objects: buffer.splice(0), dnsRecords: [] });
+      const one = toSaved(object, stored, provenanceOf(manifest), encryptionKey);
+      buffer.push(one);
+      characters += JSON.stringify(one).length;
+      if (buffer.length < PART.objects && characters < PART.characters) return;
+      characters = 0;
+      await writePart({ objects: buffer.splice(0), dnsRecords: [] });
     });
   }
   await writePart({ objects: buffer, dnsRecords });

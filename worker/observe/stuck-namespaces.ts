@@ -2,7 +2,7 @@
 import { Gauge } from 'prom-client';
 import type { ActivityContext } from '../../activities/dependencies.ts';
 import { METADATA_LIST, NAMESPACES } from '../../activities/kubernetes/paths.ts';
-import { pages } from '../../activities/kubernetes/read.ts';
+import { pages } from '../../activities/kubernetes/pages.ts';
 import { connect } from '../../activities/runs/connect.ts';
 import type { Logger } from '../log.ts';
 import { processMetrics } from './metrics.ts';

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startAws } from '../../../infra/lab/aws/index.ts';
 import { recordSets } from '../../../infra/lab/aws/strict-route53.ts';
@@ -154,6 +154,25 @@ async function waiting(name) {
   };
   return { id, finish };
 }
+
+test.concurrent('large objects are saved in parts of a few MiB, and come back whole', async () => {
+  await world.environment('bulky');
+  const filled = (n) => ({ data: { text: btoa(`${n}`.repeat(600_000)) } });
+  const objects = Array.from({ length: 10 }, (_, n) => (n % 2 ? secret : configMap)(`bulky/b${n}`));
+  for (const [n, object] of objects.entries())
+    await world.admin.create({ ...object, stringData: undefined, ...filled(n) });
+  const { id, finish } = await waiting('bulky');
+  await world.admin.patch(objects[1], { metadata: { labels: { edited: 'yes' } } });
+  await finish();
+
+  const folder = snapshotFolder(world, id);
+  const sizes = readdirSync(folder).map((name) => statSync(join(folder, name)).size);
+  expect(Math.max(...sizes)).toBeLessThan(6 * 2 ** 20);
+  expect((await restore(id)).report.failed).toEqual([]);
+  const restored = await Promise.all(objects.map((object) => world.admin.get(object)));
+  expect(restored.filter(({ data }, n) => data?.text !== filled(n).data.text).length).toBe(0);
+  expect(restored[1].metadata.labels).toEqual({ edited: 'yes' });
+});
 
 const reconcileNow = (name) => world.begin(name, { finalizerTimeout: '1s' });
 
