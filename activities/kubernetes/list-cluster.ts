@@ -25,6 +25,7 @@ import { readReleaseRecords } from '../helm/read-records.ts';
 import { hasStatus, type KubeApi } from './api.ts';
 import { readControllerEvidence } from './controller-evidence.ts';
 import { kindOf } from './discovery.ts';
+import { mayHaveContents } from './emptied-namespaces.ts';
 import { NAMESPACES } from './paths.ts';
 import { get, list, MOST_SEPARATE_NAMESPACES, TooMany } from './read.ts';
 import { Reader } from './reader.ts';
@@ -91,7 +92,8 @@ export async function listCluster(
     await search.customKinds();
 
   const most = policy.config.limits?.objectsPerEnvironment ?? Infinity;
-  await readContents(reader, search.uncovered, names, spec.deleteCluster, most).catch(
+  const kinds = search.uncovered.filter(mayHaveContents(outline));
+  await readContents(reader, kinds, names, spec.deleteCluster, most).catch(
     (error: unknown) => {
       if (!(error instanceof TooMany)) throw error;
       throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);

@@ -2,7 +2,8 @@ import { createInterface } from 'node:readline';
 import type { Manifest } from '../../model/kubernetes/object.ts';
 import type { Watched } from '../../model/execution/wait.ts';
 import type { KubeApi } from './api.ts';
-import { collectionPath, METADATA, METADATA_LIST } from './paths.ts';
+import { noteDeletedNamespace } from './emptied-namespaces.ts';
+import { collectionPath, METADATA, METADATA_LIST, NAMESPACES } from './paths.ts';
 import { pages } from './pages.ts';
 
 /** After one object lets go, the others get this long to follow, so that one listing serves them all. */
@@ -49,13 +50,15 @@ export async function watchUntilReleased(
     }
     absent.forEach(release);
     const query = { watch: 'true', resourceVersion, fieldSelector };
+    const areNamespaces = collectionPath(first) === collectionPath(NAMESPACES);
     const input = await api.stream(collectionPath(first), {
-      accept: METADATA,
+      accept: areNamespaces ? undefined : METADATA,
       query,
       signal: stop,
     });
     for await (const line of createInterface({ input })) {
       const { type, object } = JSON.parse(line) as { type: string; object: Manifest };
+      if (type === 'DELETED' && areNamespaces) noteDeletedNamespace(object);
       if (type === 'DELETED') release(object.metadata.uid ?? '');
       else if (type === 'MODIFIED') note(object);
     }

@@ -19,20 +19,20 @@ export async function seconds(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** The API server's own count, so it includes what a deletion makes the controller manager send. */
-export async function requestsServed(admin: KubeAdmin): Promise<number> {
+export async function requestsServed(admin: KubeAdmin, label = ''): Promise<number> {
   const metrics = await admin.request<string>('GET', '/metrics');
-  return [...metrics.matchAll(/^apiserver_request_total\{.*\} (\S+)$/gm)].reduce(
-    (sum, [, n]) => sum + Number(n),
-    0,
-  );
+  return [...metrics.matchAll(/^apiserver_request_total\{.*\} (\S+)$/gm)]
+    .filter(([line]) => line.includes(label))
+    .reduce((sum, [, n]) => sum + Number(n), 0);
 }
 
 /** Linux only; NaN elsewhere. */
-export function peakMemoryMiB(pid: number): number {
+export const peakMemoryMiB = (pid: number) => statusMiB(pid, /VmHWM:\s*(\d+)/);
+export const memoryMiB = (pid: number) => statusMiB(pid, /VmRSS:\s*(\d+)/);
+
+function statusMiB(pid: number, field: RegExp): number {
   try {
-    return Math.round(
-      Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024,
-    );
+    return Math.round(Number(field.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024);
   } catch {
     return NaN;
   }
@@ -76,8 +76,24 @@ export function resetPeakMemory(pid: number): void {
 
 /** User and system time so far. Linux counts it in hundredths of a second. */
 export function cpuSeconds(pid: number): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
-  return (Number(fields[11]) + Number(fields[12])) / 100;
+  const [user = NaN, system = NaN] = timesOf(pid);
+  return (user + system) / 100;
+}
+
+/** Of this process and all that it has started, those that have ended included: the whole lab. */
+export function labCpuSeconds(): number {
+  const ticks = [process.pid, ...descendantsOf(process.pid)].flatMap((pid) => timesOf(pid));
+  return ticks.reduce((sum, each) => sum + each, 0) / 100;
+}
+
+/** User and system time, of the process and then of its ended children. */
+function timesOf(pid: number): number[] {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
+    return fields.slice(11, 15).map(Number);
+  } catch {
+    return [];
+  }
 }
 
 export async function createAll(admin: KubeAdmin, manifests: Manifest[]): Promise<void> {

@@ -2,24 +2,20 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs, promisify } from 'node:util';
+import pLimit from 'p-limit';
 import { UnwindClient } from '../../api/client.ts';
 import { startCluster } from '../lab/kubernetes.ts';
-import { configMap, ingress, namespace } from '../lab/manifests.ts';
+import type { Manifest } from '../lab/kube-admin.ts';
+import { configMap, defineKind, deployment, ingress, namespace, rbac, service } from '../lab/manifests.ts';
+import { startOperator } from '../lab/operator.ts';
 import { startAws } from '../lab/aws/index.ts';
 import { scratchFolder, tool } from '../lab/process.ts';
 import { initTofu, kubernetesProvider, REQUIRE_KUBERNETES } from '../lab/tofu.ts';
 import { LAB_TOKENS, runCli, startUnwind } from '../lab/unwind.ts';
-import {
-  createAll,
-  follow,
-  median,
-  peakMemoryMiB,
-  requestsServed,
-  resetPeakMemory,
-  seconds,
-  watchNewPrograms,
-} from './measure.ts';
+import { createAll, follow } from './measure.ts';
+import { HEADING, rowsOf, sample } from './samples.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -73,18 +69,17 @@ const kubectl =
     const names = await seed(namespaces, objects);
     return () => run('kubectl', 'delete', 'namespace', ...names);
   };
-const helm: Contender = async () => {
-  const [name = ''] = await seed(1, 0);
+async function install(name: string, objects: Manifest[]): Promise<void> {
   const chart = join(HOME, name);
   mkdirSync(join(chart, 'templates'), { recursive: true });
   writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: bench\nversion: 0.1.0\n');
-  writeFileSync(
-    join(chart, 'templates/all.yaml'),
-    contents(name, 100)
-      .map((item) => JSON.stringify(item))
-      .join('\n---\n'),
-  );
+  const documents = objects.map((item) => JSON.stringify(item));
+  writeFileSync(join(chart, 'templates/all.yaml'), documents.join('\n---\n'));
   await run('helm', 'install', name, chart, '-n', name);
+}
+const helm: Contender = async () => {
+  const [name = ''] = await seed(1, 0);
+  await install(name, contents(name, 100));
   return () => run('helm', 'uninstall', name, '-n', name, '--wait');
 };
 const tofu: Contender = async () => {
@@ -122,50 +117,98 @@ const {
   items: [warm],
 } = await client.list('teardown');
 
-const WORK: Record<string, [title: string, Record<string, Contender>]> = {
-  small: [
-    '1 namespace, 100 objects',
-    { kubectl: kubectl(1, 100), unwind: unwind(1, 100), helm, tofu },
-  ],
-  large: ['1 namespace, 5,000 objects', { kubectl: kubectl(1, 5000), unwind: unwind(1, 5000) }],
-  many: ['100 namespaces of 20 objects', { kubectl: kubectl(100, 20), unwind: unwind(100, 20) }],
-  cli: [
-    'Command line',
-    {
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
+
+const addUnusedKinds = once(async () => {
+  await pLimit(8).map(Array(300).keys(), (n) =>
+    defineKind(admin, `Unused${n}`, `vendor${n % 30}.example.com`),
+  );
+  // The garbage collector and the quota controller find new kinds every 30 s, and list them.
+  await sleep(35_000);
+  await createAll(admin, []);
+});
+const startPreviews = once(async () => {
+  const database = await defineKind(admin, 'Database', 'bench.example.com');
+  await admin.create(namespace('operators'));
+  const finalizer = 'bench.example.com/drop';
+  const path = 'operators/databases';
+  await startOperator(cluster, { path, kinds: [database], finalizer, clusterWide: true });
+  return async () => {
+    const [name = ''] = await seed(1, 0);
+    const { hosts } = await site.ingress(name, 'web');
+    await install(name, [
+      ...contents(name, 20),
+      deployment(`${name}/web`),
+      service(`${name}/web`),
+      ingress(`${name}/web`, hosts[0] ?? ''),
+      rbac('ClusterRole', name, {}),
+      ...['a', 'b', 'c'].map((each) =>
+        database(`${name}/${each}`, { metadata: { finalizers: [finalizer] } }),
+      ),
+    ]);
+    await createAll(admin, []);
+    return name;
+  };
+});
+const preview =
+  (remove: (name: string) => Promise<unknown>): Contender =>
+  async () => {
+    const name = await (await startPreviews())();
+    return () => remove(name);
+  };
+
+interface Work {
+  title: string;
+  contenders: Record<string, Contender>;
+  setUp?: () => Promise<void>;
+}
+
+const versus = (namespaces: number, objects: number) => ({
+  kubectl: kubectl(namespaces, objects),
+  unwind: unwind(namespaces, objects),
+});
+const WORK: Record<string, Work> = {
+  small: { title: '1 namespace, 100 objects', contenders: { ...versus(1, 100), helm, tofu } },
+  large: { title: '1 namespace, 5,000 objects', contenders: versus(1, 5000) },
+  many: { title: '100 namespaces of 20 objects', contenders: versus(100, 20) },
+  cli: {
+    title: 'Command line',
+    contenders: {
       'unwind --help': async () => () => runCli(['--help']),
       'unwind status': async () => () => server.cli(['status', warm?.id ?? '']),
     },
-  ],
-  missing: ['Missing controller, to approval', { unwind: toApproval }],
+  },
+  missing: { title: 'Missing controller, to approval', contenders: { unwind: toApproval } },
+  crds: { title: '100 objects, 300 unused CRDs', contenders: versus(1, 100), setUp: addUnusedKinds },
+  preview: {
+    title: 'A preview, 300 unused CRDs',
+    contenders: {
+      kubectl: preview((name) => run('kubectl', 'delete', 'namespace', name)),
+      unwind: preview(async (name) =>
+        follow(client, (await client.tearDown({ name, cluster: 'cloud' })).id),
+      ),
+    },
+    setUp: addUnusedKinds,
+  },
 };
 
-console.log(
-  '| Work | Tool | Median | Range | × kubectl | API requests | Peak memory |\n|---|---|---|---|---|---|---|',
-);
-for (const [key, [title, contenders]] of Object.entries(WORK)) {
+console.log(HEADING);
+for (const [key, { title, contenders, setUp }] of Object.entries(WORK)) {
   if (positionals.length > 0 && !positionals.includes(key)) continue;
-  const samples: { name: string; time: number; requests: number; memory: number }[] = [];
-  for (let round = 0; round < Number(values.rounds); round++) {
-    for (const [name, prepare] of Object.entries(contenders)) {
-      const work = await prepare();
-      const before = await requestsServed(admin);
-      resetPeakMemory(server.pid());
-      const peakOfPrograms = watchNewPrograms();
-      const time = await seconds(work);
-      const memory = peakOfPrograms() || peakMemoryMiB(server.pid());
-      samples.push({ name, time, memory, requests: (await requestsServed(admin)) - before });
-    }
-  }
-  const byName = Map.groupBy(samples, ({ name }) => name);
-  const baseline = median(byName.get('kubectl')?.map(({ time }) => time) ?? []);
-  for (const [name, own] of byName) {
-    const times = own.map(({ time }) => time);
-    const range = `${Math.min(...times).toFixed(2)}–${Math.max(...times).toFixed(2)}`;
-    const ratio = Number.isNaN(baseline) ? '' : (median(times) / baseline).toFixed(2);
-    console.log(
-      `| ${title} | ${name} | ${median(times).toFixed(2)} s | ${range} | ${ratio} | ${median(own.map(({ requests }) => requests))} | ${Math.max(...own.map(({ memory }) => memory))} MiB |`,
-    );
-  }
+  await setUp?.();
+  const round = Object.entries(contenders);
+  // kubectl runs first and last, since its own time drifts.
+  const turns = [
+    ...Array.from({ length: Number(values.rounds) }, () => round).flat(),
+    ...round.filter(([name]) => name === 'kubectl'),
+  ];
+  const samples = [];
+  for (const [name, prepare] of turns)
+    samples.push(await sample(name, await prepare(), admin, server.pid()));
+  for (const row of rowsOf(title, samples)) console.log(row);
 }
 await server.stop();
 process.exit();

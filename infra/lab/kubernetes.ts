@@ -161,6 +161,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
         `--initial-advertise-peer-urls=${peerUrl}`,
         `--initial-cluster=default=${peerUrl}`,
         '--unsafe-no-fsync',
+        `--quota-backend-bytes=${8 * 2 ** 30}`,
       ],
       () => answers(`${etcdUrl}/health`),
     );
