@@ -39,7 +39,11 @@ export function yamlParser(tokens: number): (text: string) => unknown {
         prettyErrors: false,
       });
       // An alias can multiply the size.
-      if (document.errors.length > 0 || expandedSize(document) > 10 * measured.tokens + text.length / 10) return undefined;
+      if (
+        document.errors.length > 0 ||
+        expandedSize(document) > 10 * measured.tokens + text.length / 10
+      )
+        return undefined;
       const value: unknown = document.toJS({ maxAliasCount: -1 });
       const json = Buffer.from(JSON.stringify(value));
       return json.length > 10 * text.length || isTooComplex(json)

@@ -93,12 +93,10 @@ export async function listCluster(
 
   const most = policy.config.limits?.objectsPerEnvironment ?? Infinity;
   const kinds = search.uncovered.filter(mayHaveContents(outline));
-  await readContents(reader, kinds, names, spec.deleteCluster, most).catch(
-    (error: unknown) => {
-      if (!(error instanceof TooMany)) throw error;
-      throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
-    },
-  );
+  await readContents(reader, kinds, names, spec.deleteCluster, most).catch((error: unknown) => {
+    if (!(error instanceof TooMany)) throw error;
+    throw new Refused(`It has more than ${most} objects (limits.objectsPerEnvironment).`);
+  });
   if (maySearch && uninstallsReleases(outline)) await readReleaseRecords(reader, names);
   let env = view();
   const made = (maySearch && !options.scope ? namespacesMadeByReleases(env) : [])

@@ -32,7 +32,12 @@ export function restorerOf({ writers }: KubeObject): string | undefined {
 export async function recreate(
   api: KubeApi,
   entries: Entry[],
-  { restoreId, report, large, signal }: { restoreId: string; report: RestoreReport; large: LargeData; signal: AbortSignal },
+  {
+    restoreId,
+    report,
+    large,
+    signal,
+  }: { restoreId: string; report: RestoreReport; large: LargeData; signal: AbortSignal },
 ): Promise<void> {
   // managedFields then tell a second attempt what the first one made.
   const fieldManager = `${RESTORER}${restoreId}`;
@@ -58,7 +63,10 @@ export async function recreate(
     const { apiVersion = kind.apiVersion, name, namespace } = resource;
     const address = { ...kind, apiVersion, name, namespace };
     try {
-      const body = { ...toCreatable(resource, manifest, (uid) => uidNow.get(uid)), ...(await large.read(entry)) };
+      const body = {
+        ...toCreatable(resource, manifest, (uid) => uidNow.get(uid)),
+        ...(await large.read(entry)),
+      };
       const created = await api.call<Manifest>(collectionPath(address), {
         method: 'POST',
         query: { fieldManager },

@@ -18,7 +18,10 @@ const { values, positionals } = parseArgs({
 process.on('SIGINT', () => process.exit(130));
 
 const { admin, kubeconfig, context } = await startCluster();
-const server = await startUnwind({ logLevel: 'warn', clusters: { plain: { kubeconfig, context } } });
+const server = await startUnwind({
+  logLevel: 'warn',
+  clusters: { plain: { kubeconfig, context } },
+});
 const client = new UnwindClient({ url: server.url, token: LAB_TOKENS.approver });
 
 async function tearDown(name: string): Promise<string> {
@@ -28,7 +31,9 @@ async function tearDown(name: string): Promise<string> {
 }
 
 async function largeObjects(): Promise<void> {
-  console.log('| ConfigMaps of 900 KB | Work | Time | Memory before | Peak |\n|---|---|---|---|---|');
+  console.log(
+    '| ConfigMaps of 900 KB | Work | Time | Memory before | Peak |\n|---|---|---|---|---|',
+  );
   const data = { text: randomBytes(450_000).toString('hex') };
   for (const count of values.objects.split(',').map(Number)) {
     const name = `large-${count}`;
@@ -41,7 +46,9 @@ async function largeObjects(): Promise<void> {
       const before = memoryMiB(server.pid());
       resetPeakMemory(server.pid());
       const time = (await seconds(work)).toFixed(0);
-      console.log(`| ${count} | ${what} | ${time} s | ${before} MiB | ${peakMemoryMiB(server.pid())} MiB |`);
+      console.log(
+        `| ${count} | ${what} | ${time} s | ${before} MiB | ${peakMemoryMiB(server.pid())} MiB |`,
+      );
     };
     let id = '';
     await measure('Teardown', async () => (id = await tearDown(name)));
@@ -55,7 +62,9 @@ async function manyTeardowns(): Promise<void> {
   await server.restart();
   let done = 0;
   const report = () => {
-    console.log(`| ${done} | ${memoryMiB(server.pid())} MiB | ${peakMemoryMiB(server.pid())} MiB |`);
+    console.log(
+      `| ${done} | ${memoryMiB(server.pid())} MiB | ${peakMemoryMiB(server.pid())} MiB |`,
+    );
     resetPeakMemory(server.pid());
   };
   report();

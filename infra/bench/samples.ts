@@ -1,11 +1,24 @@
 // Measures one piece of work, and sets several tools' measurements side by side.
 import type { KubeAdmin } from '../lab/kube-admin.ts';
-import { labCpuSeconds, median, peakMemoryMiB, requestsServed, resetPeakMemory, seconds, watchNewPrograms } from './measure.ts';
+import {
+  labCpuSeconds,
+  median,
+  peakMemoryMiB,
+  requestsServed,
+  resetPeakMemory,
+  seconds,
+  watchNewPrograms,
+} from './measure.ts';
 
 type Figure = 'time' | 'processor' | 'requests' | 'lists' | 'memory';
 type Sample = { tool: string } & Record<Figure, number>;
 
-export async function sample(tool: string, work: () => Promise<unknown>, admin: KubeAdmin, serverPid: number): Promise<Sample> {
+export async function sample(
+  tool: string,
+  work: () => Promise<unknown>,
+  admin: KubeAdmin,
+  serverPid: number,
+): Promise<Sample> {
   const served = () => Promise.all([requestsServed(admin), requestsServed(admin, 'verb="LIST"')]);
   const before = await served();
   resetPeakMemory(serverPid);
@@ -15,7 +28,14 @@ export async function sample(tool: string, work: () => Promise<unknown>, admin: 
   const processor = labCpuSeconds() - usedBefore;
   const memory = peakOfPrograms() || peakMemoryMiB(serverPid);
   const [requests, lists] = await served();
-  return { tool, time, processor, memory, requests: requests - before[0], lists: lists - before[1] };
+  return {
+    tool,
+    time,
+    processor,
+    memory,
+    requests: requests - before[0],
+    lists: lists - before[1],
+  };
 }
 
 export const HEADING = `| Work | Tool | Median | Range | × kubectl | Processor | API requests | LISTs | × kubectl | Peak memory |\n${'|---'.repeat(10)}|`;

@@ -8,7 +8,15 @@ import pLimit from 'p-limit';
 import { UnwindClient } from '../../api/client.ts';
 import { startCluster } from '../lab/kubernetes.ts';
 import type { Manifest } from '../lab/kube-admin.ts';
-import { configMap, defineKind, deployment, ingress, namespace, rbac, service } from '../lab/manifests.ts';
+import {
+  configMap,
+  defineKind,
+  deployment,
+  ingress,
+  namespace,
+  rbac,
+  service,
+} from '../lab/manifests.ts';
 import { startOperator } from '../lab/operator.ts';
 import { startAws } from '../lab/aws/index.ts';
 import { scratchFolder, tool } from '../lab/process.ts';
@@ -182,7 +190,11 @@ const WORK: Record<string, Work> = {
     },
   },
   missing: { title: 'Missing controller, to approval', contenders: { unwind: toApproval } },
-  crds: { title: '100 objects, 300 unused CRDs', contenders: versus(1, 100), setUp: addUnusedKinds },
+  crds: {
+    title: '100 objects, 300 unused CRDs',
+    contenders: versus(1, 100),
+    setUp: addUnusedKinds,
+  },
   preview: {
     title: 'A preview, 300 unused CRDs',
     contenders: {

@@ -1,5 +1,15 @@
 // A mebibyte of YAML can take a gigabyte and minutes to parse, so it is measured first.
-import { CST, isAlias, isCollection, isNode, isPair, isScalar, Lexer, Parser, type Document } from 'yaml';
+import {
+  CST,
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  Parser,
+  type Document,
+} from 'yaml';
 import { BadInput } from '../errors.ts';
 
 export interface YamlLimits {

@@ -68,7 +68,8 @@ export function parseTree(text: string): unknown {
       const seen = new Set<unknown>();
       for (const { key, value } of map.items) {
         if (!isScalar(key)) return fail(map.range?.[0], 'has a field name that is not plain text');
-        if (String(key.value).length > LONGEST_KEY) fail(key.range?.[0], `has a field name of over ${LONGEST_KEY} characters`);
+        if (String(key.value).length > LONGEST_KEY)
+          fail(key.range?.[0], `has a field name of over ${LONGEST_KEY} characters`);
         if (value === null) fail(key.range?.[0], 'has a field with no ": " and value');
         if (seen.has(key.value)) fail(key.range?.[0], `${key.source} is given twice`);
         seen.add(key.value);

@@ -26,7 +26,9 @@ test('the demo removes three previews, refuses to remove an operator, and leaves
     expect(whole).toMatch(/completed/);
     expect(whole).not.toMatch(/Approval needed/);
     expect(broken).toMatch(/Approval needed.*unwind approve pr-1.*completed/s);
-    expect(byHand).toMatch(/Approval needed.*unwind approve pr-3.*Removed LoadBalancer.*completed/s);
+    expect(byHand).toMatch(
+      /Approval needed.*unwind approve pr-3.*Removed LoadBalancer.*completed/s,
+    );
     expect(guarded).toMatch(/denied the request.*Database pr-12\/orders/s);
     expect(output.match(/pr-\d+ +\d of \d resources left.*/g)).toEqual([
       'pr-1   0 of 9 resources left; its operator cleaned up Database/orders',

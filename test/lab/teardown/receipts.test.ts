@@ -327,28 +327,43 @@ test.concurrent.each(['approve', 'cancel'])(
   },
 );
 
-test.concurrent('what a forced namespace leaves behind is found, even of a kind never seen', async () => {
-  await world.environment('forced');
-  const late = (await defineKind(world.admin, 'Latecomer', 'receipts.example.com'))('forced/late');
-  // It arrives after Unwind's last listing, while the namespace's deletion is being admitted.
-  const webhook = await startWebhook(async ({ dryRun }) => {
-    if (!dryRun && !(await world.admin.get(late))) await world.admin.create(late);
-  });
-  const { clientConfig } = webhook;
-  await world.admin.create(
-    webhookConfiguration('late', { clientConfig, resources: ['namespaces'], namespaces: ['forced'] }),
-  );
-  late.metadata.finalizers = [DEAD];
-  const id = await world.begin('forced', { finalizerTimeout: '1h' });
-  const stuck = await eventually('the namespace controller to have tried', async () => {
-    const found = await world.admin.get(namespace('forced'));
-    return found?.status.conditions && found;
-  });
-  await world.admin.delete(webhookConfiguration('late', { clientConfig, resources: [] }));
-  webhook.stop();
-  await world.admin.request('PUT', '/api/v1/namespaces/forced/finalize', { ...stuck, spec: {} });
+test.concurrent(
+  'what a forced namespace leaves behind is found, even of a kind never seen',
+  async () => {
+    await world.environment('forced');
+    const late = (await defineKind(world.admin, 'Latecomer', 'receipts.example.com'))(
+      'forced/late',
+    );
+    // It arrives after Unwind's last listing, while the namespace's deletion is being admitted.
+    const webhook = await startWebhook(async ({ dryRun }) => {
+      if (!dryRun && !(await world.admin.get(late))) await world.admin.create(late);
+    });
+    const { clientConfig } = webhook;
+    await world.admin.create(
+      webhookConfiguration('late', {
+        clientConfig,
+        resources: ['namespaces'],
+        namespaces: ['forced'],
+      }),
+    );
+    late.metadata.finalizers = [DEAD];
+    const id = await world.begin('forced', { finalizerTimeout: '1h' });
+    const stuck = await eventually('the namespace controller to have tried', async () => {
+      const found = await world.admin.get(namespace('forced'));
+      return found?.status.conditions && found;
+    });
+    await world.admin.delete(webhookConfiguration('late', { clientConfig, resources: [] }));
+    webhook.stop();
+    await world.admin.request('PUT', '/api/v1/namespaces/forced/finalize', { ...stuck, spec: {} });
 
-  const run = await world.until(id, ({ state, message }) => state !== 'running' || /late/.test(message));
-  expect([run.state, run.message]).toEqual([expect.not.stringMatching('completed'), expect.stringContaining('forced/late')]);
-  await world.expectBystander('forced');
-});
+    const run = await world.until(
+      id,
+      ({ state, message }) => state !== 'running' || /late/.test(message),
+    );
+    expect([run.state, run.message]).toEqual([
+      expect.not.stringMatching('completed'),
+      expect.stringContaining('forced/late'),
+    ]);
+    await world.expectBystander('forced');
+  },
+);

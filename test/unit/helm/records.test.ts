@@ -47,7 +47,10 @@ test.each([
     Array.from({ length: 3000 }, (_, n) => `- &a${n} x\n- *a${n}\n`).join(''),
   ],
   ['nests in all its tokens', `${'['.repeat(24_000)}${']'.repeat(24_000)}`],
-  ['multiplies empty lists', `- &a []\n- &b [${'*a,'.repeat(30)}]\n- &c [${'*b,'.repeat(30)}]\n- [${'*c,'.repeat(30)}]`],
+  [
+    'multiplies empty lists',
+    `- &a []\n- &b [${'*a,'.repeat(30)}]\n- &c [${'*b,'.repeat(30)}]\n- [${'*c,'.repeat(30)}]`,
+  ],
   ['contains itself', '&a [*a]'],
   ['is two documents', 'a: 1\n---\nb: 2'],
 ])('a hook that %s has no manifest', async (_, text) => {

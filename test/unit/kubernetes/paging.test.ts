@@ -32,8 +32,12 @@ describe('pages of large objects', () => {
       const query = new URL(url, 'http://localhost').searchParams;
       const from = Number(query.get('continue'));
       const to = ignoresLimit ? sizes.length : from + Number(query.get('limit'));
-      const items = sizes.slice(from, to).map((size, n) => ({ n: from + n, data: 'x'.repeat(size) }));
-      response.end(JSON.stringify({ metadata: to < sizes.length ? { continue: `${to}` } : {}, items }));
+      const items = sizes
+        .slice(from, to)
+        .map((size, n) => ({ n: from + n, data: 'x'.repeat(size) }));
+      response.end(
+        JSON.stringify({ metadata: to < sizes.length ? { continue: `${to}` } : {}, items }),
+      );
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const api = new KubeApi({

@@ -112,7 +112,10 @@ describe('readYaml', () => {
 
 describe('limits', () => {
   const doubling = (first, next) =>
-    [`a0: &a0 ${first}`, ...Array.from({ length: 60 }, (_, n) => `a${n + 1}: &a${n + 1} ${next(`*a${n}`)}`)].join('\n');
+    [
+      `a0: &a0 ${first}`,
+      ...Array.from({ length: 60 }, (_, n) => `a${n + 1}: &a${n + 1} ${next(`*a${n}`)}`),
+    ].join('\n');
   test.each([
     ['a list of 10 MB', () => '- abcdefgh\n'.repeat(1e6), 'is larger than the limit of 1 MiB'],
     ['200 KB of brackets', () => `a: b\nc: ${'['.repeat(2e5)}`, 'line 2: is nested too deeply'],
@@ -121,8 +124,16 @@ describe('limits', () => {
     ['a flood of bad escapes', () => `a: "${'\\q'.repeat(4e5)}"`, 'limit of 50000 YAML tokens'],
     ['a flood of aliases', () => `[&a x${', *a'.repeat(1001)}]`, 'limit of 1000 aliases'],
     ['aliases that double', () => doubling('[]', (a) => `[${a}, ${a}]`), 'aliases that expand'],
-    ['merges that double', () => doubling('{}', (a) => `{<<: [${a}, ${a}]}`), 'aliases that expand'],
-    ['aliases of long text', () => `[&a ${'x'.repeat(9e5)}${', *a'.repeat(9)}]`, 'aliases that expand'],
+    [
+      'merges that double',
+      () => doubling('{}', (a) => `{<<: [${a}, ${a}]}`),
+      'aliases that expand',
+    ],
+    [
+      'aliases of long text',
+      () => `[&a ${'x'.repeat(9e5)}${', *a'.repeat(9)}]`,
+      'aliases that expand',
+    ],
     ['a very long key', () => `? ${'k'.repeat(2000)}\n: v`, 'field name of over 1024'],
     ['an alias before its anchor', () => '[*a, &a x]', 'unknown alias'],
   ])('%s is refused', (_, text, message) => expect(() => read(text())).toThrow(message));
@@ -134,17 +145,26 @@ describe('limits', () => {
 
   test('exactly 32 levels are read, whichever way they are written', () => {
     const nestings = fc.array(fc.boolean(), { minLength: 30, maxLength: 35 });
-    const property = fc.property(nestings, fc.constantFrom('flow', 'block'), (isList, collectionStyle) => {
-      const value = isList.reduce((inner, list) => (list ? [inner] : { a: inner }), 'x');
-      const attempt = () => read(stringify(value, { collectionStyle }), {}, z.unknown());
-      if (isList.length > 32) expect(attempt).toThrow('is nested too deeply');
-      else expect(attempt()).toEqual(value);
-    });
+    const property = fc.property(
+      nestings,
+      fc.constantFrom('flow', 'block'),
+      (isList, collectionStyle) => {
+        const value = isList.reduce((inner, list) => (list ? [inner] : { a: inner }), 'x');
+        const attempt = () => read(stringify(value, { collectionStyle }), {}, z.unknown());
+        if (isList.length > 32) expect(attempt).toThrow('is nested too deeply');
+        else expect(attempt()).toEqual(value);
+      },
+    );
     fc.assert(property, { seed: 16, numRuns: 40 });
   });
 
   test('any text is read, or refused as bad input', () => {
-    const piece = fc.constantFrom(...'[ ] { } , : ? - a &a *a <<: " \' | # --- \\ !x ${A}'.split(' '), ' ', '\n', '\n  ');
+    const piece = fc.constantFrom(
+      ...'[ ] { } , : ? - a &a *a <<: " \' | # --- \\ !x ${A}'.split(' '),
+      ' ',
+      '\n',
+      '\n  ',
+    );
     const property = fc.property(fc.array(piece, { maxLength: 25 }), (pieces) => {
       try {
         read(pieces.join(''));
