@@ -8,7 +8,9 @@ export const cloudflare: Provider<CloudflareAccount, CloudflareApi> = {
   id: 'cloudflare',
   settings: { account: CloudflareAccount },
   connect: async (name, account) => new CloudflareApi(name, account),
-  verify: async (api, signal) => void (await someZones(api, signal)),
+  async verify(api, signal) {
+    await someZones(api, signal);
+  },
   dns: { open: cloudflareDns },
   checks: [{ name: 'token', fix: `Grant ${GRANT}.`, run: examineToken }],
   doctor: {

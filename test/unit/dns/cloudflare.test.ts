@@ -135,7 +135,9 @@ describe('listing', () => {
     ['a deletion and a creation', () => zone.record('z.ex.com', 'A', '198.18.0.1')],
   ])('misses nothing when %s shifts the pages', async (_, more) => {
     cloudflare.tuning.largestPage = 2;
-    const [first] = [...'abcde'].map((it) => zone.record(`${it}.ex.com`, 'A', '198.18.0.1'));
+    const [first] = ['a', 'b', 'c', 'd', 'e'].map((it) =>
+      zone.record(`${it}.ex.com`, 'A', '198.18.0.1'),
+    );
     let pages = 0;
     cloudflare.inject({
       path: /dns_records/,

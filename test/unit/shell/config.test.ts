@@ -58,7 +58,10 @@ test("Unwind's own namespace comes from the config, the pod's file or POD_NAMESP
 
 test.each([
   ['listen: 8080', 'listen: must be host:port'],
-  ['accounts: { a: { provider: AWS } }', 'accounts.a.provider: must be one of aws and azure'],
+  [
+    'accounts: { a: { provider: AWS } }',
+    'accounts.a.provider: must be one of aws, azure and cloudflare',
+  ],
   ['auth:', 'auth: has no value'],
   ['auth: { tokens: [] }', 'auth.tokens: must not be empty'],
   [tokens('token: " "'), 'auth.tokens[0].token: must not be empty'],

@@ -143,36 +143,41 @@ describe('limits', () => {
     expect(list).toEqual(Array.from({ length: 301 }, () => ({ text: 'a' })));
   });
 
-  test('exactly 32 levels are read, whichever way they are written', () => {
+  const outcomeOf = (text, schema?) => {
+    try {
+      return read(text, {}, schema);
+    } catch (error) {
+      if (error instanceof BadInput) return error.message;
+      throw error;
+    }
+  };
+
+  test('exactly 32 levels are read, whichever way they are written', async () => {
+    const tooDeep = expect.stringContaining('nested too deeply');
     const nestings = fc.array(fc.boolean(), { minLength: 30, maxLength: 35 });
-    const property = fc.property(
-      nestings,
-      fc.constantFrom('flow', 'block'),
-      (isList, collectionStyle) => {
+    await fc.assert(
+      fc.property(nestings, fc.constantFrom('flow', 'block'), (isList, collectionStyle) => {
         const value = isList.reduce((inner, list) => (list ? [inner] : { a: inner }), 'x');
-        const attempt = () => read(stringify(value, { collectionStyle }), {}, z.unknown());
-        if (isList.length > 32) expect(attempt).toThrow('is nested too deeply');
-        else expect(attempt()).toEqual(value);
-      },
+        const expected = isList.length > 32 ? tooDeep : value;
+        expect(outcomeOf(stringify(value, { collectionStyle }), z.unknown())).toEqual(expected);
+      }),
+      { seed: 16, numRuns: 40 },
     );
-    fc.assert(property, { seed: 16, numRuns: 40 });
   });
 
-  test('any text is read, or refused as bad input', () => {
+  test('any text is read, or refused as bad input', async () => {
     const piece = fc.constantFrom(
       ...'[ ] { } , : ? - a &a *a <<: " \' | # --- \\ !x ${A}'.split(' '),
       ' ',
       '\n',
       '\n  ',
     );
-    const property = fc.property(fc.array(piece, { maxLength: 25 }), (pieces) => {
-      try {
-        read(pieces.join(''));
-      } catch (error) {
-        expect(error).toBeInstanceOf(BadInput);
-      }
-    });
-    fc.assert(property, { seed: 16, numRuns: 1000 });
+    await fc.assert(
+      fc.property(fc.array(piece, { maxLength: 25 }), (pieces) => {
+        expect(() => outcomeOf(pieces.join(''))).not.toThrow();
+      }),
+      { seed: 16, numRuns: 1000 },
+    );
   });
 });
 

@@ -9,7 +9,7 @@ import { situationOf } from '../../support/planning.ts';
 const CLUSTER = ['pr-123', 'pr-9876', 'pr-131', 'pr-13x', 'kube-system'].map((it) => namespace(it));
 const disk = { system: 'aws', kind: 'Volume', name: 'vol-1', uid: 'vol-1' };
 
-function check(spec, { change = (_searched) => {}, tagged = undefined } = {}) {
+function check(spec, { change = (_searched) => {}, tagged } = {}) {
   const cluster = { protectedNamespaces: ['pr-13x'] };
   const { env, plan } = situationOf(CLUSTER, { spec: { name: 'pr-132', ...spec }, cluster });
   const searched = { env, plan, findings: [], summary: { cluster: {} } };
