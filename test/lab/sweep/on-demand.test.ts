@@ -144,7 +144,25 @@ test('a waiting teardown does not count toward the limit, and a failed listing f
   });
 });
 
-test('nor does one that the last sweep tried already', async () => {
+test('the list of environments has each expiry and running teardown, within the role', async () => {
+  const before = world.writes();
+
+  const { items, unreachable, nextSweepAt } = await world.requester.environments();
+
+  const listed = Object.fromEntries(items.map((item) => [item.name, item]));
+  expect(listed).toMatchObject({
+    'a-stuck': { swept: true, teardownId: expect.stringMatching(/^td-/) },
+    'f-new': { expiresAt: expect.stringContaining('2020-01-31'), deleting: false },
+  });
+  expect([listed['d-replaced'].expiresAt, listed['kube-system']]).toEqual([undefined, undefined]);
+  expect(unreachable).toEqual([{ name: 'blind', message: expect.stringContaining('forbidden') }]);
+  expect(nextSweepAt).toBe('2099-01-01T00:00:00.000Z');
+  expect(namesOf((await team().environments({ cluster: 'preview' })).items)).toEqual(['b-plain2']);
+  await expect(world.requester.environments({ cluster: 'blind' })).rejects.toThrow('forbidden');
+  expect(world.writes()).toEqual(before);
+});
+
+test('a teardown that the last sweep tried already does not count toward the limit', async () => {
   await world.environment('g-new', expires(PAST));
   const sweep = await runSweep(world, { dryRun: true });
   expect(namesOf(sweep.expired)).toEqual(['e-holds-protected', 'f-new', 'g-new']);

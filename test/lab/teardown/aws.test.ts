@@ -1,16 +1,25 @@
 import { startAws } from '../../../infra/lab/aws/index.ts';
+import { startCloudflare } from '../../../infra/lab/cloudflare/index.ts';
 import { boundVolume, claim, ingress, namespace, service } from '../../../infra/lab/manifests.ts';
 import { eventually } from '../../../infra/lab/process.ts';
 import { names, useWorld } from '../../support/world.ts';
 
 const ALB = 'ingress.k8s.aws/resources';
-let aws, site;
+let aws, site, cloudflare;
 const world = useWorld(async () => {
   aws = await startAws();
   site = await aws.site('preview');
-  return { settings: site.settings, config: { accounts: { dev: aws.account } } };
+  cloudflare = await startCloudflare();
+  const dns = { account: 'names', ownerId: 'preview', zones: ['example.org'] };
+  return {
+    settings: site.settings,
+    config: ({ kubeconfig, context }) => ({
+      accounts: { dev: aws.account, names: cloudflare.account },
+      clusters: { 'with-cloudflare': { kubeconfig, context, ...site.settings, dns } },
+    }),
+  };
 });
-afterAll(() => aws.stop());
+afterAll(() => Promise.all([aws.stop(), cloudflare.stop()]));
 
 async function exposed(name, { finalizers = [ALB], labels, ...options } = {}) {
   const cloud = await site.ingress(name, 'web', options);
@@ -95,6 +104,48 @@ test.concurrent(
 
     for (const record of records) expect(await record.exists()).toBe(false);
     for (const record of others) expect(await record.exists()).toBe(true);
+  },
+);
+
+test.concurrent(
+  'an ALB goes with its records at Cloudflare, and a restore brings back only those that would not dangle',
+  async () => {
+    await world.environment('cf');
+    const zone = cloudflare.zone('example.org', 'preview');
+    const published = async (name) => {
+      const { cloud } = await exposed(name);
+      const host = `web.${name}.example.org`;
+      const records = zone.publish(host, cloud.dnsName, `ingress/${name}/web`, { proxied: true });
+      return { cloud, records };
+    };
+    const [ours, theirs] = [await published('cf'), await published('cf2')];
+    const docs = zone.publish('docs.cf.example.org', 'cdn.example.net', 'ingress/cf/docs', {
+      proxied: true,
+    });
+    const kinds = async ({ cloud }) => (await cloud.existing()).join(' ');
+    expect(await kinds(ours)).toContain('LoadBalancer');
+
+    const id = await world.begin('cf', { cluster: 'with-cloudflare' });
+    const [approval] = await world.asked(id);
+    expect(zone.records()).toEqual(theirs.records.map(({ stored }) => stored));
+    await world.decide(id, approval);
+
+    await world.expectGone(await world.ended(id));
+    expect(await kinds(ours)).not.toContain('LoadBalancer');
+    expect(await theirs.cloud.existing()).toEqual(theirs.cloud.all);
+    const { deleted } = await world.requester.receipt(id);
+    expect(names(deleted.filter(({ system }) => system === 'cloudflare'))).toEqual(
+      names([...ours.records, ...docs]),
+    );
+
+    await world.ended((await world.approver.restore(id)).id);
+    expect(zone.records().filter(({ name }) => name.endsWith('.cf.example.org'))).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ name: 'docs.cf.example.org', proxied: true }),
+        expect.objectContaining({ name: 'cname-docs.cf.example.org', type: 'TXT' }),
+      ]),
+    );
+    expect(zone.records()).toHaveLength(4);
   },
 );
 
