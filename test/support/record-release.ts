@@ -75,6 +75,7 @@ await world.environment('soon', { annotations: { 'unwind/ttl': '1h' } });
 await requester.extend('preview', 'soon', { by: '1h' });
 await requester.orphans({});
 await requester.stuck();
+await requester.environments();
 const sweep = await approver.startSweep({ dryRun: false });
 await eventually('the sweep', async () => (await requester.sweep(sweep.id)).state !== 'running');
 

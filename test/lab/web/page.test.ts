@@ -101,12 +101,21 @@ describeInBrowser('the page', () => {
     await page.locator('.events').getByText('is needed').first().waitFor();
     await page.getByRole('heading', { name: 'Plan' }).click();
     await screenshot(page, 'teardown', 1310);
+    await page.getByLabel('Selected step').press('Escape');
     await page.setViewportSize(PHONE.viewport);
     await page.waitForFunction(
       'document.querySelector(".node").getBoundingClientRect().right < 375',
     );
     expect(await overflow(page)).toBe(0);
     await screenshot(page, 'teardown-phone');
+
+    const node = page.getByRole('button', { name: 'delete Ingress pr-482/web: needs approval' });
+    await node.press('Enter');
+    await page.getByRole('dialog').getByLabel('Selected step').waitFor();
+    await screenshot(page, 'sheet-phone');
+    await page.keyboard.press('Escape');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await node.and(page.locator(':focus')).waitFor();
 
     await page.getByLabel('Reason').fill(MARKUP);
     await page.keyboard.press('Tab');
