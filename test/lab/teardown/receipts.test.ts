@@ -254,23 +254,27 @@ test.concurrent(
   },
 );
 
+/** Acts while a real write to the namespace is being admitted. Returns what removes the webhook. */
+async function duringAdmission(name, act) {
+  const webhook = await startWebhook(async ({ dryRun }) => {
+    if (!dryRun) await act();
+  });
+  const { clientConfig } = webhook;
+  const configuration = await world.admin.create(
+    webhookConfiguration(name, { clientConfig, resources: ['namespaces'], namespaces: [name] }),
+  );
+  return () => world.admin.delete(configuration).finally(() => webhook.stop());
+}
+
 test.concurrent(
   'an object retained too late is left out of the bulk delete, and is not called kept',
   async () => {
     await crowded('too-late');
-    const webhook = await startWebhook(async ({ dryRun }) => {
-      if (!dryRun) await world.admin.patch(configMap('too-late/item-99'), RETAIN);
-    });
-    const { clientConfig } = webhook;
-    await world.admin.create(
-      webhookConfiguration('too-late', {
-        clientConfig,
-        resources: ['namespaces'],
-        namespaces: ['too-late'],
-      }),
+    const removeWebhook = await duringAdmission('too-late', () =>
+      world.admin.patch(configMap('too-late/item-99'), RETAIN),
     );
 
-    const run = await world.run('too-late').finally(() => webhook.stop());
+    const run = await world.run('too-late').finally(removeWebhook);
 
     const deletes = world.cluster
       .writesBy('unwind')
@@ -331,29 +335,18 @@ test.concurrent(
   'what a forced namespace leaves behind is found, even of a kind never seen',
   async () => {
     await world.environment('forced');
-    const late = (await defineKind(world.admin, 'Latecomer', 'receipts.example.com'))(
-      'forced/late',
-    );
+    const latecomer = await defineKind(world.admin, 'Latecomer', 'receipts.example.com');
+    const late = latecomer('forced/late', { metadata: { finalizers: [DEAD] } });
     // It arrives after Unwind's last listing, while the namespace's deletion is being admitted.
-    const webhook = await startWebhook(async ({ dryRun }) => {
-      if (!dryRun && !(await world.admin.get(late))) await world.admin.create(late);
+    const removeWebhook = await duringAdmission('forced', async () => {
+      if (!(await world.admin.get(late))) await world.admin.create(late);
     });
-    const { clientConfig } = webhook;
-    await world.admin.create(
-      webhookConfiguration('late', {
-        clientConfig,
-        resources: ['namespaces'],
-        namespaces: ['forced'],
-      }),
-    );
-    late.metadata.finalizers = [DEAD];
-    const id = await world.begin('forced', { finalizerTimeout: '1h' });
+    const id = await world.begin('forced');
     const stuck = await eventually('the namespace controller to have tried', async () => {
       const found = await world.admin.get(namespace('forced'));
       return found?.status.conditions && found;
     });
-    await world.admin.delete(webhookConfiguration('late', { clientConfig, resources: [] }));
-    webhook.stop();
+    await removeWebhook();
     await world.admin.request('PUT', '/api/v1/namespaces/forced/finalize', { ...stuck, spec: {} });
 
     const run = await world.until(

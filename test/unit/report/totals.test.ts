@@ -10,17 +10,13 @@ const START = Date.parse('2026-11-01T00:00:00Z');
 const period = { since: START, until: START + 30 * DAY_MS };
 const at = (ms) => new Date(START + ms).toISOString();
 
-function teardown({ from = 0, seconds = 10, deleted = 1, work = {}, ...more } = {}) {
+function teardown({ from = 0, seconds = 10, deleted = 1, ...more } = {}) {
   return summaryOf({
     id: 'td-1',
     requestedAt: at(from),
     endedAt: at(from + seconds * 1000),
     state: 'completed',
-    work: {
-      ...NO_WORK,
-      deleted: Array.from({ length: deleted }, () => ({ kind: 'Pod' })),
-      ...work,
-    },
+    work: { ...NO_WORK, deleted: Array.from({ length: deleted }, () => ({ kind: 'Pod' })) },
     approvals: [],
     events: [],
     waitedUntil: START + from + seconds * 1000,
