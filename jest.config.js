@@ -16,6 +16,7 @@ const EXTENDED = [
   'teardown/broken-apis',
   'teardown/damaged-archive',
   'teardown/drain',
+  'teardown/dying-workers',
   'teardown/eks',
   'teardown/hold',
   'teardown/reported-cases',

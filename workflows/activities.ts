@@ -60,6 +60,8 @@ export interface RetryDetails {
 export interface Closing<Request = RunRequest> {
   request: Request;
   status: RunStatus & Ending;
+  /** Workers have kept dying on this run, so the environment is not to be listed again. */
+  skipListing?: boolean;
 }
 
 export interface SweptTeardown {

@@ -87,3 +87,6 @@ export const SEARCH_ATTRIBUTES = {
   state: defineSearchAttributeKey('UnwindState', 'KEYWORD'),
   pendingApprovals: defineSearchAttributeKey('UnwindPendingApprovals', 'INT'),
 };
+
+/** The type of the failure with which work is given up, because its workers keep dying. */
+export const WORKER_KEEPS_DYING = 'WorkerKeepsDying';

@@ -20,6 +20,7 @@ import { WORKFLOW_TYPES } from './contract.ts';
 import { announce } from './notify.ts';
 import { isHistoryLong } from './runtime/history.ts';
 import { reporting, sweeping } from './runtime/proxies.ts';
+import { WorkerKeepsDying } from './runtime/worker-deaths.ts';
 import { startOptions } from './start.ts';
 
 /**
@@ -43,6 +44,7 @@ export async function sweep(
   } catch (error) {
     if (isCancellation(error)) failure = 'It was cancelled in Temporal.';
     else if (error instanceof ActivityFailure) failure = error.cause?.message ?? error.message;
+    else if (error instanceof WorkerKeepsDying) failure = error.message;
     else throw error;
   }
   await CancellationScope.nonCancellable(async () =>

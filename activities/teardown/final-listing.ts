@@ -9,13 +9,15 @@ import type { PlannedUids } from './documents.ts';
 import { uncheckedKept } from './kept.ts';
 import { observe } from './observe.ts';
 
+type Changed = Pick<ObservedSummary, 'kept' | 'notKept' | 'notChecked'>;
+
 /** Journals what has gone since, and gives the parts of the summary that have changed. */
 export async function listOnceMore(
   context: ActivityContext,
   spec: Spec,
   { journal, plannedUids }: { journal: Journal; plannedUids: PlannedUids },
   last: ObservedSummary,
-): Promise<Pick<ObservedSummary, 'kept' | 'notKept' | 'notChecked'>> {
+): Promise<Changed> {
   const { ledger } = journal;
   // A listing that ends in a refusal is not journalled.
   const unrecorded = last.kept.filter(({ uid }) => !ledger.spared.has(uid));
@@ -29,12 +31,20 @@ export async function listOnceMore(
     await journal.append({ seen: noLongerKept, gone: changes?.gone });
     return { kept, notKept, notChecked: [...new Set([...last.notChecked, ...notChecked])] };
   } catch (error) {
-    const why = messageOf(error);
-    const notChecked = [
-      ...last.notChecked,
-      ...(ledger.applied().length > 0 ? [`What became of the last deletions: ${why}`] : []),
-      ...last.kept.map((resource) => uncheckedKept(resource, 'the last listing failed.')),
-    ];
-    return { kept: [], notKept: last.notKept, notChecked };
+    return withoutListing(ledger, last, messageOf(error));
   }
+}
+
+/** Claims nothing that only a listing could show. `why` is a sentence. */
+export function withoutListing(
+  ledger: Journal['ledger'],
+  last: ObservedSummary,
+  why: string,
+): Changed {
+  const notChecked = [
+    ...last.notChecked,
+    ...(ledger.applied().length > 0 ? [`What became of the last deletions: ${why}`] : []),
+    ...last.kept.map((resource) => uncheckedKept(resource, 'the last listing failed.')),
+  ];
+  return { kept: [], notKept: last.notKept, notChecked };
 }

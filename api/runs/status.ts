@@ -6,7 +6,7 @@ import type { RunRequest, RunStatus } from '../../model/run.ts';
 import { SEARCH_ATTRIBUTES, STATUS_QUERY } from '../../workflows/contract.ts';
 import type { ApiContext } from './context.ts';
 import { forget, remember } from './approval-index.ts';
-import { executionOf, isOpen, query } from './workflow.ts';
+import { executionOf, isOpen, query, whyGivenUp } from './workflow.ts';
 
 export const NO_WORKER = 'No worker is answering. The run goes on once one is running.';
 
@@ -51,6 +51,8 @@ export async function statusOf(context: ApiContext, request: RunRequest): Promis
         ...bare('failed', ''),
         ...withoutResult(request, execution, archive.damaged),
       };
+      const cause = await whyGivenUp(context, execution);
+      if (cause) failed.message = `${cause} ${failed.message}`;
       await forget(context, failed);
       // It may have ended well since the result was first read.
       return (await archived()) ?? { ...failed, endedAt: execution?.closeTime?.toISOString() };

@@ -1,6 +1,8 @@
 // A workflow id serves an environment's runs in turn, and a run spans several Temporal runs. So
 // calls go to the id's latest execution, and the answer is checked to be about the run in question.
 import {
+  ApplicationFailure,
+  WorkflowFailedError,
   WorkflowNotFoundError,
   type WorkflowExecutionDescription,
   type WorkflowExecutionInfo,
@@ -9,7 +11,7 @@ import { requestDoc } from '../../activities/archive/documents.ts';
 import { requestInMemo } from '../../activities/archive/requests.ts';
 import { kindOfId } from '../../model/ids.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { SEARCH_ATTRIBUTES } from '../../workflows/contract.ts';
+import { SEARCH_ATTRIBUTES, WORKER_KEEPS_DYING } from '../../workflows/contract.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { CALL_TIMEOUT_MS, within, type ApiContext } from './context.ts';
 
@@ -44,6 +46,18 @@ export async function latestExecution(
 export async function executionOf(context: ApiContext, request: RunRequest) {
   const execution = await latestExecution(context, workflowIdOf(request));
   return execution && runIdOf(execution) === request.id ? execution : undefined;
+}
+
+/** Why a workflow failed, if it gave up by itself before it could store a result. */
+export async function whyGivenUp(context: ApiContext, execution?: WorkflowExecutionDescription) {
+  if (execution?.status.name !== 'FAILED') return undefined;
+  const handle = context.temporal.workflow.getHandle(execution.workflowId, execution.runId);
+  const cause = await within(context, CALL_TIMEOUT_MS, () => handle.result()).then(
+    () => undefined,
+    (error: unknown) => (error instanceof WorkflowFailedError ? error.cause : undefined),
+  );
+  const gaveUp = cause instanceof ApplicationFailure && cause.type === WORKER_KEEPS_DYING;
+  return gaveUp ? cause.message : undefined;
 }
 
 export function isOpen({ status }: Execution): boolean {

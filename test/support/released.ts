@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 
 export const RELEASED = join(import.meta.dirname, '../fixtures/released');
 /** FORMAT.json for each stored format that is newer than the last release. */
@@ -16,4 +16,10 @@ export function filesIn(folder: string): string[] {
   return entries
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => join(parentPath, name));
+}
+
+/** A copy of 0.1.0's archive, by key, for `memoryArchive`. */
+export function sampleArchive(): Map<string, Buffer> {
+  const root = join(RELEASED, '0.1.0/archive');
+  return new Map(filesIn(root).map((path) => [relative(root, path), readFileSync(path)]));
 }

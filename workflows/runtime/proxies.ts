@@ -5,6 +5,7 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities.ts';
 import { asSummary } from './ui-text.ts';
+import { outlivingWorkers, WORKER_DEATH } from './worker-deaths.ts';
 
 /** A killed worker's work is taken up after the heartbeat time-out. */
 const alive = { startToCloseTimeout: '2h', heartbeatTimeout: '15s' } as const;
@@ -46,26 +47,28 @@ export const prompt = proxyActivities<Activities>({
   retry: { maximumAttempts: 3, initialInterval: '300ms' },
 });
 
+/** Temporal retries these activities' errors, and the workflow retries, and counts, their workers' deaths. */
+function retried(maximumInterval: '1m' | '10m', options: ActivityOptions): Activities {
+  const retry = { maximumInterval, nonRetryableErrorTypes: [WORKER_DEATH] };
+  const activities = proxyActivities({ ...alive, ...options, retry });
+  return new Proxy({} as Activities, {
+    get:
+      (_, name: string) =>
+      (...args: unknown[]) =>
+        outlivingWorkers(async (): Promise<unknown> => activities[name]?.(...args)),
+  });
+}
+
 /** A sweep does not end until its report is stored. */
-export const reporting = proxyActivities<Activities>({
-  ...alive,
-  summary: 'Store and send the report',
-  retry: { maximumInterval: '1m' },
-});
+export const reporting = retried('1m', { summary: 'Store and send the report' });
 
 /** A sweep's steps resume from the archive, so a worker's death costs nothing. */
 export const sweeping = (summary: string) =>
-  proxyActivities<Activities>({
-    ...alive,
+  retried('1m', {
     summary,
     scheduleToCloseTimeout: '20h',
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-    retry: { maximumInterval: '1m' },
   });
 
 /** A receiver may be down for a weekend. */
-export const sending = proxyActivities<Activities>({
-  ...alive,
-  scheduleToCloseTimeout: '3d',
-  retry: { maximumInterval: '10m' },
-});
+export const sending = retried('10m', { scheduleToCloseTimeout: '3d' });

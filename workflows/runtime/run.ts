@@ -23,17 +23,27 @@ import { acceptDecisions } from './decisions.ts';
 import { isHistoryLong } from './history.ts';
 import { asSummary } from './ui-text.ts';
 import { closing, watching } from './proxies.ts';
-import { resultOfFailure, retryForever } from './retries.ts';
+import { resultOfFailure, retryClosing } from './retries.ts';
 import { RunRecord, type Carried } from './status.ts';
+import { WorkerKeepsDying } from './worker-deaths.ts';
 
 const statusQuery = defineQuery<RunStatus>(STATUS_QUERY);
 const eventsQuery = defineQuery<RunEvent[] | null, [number, string?]>(EVENTS_QUERY);
 const reconcileUpdate = defineUpdate<void, [ReconcileArgs | undefined]>(RECONCILE_UPDATE);
 
-const CLOSING_SUMMARIES = {
-  writeReceipt: 'Undo temporary edits, and write the receipt',
-  releaseHold: 'Put the finalizers back, and start the controller',
+const CLOSINGS = {
+  writeReceipt: {
+    summary: 'Undo temporary edits, and write the receipt',
+    otherwise: 'There may be no receipt, and temporary edits may not have been undone.',
+  },
+  releaseHold: {
+    summary: 'Put the finalizers back, and start the controller',
+    otherwise: 'The controller may still be stopped, and its finalizers may still be lifted.',
+  },
 };
+
+/** Listing is what most often exhausts a worker's memory, and a receipt can do without. */
+const DEATHS_BEFORE_SKIPPING_LISTING = 4;
 
 /** What teardowns, holds and restores share: status, decisions, retries, waits and the ending. */
 export class RunLifecycle<Request extends RunRequest> {
@@ -95,7 +105,7 @@ export class RunLifecycle<Request extends RunRequest> {
     let result: ReconcileResult;
     try {
       result = await activity;
-      record.carried.troubleSince = undefined;
+      record.carried.troubleSince = record.carried.deaths = undefined;
     } catch (error) {
       if (isCancellation(error) || !(error instanceof ActivityFailure)) {
         this.#endIfCancelled(error);
@@ -144,7 +154,7 @@ export class RunLifecycle<Request extends RunRequest> {
   }
 
   /** Runs the closing activity, which may correct the ending, and stores the result. */
-  finish(close?: keyof typeof CLOSING_SUMMARIES): Promise<Ending> {
+  finish(close?: keyof typeof CLOSINGS): Promise<Ending> {
     const [request, record, reached] = [this.#request, this.#record, this.ending];
     if (!reached) throw new Error('The run has not ended.');
     return CancellationScope.nonCancellable(async () => {
@@ -152,21 +162,34 @@ export class RunLifecycle<Request extends RunRequest> {
       record.show('running', 'Finishing');
       await this.#finishHandlers();
       const endedAt = new Date().toISOString();
-      const input = { request, status: record.ended(reached, endedAt).status } as Closing<never>;
       const ending = close
-        ? await retryForever(record, () => closing(CLOSING_SUMMARIES[close])[close](input))
+        ? await this.#close(close, record.ended(reached, endedAt).status)
         : reached;
-      const { result, recorded } = await retryForever(record, async () => {
-        const last = record.ended(ending, endedAt);
+      let result = record.ended(ending, endedAt);
+      const recorded = await retryClosing(record, () => {
+        result = record.ended(ending, endedAt);
         const activities = closing(`Record it as ${ending.state}: ${ending.message}`);
-        const stored = await activities.recordResult(request, last.status, last.events);
-        return { result: last, recorded: stored };
+        return activities.recordResult(request, result.status, result.events);
       });
+      // With no result in the archive, the workflow's own failure is what the API can show.
+      if (recorded instanceof WorkerKeepsDying) throw recorded;
       Object.assign(record.carried, result);
       record.publish();
       if (recorded?.deliveries) await announce(recorded);
       return ending;
     });
+  }
+
+  async #close(close: keyof typeof CLOSINGS, status: Closing['status']): Promise<Ending> {
+    const { summary, otherwise } = CLOSINGS[close];
+    const ending = await retryClosing(this.#record, (deaths) => {
+      const skipListing = deaths + (this.carried.deaths ?? 0) >= DEATHS_BEFORE_SKIPPING_LISTING;
+      const input = { request: this.#request, status, ...(skipListing && { skipListing }) };
+      return closing(summary)[close](input as Closing<never>);
+    });
+    if (!(ending instanceof WorkerKeepsDying)) return ending;
+    const before = `Before that, it had ended as ${status.state}: ${status.message}`;
+    return { state: 'failed', message: `${ending.message} ${otherwise} ${before}` };
   }
 
   #endIfCancelled(error: unknown): void {

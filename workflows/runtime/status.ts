@@ -18,6 +18,8 @@ export interface Carried {
   next?: NextStep;
   /** When the steps began to fail. */
   troubleSince?: number;
+  /** How many steps in a row have lost their worker. */
+  deaths?: number;
 }
 
 /** Keeps the carried state far below Temporal's payload limit. Decisions are always recorded. */

@@ -24,13 +24,13 @@ import { renewSnapshot } from '../../snapshot/expiry.ts';
 import { setWakeConditions } from '../../wake/waiting-runs.ts';
 import { unlockScope } from '../scope-locks.ts';
 import { summaryDoc, plannedUidsDoc } from '../documents.ts';
-import { listOnceMore } from '../final-listing.ts';
+import { listOnceMore, withoutListing } from '../final-listing.ts';
 import { undoTemporaryEdits } from '../temporary-edits.ts';
 
 /** A teardown's last step, however it ended: undo what was temporary, and say truly what happened. */
 export async function writeReceipt(
   strict: ActivityContext,
-  { request, status }: Closing<TeardownRequest>,
+  { request, status, skipListing }: Closing<TeardownRequest>,
 ): Promise<Ending> {
   const archive = strict.archive.skippingDamaged();
   const context = { ...strict, archive };
@@ -55,8 +55,16 @@ export async function writeReceipt(
   const interrupted =
     status.state === 'cancelled' || status.state === 'failed' || status.refusals.length > 0;
   const keeps = status.state !== 'completed' && findings.kept.length > 0;
-  if (plannedUids && (keeps || (interrupted && journal.ledger.applied().length > 0)))
-    Object.assign(findings, await listOnceMore(context, spec, { journal, plannedUids }, findings));
+  if (plannedUids && (keeps || (interrupted && journal.ledger.applied().length > 0))) {
+    const changed = skipListing
+      ? withoutListing(
+          journal.ledger,
+          findings,
+          'It was not listed again, because workers kept crashing.',
+        )
+      : await listOnceMore(context, spec, { journal, plannedUids }, findings);
+    Object.assign(findings, changed);
+  }
   findings.notChecked.push(...(await deleteLeftoverJobs(context, spec, journal.ledger)));
   await rememberUnfinishedHooks(context, spec, plannedUids?.hooks ?? [], journal.ledger);
   const endedAt = status.endedAt ?? new Date().toISOString();

@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
 import { doc } from '../../../activities/archive/archive.ts';
 import { DamagedDocument, isPermanentDamage } from '../../../activities/archive/damage.ts';
 import { requestDoc, snapshotIndexDoc } from '../../../activities/archive/documents.ts';
@@ -13,19 +11,16 @@ import { listRuns } from '../../../api/runs/list.ts';
 import { Config } from '../../../worker/config.ts';
 import { SEARCH_ATTRIBUTES } from '../../../workflows/contract.ts';
 import { memoryArchive } from '../../support/memory-archive.ts';
-import { filesIn, releases, SAMPLE_KEY } from '../../support/released.ts';
+import { SAMPLE_KEY, sampleArchive } from '../../support/released.ts';
 
 const TEARDOWN = 'td-zd1wruf1qde594a1b';
 const HOLD = 'hd-zd1wruh86ca0dbefd';
-const root = join(releases()[0], 'archive');
-const sample = () =>
-  new Map(filesIn(root).map((path) => [relative(root, path), readFileSync(path)]));
 const keysIn = (files: Map<string, Buffer>, folder) =>
   [...files.keys()].filter((key) => key.startsWith(folder)).sort();
 const forgetful = { workflow: { list: () => [] }, withDeadline: (_, work) => work() };
 
 test('every released document opens, and is named when truncated, emptied or reshaped', async () => {
-  for (const [key, bytes] of sample()) {
+  for (const [key, bytes] of sampleArchive()) {
     const envelope = JSON.parse(bytes);
     const { shape } = doc(envelope.format.replace('unwind/', ''), '');
     const read = (text) =>
@@ -59,7 +54,7 @@ test('a journal entry is named when any one of its fields has the wrong type', a
 });
 
 test('a field or a value that this release does not know is no damage', async () => {
-  const files = sample();
+  const files = sampleArchive();
   const request = await memoryArchive(files).read(requestDoc(TEARDOWN));
   const later = { ...request, spec: { ...request.spec, mode: 'later', extra: true } };
   await memoryArchive(files).write(requestDoc(TEARDOWN), later);
@@ -95,7 +90,7 @@ test('a journal that has lost an entry says which, but two writers are no loss',
 });
 
 test('a snapshot of 0.1.0 restores, and is named when its parts are lost', async () => {
-  const files = sample();
+  const files = sampleArchive();
   const archive = memoryArchive(files);
   const [, id] = keysIn(files, 'snapshots/')
     .find((key) => files.get(key).includes('"sealed"'))
@@ -134,7 +129,7 @@ test('a damaged snapshot index does not keep the others from expiring', async ()
 });
 
 test('a hold with a damaged journal guards what it lifted, and stops no other teardown', async () => {
-  const files = sample();
+  const files = sampleArchive();
   const [{ act }] = (await Journal.open(memoryArchive(files), HOLD)).ledger.applied('force');
   for (const key of keysIn(files, `runs/${HOLD}/journal`)) files.set(key, Buffer.from(''));
   files.delete(`runs/${HOLD}/result.json`);
@@ -152,7 +147,7 @@ test('a hold with a damaged journal guards what it lifted, and stops no other te
 });
 
 test('a run whose only request is damaged keeps a row, for those who may see every cluster', async () => {
-  const files = sample();
+  const files = sampleArchive();
   files.set(`requests/${TEARDOWN}.json`, Buffer.from('{'));
   const context = {
     archive: memoryArchive(files),
