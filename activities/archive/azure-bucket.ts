@@ -49,6 +49,9 @@ export function openBlobContainer(name: string, options: ArchiveOptions): () => 
           yield* segment.blobItems.map((item) => item.name);
         }
       },
+      async *listAll(prefix) {
+        for await (const item of container.listBlobsFlat({ prefix, ...bounded() })) yield item.name;
+      },
       async delete(key) {
         await blob(key).delete(bounded()).catch(unlessAbsent);
       },

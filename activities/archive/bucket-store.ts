@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import { messageOf } from '../../model/errors.ts';
-import { checkKey, type ListOptions, type Store } from './store.ts';
+import { checkFolder, checkKey, type ListOptions, type Store } from './store.ts';
 
 /** The calls of one object storage service. Keys are whole, with the archive's prefix. */
 export interface Bucket {
@@ -11,6 +12,8 @@ export interface Bucket {
   writerOf(key: string): Promise<string | undefined>;
   /** In order, with no `/` after the prefix. `after` and `limit` are hints. */
   list(prefix: string, options: ListOptions): AsyncIterable<string>;
+  /** Every key that starts with the prefix, at any depth. */
+  listAll(prefix: string): AsyncIterable<string>;
   delete(key: string): Promise<void>;
 }
 
@@ -67,6 +70,17 @@ export class BucketStore implements Store {
 
   delete(key: string): Promise<void> {
     return this.#use('written', key, (bucket, whole) => bucket.delete(whole));
+  }
+
+  async deleteFolder(folder: string): Promise<void> {
+    checkFolder(folder);
+    await this.#use('written', `${folder}/`, async (bucket, whole) => {
+      const keys = await Array.fromAsync(bucket.listAll(whole));
+      // With a hierarchical namespace, Azure lists folders too, and deletes only an empty one.
+      const byDepth = Map.groupBy(keys, (key) => key.split('/').length);
+      for (const [, level] of [...byDepth].sort(([a], [b]) => b - a))
+        await pLimit(8).map(level, (key) => bucket.delete(key));
+    });
   }
 
   async #use<T>(verb: string, key: string, call: (bucket: Bucket, whole: string) => Promise<T>) {

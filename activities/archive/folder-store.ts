@@ -3,7 +3,7 @@ import { readFile as readFileCallback } from 'node:fs';
 import { link, mkdir, readdir, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { checkKey, type ListOptions, type Store } from './store.ts';
+import { checkFolder, checkKey, type ListOptions, type Store } from './store.ts';
 
 // The promises API's own costs about twice as much, and every step reads a dozen documents.
 const readFile = promisify(readFileCallback);
@@ -44,6 +44,11 @@ export class FolderStore implements Store {
 
   delete(key: string): Promise<void> {
     return rm(this.#path(key), { force: true });
+  }
+
+  async deleteFolder(folder: string): Promise<void> {
+    checkFolder(folder);
+    await rm(this.#path(folder), { force: true, recursive: true });
   }
 
   async #publish(key: string, data: Buffer, move: typeof rename): Promise<void> {

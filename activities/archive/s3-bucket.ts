@@ -1,5 +1,6 @@
 import { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ListObjectsV2Request } from '@aws-sdk/client-s3';
 import type { ArchiveOptions } from '../../model/config/operations.ts';
 import { pageSize, type Bucket } from './bucket-store.ts';
 
@@ -14,6 +15,14 @@ export function openS3Bucket(Bucket: string, options: ArchiveOptions): () => Pro
       Body,
       ContentType: 'application/json',
     });
+    async function* keys(query: Omit<ListObjectsV2Request, 'Bucket'>) {
+      let ContinuationToken: string | undefined;
+      do {
+        const page = await s3.listObjectsV2({ Bucket, ...query, ContinuationToken });
+        yield* (page.Contents ?? []).flatMap(({ Key }) => Key ?? []);
+        ContinuationToken = page.NextContinuationToken;
+      } while (ContinuationToken);
+    }
     return {
       async get(Key) {
         // A missing bucket is a 404 too, and says nothing about the key.
@@ -40,16 +49,9 @@ export function openS3Bucket(Bucket: string, options: ArchiveOptions): () => Pro
       async writerOf(Key) {
         return (await s3.headObject({ Bucket, Key }).catch(unless('NotFound')))?.Metadata?.writer;
       },
-      async *list(Prefix, { after, limit }) {
-        const query = { Bucket, Prefix, Delimiter: '/', StartAfter: after };
-        const MaxKeys = pageSize({ limit });
-        let ContinuationToken: string | undefined;
-        do {
-          const page = await s3.listObjectsV2({ ...query, MaxKeys, ContinuationToken });
-          yield* (page.Contents ?? []).flatMap(({ Key }) => Key ?? []);
-          ContinuationToken = page.NextContinuationToken;
-        } while (ContinuationToken);
-      },
+      list: (Prefix, { after, limit }) =>
+        keys({ Prefix, Delimiter: '/', StartAfter: after, MaxKeys: pageSize({ limit }) }),
+      listAll: (Prefix) => keys({ Prefix }),
       async delete(Key) {
         await s3.deleteObject({ Bucket, Key });
       },

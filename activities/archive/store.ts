@@ -14,6 +14,13 @@ export interface Store {
   /** The sorted keys that start with `prefix` and have no `/` after it. */
   list(prefix: string, options?: ListOptions): Promise<string[]>;
   delete(key: string): Promise<void>;
+  /** Deletes every key that starts with `folder/`, at any depth. A crash can leave some. */
+  deleteFolder(folder: string): Promise<void>;
+}
+
+/** A folder with an empty or a relative part could stand for the whole archive. */
+export function checkFolder(folder: string): void {
+  if (!/^[\w-]+(\/[\w-]+)+$/.test(folder)) throw new Error(`${folder} is not an archive folder`);
 }
 
 export function checkKey(key: string): void {

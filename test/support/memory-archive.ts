@@ -6,6 +6,9 @@ export function memoryArchive(files = new Map<string, Buffer>()) {
     put: async (key, data) => void files.set(key, data),
     create: async (key, data) => !files.has(key) && !!files.set(key, data),
     delete: async (key) => void files.delete(key),
+    deleteFolder: async (folder) => {
+      for (const key of files.keys()) if (key.startsWith(`${folder}/`)) files.delete(key);
+    },
     list: async (prefix, { after = '', limit } = {}) =>
       [...files.keys()]
         .filter((key) => key.startsWith(prefix) && !key.includes('/', prefix.length) && key > after)

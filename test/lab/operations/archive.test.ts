@@ -56,6 +56,22 @@ describe.each(Object.entries(STORES))('%s', (_, at) => {
     expect(await store.create('key', bytes('d'))).toBe(true);
   });
 
+  test('deletes a folder at every depth, and nothing whose name only starts like it', async () => {
+    const [store, neighbour] = [at('archive/prune'), at('archive/prune2')];
+    const inside = ['runs/a/result.json', 'runs/a/journal/1.json', 'runs/a/journal/deep/2.json'];
+    const beside = ['runs/a.json', 'runs/ab/result.json'];
+    await Promise.all([...inside, ...beside].map((key) => store.put(key, bytes('x'))));
+    await neighbour.put(inside[0], bytes('x'));
+    await Promise.all([store.deleteFolder('runs/a'), store.deleteFolder('runs/a')]);
+    await store.deleteFolder('runs/none');
+    for (const wide of ['', 'runs', 'runs/', 'runs/.', 'runs/..'])
+      await expect(store.deleteFolder(wide)).rejects.toThrow('not an archive folder');
+
+    for (const key of inside) expect(await store.get(key)).toBeUndefined();
+    for (const key of beside) expect(await store.get(key)).toBeDefined();
+    expect(await neighbour.get(inside[0])).toBeDefined();
+  });
+
   test('lists one level, in order, across pages', async () => {
     const store = at('archive/list');
     const keys = ['f/a-1', 'f/a-2', 'f/a-3', 'f/b-1'];
