@@ -7,6 +7,7 @@ const EXTENDED = [
   'demo',
   'operations/doctor',
   'operations/installation',
+  'operations/retention',
   'shell/embedded',
   'shell/modes',
   'state/teardown',

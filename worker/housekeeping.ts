@@ -1,5 +1,7 @@
 import type { Dependencies } from '../activities/dependencies.ts';
 import { recordSummaries } from '../activities/report/record.ts';
+import { namespaceCheck } from '../activities/retention/namespaces.ts';
+import { pruneArchive } from '../activities/retention/prune.ts';
 import { expireSnapshots } from '../activities/snapshot/expiry.ts';
 import { milliseconds } from '../model/duration.ts';
 import type { Logger } from './log.ts';
@@ -8,27 +10,34 @@ import { repeat } from './repeat.ts';
 
 const HOUR_MS = 3_600_000;
 
-/** Removes expired snapshots, now and from time to time. Restores refuse one that is overdue. */
+/**
+ * Now and from time to time, removes expired snapshots, stores the report's summaries, and applies
+ * `archiveRetention`. Restores refuse a snapshot that is overdue.
+ */
 export function startHousekeeping(dependencies: Dependencies, log: Logger): Part {
-  const { retention } = dependencies.config.snapshots;
-  const tidy = () =>
-    void expireSnapshots(dependencies).then(
-      (damaged) => damaged.forEach((sentence) => log.warn(sentence)),
-      (err: unknown) => log.warn({ err }, 'Snapshots could not be expired'),
-    );
-  const timer = setInterval(tidy, Math.min(HOUR_MS, Math.max(1000, milliseconds(retention))));
-  tidy();
-
+  const { snapshots, archiveRetention } = dependencies.config;
   const stopping = new AbortController();
   const { signal } = stopping;
-  const failure = 'The summaries of ended teardowns could not be stored, so reports may be slow';
+  const warn = (sentence: string) => log.warn(sentence);
+
+  const everyMs = Math.min(HOUR_MS, Math.max(1000, milliseconds(snapshots.retention)));
+  repeat({ everyMs, failure: 'Snapshots could not be expired', log, signal }, async () =>
+    (await expireSnapshots(dependencies)).forEach(warn),
+  );
+
+  const failure = archiveRetention
+    ? 'Old records could not be removed from the archive'
+    : 'The summaries of ended teardowns could not be stored, so reports may be slow';
   repeat({ everyMs: HOUR_MS, failure, log, signal }, async () => {
-    await recordSummaries(dependencies.archive, { signal });
+    if (!archiveRetention) {
+      await recordSummaries(dependencies.archive, { signal });
+      return;
+    }
+    const cutoff = Date.now() - milliseconds(archiveRetention);
+    const isGone = namespaceCheck(dependencies, signal, warn);
+    const removed = await pruneArchive(dependencies, { cutoff, isGone, signal });
+    if (Object.values(removed).some(Boolean))
+      log.info(removed, `Removed the archive's records that are older than ${archiveRetention}`);
   });
-  return {
-    stop() {
-      clearInterval(timer);
-      stopping.abort();
-    },
-  };
+  return { stop: () => stopping.abort() };
 }

@@ -14,6 +14,7 @@ export const REQUESTS = 'requests';
 export const requestDoc = (runId: string) => doc<RunRequest>('request', `${REQUESTS}/${runId}`);
 
 export const PLANS = 'plans';
+export const ASKING = 'asking';
 
 /** A teardown's own plan is stored under the teardown's id. */
 export const planDoc = (id: string) => doc<Plan>('plan', `plans/${id}`);

@@ -10,7 +10,7 @@ import type { ActivityContext } from '../dependencies.ts';
 import { Journal } from '../runs/journal.ts';
 import { isStillOpen } from '../runs/open.ts';
 
-const HOLDING = 'holding';
+export const HOLDING = 'holding';
 
 /** There from before a hold's first lift until its release. */
 export const holdingDoc = (holdId: string) => doc<true>('holding', `${HOLDING}/${holdId}`);

@@ -5,7 +5,8 @@ import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
 import { doc, type Archive } from '../archive/archive.ts';
 import type { ListOptions } from '../archive/store.ts';
 
-const SWEEPS = 'sweeps';
+export const SWEEPS = 'sweeps';
+export const WARNED = 'warned';
 
 export type StoredSweep = Sweep & { workflowId: string };
 
@@ -31,7 +32,7 @@ export const warningsDoc = (id: string) =>
   doc<EnvironmentExpiry[]>('sweep-warnings', `${SWEEPS}/${id}/warnings`);
 
 /** The id of the sweep that warned of one expiry. */
-export const warnedDoc = (digest: string) => doc<string>('warned', `warned/${digest}`);
+export const warnedDoc = (digest: string) => doc<string>('warned', `${WARNED}/${digest}`);
 
 /** Newest first. `after` is a sweep's id. */
 export async function newestSweeps(

@@ -16,7 +16,7 @@ import { runningTeardowns } from '../runs/running.ts';
 import { undoEdits } from '../runs/undo-edits.ts';
 import { hasDeletedCluster } from './temporary-edits.ts';
 
-const STARTING = 'starting';
+export const STARTING = 'starting';
 
 /** There from before a teardown's first start until nothing that it started still runs for it. */
 export const startingDoc = (runId: string) => doc<true>('starting', `${STARTING}/${runId}`);

@@ -2,12 +2,12 @@
 // an entry in the archive, which every API server reads in one listing. An entry only tells a server
 // to ask again, so one that cannot be written fails no request.
 import { doc } from '../../activities/archive/archive.ts';
+import { ASKING } from '../../activities/archive/documents.ts';
 import { hasEnded } from '../../model/run-state.ts';
 import type { RunStatus } from '../../model/run.ts';
 import type { ApiContext } from './context.ts';
 import { statusCache } from './cache.ts';
 
-const ASKING = 'asking';
 const entryDoc = (runId: string, approvalId: string) =>
   doc<true>('asking', `${ASKING}/${runId}.${approvalId}`);
 

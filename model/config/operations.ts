@@ -1,5 +1,6 @@
 // The settings of a deployment: where the archive is, and how a process is watched and stopped.
 import { z } from 'zod';
+import { milliseconds, parseDuration } from '../duration.ts';
 import { Duration } from '../fields.ts';
 import { Address } from './address.ts';
 
@@ -27,6 +28,11 @@ export type ArchiveOptions = z.infer<typeof ArchiveOptions>;
 
 export const operationsSettings = {
   archiveOptions: ArchiveOptions.optional(),
+  /** How long an ended run's records stay. The watch's retries read them for some hours. */
+  archiveRetention: Duration.refine(
+    (text) => (parseDuration(text) || Infinity) >= milliseconds('1d'),
+    'must be at least 1d',
+  ).optional(),
   /** Where `unwind worker` serves its health and metrics. */
   workerListen: Address.optional(),
   /** How long the API goes on answering, while not ready, so that a load balancer can leave it. */
