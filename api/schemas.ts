@@ -47,7 +47,8 @@ export const Decisions = z.object({
     Named.extend({
       status: z.number().int().describe('The HTTP status that deciding it alone would have had'),
       state: ApprovalState.optional(),
-      detail: z.string().optional().describe('Why it was not decided'),
+      detail: z.string().optional().describe('Why it was not decided, or not confirmed'),
+      outcome: z.literal('unknown').optional().describe('Set if it may have been decided'),
     }),
   ),
 });
@@ -70,6 +71,12 @@ export type PendingApprovals = z.infer<typeof PendingApprovals>;
 
 export const RestoreWithReport = Restore.extend({ report: RestoreReport.optional() });
 export type RestoreWithReport = z.infer<typeof RestoreWithReport>;
+
+export const Restorable = z.object({
+  expiresAt: z.string().optional().describe('When its snapshot expires, if it can be restored'),
+  cannotRestore: z.string().optional().describe('Why the caller cannot restore it now'),
+});
+export type Restorable = z.infer<typeof Restorable>;
 
 export const Caller = z.object({
   name: z.string(),

@@ -41,6 +41,14 @@ export const ApprovalTarget = Resource.extend({
 });
 export type ApprovalTarget = z.infer<typeof ApprovalTarget>;
 
+export const Denial = z.object({
+  runId: z.string(),
+  by: z.string(),
+  at: z.string(),
+  reason: z.string(),
+});
+export type Denial = z.infer<typeof Denial>;
+
 /** What a person is asked. It never changes: a different question is a new approval. */
 export const Question = z.object({
   id: z.string(),
@@ -51,6 +59,9 @@ export const Question = z.object({
   leaks: z.array(z.string()),
   diagnosis: Diagnosis.optional(),
   askedAt: z.string(),
+  deniedBefore: Denial.optional().describe(
+    'Set if the latest decision on this cause, in an earlier run of the environment, was to deny',
+  ),
 });
 export type Question = z.infer<typeof Question>;
 

@@ -33,3 +33,14 @@ export function describeHookResult(result: {
   const { when, state, attempts } = result;
   return `${when}: ${state.replace('-', ' ')}${attempts > 1 ? `, ${attempts} attempts` : ''}`;
 }
+
+/** `ana denied this on 2026-01-31 at 10:02 UTC, in td-…: The controller is being repaired`. */
+export function describeDenial(denial: {
+  runId: string;
+  by: string;
+  at: string;
+  reason: string;
+}): string {
+  const { runId, by, at, reason } = denial;
+  return `${by} denied this on ${at.slice(0, 10)} at ${at.slice(11, 16)} UTC, in ${runId}: ${reason}`;
+}

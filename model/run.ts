@@ -55,6 +55,8 @@ export interface RunStatus {
   /** The first few; the plan has them all. */
   refusals: Refusal[];
   endedAt?: string;
+  /** The execution in which it ended. Absent while it is open, and in what older releases stored. */
+  temporalRunId?: string;
 }
 
 /** A run as the API shows it. */

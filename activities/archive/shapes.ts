@@ -70,6 +70,9 @@ export const SHAPES: Record<string, z.ZodType> = {
   terminating: z.object({ name: text, since: time, volumes: z.array(z.object({ uid: text })) }),
   identities: z.object({ findings: z.array(z.object({ resource })), resources }),
   volume: z.object({ uid: text, decision: text, handle: text }),
+  denials: z.array(
+    z.object({ runId: text, kind: text, cause: text, by: text, at: time, reason: text }),
+  ),
   declined: z.object({ how: text, at: time }),
   steps,
   question,

@@ -75,7 +75,9 @@ export async function advanceHold(
     return {
       state: 'awaiting-approval',
       message: `Waiting for a person to approve the hold on ${spec.controller}`,
-      asked: open ? [] : await raise(context, id, [question(input.request, plan)], approvals),
+      asked: open
+        ? []
+        : await raise(context, input.request, [question(input.request, plan)], approvals),
       wait: {
         ms: waitMs({ cause: 'hold-approval', stalledMs: Date.now() - Date.parse(requestedAt) }),
       },

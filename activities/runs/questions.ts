@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import { ApplicationFailure } from '@temporalio/activity';
 import type { ApprovalStatus } from '../../model/approval.ts';
 import { Approvals, summarise, type Ask, type Asked } from '../../model/execution/approvals.ts';
+import type { RunRequest } from '../../model/run.ts';
 import { DECISION_ERRORS } from '../../workflows/contract.ts';
 import { questionDoc } from '../archive/documents.ts';
 import type { ActivityContext } from '../dependencies.ts';
+import { earlierDenial } from './denials.ts';
 
 export async function readQuestions(
   { archive }: Pick<ActivityContext, 'archive'>,
@@ -45,10 +47,11 @@ export async function loadApprovals(
 /** Stores the questions. A repeated activity finds its own again, as ids follow from content. */
 export function raise(
   { archive }: ActivityContext,
-  runId: string,
+  request: RunRequest,
   asks: Ask[],
   earlier: Approvals,
 ): Promise<ApprovalStatus[]> {
+  const runId = request.id;
   return Promise.all(
     asks.map(async (ask): Promise<ApprovalStatus> => {
       const digest = createHash('sha256').update(JSON.stringify([runId, earlier.all.length, ask]));
@@ -57,6 +60,7 @@ export function raise(
         id,
         ...ask,
         askedAt: new Date().toISOString(),
+        deniedBefore: await earlierDenial(archive, request, ask),
       });
       return { id, kind: ask.kind, state: 'pending', summary: summarise(ask) };
     }),

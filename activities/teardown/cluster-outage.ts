@@ -61,7 +61,7 @@ export async function waitForCluster(
   return {
     state: 'awaiting-approval',
     message: `Waiting for a person to say whether the cluster is gone. ${why}`,
-    asked: asked ? [] : await raise(context, request.id, [ask], approvals),
+    asked: asked ? [] : await raise(context, request, [ask], approvals),
     wait: { ms: waitMs({ cause: 'approval', stalledMs: silentMs }, await pollThrottle(context)) },
   };
 }

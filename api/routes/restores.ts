@@ -1,20 +1,35 @@
-import { snapshotIndexDoc } from '../../activities/archive/documents.ts';
-import { settingsFor } from '../../model/policy.ts';
-import { hasEnded } from '../../model/run-state.ts';
-import type { TeardownRequest } from '../../model/run.ts';
-import { subjectOf } from '../../model/run-subject.ts';
-import type { Principal } from '../principal.ts';
-import { Problem } from '../problem.ts';
-import { findVisible, scopeOf, scopeOfQuestion } from '../runs/access.ts';
+import { toProblem } from '../errors.ts';
+import { findVisible } from '../runs/access.ts';
 import { newRequest, type ApiContext } from '../runs/context.ts';
-import { listRuns } from '../runs/list.ts';
+import { requireRestorable } from '../runs/restorable.ts';
 import { startRun } from '../runs/start.ts';
-import { viewOf } from '../runs/view.ts';
-import { IdParams, NoBody, RestoreWithReport } from '../schemas.ts';
-import { requireScope } from '../scope.ts';
-import { approvers, type App } from './route.ts';
+import { IdParams, NoBody, Restorable, RestoreWithReport } from '../schemas.ts';
+import { approvers, viewers, type App } from './route.ts';
 
 export function restoreRoutes(app: App, context: ApiContext): void {
+  app.get(
+    '/v1/teardowns/:id/restore',
+    {
+      config: viewers,
+      schema: {
+        summary: 'Say whether the caller can restore a teardown',
+        params: IdParams,
+        response: { 200: Restorable },
+      },
+    },
+    async ({ params, principal }) => {
+      const teardown = await findVisible(context, principal, params.id, 'teardown');
+      try {
+        const { expiresAt } = await requireRestorable(context, principal, teardown);
+        return { expiresAt };
+      } catch (error) {
+        const { status, message } = toProblem(error);
+        if (status >= 500) throw error;
+        return { cannotRestore: message };
+      }
+    },
+  );
+
   app.post(
     '/v1/teardowns/:id/restore',
     {
@@ -28,55 +43,11 @@ export function restoreRoutes(app: App, context: ApiContext): void {
     },
     async ({ params, principal }, reply) => {
       const teardown = await findVisible(context, principal, params.id, 'teardown');
+      await requireRestorable(context, principal, teardown);
       const { id: teardownId, spec } = teardown;
-      requireScope(principal, 'approver', scopeOf(context.config, spec));
-      const { state, approvals, damaged } = await viewOf(context, teardown);
-      // A damaged result or question could hide an approval that reached anywhere in the cluster.
-      if (damaged) {
-        const { cluster } = scopeOf(context.config, spec);
-        requireScope(principal, 'approver', { cluster });
-      }
-      // What was removed by approval may lie outside the environment, and would come back too.
-      for (const approval of approvals.filter((one) => one.state === 'approved')) {
-        requireScope(principal, 'approver', scopeOfQuestion(context.config, teardown, approval));
-      }
-      if (!hasEnded(state)) {
-        throw new Problem(409, `${teardownId} is still ${state}. Cancel it, or let it end.`);
-      }
-      const snapshot = await context.archive.find(snapshotIndexDoc(teardownId));
-      if (!snapshot) {
-        const other = await otherWithSnapshot(context, principal, teardown);
-        const pointer = other
-          ? ` The teardown ${other} of ${spec.name} has one: restore that.`
-          : '';
-        throw new Problem(
-          409,
-          `${teardownId} has no snapshot: it deleted nothing, or its snapshot has expired.${pointer}`,
-        );
-      }
-      if (Date.parse(snapshot.expiresAt) <= Date.now()) {
-        throw new Problem(409, `The snapshot of ${teardownId} expired at ${snapshot.expiresAt}.`);
-      }
-      // Throws if the config no longer has, or allows, the cluster.
-      settingsFor(context.config, spec.cluster);
-
       const request = { ...newRequest('restore', principal.name), teardownId, spec };
       const restore = await startRun(context, request);
       return reply.code(202).header('location', `/v1/restores/${restore.id}`).send(restore);
     },
   );
-}
-
-/** The newest teardown of the same environment that can still be restored. */
-async function otherWithSnapshot(
-  context: ApiContext,
-  principal: Principal,
-  teardown: TeardownRequest,
-): Promise<string | undefined> {
-  const query = { ...subjectOf(teardown), limit: 20 };
-  for (const { id } of (await listRuns(context, principal, 'teardown', query)).items) {
-    const snapshot = await context.archive.skippingDamaged().find(snapshotIndexDoc(id));
-    if (snapshot && Date.parse(snapshot.expiresAt) > Date.now()) return id;
-  }
-  return undefined;
 }

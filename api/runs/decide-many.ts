@@ -25,9 +25,9 @@ export async function decideMany(
         const { state } = await decide(context, principal, request, named.id, answer);
         items[index] = { ...named, status: 200, state };
       } catch (error) {
-        const { status, message: detail } = toProblem(error);
+        const { status, message: detail, extensions } = toProblem(error);
         if (status >= 500) onFault(error);
-        items[index] = { ...named, status, detail };
+        items[index] = { ...named, status, detail, outcome: extensions.outcome };
       }
     }
   });

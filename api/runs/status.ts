@@ -50,6 +50,7 @@ export async function statusOf(context: ApiContext, request: RunRequest): Promis
       const failed = {
         ...bare('failed', ''),
         ...withoutResult(request, execution, archive.damaged),
+        temporalRunId: execution?.runId,
       };
       const cause = await whyGivenUp(context, execution);
       if (cause) failed.message = `${cause} ${failed.message}`;

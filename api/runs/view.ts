@@ -87,12 +87,14 @@ async function particulars(
   return { teardownId: request.teardownId, report };
 }
 
-/** An ended run is found by search, since a later one may have its workflow id. */
-function temporalUrl({ settings }: ApiContext, request: RunRequest, { state }: RunStatus) {
+/** A later run may have an ended one's workflow id, so that needs its execution, or else a search. */
+function temporalUrl({ settings }: ApiContext, request: RunRequest, status: RunStatus) {
   if (!settings.uiUrl) return undefined;
   const namespace = encodeURIComponent(settings.namespace);
   const workflows = `${settings.uiUrl.replace(/\/$/, '')}/namespaces/${namespace}/workflows`;
-  return hasEnded(state)
-    ? `${workflows}?query=${encodeURIComponent(`UnwindId="${request.id}"`)}`
-    : `${workflows}/${encodeURIComponent(workflowIdOf(request))}`;
+  const workflow = `${workflows}/${encodeURIComponent(workflowIdOf(request))}`;
+  if (!hasEnded(status.state)) return workflow;
+  return status.temporalRunId
+    ? `${workflow}/${encodeURIComponent(status.temporalRunId)}/history`
+    : `${workflows}?query=${encodeURIComponent(`UnwindId="${request.id}"`)}`;
 }

@@ -85,7 +85,7 @@ async function reconcile(
   const steps = stepProgress((await archive.find(stepsDoc(id))) ?? [], plan.tasks, next);
   await archive.write(stepsDoc(id), steps);
   const { fresh, voided, stillOpen } = approvals.reconcile(next.asks);
-  const asked = await raise(context, id, fresh, approvals);
+  const asked = await raise(context, request, fresh, approvals);
 
   const scaledBack = await scaleBackFinished(seen.api, journal, situation);
   const own = next.actions.filter((action) =>
