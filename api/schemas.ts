@@ -11,15 +11,30 @@ export const IdParams = z.object({ id: z.string() });
 
 export const NoBody = z.strictObject({}).nullish();
 
+const State = z.enum([...OPEN_STATES, ...END_STATES]);
+
 export const ListQuery = z.strictObject({
   name: z.string().optional(),
+  search: z
+    .string()
+    .max(200)
+    .optional()
+    .describe(
+      'Words that must each be part of the name, a namespace or the requester, or be the id',
+    ),
   cluster: z.string().optional(),
-  state: z.enum([...OPEN_STATES, ...END_STATES]).optional(),
+  state: State.optional(),
   since: TimeOrAge.optional().describe('Requested since then: a duration, a date or a time'),
   limit: z.coerce.number().int().min(1).max(200).default(50),
   after: z.string().optional().describe("The previous page's `next`"),
 });
 export type ListQuery = z.infer<typeof ListQuery>;
+
+export const CountsQuery = ListQuery.pick({ search: true, cluster: true, since: true });
+export type CountsQuery = z.infer<typeof CountsQuery>;
+
+export const Counts = z.object({ states: z.partialRecord(State, z.number().int()) });
+export type Counts = z.infer<typeof Counts>;
 
 export interface Page<T> {
   items: T[];

@@ -10,10 +10,11 @@ import { cancelRun } from '../runs/cancel.ts';
 import { startWithinLimit } from '../runs/capacity.ts';
 import { findVisible, maySee, requireMayStart, scopeOf } from '../runs/access.ts';
 import { newRequest, type ApiContext } from '../runs/context.ts';
+import { countTeardowns } from '../runs/counts.ts';
 import { cancelIfRunning, environmentSpec, latestTeardown } from '../runs/environment.ts';
 import { admit } from '../runs/plan.ts';
 import { viewOf } from '../runs/view.ts';
-import { Cancellation, IdParams, NoBody } from '../schemas.ts';
+import { Cancellation, Counts, CountsQuery, IdParams, NoBody } from '../schemas.ts';
 import { requireScope } from '../scope.ts';
 import { requesters, viewers, type App } from './route.ts';
 
@@ -39,6 +40,19 @@ export function teardownRoutes(app: App, context: ApiContext): void {
     '/v1/teardowns',
     { config: requesters, schema: { summary: 'Start a teardown', body: Spec, response } },
     ({ body, principal }, reply) => start(body, principal, reply),
+  );
+
+  app.get(
+    '/v1/teardowns/counts',
+    {
+      config: viewers,
+      schema: {
+        summary: 'Count the teardowns in each state',
+        querystring: CountsQuery,
+        response: { 200: Counts },
+      },
+    },
+    ({ query, principal }) => countTeardowns(context, principal, query),
   );
 
   app.delete(

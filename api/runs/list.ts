@@ -3,8 +3,9 @@ import { idPrefix, kindOfId, timeOfId } from '../../model/ids.ts';
 import { InvalidFields } from '../../model/input/check.ts';
 import { instantOf, isWithin, mayBeWithin } from '../../model/period.ts';
 import type { RunRequest } from '../../model/run.ts';
-import { HoldSpec, Spec } from '../../model/spec.ts';
+import { HoldSpec, reachesBeyondNames, Spec } from '../../model/spec.ts';
 import { subjectOf } from '../../model/run-subject.ts';
+import { matchesSearch } from '../../model/search.ts';
 import type { Principal } from '../principal.ts';
 import type { ListQuery, Page } from '../schemas.ts';
 import { hasScope } from '../scope.ts';
@@ -23,7 +24,7 @@ export async function listRuns<K extends RunKind>(
   context: ApiContext,
   principal: Principal,
   kind: K,
-  { limit, after, since, ...filter }: ListQuery,
+  { limit, after, since, search, ...filter }: ListQuery,
 ): Promise<Page<ViewOf<RequestOf<K>>>> {
   if (after !== undefined && kindOfId(after) !== kind) {
     throw new InvalidFields([{ field: 'after', message: "must be an earlier page's next" }]);
@@ -38,6 +39,7 @@ export async function listRuns<K extends RunKind>(
     const request = (found ?? unknownRequest(kind, id)) as RequestOf<K>;
     const { name, cluster } = subjectOf(request);
     if (!fits('name', name) || !fits('cluster', cluster)) return [];
+    if (!isFoundBy(search, { ...request, name, namespaces: namespacesOf(request) })) return [];
     if (since && !isWithin(period, request.requestedAt)) return [];
     // Without its request, a run could be about any cluster.
     if (found ? !maySee(context.config, principal, found.spec) : !hasScope(principal, 'viewer', {}))
@@ -54,11 +56,30 @@ export async function listRuns<K extends RunKind>(
   const items: ViewOf<RequestOf<K>>[] = [];
   let examined = 0;
   while (examined < end && items.length < limit) {
-    const batch = ids.slice(examined, examined + Math.min(BATCH, limit - items.length));
+    // Never past `end`, since the one id beyond it is what shows that there is a next page.
+    const batch = ids.slice(
+      examined,
+      examined + Math.min(BATCH, limit - items.length, end - examined),
+    );
     items.push(...(await Promise.all(batch.map(examine))).flat());
     examined += batch.length;
   }
   return { items, next: examined < ids.length ? (ids[examined - 1] ?? null) : null };
+}
+
+/** A teardown of several namespaces is found by any of them. */
+export function isFoundBy(
+  search: string | undefined,
+  run: { id: string; name?: string; requestedBy?: string; namespaces?: string[] },
+): boolean {
+  const { id, name, requestedBy, namespaces = [] } = run;
+  return matchesSearch(search ?? '', [name, requestedBy, ...namespaces], [id]);
+}
+
+/** As a teardown's summary has them, so that a search and its counts agree. */
+function namespacesOf(request: RunRequest): string[] | undefined {
+  if (request.kind === 'hold' || reachesBeyondNames(request.spec)) return undefined;
+  return request.spec.namespaces;
 }
 
 /** Stands in for a damaged request that Temporal has forgotten, so that its run keeps a row. */

@@ -4,7 +4,7 @@ import type { Approval, ApprovalTarget, Diagnosis } from '../../model/approval.t
 import type { Cause } from '../../model/explanation.ts';
 import { count } from '../../model/text.ts';
 import { clean, paint } from '../output.ts';
-import { describe } from '../../model/describe.ts';
+import { describe, describeDenial } from '../../model/describe.ts';
 import { bullet, firstFew, indent, prose, shellWord } from './parts.ts';
 
 const MOST_TARGETS = 25;
@@ -12,7 +12,7 @@ const LABEL_WIDTH = 12;
 
 /** Everything that a person needs in order to decide, and the commands that do it. */
 export function drawApproval(runId: string, approval: Approval, flags: string): string[] {
-  const { id, kind, targets } = approval;
+  const { id, kind, targets, deniedBefore } = approval;
   const choices = choicesOf(approval);
   const command = (verb: string) =>
     `unwind ${verb} ${shellWord(runId)} ${shellWord(id)}${flags} --reason "..."`;
@@ -20,6 +20,7 @@ export function drawApproval(runId: string, approval: Approval, flags: string): 
     '',
     paint(['bold', 'yellow'], `Approval needed: ${kind} (${count(targets.length, 'target')})`),
     ...drawFacts(approval),
+    ...field('Earlier', deniedBefore ? wrapped(describeDenial(deniedBefore)) : []),
     ...field('Approving', wrapped(choices.approve)),
     ...field('Denying', wrapped(choices.deny)),
     ...field('By hand', wrapped(choices.byHand)),
