@@ -22,6 +22,9 @@ const EXTENDED = [
   'teardown/hold',
   'teardown/reported-cases',
   'teardown/steps',
+  'web/jobs',
+  'web/large',
+  'web/run',
 ].map((name) => `<rootDir>/test/lab/${name}.test.ts`);
 
 const shared = {

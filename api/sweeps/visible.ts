@@ -1,6 +1,7 @@
+// The page loads this file, so it imports no schema.
 import { parseClusterLabel } from '../../model/input/cluster-label.ts';
 import type { Skipped, Sweep } from '../../model/sweep/sweep.ts';
-import type { Principal } from '../auth.ts';
+import type { Principal } from '../principal.ts';
 import { hasScope, type Scope } from '../scope.ts';
 
 export function scopeOf({ kind, cluster, name }: Omit<Skipped, 'reason'>): Scope {

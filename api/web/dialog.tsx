@@ -1,7 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../model/errors.ts';
-import { mayHaveHappened } from './http.ts';
+import { Failure, useAction } from './action.tsx';
 
 interface Props {
   title: string;
@@ -52,51 +51,53 @@ function wrapTab(event: KeyboardEvent) {
   stops[0]?.focus();
 }
 
-/** Asks before `run`, and closes once it has succeeded. `run` must be safe to repeat. */
-export function Confirm({
-  action,
-  danger,
-  run,
-  children,
-  ...dialog
-}: Props & { action: string; danger?: boolean; run: () => Promise<unknown> }) {
-  const [sending, setSending] = useState(false);
-  const [failure, setFailure] = useState<{ text: string; unknown: boolean }>();
-  const confirm = () => {
-    if (sending) return;
-    setSending(true);
-    void run()
-      .then(dialog.onClose, (error: unknown) =>
-        setFailure({ text: messageOf(error), unknown: mayHaveHappened(error) }),
-      )
-      .finally(() => setSending(false));
+interface ConfirmProps extends Props {
+  /** The text of the button that goes ahead. */
+  action: string;
+  danger?: boolean;
+  /** Gets the fields among the children. If it throws, the dialog stays and shows the error. */
+  run: (fields: FormData) => Promise<unknown>;
+}
+
+/** A button that asks before it acts. */
+export function ConfirmButton({
+  label,
+  style,
+  ...confirm
+}: Omit<ConfirmProps, 'onClose'> & { label: string; style?: string }) {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <button class={style} aria-haspopup="dialog" onClick={() => setAsking(true)}>
+        {label}
+      </button>
+      {asking && <Confirm {...confirm} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
+/** Asks before `run`, and closes once it has succeeded. */
+export function Confirm({ action, danger, run, children, ...dialog }: ConfirmProps) {
+  const { start, busy, error } = useAction();
+  const submit = (event: SubmitEvent) => {
+    event.preventDefault();
+    start(() => run(new FormData(event.target as HTMLFormElement)).then(dialog.onClose));
   };
   return (
     <Dialog {...dialog}>
-      {children}
-      {failure && (
-        <p
-          class="notice"
-          data-state={failure.unknown ? 'awaiting-approval' : 'failed'}
-          role="alert"
-        >
-          {failure.text} {failure.unknown && 'The request may have taken effect all the same.'}
-        </p>
-      )}
-      <footer>
-        <button type="button" onClick={dialog.onClose}>
-          Go back
-        </button>
-        {/* Not `disabled`, which would drop the focus. */}
-        <button
-          type="button"
-          class={danger ? 'primary destructive' : 'primary'}
-          aria-disabled={sending}
-          onClick={confirm}
-        >
-          {sending ? 'Sending…' : action}
-        </button>
-      </footer>
+      <form onSubmit={submit}>
+        {children}
+        <Failure error={error} changes />
+        <footer>
+          <button type="button" disabled={busy} onClick={dialog.onClose}>
+            Go back
+          </button>
+          {/* Not `disabled`, which would drop the focus. */}
+          <button class={danger ? 'primary danger' : 'primary'} aria-disabled={busy}>
+            {busy ? 'Sending…' : action}
+          </button>
+        </footer>
+      </form>
     </Dialog>
   );
 }

@@ -2,6 +2,8 @@ import { Problem, type ProblemDocument } from '../problem.ts';
 
 const TOKEN = 'unwind-token';
 const TIMEOUT_MS = 60_000;
+/** As long as the server gives a worker to plan, or to search a cloud. */
+export const WORKER_MS = 10 * 60_000;
 
 /** Fires `signed-out` when the server stops accepting the token or the session. */
 export const session = new EventTarget();
@@ -46,12 +48,12 @@ export function mayHaveHappened(error: unknown): boolean {
   return !(error instanceof Problem) || error.extensions.outcome === 'unknown';
 }
 
-export async function get<T>(path: string): Promise<T> {
-  return (await send(path)).json() as Promise<T>;
+export async function get<T>(path: string, timeoutMs = TIMEOUT_MS): Promise<T> {
+  return (await send(path, { signal: AbortSignal.timeout(timeoutMs) })).json() as Promise<T>;
 }
 
-export async function post<T>(path: string, body: object = {}, timeoutMs?: number): Promise<T> {
-  const signal = timeoutMs === undefined ? null : AbortSignal.timeout(timeoutMs);
+export async function post<T>(path: string, body: object = {}, timeoutMs = TIMEOUT_MS): Promise<T> {
+  const signal = AbortSignal.timeout(timeoutMs);
   const reply = await send(path, { method: 'POST', body: JSON.stringify(body), signal });
   return reply.json() as Promise<T>;
 }

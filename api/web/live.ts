@@ -9,6 +9,8 @@ const POLL_MS = 2000;
 /** Data that has had no answer for this long is marked. A slow poll gets half its interval. */
 const STALE_MS = 6000;
 
+const restAfter = (tookMs: number) => Math.min(10 * tookMs, 30_000);
+
 /** Asking again would get the same answer. */
 const isLasting = (error: unknown) =>
   error instanceof Problem && [400, 403, 404, 422].includes(error.status);
@@ -19,6 +21,18 @@ export interface Live<T> {
   status?: number;
   refresh: () => void;
 }
+
+interface Options<T> {
+  isFinal?: (data: T) => boolean;
+  everyMs?: number;
+  version?: string;
+  /** The work grows with the archive, so the longer an answer takes, the less often it is asked. */
+  costly?: boolean;
+  /** Gets the answer as JSON text, where that takes more than one request. */
+  read?: (path: string, isWanted: () => boolean) => Promise<string>;
+}
+
+const readText = async (path: string) => (await send(path)).text();
 
 function useVisible(): boolean {
   const [visible, setVisible] = useState(!document.hidden);
@@ -36,11 +50,7 @@ function useVisible(): boolean {
  */
 export function useLive<T>(
   path: string | undefined,
-  {
-    isFinal,
-    everyMs = POLL_MS,
-    version,
-  }: { isFinal?: (data: T) => boolean; everyMs?: number; version?: string } = {},
+  { isFinal, everyMs = POLL_MS, version, costly, read = readText }: Options<T> = {},
 ): Live<T> {
   const [state, setState] = useState<Omit<Live<T>, 'refresh'> & { path?: string }>({});
   const [round, setRound] = useState(0);
@@ -58,9 +68,10 @@ export function useLive<T>(
     };
     const poll = async () => {
       let pause = everyMs;
+      const askedAt = Date.now();
       const overdue = setTimeout(markStale, Math.max(STALE_MS, everyMs / 2), new Date());
       try {
-        const text = await (await send(path)).text();
+        const text = await read(path, () => !stopped);
         if (stopped) return;
         // An unchanged answer keeps its identity, so that nothing is laid out again.
         const data = last.current?.text === text ? last.current.data : (JSON.parse(text) as T);
@@ -69,6 +80,7 @@ export function useLive<T>(
           old.path === path && old.data === data && !old.error ? old : { path, data },
         );
         if (isFinal?.(data)) return;
+        if (costly) pause = Math.max(everyMs, restAfter(Date.now() - askedAt));
       } catch (error) {
         if (stopped) return;
         const problem = error instanceof Problem ? error : undefined;

@@ -5,12 +5,13 @@ import type { Caller, PendingApprovals } from '../schemas.ts';
 import { useLive, type Live } from './live.ts';
 import { Navigation } from './navigation.tsx';
 import { Title } from './parts.tsx';
+import { PlanPage } from './plans/plan.tsx';
 import { CallerContext } from './rights.ts';
 import { useRoute } from './router.ts';
 import { RunPage } from './runs/run.tsx';
 import { SECTIONS } from './sections.tsx';
 import { SignedIn } from './sign-in.tsx';
-import { SweepPage } from './sweeps.tsx';
+import { SweepPage } from './sweeps/sweep.tsx';
 
 interface ViewProps {
   section: string;
@@ -21,6 +22,7 @@ interface ViewProps {
 function View({ section, id, inbox }: ViewProps) {
   const kind = id ? kindOfId(id) : undefined;
   if (id && kind === 'sweep') return <SweepPage id={id} />;
+  if (id && kind === 'plan') return <PlanPage id={id} />;
   if (id && kind && kind !== 'plan' && kind !== 'sweep')
     return <RunPage kind={kind} id={id} inbox={inbox} />;
   const Page = id ? undefined : SECTIONS[section]?.Page;
@@ -49,7 +51,11 @@ function App({ me, signOut }: { me: Caller; signOut?: () => void }) {
         <button class="skip" onClick={() => main.current?.focus()}>
           Skip to the content
         </button>
-        <Navigation current={section} waiting={inbox.data?.items.length ?? 0} signOut={signOut} />
+        <Navigation
+          current={id && !SECTIONS[section] ? 'teardowns' : section}
+          waiting={inbox.data?.items.length ?? 0}
+          signOut={signOut}
+        />
         <main ref={main} tabIndex={-1}>
           <View key={path} section={section} id={id} inbox={inbox} />
         </main>

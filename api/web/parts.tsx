@@ -3,13 +3,14 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { describe } from '../../model/describe.ts';
 import { kindOfId } from '../../model/ids.ts';
+import { formatCount } from '../../model/report/figures.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { Live } from './live.ts';
 
 const LABELS: Record<string, string> = { 'awaiting-approval': 'needs approval' };
 export const labelOf = (state: string) => LABELS[state] ?? state;
 
-export const number = (n: number) => n.toLocaleString('en');
+export const number = formatCount;
 export const linkTo = (id: string) => `#/${kindOfId(id) ?? 'teardown'}s/${encodeURIComponent(id)}`;
 
 export function Badge({ state }: { state: string }) {
@@ -34,11 +35,14 @@ export function Title({ text }: { text: string }) {
   return <h1>{text}</h1>;
 }
 
-export function Trouble({ live }: { live: Live<unknown> }) {
-  if (!live.error) return live.data ? null : <p class="empty">Loading…</p>;
+/** `heartbeat` is data that is polled often, and so shows sooner that the server has gone quiet. */
+export function Trouble({ live, heartbeat }: { live: Live<unknown>; heartbeat?: Live<unknown> }) {
+  const hasData = live.data !== undefined;
+  const error = live.error ?? (hasData ? heartbeat?.error : undefined);
+  if (!error) return hasData ? null : <p class="empty">Loading…</p>;
   return (
     <p class="notice" data-state="failed" role="alert">
-      {live.error} {live.data !== undefined && 'What is shown may be out of date.'}
+      {error} {hasData && 'What is shown may be out of date.'}
     </p>
   );
 }
@@ -94,25 +98,30 @@ export function Thing({ of, note }: { of: Resource; note?: string }) {
   );
 }
 
-/** Moves through a paged list. `trail` holds the `after` of each page on the way here. */
-export function Pager({
-  trail,
-  next,
-  go,
-}: {
-  trail: string[];
-  next?: string | null;
-  go: (trail: string[]) => void;
-}) {
-  if (trail.length === 0 && !next) return null;
+/** A name, which is a link if there is a run to open. */
+export function Name({ text, id }: { text: string; id?: string }) {
+  return id ? (
+    <a class="name" href={linkTo(id)}>
+      {text}
+    </a>
+  ) : (
+    <span class="name">{text}</span>
+  );
+}
+
+/** The facts under a page's title. Those with no value are left out. */
+export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
   return (
-    <div class="actions">
-      <button disabled={trail.length === 0} onClick={() => go(trail.slice(0, -1))}>
-        Newer
-      </button>
-      <button disabled={!next} onClick={() => next && go([...trail, next])}>
-        Older
-      </button>
-    </div>
+    <dl class="run-facts">
+      {Object.entries(of).map(
+        ([term, value]) =>
+          value && (
+            <div key={term}>
+              <dt>{term}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
   );
 }

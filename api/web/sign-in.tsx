@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../model/errors.ts';
 import { Problem } from '../problem.ts';
 import type { Caller, SignInMethods } from '../schemas.ts';
+import { forgetDrafts } from './drafts.ts';
 import { get, hasToken, keepToken, post, session } from './http.ts';
 import { useLive } from './live.ts';
 import { Title, Trouble } from './parts.tsx';
@@ -34,6 +35,7 @@ export function SignedIn({ children: draw }: Props) {
 
   const signOut = () => {
     keepToken(undefined);
+    forgetDrafts();
     post('auth/sign-out').then(
       () => setState({}),
       (error: unknown) => setState({ error: `You may still be signed in. ${messageOf(error)}` }),

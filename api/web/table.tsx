@@ -15,14 +15,12 @@ interface Props<T> {
   columns: Column<T>[];
   items: readonly T[];
   keyOf?: (item: T) => string;
-  /** A `data-state` that colours the row's edge. */
-  toneOf?: (item: T) => string | undefined;
   /** How many rows are drawn before "Show more". */
   first?: number;
 }
 
 /** On a phone each row becomes a card, headed by its first cell. Nothing is drawn for no rows. */
-export function Table<T>({ label, columns, items, keyOf, toneOf, first = 50 }: Props<T>) {
+export function Table<T>({ label, columns, items, keyOf, first = 50 }: Props<T>) {
   const [shown, setShown] = useState(first);
   if (items.length === 0) return null;
   const left = items.length - shown;
@@ -40,7 +38,7 @@ export function Table<T>({ label, columns, items, keyOf, toneOf, first = 50 }: P
         </thead>
         <tbody>
           {items.slice(0, shown).map((item, index) => (
-            <tr key={keyOf?.(item) ?? index} data-state={toneOf?.(item)}>
+            <tr key={keyOf?.(item) ?? index}>
               {columns.map(({ title, look, cell }) => (
                 <td key={title} class={look} data-title={title}>
                   {cell(item)}
@@ -56,5 +54,22 @@ export function Table<T>({ label, columns, items, keyOf, toneOf, first = 50 }: P
         </button>
       )}
     </div>
+  );
+}
+
+/** A table under its label and its number of rows, which is `total` if only some are given. */
+export function TableCard<T>({ total, ...table }: Props<T> & { total?: number }) {
+  const { label, items } = table;
+  if (items.length === 0) return null;
+  return (
+    <section class="card">
+      <h2>
+        {label} <span class="count">{number(total ?? items.length)}</span>
+      </h2>
+      <Table {...table} />
+      {total !== undefined && total > items.length && (
+        <p class="muted">Only the newest {number(items.length)} are listed.</p>
+      )}
+    </section>
   );
 }

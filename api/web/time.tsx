@@ -2,6 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { formatDuration } from '../../model/duration.ts';
 import { relativeTime } from '../../model/relative-time.ts';
+import { Time } from './parts.tsx';
 
 /** The time, renewed often enough that the words stay true. */
 function useNow(everyMs?: number): number {
@@ -21,6 +22,18 @@ export function Ago({ at }: { at: string }) {
     <time dateTime={at} title={exact}>
       {relativeTime(Date.parse(at) - now)}
     </time>
+  );
+}
+
+/** Both ways, for a time that someone may have to act by. */
+export function When({ at }: { at: string }) {
+  return (
+    <>
+      <Ago at={at} />
+      <small>
+        <Time at={at} />
+      </small>
+    </>
   );
 }
 

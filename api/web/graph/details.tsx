@@ -107,7 +107,7 @@ function Explanation({ step, bundle, all, choose }: Props) {
           </>
         )}
       </Listing>
-      <Listing title="Goes with it" items={Object.entries(step.contents ?? {})}>
+      <Listing title="Kinds that go with it" items={Object.entries(step.contents ?? {})}>
         {([kind, n]) => `${number(n)} × ${kind}`}
       </Listing>
       <Listing title="Goes with it, outside the namespaces" items={step.alsoDeletes ?? []}>
@@ -115,6 +115,7 @@ function Explanation({ step, bundle, all, choose }: Props) {
       </Listing>
       <input
         type="search"
+        hidden={all.length === 1}
         aria-label="Find a step"
         placeholder={`Find among ${number(all.length)} steps`}
         onInput={({ currentTarget }) => setSearch(currentTarget.value.trim().toLowerCase())}

@@ -1,6 +1,6 @@
 import { listOf } from '../../../model/text.ts';
-import { linkTo, Listing, Some, Thing } from '../parts.tsx';
-import { distinct, idOf, type Pending, type Said } from './grouping.ts';
+import { linkTo, Listing, Some, Thing, Time } from '../parts.tsx';
+import { distinct, type Pending, type Said } from './grouping.ts';
 
 /** All that a group's approvals say, each thing once. */
 export function Evidence({ approvals }: { approvals: Pending[] }) {
@@ -27,8 +27,20 @@ export function Evidence({ approvals }: { approvals: Pending[] }) {
   );
   const targets = [...new Map(keyed).values()];
 
+  const denials = approvals.flatMap(({ name, deniedBefore }) =>
+    deniedBefore ? [{ name, ...deniedBefore }] : [],
+  );
+
   return (
     <>
+      <Listing title="Denied before" tone="denied" items={denials} first={3}>
+        {({ name, runId, by, at, reason }) => (
+          <>
+            {by} denied this for <a href={linkTo(runId)}>an earlier run of {name}</a> on{' '}
+            <Time at={at} />: <q>{reason}</q>
+          </>
+        )}
+      </Listing>
       <Some items={distinct(approvals, ({ reason }) => [reason])} first={3}>
         {({ text, names }) => {
           // Further lines quote a hook's output.
@@ -60,14 +72,6 @@ export function Evidence({ approvals }: { approvals: Pending[] }) {
               of={one}
               note={[one.change, one.waiting && 'only if it sticks too'].filter(Boolean).join(', ')}
             />
-          )}
-        </Listing>
-        <Listing title="Waiting" items={approvals} first={5}>
-          {(one) => (
-            <span key={idOf(one)}>
-              <a href={linkTo(one.teardownId)}>{one.name}</a>{' '}
-              <span class="muted">by {one.requestedBy}</span>
-            </span>
           )}
         </Listing>
       </div>

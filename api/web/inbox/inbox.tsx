@@ -3,8 +3,10 @@ import { count } from '../../../model/text.ts';
 import type { PendingApprovals } from '../../schemas.ts';
 import type { Live } from '../live.ts';
 import { linkTo, Listing, Title, Trouble } from '../parts.tsx';
-import { Group, type Outcome } from './group.tsx';
+import type { Sent } from './decisions.ts';
+import { Group } from './group.tsx';
 import { byCause, idOf, type Pending } from './grouping.ts';
+import { Results, useSent } from './results.tsx';
 
 const FIRST_GROUPS = 30;
 
@@ -21,7 +23,7 @@ export function Inbox({ inbox }: { inbox: Live<PendingApprovals> }) {
       >
         {(id) => <a href={linkTo(id)}>{id}</a>}
       </Listing>
-      {data && <Groups approvals={data.items} onDecided={inbox.refresh} />}
+      {data && <Groups place="inbox" approvals={data.items} onDecided={inbox.refresh} />}
       {data?.items.length === 0 && data.unanswered.length === 0 && (
         <p class="empty">Nothing is waiting for a person.</p>
       )}
@@ -29,36 +31,39 @@ export function Inbox({ inbox }: { inbox: Live<PendingApprovals> }) {
   );
 }
 
-export function Groups({ approvals, onDecided }: { approvals: Pending[]; onDecided: () => void }) {
-  const groups = useMemo(() => [...byCause(approvals)], [approvals]);
+/** A card for each cause. `place` keeps one page's drafts from showing on another. */
+export function Groups({
+  place,
+  approvals,
+  onDecided,
+}: {
+  place: string;
+  approvals: Pending[];
+  onDecided: () => void;
+}) {
   const [shown, setShown] = useState(FIRST_GROUPS);
-  const [outcome, setOutcome] = useState<Outcome>();
+  const [sent, addSent] = useSent(approvals);
+  const groups = useMemo(() => {
+    // The list may be a moment behind, and must not offer again what has just been decided.
+    const decided = new Set(
+      sent.filter(({ result }) => result === 'decided').map(({ approval }) => idOf(approval)),
+    );
+    return [...byCause(approvals.filter((one) => !decided.has(idOf(one))))];
+  }, [approvals, sent]);
   const report = useRef<HTMLDivElement>(null);
-  const finish = (result: Outcome) => {
-    setOutcome(result);
+  const finish = (latest: Sent[]) => {
+    addSent(latest);
     // The button that had the focus is about to go.
     report.current?.focus();
     onDecided();
   };
   return (
     <>
-      <div ref={report} tabIndex={-1} aria-live="polite">
-        {outcome && outcome.decided > 0 && (
-          <p class="notice" data-state="completed">
-            {outcome.decision === 'approve' ? 'Approved' : 'Denied'}{' '}
-            {count(outcome.decided, 'request')}.
-          </p>
-        )}
-        <Listing title="Not decided" tone="failed" items={outcome?.failed ?? []}>
-          {({ approval, detail }) => (
-            <span key={idOf(approval)}>
-              <a href={linkTo(approval.teardownId)}>{approval.name}</a>: {detail}
-            </span>
-          )}
-        </Listing>
+      <div ref={report} class="results" tabIndex={-1} aria-live="polite">
+        <Results sent={sent} />
       </div>
       {groups.slice(0, shown).map(([key, members]) => (
-        <Group key={key} approvals={members} onDecided={finish} />
+        <Group key={key} name={place + key} approvals={members} onSent={finish} />
       ))}
       {groups.length > shown && (
         <button onClick={() => setShown(shown + FIRST_GROUPS)}>

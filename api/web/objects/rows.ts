@@ -3,15 +3,16 @@ import { describe, describeRelease } from '../../../model/describe.ts';
 import type { Plan } from '../../../model/plan.ts';
 import type { Receipt, RestoreReport } from '../../../model/receipt.ts';
 import type { Resource } from '../../../model/resource.ts';
+import { matchesSearch } from '../../../model/search.ts';
 
 /** What most needs a reader's eye comes first. `tone` is the state whose colour it takes. */
 export const OUTCOMES = {
   left: { label: 'left behind', tone: 'failed' },
   notKept: { label: 'not kept', tone: 'failed' },
   failed: { label: 'failed', tone: 'failed' },
-  forced: { label: 'forced', tone: 'awaiting-approval' },
-  approval: { label: 'needs approval', tone: 'awaiting-approval' },
-  lost: { label: 'cannot be restored', tone: 'awaiting-approval' },
+  forced: { label: 'forced', tone: 'warning' },
+  approval: { label: 'needs approval', tone: 'warning' },
+  lost: { label: 'cannot be restored', tone: 'warning' },
   kept: { label: 'kept', tone: 'held' },
   keep: { label: 'to keep', tone: 'held' },
   changed: { label: 'changed', tone: 'pending' },
@@ -175,15 +176,12 @@ export function groupRows(rows: Row[]): RowGroup[] {
 
 /** Keeps the groups' order, so that typing never sorts again. Every word must be found. */
 export function filterGroups(groups: RowGroup[], search: string, outcome?: Outcome): RowGroup[] {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = ({ resource, release, reason, details }: Row) => {
-    if (words.length === 0) return true;
-    const { uid, cloudId } = resource;
-    const all = [describe(resource), release, reason, ...details].join(' ').toLowerCase();
-    // An id counts only whole, or any short word would match some UID.
-    const ids = [uid.toLowerCase(), cloudId?.toLowerCase()];
-    return words.every((word) => all.includes(word) || ids.includes(word));
-  };
+  const matches = ({ resource, release, reason, details }: Row) =>
+    matchesSearch(
+      search,
+      [describe(resource), release, reason, ...details],
+      [resource.uid, resource.cloudId],
+    );
   return groups.flatMap((group) => {
     if (outcome && !group.rows[0].outcomes.includes(outcome)) return [];
     const [first, ...rest] = group.rows.filter(matches);

@@ -1,83 +1,155 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { totalOf } from '../../../model/report/figures.ts';
 import { END_STATES, hasEnded } from '../../../model/run-state.ts';
 import type { Teardown } from '../../../model/run.ts';
-import type { Page } from '../../schemas.ts';
-import { useLive } from '../live.ts';
-import { Badge, labelOf, linkTo, Pager, Time, Title, Trouble } from '../parts.tsx';
+import type { Counts, Page } from '../../schemas.ts';
+import { Choice, ClusterChoice, Filters, Pager, Search, Tabs } from '../filters.tsx';
+import { get } from '../http.ts';
+import { useLive, type Live } from '../live.ts';
+import { labelOf, Name, number, Title, Trouble } from '../parts.tsx';
+import { useMay } from '../rights.ts';
+import { useQuery, withQuery } from '../router.ts';
+import { Table, type Column } from '../table.tsx';
+import { Ago, Elapsed } from '../time.tsx';
+import { Progress, RunBadge } from './outcome.tsx';
 
-export function RunList() {
-  const [filter, setFilter] = useState({ name: '', state: '' });
-  const [trail, setTrail] = useState<string[]>([]);
-  const given = Object.entries({ ...filter, after: trail.at(-1) ?? '' }).filter(
-    ([, value]) => value,
+const PAGE = 50;
+const TYPING_MS = 150;
+const STATES = ['running', 'awaiting-approval', ...END_STATES] as const;
+
+const COLUMNS: Column<Teardown>[] = [
+  {
+    title: 'Environment',
+    cell: ({ id, name, cluster }) => (
+      <>
+        <Name text={name} id={id} />
+        <small>{cluster}</small>
+      </>
+    ),
+  },
+  { title: 'State', cell: (run) => <RunBadge run={run} /> },
+  {
+    title: 'Latest',
+    look: 'wide',
+    cell: (run) => (
+      <>
+        <span class="message">{run.message}</span>
+        {run.damaged && <small>Some of its documents in the archive are damaged.</small>}
+        <Progress run={run} />
+      </>
+    ),
+  },
+  { title: 'Removed', look: 'number', cell: ({ totals }) => totals && number(totals.removed) },
+  {
+    title: 'Duration',
+    look: 'number',
+    cell: ({ state, requestedAt, endedAt }) =>
+      (endedAt !== undefined || !hasEnded(state)) && <Elapsed from={requestedAt} to={endedAt} />,
+  },
+  {
+    title: 'Requested',
+    cell: ({ requestedAt, requestedBy }) => (
+      <>
+        <Ago at={requestedAt} />
+        <small>by {requestedBy}</small>
+      </>
+    ),
+  },
+];
+
+export function RunList({ inbox }: { inbox: Live<unknown> }) {
+  const [query] = useQuery();
+  const { state, cluster, since, after } = query;
+  const search = useSettled(query.search?.trim());
+  const isFiltered = [search, state, cluster, since].some(Boolean);
+  const page = useLive<Page<Teardown>>(
+    withQuery('v1/teardowns', { search, state, cluster, since, after }),
+    { read: readFullPage, costly: true },
   );
-  const page = useLive<Page<Teardown>>(`v1/teardowns?${new URLSearchParams(given).toString()}`);
-  const narrow = (change: Partial<typeof filter>) => {
-    setFilter({ ...filter, ...change });
-    setTrail([]);
-  };
+  // The last rows stay while the next are read, so that typing does not blank the page.
+  const last = useRef(page.data);
+  if (page.data || page.error) last.current = page.data;
+  const shown = last.current;
+  const counts = useLive<Counts>(
+    shown && withQuery('v1/teardowns/counts', { search, cluster, since }),
+    { costly: true },
+  ).data?.states;
+  const may = useMay();
 
   return (
     <>
       <div class="heading">
         <Title text="Teardowns" />
-        <div class="actions" role="search">
-          <input
-            type="search"
-            aria-label="Exact name"
-            placeholder="Exact name"
-            onChange={({ currentTarget }) => narrow({ name: currentTarget.value.trim() })}
-          />
-          <select
-            aria-label="State"
-            onChange={({ currentTarget }) => narrow({ state: currentTarget.value })}
-          >
-            <option value="">Any state</option>
-            {['running', 'awaiting-approval', ...END_STATES].map((state) => (
-              <option key={state} value={state}>
-                {labelOf(state)}
-              </option>
-            ))}
-          </select>
-        </div>
+        {may('requester') && (
+          <div class="actions">
+            <a class="button primary" href="#/environments">
+              New teardown
+            </a>
+          </div>
+        )}
       </div>
-      <Trouble live={page} />
-      {page.data?.items.length === 0 && (
-        <p class="empty">No teardowns{page.data.next && ' among the recent ones'}.</p>
-      )}
-      <ul class="rows">
-        {page.data?.items.map((run) => (
-          <Row key={run.id} run={run} />
-        ))}
-      </ul>
-      <Pager trail={trail} next={page.data?.next} go={setTrail} />
+      <Filters>
+        <Search label="Search by name, requester or id" />
+        <ClusterChoice />
+        <Choice
+          name="since"
+          label="Requested"
+          options={[
+            ['', 'Any time'],
+            ['24h', 'Last 24 hours'],
+            ['7d', 'Last 7 days'],
+            ['30d', 'Last 30 days'],
+          ]}
+        />
+      </Filters>
+      <Tabs
+        name="state"
+        tabs={[
+          { value: '', label: 'all', count: counts && totalOf(counts) },
+          ...STATES.map((value) => ({
+            value,
+            label: labelOf(value),
+            count: counts && (counts[value] ?? 0),
+          })),
+        ]}
+      />
+      <Trouble live={page.error ? page : { ...page, data: shown }} heartbeat={inbox} />
+      <div aria-busy={!page.data && !page.error}>
+        {shown?.items.length === 0 && (
+          <p class="empty">{isFiltered ? 'No teardown matches.' : 'No teardowns.'}</p>
+        )}
+        <Table
+          label="Teardowns"
+          columns={COLUMNS}
+          items={shown?.items ?? []}
+          keyOf={({ id }) => id}
+        />
+      </div>
+      <Pager path="#/teardowns" next={page.data?.next} />
     </>
   );
 }
 
-function Row({ run }: { run: Teardown }) {
-  const sum = (field: 'done' | 'total') => run.progress.reduce((n, phase) => n + phase[field], 0);
-  return (
-    <li>
-      <a href={linkTo(run.id)}>
-        <span>
-          <strong>{run.name}</strong>
-          <small>{run.cluster}</small>
-        </span>
-        <Badge state={run.state} />
-        <span>
-          <span class="message">{run.message}</span>
-          {run.damaged && <small>Some of its documents in the archive are damaged.</small>}
-          {!hasEnded(run.state) && sum('total') > 0 && (
-            <progress aria-label="Steps done" value={sum('done')} max={sum('total')} />
-          )}
-        </span>
-        <small class="when">
-          <Time at={run.requestedAt} />
-          <br />
-          {run.requestedBy}
-        </small>
-      </a>
-    </li>
-  );
+/** The value, once it has stopped changing. */
+function useSettled<T>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
+/** One request examines only so many runs, so a short page is not yet the end of the matches. */
+async function readFullPage(path: string, isWanted: () => boolean): Promise<string> {
+  const query = Object.fromEntries(new URL(path, location.href).searchParams);
+  const items: Teardown[] = [];
+  for (let after = query.after; ;) {
+    const limit = String(PAGE - items.length);
+    const page = await get<Page<Teardown>>(withQuery('v1/teardowns', { ...query, after, limit }));
+    items.push(...page.items);
+    if (!page.next || items.length >= PAGE || !isWanted())
+      return JSON.stringify({ items, next: page.next });
+    after = page.next;
+  }
 }

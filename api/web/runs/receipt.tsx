@@ -1,12 +1,17 @@
+import { useMemo } from 'preact/hooks';
+import { APPROVAL_KINDS } from '../../../model/approval-kinds.ts';
 import type { Approval } from '../../../model/approval.ts';
 import { describeHookResult } from '../../../model/describe.ts';
+import type { Plan } from '../../../model/plan.ts';
 import type { Receipt } from '../../../model/receipt.ts';
-import { useLive } from '../live.ts';
-import { Badge, Listing, Thing, Time, Trouble } from '../parts.tsx';
+import type { Live } from '../live.ts';
+import { receiptRows } from '../objects/rows.ts';
+import { ObjectTable } from '../objects/table.tsx';
+import { Listing, Thing, Time, Trouble } from '../parts.tsx';
 
-export function ReceiptCard({ path }: { path: string }) {
-  const live = useLive<Receipt>(`${path}/receipt`, { isFinal: () => true });
+export function ReceiptCard({ live, plan }: { live: Live<Receipt>; plan?: Plan }) {
   const receipt = live.data;
+  const rows = useMemo(() => (receipt ? receiptRows(receipt, plan) : []), [receipt, plan]);
   return (
     <section class="card">
       <h2>Receipt</h2>
@@ -20,15 +25,11 @@ export function ReceiptCard({ path }: { path: string }) {
             {receipt.cancelledBy && <span>Cancelled by {receipt.cancelledBy}</span>}
             {receipt.cluster.gone && <span>The cluster is {receipt.cluster.gone} gone</span>}
           </p>
-          <Listing title="Left behind" tone="failed" items={receipt.leftBehind}>
-            {(one) => <Thing of={one} note={one.reason} />}
-          </Listing>
-          <Listing title="Not kept" tone="failed" items={receipt.notKept ?? []}>
-            {(one) => <Thing of={one} note={one.reason} />}
-          </Listing>
-          <Listing title="May have leaked" tone="awaiting-approval" items={receipt.leaks}>
+          <Listing title="May have leaked" tone="warning" items={receipt.leaks}>
             {(text) => text}
           </Listing>
+          {rows.length === 0 && <p>Nothing was removed or changed.</p>}
+          <ObjectTable label="Receipt" rows={rows} always={['removed', 'forced', 'kept', 'left']} />
           <Listing title="Hooks" items={receipt.hooks ?? []}>
             {(one) => (
               <>
@@ -40,60 +41,37 @@ export function ReceiptCard({ path }: { path: string }) {
               </>
             )}
           </Listing>
-          <Listing title="Forced" items={receipt.forced}>
-            {(one) => (
-              <Thing
-                of={one}
-                note={`${one.finalizer ?? 'deletion'}, approved by ${one.approvedBy}`}
-              />
-            )}
-          </Listing>
-          <Listing title="Deleted" items={receipt.deleted}>
-            {(one) => (
-              <Thing of={one} note={one.by === 'controller' ? 'by its controller' : undefined} />
-            )}
-          </Listing>
-          <Listing
-            title="Tagged for the environment, and now gone"
-            items={receipt.taggedGone ?? []}
-          >
-            {(one) => <Thing of={one} note={one.reason} />}
-          </Listing>
-          <Listing title="Changed" items={receipt.changed}>
-            {(one) => <Thing of={one} note={one.change} />}
-          </Listing>
-          <Listing title="Kept" items={receipt.kept}>
-            {(one) => <Thing of={one} note={one.reason} />}
-          </Listing>
           <Listing title="Not checked" items={receipt.notChecked}>
             {(text) => text}
           </Listing>
-          <Decisions approvals={receipt.approvals} />
         </>
       )}
     </section>
   );
 }
 
-/** The approvals of a run with no receipt that are no longer pending. */
+/** The approvals that are no longer pending. */
 export function Decided({ approvals }: { approvals: Approval[] }) {
   const settled = approvals.filter(({ state }) => state !== 'pending');
-  return settled.length > 0 ? (
-    <div class="card">
-      <Decisions approvals={settled} />
-    </div>
-  ) : null;
-}
-
-function Decisions({ approvals }: { approvals: Approval[] }) {
+  if (settled.length === 0) return null;
   return (
-    <Listing title="Approvals" items={approvals}>
-      {({ state, kind, cause, decidedBy, decisionReason, voidReason }) => (
-        <>
-          <Badge state={state} /> {kind} <code>{cause}</code>{' '}
-          <span class="muted">{decidedBy ? `by ${decidedBy}: ${decisionReason}` : voidReason}</span>
-        </>
-      )}
-    </Listing>
+    <section class="card decided">
+      <Listing title="Decisions" items={settled}>
+        {({ state, kind, cause, decidedBy, decidedAt, decisionReason, voidReason }) => (
+          <>
+            <span class="badge" data-state={state}>
+              {state === 'void' ? 'withdrawn' : state}
+            </span>
+            <div>
+              <strong>{APPROVAL_KINDS[kind].title}</strong>{' '}
+              <span>{decidedBy ? `by ${decidedBy}: ${decisionReason}` : voidReason}</span>
+              <small>
+                {decidedAt && <Time at={decidedAt} />} <code>{cause}</code>
+              </small>
+            </div>
+          </>
+        )}
+      </Listing>
+    </section>
   );
 }

@@ -1,15 +1,25 @@
 import { useMemo } from 'preact/hooks';
-import type { Plan, StepProgress } from '../../../model/plan.ts';
 import { hasEnded } from '../../../model/run-state.ts';
 import type { Hold, Teardown } from '../../../model/run.ts';
-import type { PendingApprovals, RestoreWithReport } from '../../schemas.ts';
-import { Graph } from '../graph/graph.tsx';
+import { listOf } from '../../../model/text.ts';
+import type { PendingApprovals, Restorable, RestoreWithReport } from '../../schemas.ts';
 import { Groups } from '../inbox/inbox.tsx';
-import { useEvents, useLive, type Live } from '../live.ts';
-import { Badge, Listing, Some, Thing, Time, Title, Trouble } from '../parts.tsx';
-import { Decided, ReceiptCard } from './receipt.tsx';
+import { useLive, type Live } from '../live.ts';
+import { Facts, linkTo, Listing, Time, Title, Trouble } from '../parts.tsx';
+import { useMay } from '../rights.ts';
+import { Elapsed } from '../time.tsx';
+import { Cancel, Release, StartRestore } from './actions.tsx';
+import { Events } from './events.tsx';
+import { Progress, RunBadge } from './outcome.tsx';
+import { Decided } from './receipt.tsx';
+import { ReportCard } from './restore.tsx';
+import { TeardownCards } from './teardown.tsx';
+import { verdictOf } from './verdict.ts';
 
 type Run = Teardown | Hold | RestoreWithReport;
+
+const isRestore = (run: Run): run is RestoreWithReport => 'teardownId' in run;
+const isHold = (run: Run): run is Hold => 'spec' in run && 'controller' in run.spec;
 
 interface Props {
   kind: 'teardown' | 'hold' | 'restore';
@@ -20,122 +30,87 @@ interface Props {
 export function RunPage({ kind, id, inbox }: Props) {
   const path = `v1/${kind}s/${id}`;
   const live = useLive<Run>(path, { isFinal: ({ state }) => hasEnded(state) });
-  const asked = useMemo(
-    () => inbox.data?.items.filter(({ teardownId }) => teardownId === id) ?? [],
-    [inbox.data],
-  );
   const run = live.data;
+  const ended = run !== undefined && hasEnded(run.state);
+  const asked = useMemo(
+    () => (ended ? [] : (inbox.data?.items.filter(({ teardownId }) => teardownId === id) ?? [])),
+    [inbox.data, ended],
+  );
+  const may = useMay();
+  const mayRestore = kind === 'teardown' && ended && may('approver');
+  const { data: restorable } = useLive<Restorable>(mayRestore ? `${path}/restore` : undefined, {
+    isFinal: () => true,
+  });
   if (!run) return <Trouble live={live} />;
+
+  const teardown = isRestore(run) || isHold(run) ? undefined : run;
   const refresh = () => {
     inbox.refresh();
     live.refresh();
   };
-  const hasReceipt = kind === 'teardown' && hasEnded(run.state);
   return (
     <>
       <div class="heading">
-        <Title text={kind === 'teardown' ? run.name : `${run.name} (${kind})`} />
-        <Badge state={run.state} />
+        <Title text={teardown ? run.name : `${run.name} (${kind})`} />
+        <RunBadge run={run} />
+        <div class="actions">
+          {run.temporalUrl && (
+            <a class="button" href={run.temporalUrl} target="_blank" rel="noreferrer">
+              Open in Temporal
+            </a>
+          )}
+          {teardown && <Cancel run={teardown} onSent={refresh} />}
+          {teardown && restorable?.expiresAt && (
+            <StartRestore run={teardown} expiresAt={restorable.expiresAt} />
+          )}
+          {isHold(run) && <Release run={run} onSent={refresh} />}
+        </div>
       </div>
-      <p class="facts">
-        <span>
-          on <strong>{run.cluster}</strong>
-        </span>
-        <span>by {run.requestedBy}</span>
-        <Time at={run.requestedAt} />
-        <code>{id}</code>
-        {run.temporalUrl && (
-          <a href={run.temporalUrl} target="_blank" rel="noreferrer">
-            Open in Temporal
-          </a>
-        )}
-      </p>
-      <p class="notice" data-state={run.state} role="status">
-        {run.message}
-      </p>
+      <RunFacts run={run} namespaces={teardown?.spec.namespaces} />
+      <Trouble live={live} heartbeat={ended ? undefined : inbox} />
+      <Headline run={run} />
       <Listing title="Damaged in the archive" tone="failed" items={run.damaged ?? []}>
         {(text) => text}
       </Listing>
-      <Trouble live={live.error || !inbox.error ? live : inbox} />
-      <Groups approvals={asked} onDecided={refresh} />
-      {kind === 'teardown' && <PlanCard path={path} run={run} />}
-      {hasReceipt ? <ReceiptCard path={path} /> : <Decided approvals={run.approvals} />}
+      <Groups place={id} approvals={asked} onDecided={refresh} />
+      {teardown ? <TeardownCards run={teardown} /> : <Decided approvals={run.approvals} />}
+      {isRestore(run) && run.report && <ReportCard report={run.report} />}
       <Events path={path} />
+      {restorable?.cannotRestore && teardown?.totals?.removed !== 0 && (
+        <p class="muted">You cannot restore this teardown. {restorable.cannotRestore}</p>
+      )}
     </>
   );
 }
 
-function PlanCard({ path, run }: { path: string; run: Run }) {
+function RunFacts({ run, namespaces }: { run: Run; namespaces?: string[] }) {
+  const elapsed = <Elapsed from={run.requestedAt} to={run.endedAt} />;
   const ended = hasEnded(run.state);
-  // Steps can run to megabytes, so they are read when the run has advanced, and seldom otherwise.
-  const version = JSON.stringify([run.state, run.message, run.progress]);
-  const live = useLive<Plan>(`${path}/plan`, { isFinal: () => true, version: String(ended) });
-  const progress = useLive<{ items: StepProgress }>(`${path}/steps`, {
-    isFinal: () => ended,
-    everyMs: 15_000,
-    version,
-  });
-  const plan = live.data;
-  const planned = useMemo(
-    () => plan?.steps.map((step) => ({ ...step, state: 'pending' as const })),
-    [plan],
-  );
-  const steps = progress.data?.items ?? planned ?? [];
-  const notYet = (status = 0) => status === 409 || status === 404;
   return (
-    <section class="card">
-      <h2>Plan</h2>
-      {notYet(live.status) ? (
-        <p class="muted">{ended ? 'None was made.' : 'It is being made.'}</p>
-      ) : (
-        <Trouble live={live} />
-      )}
-      {progress.error && !notYet(progress.status) && <Trouble live={progress} />}
-      <Listing
-        title="Refused"
-        tone="failed"
-        items={plan?.refusals.length ? plan.refusals : run.refusals}
-      >
-        {({ reason }) => reason}
-      </Listing>
-      {steps.length > 0 ? (
-        <Graph steps={steps} ended={ended} />
-      ) : (
-        plan && <p class="muted">It has no steps.</p>
-      )}
-      <Listing
-        title="Tagged for the environment, and must be gone at the end"
-        items={plan?.tagged ?? []}
-      >
-        {(one) => <Thing of={one} note={one.reason} />}
-      </Listing>
-      <Listing title="Kept" items={plan?.kept ?? []}>
-        {(one) => <Thing of={one} note={one.reason} />}
-      </Listing>
-      {!ended && (
-        <Listing title="Not checked" items={plan?.notChecked ?? []}>
-          {(text) => text}
-        </Listing>
-      )}
-    </section>
+    <Facts
+      of={{
+        Cluster: run.cluster,
+        Namespaces: namespaces && listOf(namespaces, 5),
+        'Requested by': run.requestedBy,
+        Started: <Time at={run.requestedAt} />,
+        Took: ended && run.endedAt && elapsed,
+        'Open for': !ended && elapsed,
+        Restores: isRestore(run) && <a href={linkTo(run.teardownId)}>The teardown of {run.name}</a>,
+        Id: <code>{run.id}</code>,
+      }}
+    />
   );
 }
 
-function Events({ path }: { path: string }) {
-  const events = useEvents(path);
+function Headline({ run }: { run: Run }) {
+  const { tone, headline } = verdictOf(run);
   return (
-    <section class="card events">
-      <h2>Events</h2>
-      <Some items={events.toReversed()} first={20}>
-        {({ at, type, message }) => (
-          <>
-            <time dateTime={at} title={at}>
-              {new Date(at).toLocaleTimeString()}
-            </time>
-            <span data-type={type}>{message}</span>
-          </>
-        )}
-      </Some>
-    </section>
+    <div class="notice headline" data-state={tone}>
+      <div role="status">
+        <strong>{headline}</strong>
+        <p>{run.message}</p>
+      </div>
+      <Progress run={run} />
+    </div>
   );
 }

@@ -11,14 +11,14 @@ export interface Judged {
 
 export interface Verdict {
   /** The state whose colour it takes. */
-  tone: RunState | 'pending';
+  tone: RunState | 'pending' | 'warning';
   label: string;
   headline: string;
 }
 
 const HEADLINES: Record<RunState, string> = {
   running: 'Running',
-  'awaiting-approval': 'Waiting for a person',
+  'awaiting-approval': 'Needs approval',
   held: 'Held',
   completed: 'Completed',
   incomplete: 'Incomplete',
@@ -33,7 +33,7 @@ export function verdictOf({ state, totals, damaged, report }: Judged): Verdict {
   if (state !== 'completed') return { tone: state, label: plain, headline: HEADLINES[state] };
 
   const caution = (label: string, headline: string): Verdict => ({
-    tone: 'awaiting-approval',
+    tone: 'warning',
     label: `completed, ${label}`,
     headline,
   });

@@ -9,12 +9,18 @@ import {
   secret,
 } from '../../../infra/lab/manifests.ts';
 import { LAB_TOKENS, startUnwind } from '../../../infra/lab/unwind.ts';
-import { describeInBrowser, screenshot, useBrowser } from '../../support/browser.ts';
+import {
+  describeInBrowser,
+  expectFitsPhone,
+  PHONE,
+  rowOf,
+  screenshot,
+  useBrowser,
+} from '../../support/browser.ts';
 import { CLIENT, restartWithIssuers, startIssuer } from '../../support/issuer.ts';
 import { send } from '../../support/shell.ts';
 import { DEAD, useWorld } from '../../support/world.ts';
 
-const PHONE = { viewport: { width: 375, height: 740 } };
 const MARKUP = '<img src=x onerror=alert(1)>';
 const overflow = (page: Page) => page.evaluate('document.documentElement.scrollWidth - innerWidth');
 
@@ -100,7 +106,7 @@ describeInBrowser('the page', () => {
     ).toContain('teardown%2Fpreview%2Fpr-482');
     await page.locator('.events').getByText('is needed').first().waitFor();
     await page.getByRole('heading', { name: 'Plan' }).click();
-    await screenshot(page, 'teardown', 1310);
+    await screenshot(page, 'teardown', 1288);
     await page.getByLabel('Selected step').press('Escape');
     await page.setViewportSize(PHONE.viewport);
     await page.waitForFunction(
@@ -112,6 +118,10 @@ describeInBrowser('the page', () => {
     const node = page.getByRole('button', { name: 'delete Ingress pr-482/web: needs approval' });
     await node.press('Enter');
     await page.getByRole('dialog').getByLabel('Selected step').waitFor();
+    for (const key of [...Array(8).fill('Tab'), ...Array(8).fill('Shift+Tab')]) {
+      await page.keyboard.press(key);
+      expect(await page.locator('dialog:focus-within').count()).toBe(1);
+    }
     await screenshot(page, 'sheet-phone');
     await page.keyboard.press('Escape');
     await page.getByRole('dialog').waitFor({ state: 'detached' });
@@ -121,7 +131,18 @@ describeInBrowser('the page', () => {
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
     await page.getByText(`by company:oncall: ${MARKUP}`, { exact: true }).waitFor();
-    await page.getByRole('heading', { name: 'Forced 1' }).waitFor();
+    await page.getByText('Completed by force, and may have leaked').waitFor();
+    expect(await page.locator('.headline').getAttribute('data-state')).toBe('warning');
+    const receipt = page.getByRole('table', { name: 'Receipt' });
+    await page.getByRole('button', { name: '1 forced' }).press('Enter');
+    await page.getByText(/^1 of \d+ listed$/).waitFor();
+    expect(await receipt.locator('tbody').innerText()).toMatch(
+      /^Ingress\s+pr-482\/web\s+forced\s+removed\s+company:oncall approved.*\s+ingress.k8s.aws/,
+    );
+    await page.keyboard.press('Enter');
+    await receipt.getByRole('row', { name: /^PersistentVolume .* kept .*Retain/ }).waitFor();
+    expect(await overflow(page)).toBe(0);
+    await screenshot(page, 'receipt-phone');
     expect(await page.locator('main img').count()).toBe(0);
     await world.expectGone(await world.ended(id));
     await page.setViewportSize({ width: 1280, height: 900 });
@@ -145,29 +166,38 @@ describeInBrowser('the page', () => {
     const late = await stuck('pr-4');
     await group.getByText('1 more request').waitFor();
     expect((await world.approver.approvals()).items).toHaveLength(4);
-    await screenshot(page, 'inbox');
+    await expectFitsPhone(page, 'inbox');
 
     await group.getByLabel('Reason').fill('The controller was removed on purpose');
-    await group.getByRole('button', { name: 'Approve 2' }).click();
-    await page.getByText('Approved 2 requests.').waitFor();
-    for (const id of [a, b]) await world.expectGone(await world.ended(id));
+    await group.getByText('The finalizer stays').waitFor();
+    await group.getByLabel('Include pr-2').press('Space');
+    await group.getByRole('button', { name: 'Approve 1' }).click();
+    await page.getByText('Approved 1 request.').waitFor();
+    await world.expectGone(await world.ended(a));
+    expect((await world.requester.run(b)).state).toBe('awaiting-approval');
+
+    // This decision reaches the server, and its reply is lost.
+    await page.route('**/v1/decisions', (route) => route.fetch().then(() => route.abort()));
+    await group.getByLabel('Reason').fill('This one too');
+    await group.getByRole('button', { name: 'Approve', exact: true }).click();
+    await group.getByLabel('Reason').waitFor({ state: 'detached' });
+    await page.getByText('Approved 1 request.').waitFor();
+    expect(await page.getByText('Not decided').count()).toBe(0);
+    await world.expectGone(await world.ended(b));
     expect((await world.approver.approvals()).items.map(({ teardownId }) => teardownId)).toEqual([
       other,
       late,
     ]);
 
     await page.getByRole('link', { name: 'Teardowns' }).click();
-    const row = page.getByRole('link', { name: /^pr-4 / });
+    const row = rowOf(page, 'pr-4');
     await row.getByText('needs approval').waitFor();
-    await screenshot(page, 'list');
     const phone = await asApprover(`/teardowns/${late}`, { ...PHONE, colorScheme: 'dark' });
     await phone.getByLabel('Reason').fill('Not yet');
     await screenshot(phone, 'dark-phone');
     await phone.getByRole('button', { name: 'Deny' }).click();
     await row.getByText('incomplete', { exact: true }).waitFor();
-    await page.setViewportSize(PHONE.viewport);
-    expect(await overflow(page)).toBe(0);
-    await screenshot(page, 'list-phone');
+    await expectFitsPhone(page, 'list');
   });
 
   test('a sweep opens from its link, after a wrong token was turned away', async () => {
@@ -182,12 +212,14 @@ describeInBrowser('the page', () => {
     await page.getByLabel('Token').fill(LAB_TOKENS.requester);
     await page.keyboard.press('Enter');
     await page.getByRole('heading', { name: 'Expired 1' }).waitFor();
-    expect(await page.getByRole('main').innerText()).toMatch(
-      /old on preview[^]*odd on preview.*<img/,
-    );
-    await screenshot(page, 'sweep');
+    const expired = rowOf(page, 'old');
+    expect(await expired.innerText()).toMatch(/days ago[^]*2020[^]*The time is set by/);
+    expect(await expired.locator('time').first().getAttribute('datetime')).toMatch(/^2020-01-31/);
+    expect(await rowOf(page, 'odd').innerText()).toContain('<img');
+    await expectFitsPhone(page, 'sweep');
     await page.getByRole('link', { name: 'Sweeps' }).click();
-    await page.getByRole('link', { name: id }).getByText('completed').waitFor();
+    await rowOf(page, 'Dry run').getByText('completed').waitFor();
+    await expectFitsPhone(page, 'sweeps');
   });
 
   test('5,000 steps and 5,000 objects make a small page, on which any step can be found', async () => {
