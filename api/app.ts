@@ -23,6 +23,7 @@ import type { App } from './routes/route.ts';
 import { runRoutes } from './routes/runs.ts';
 import { serviceRoutes } from './routes/service.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { slackRoutes } from './routes/slack.ts';
 import { stuckRoutes } from './routes/stuck.ts';
 import { sweepRoutes } from './routes/sweeps.ts';
 import { teardownRoutes } from './routes/teardowns.ts';
@@ -75,6 +76,7 @@ export async function createApp(context: ApiContext, log: FastifyBaseLogger): Pr
   await describeRoutes(app);
   for (const addRoutes of ROUTES) addRoutes(app, context);
   signInRoutes(app, context, oidc);
+  await slackRoutes(app, context, log);
   webRoutes(app);
   return app;
 }
@@ -112,7 +114,7 @@ function guardRoutes(app: App, { config }: ApiContext, oidc: Oidc): void {
     reply.headers(SECURITY_HEADERS);
     const { access = ['viewer'] } = request.routeOptions.config;
     const address = `The address ${request.ip}`;
-    if (request.routeOptions.url?.startsWith('/auth/')) spend(address);
+    if (/^\/(auth|slack)\//.test(request.routeOptions.url ?? '')) spend(address);
     if (access === 'public') return;
     request.principal = await authenticate(request).catch((error: unknown) => {
       spend(address);

@@ -23,8 +23,10 @@ export async function eventOf(
     const request = await archive.read(requestDoc(id));
     const approval = (await pendingOf(context, request)).find((one) => one.id === approvalId);
     if (!approval) return undefined;
-    const { kind, reason, leaks, askedAt } = await archive.read(questionDoc(id, approvalId));
-    const asked = { approvalId, kind, summary: approval.summary, reason, leaks, reminder };
+    const question = await archive.read(questionDoc(id, approvalId));
+    const { kind, cause, reason, leaks, deniedBefore, askedAt } = question;
+    const { summary } = approval;
+    const asked = { approvalId, kind, cause, summary, reason, leaks, deniedBefore, reminder };
     return { version, type, timestamp: askedAt, data: { ...runData(context, request), ...asked } };
   }
   const { type } = notice;

@@ -18,11 +18,19 @@ const LONGEST_PAUSE_S = 3600;
 const GONE = 410;
 
 export async function send({ name, sink, id, event }: Message, signal: AbortSignal): Promise<void> {
-  const body = JSON.stringify(sink.type === 'slack' ? slackMessage(event) : event);
+  const body = JSON.stringify(sink.type === 'slack' ? slackMessage(event, sink) : event);
   const signed = sink.type === 'webhook' && signatureHeaders(sink.secret, id, Date.now(), body);
-  const response = await fetch(sink.url, {
+  await post({ name, url: sink.url, body, headers: signed || {} }, signal);
+}
+
+/** One attempt, which fails as Temporal's retries understand. No error quotes the URL. */
+export async function post(
+  { name, url, body, headers }: { name: string; url: string; body: string; headers?: object },
+  signal: AbortSignal,
+): Promise<void> {
+  const response = await fetch(url, {
     method: 'POST',
-    headers: { 'content-type': 'application/json', 'user-agent': 'unwind', ...signed },
+    headers: { 'content-type': 'application/json', 'user-agent': 'unwind', ...headers },
     body,
     redirect: 'manual',
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),

@@ -108,23 +108,42 @@ function namesGitHubOwner({ claims }: Rule): boolean {
   });
 }
 
+const SlackApprover = Grant.omit({ roles: true }).extend({
+  /** An id and not a name, which its holder could change. */
+  user: z.string().regex(/^[UW][A-Z0-9]+$/, 'must be a Slack member ID, such as U012AB3CD'),
+  /** Who they are in Unwind, so that they cannot approve what they asked for. */
+  name: Text.max(200),
+});
+
+/** Whoever holds the signing secret can approve, so it lives here, where workers do not need it. */
+const SlackSettings = z.strictObject({
+  signingSecret: z.string().trim().min(16),
+  workspace: z.string().regex(/^T[A-Z0-9]+$/, 'must be a Slack workspace ID, such as T012AB3CD'),
+  approvers: z.array(SlackApprover).min(1),
+});
+export type SlackSettings = z.infer<typeof SlackSettings>;
+
 export const AuthSettings = z
   .strictObject({
     tokens: z.array(Token).default([]),
     oidc: z.array(Issuer).default([]),
+    slack: SlackSettings.optional(),
     sessionLifetime: Duration.default('8h'),
     allowSelfApproval: z.boolean().default(false),
     /** Each list holds the names of one person. */
     aliases: z.array(z.array(Text).min(2)).default([]),
   })
-  .superRefine(({ tokens, oidc }, context) => {
+  .superRefine(({ tokens, oidc, slack }, context) => {
     const problem = (path: (string | number)[], message: string) =>
       context.addIssue({ code: 'custom', path, message });
     const unique = (list: string, field: string, values: string[]) => {
       for (const [index, value] of values.entries()) {
         const first = values.indexOf(value);
         if (first < index)
-          problem([list, index, field], `is the same as auth.${list}[${first}].${field}`);
+          problem(
+            [...list.split('.'), index, field],
+            `is the same as auth.${list}[${first}].${field}`,
+          );
       }
     };
     if (tokens.length + oidc.length === 0)
@@ -141,6 +160,7 @@ export const AuthSettings = z
       oidc.map(({ issuer }) => issuer),
     );
     unique('oidc', 'name', prefixes);
+    unique('slack.approvers', 'user', slack?.approvers.map(({ user }) => user) ?? []);
     for (const [index, { name }] of tokens.entries()) {
       const taken = prefixes.find((prefix) => name.toLowerCase().startsWith(prefix));
       if (taken)

@@ -6,7 +6,7 @@ import { clusterSchema } from './clusters.ts';
 import { hookProblems, hookSettings } from './hooks.ts';
 import { GuardSettings } from './guard.ts';
 import { janitorSettings } from './janitor.ts';
-import { notificationSettings } from './notifications.ts';
+import { hasButtons, notificationSettings } from './notifications.ts';
 import { operationsSettings } from './operations.ts';
 import { accountSchema, type ProviderSchema } from './providers.ts';
 import { pullRequestSettings } from './pull-requests.ts';
@@ -62,6 +62,14 @@ export const configSchema = (providers: ProviderSchema[]) =>
   sections(providers).superRefine((config, context) => {
     for (const problem of [...brokenReferences(config, providers), ...hookProblems(config)])
       context.addIssue({ code: 'custom', ...problem });
+    // A worker's config can leave out `auth`, so only a config that has it is held to this.
+    const buttons = Object.values(config.notifications?.sinks ?? {}).some(hasButtons);
+    if (config.auth && buttons !== (config.auth.slack !== undefined)) {
+      const message = buttons
+        ? 'is required, because a Slack sink has buttons'
+        : 'needs a Slack sink with buttons: true under notifications';
+      context.addIssue({ code: 'custom', path: ['auth', 'slack'], message });
+    }
     if (config.auth?.oidc.some(({ signIn }) => signIn) && !isSecureUrl(config.publicUrl ?? '')) {
       const message = 'is required with signIn, and must be https unless it is on loopback';
       context.addIssue({ code: 'custom', path: ['publicUrl'], message });

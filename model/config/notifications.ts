@@ -17,7 +17,12 @@ const shared = {
 };
 
 const Sink = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('slack'), ...shared }),
+  z.strictObject({
+    type: z.literal('slack'),
+    ...shared,
+    /** An approval's message gets Approve and Deny, which `auth.slack` answers. */
+    buttons: z.boolean().optional(),
+  }),
   z.strictObject({
     type: z.literal('webhook'),
     ...shared,
@@ -31,6 +36,10 @@ const Sink = z.discriminatedUnion('type', [
   }),
 ]);
 export type Sink = z.infer<typeof Sink>;
+
+export function hasButtons(sink: Sink): boolean {
+  return sink.type === 'slack' && sink.buttons === true;
+}
 
 /** Where to announce what happens. */
 export const notificationSettings = {

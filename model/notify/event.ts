@@ -1,5 +1,5 @@
 // What a webhook receives. Receivers rely on these fields: only add to them.
-import type { ApprovalKind } from '../approval.ts';
+import type { ApprovalKind, Denial } from '../approval.ts';
 import type { Config } from '../config/config.ts';
 import type { RunState } from '../run-state.ts';
 import type { Spec } from '../spec.ts';
@@ -18,9 +18,11 @@ interface Data {
   'approval.needed': RunData & {
     approvalId: string;
     kind: ApprovalKind;
+    cause: string;
     summary: string;
     reason: string;
     leaks: string[];
+    deniedBefore?: Denial;
     /** 0 the first time. */
     reminder: number;
   };

@@ -1,39 +1,18 @@
-import { count, shorten } from '../text.ts';
+import { describeDenial } from '../describe.ts';
+import { count } from '../text.ts';
 import type { Event } from './event.ts';
+import { decisionBlocks } from './slack-approval.ts';
+import { composeMessage, type Words } from './slack-blocks.ts';
 
-/** Slack refuses a section of more than 3,000 characters, and escaping can make five of one. */
-const MOST_CHARACTERS = 2900;
 const MOST_LINES = 15;
 
-/**
- * An incoming webhook's body. Text from outside goes only into plain-text blocks, with the three
- * control characters escaped, so it can neither mention anyone nor pose as a link.
- */
-export function slackMessage(event: Event) {
-  const { title, lines, action } = wordsFor(event);
-  const plain = (text: string) => ({
-    type: 'section',
-    text: { type: 'plain_text', text: escape(text), emoji: false },
-  });
-  const link = `<${escape(event.data.url).replaceAll('|', '%7C')}|${action}>`;
-  return {
-    text: escape(title),
-    mrkdwn: false,
-    unfurl_links: false,
-    blocks: [
-      plain(title),
-      plain(lines.map((line) => shorten(line.replace(/\s+/g, ' '), 600)).join('\n')),
-      { type: 'section', text: { type: 'mrkdwn', text: link, verbatim: true } },
-    ],
-  };
+/** An incoming webhook's body. */
+export function slackMessage(event: Event, { buttons = false } = {}) {
+  const controls = buttons && event.type === 'approval.needed' ? decisionBlocks(event.data) : [];
+  return composeMessage({ ...wordsFor(event), url: event.data.url }, controls);
 }
 
-function escape(text: string): string {
-  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  return shorten(escaped, MOST_CHARACTERS);
-}
-
-function wordsFor({ type, data }: Event): { title: string; lines: string[]; action: string } {
+function wordsFor({ type, data }: Event): Omit<Words, 'url'> {
   if (type === 'approval.needed') {
     const opening = data.reminder > 0 ? 'Still waiting for approval' : 'Approval needed';
     return {
@@ -41,8 +20,11 @@ function wordsFor({ type, data }: Event): { title: string; lines: string[]; acti
       lines: [
         `${data.kind}: ${data.summary}`,
         ...startAndEnd(data.reason),
-        ...firstFew(data.leaks.map((leak) => `Would be left behind: ${leak}`)),
         `Requested by ${data.requestedBy}.`,
+      ],
+      warnings: [
+        ...(data.deniedBefore ? [describeDenial(data.deniedBefore)] : []),
+        ...firstFew(data.leaks.map((leak) => `Would be left behind: ${leak}`)),
       ],
       action: 'Review and decide',
     };

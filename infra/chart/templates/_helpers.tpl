@@ -51,7 +51,7 @@ api worker{{ if include "unwind.guarded" . }} guard{{ end }}
 {{- $_ := required "config.temporal.address is required: the chart runs no Temporal" (dig "temporal" "address" "" $config) }}
 {{- $_ := required "config.archive is required: every pod must see the same archive" $config.archive }}
 {{- if not $config.auth }}{{ fail "config.auth is required: without it, anyone could delete environments" }}{{ end }}
-{{- $secrets := list $config.signingKey $config.temporal.apiKey (dig "snapshots" "encryptionKey" "" $config) (dig "archiveOptions" "connectionString" "" $config) }}
+{{- $secrets := list $config.signingKey $config.temporal.apiKey (dig "snapshots" "encryptionKey" "" $config) (dig "archiveOptions" "connectionString" "" $config) (dig "slack" "signingSecret" "" $config.auth) }}
 {{- range $config.auth.tokens }}{{ $secrets = append $secrets .token }}{{ end }}
 {{- range $config.pullRequests }}{{ $secrets = append $secrets .token }}{{ end }}
 {{- range $config.auth.oidc }}{{ $secrets = append $secrets (dig "signIn" "clientSecret" "" .) }}{{ end }}

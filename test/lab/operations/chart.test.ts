@@ -103,6 +103,7 @@ test.each([
   [{ temporal: {} }, 'config.temporal.address is required'],
   [{ auth: {} }, 'config.auth is required'],
   [{ auth: { tokens: [{ token: 'in-plain-text' }] } }, 'in plain text'],
+  [{ auth: { slack: { signingSecret: 'in-plain-text' } } }, 'in plain text'],
   [{ pullRequests: [{ token: 'in-plain-text' }] }, 'in plain text'],
   [{ hooks: [{ http: { headers: { Authorization: 'Bearer abc' } } }] }, 'in plain text'],
 ])('the config %j is refused', async (change, message) => {
