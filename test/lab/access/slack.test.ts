@@ -78,7 +78,12 @@ test.concurrent("a click that breaks one of the API's rules decides nothing", as
   const { id, object, send, click, now, message } = await announced('pr-2');
   for (const forged of [{ signingSecret: 'another' }, { ageSeconds: 400 }, { ageSeconds: -400 }])
     expect((await send(forged)).status).toBe(401);
-  for (const [options, why] of [
+  const otherHost = await startSlack();
+  const options = { user: 'UANA', button: 'Approve', typed: 'It is safe', seen: message() };
+  const stray = await otherHost.click(`${world.server.url}/slack/actions`, 0, options);
+  await otherHost.stop();
+  expect([stray.status, stray.replies]).toEqual([400, []]);
+  for (const [change, why] of [
     [{ user: 'UNOBODY' }, 'is not an approver'],
     [{ workspace: 'TOTHER' }, 'is not an approver'],
     [{ user: 'USHOP' }, 'There is no teardown'],
@@ -87,7 +92,7 @@ test.concurrent("a click that breaks one of the API's rules decides nothing", as
     [{ typed: undefined }, 'Type a reason first'],
     [{ typed: ' ' }, 'Type a reason first'],
   ]) {
-    expect(await click(options)).toEqual([expect.stringContaining(why)]);
+    expect(await click(change)).toEqual([expect.stringContaining(why)]);
   }
   expect((await now()).state).toBe('pending');
   expect(hasButtons(message())).toBe(true);
