@@ -106,8 +106,10 @@ function Start({ plan: { id, spec } }: { plan: Plan }) {
       run={start}
     >
       <p>
-        Unwind carries out this plan on <strong>{clusterLabel(spec.cluster)}</strong>. A restore can
-        bring back manifests and DNS records, but not volume data or load balancers.
+        Unwind carries out this plan on <strong>{clusterLabel(spec.cluster)}</strong>.{' '}
+        {spec.deleteCluster
+          ? 'Everything in the cluster goes with it, and a restore cannot bring the cluster back.'
+          : 'A restore can bring back manifests and DNS records, but not volume data or load balancers.'}
       </p>
       <p>
         If something has been replaced since, or now needs a step that is not in this plan, the
