@@ -1,9 +1,9 @@
 // Reads kubeconfig files as kubectl does. The client library drops several of their fields, and
 // rejects a whole file for a fault in an entry that is not used.
 import { dirname, resolve, sep } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { BadInput } from '../../model/errors.ts';
+import { parseKubeconfigYaml } from '../../model/input/kubeconfig-yaml.ts';
 import { listOf } from '../../model/text.ts';
 
 export interface KubeconfigFile {
@@ -110,12 +110,15 @@ export function resolveContext(files: KubeconfigFile[], name?: string): Resolved
 
 function parseFile({ path, text }: KubeconfigFile) {
   const problem = `${path} is not a kubeconfig`;
-  const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false });
-  const [error] = document?.errors ?? [];
-  // The parser's message quotes the file, tokens and all.
-  if (error)
-    throw new BadInput(`kubeconfig: ${problem}: line ${error.linePos?.[0].line} is not valid YAML`);
-  return check(File, document?.toJS() ?? {}, problem);
+  let tree;
+  try {
+    tree = parseKubeconfigYaml(text, 'core');
+  } catch (error) {
+    throw error instanceof BadInput
+      ? new BadInput(`kubeconfig: ${problem}: ${error.message}`)
+      : error;
+  }
+  return check(File, tree, problem);
 }
 
 function check<T>(schema: z.ZodType<T>, value: unknown, problem: string): T {

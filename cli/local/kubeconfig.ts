@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { BadInput } from '../../model/errors.ts';
 import { decodeText } from '../../model/input/decode.ts';
+import { parseKubeconfigYaml } from '../../model/input/kubeconfig-yaml.ts';
 import { listOf } from '../../model/text.ts';
 import { absolutePaths, readUserFile } from '../../worker/files.ts';
 
@@ -52,12 +52,9 @@ export function findContext(wanted: string | undefined, given?: string): KubeTar
 function read(path: string): z.infer<typeof Kubeconfig> {
   const bytes = readUserFile(path);
   try {
-    const options = { schema: 'failsafe', merge: true, uniqueKeys: false } as const;
-    const [document] = parseAllDocuments(decodeText(bytes), options);
-    if (document?.errors[0]) throw document.errors[0];
-    return Kubeconfig.parse(document?.toJS() || {});
-  } catch {
-    // The parser's message would quote the file, which holds credentials.
-    throw new BadInput(`${path}: is not a kubeconfig file`);
+    return Kubeconfig.parse(parseKubeconfigYaml(decodeText(bytes), 'failsafe'));
+  } catch (error) {
+    const why = error instanceof BadInput ? `: ${error.message}` : '';
+    throw new BadInput(`${path}: is not a kubeconfig file${why}`);
   }
 }

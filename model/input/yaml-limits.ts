@@ -36,8 +36,8 @@ const EXCESSES = {
   aliases: `is past the limit of ${FILE_LIMITS.aliases} aliases`,
 };
 
-export function requireWithinLimits(text: string): void {
-  const { excess } = measureYaml(text, FILE_LIMITS);
+export function requireWithinLimits(text: string, limits = FILE_LIMITS): void {
+  const { excess } = measureYaml(text, limits);
   if (!excess) return;
   const line = text.slice(0, excess.offset).split('\n').length;
   throw new BadInput(`line ${line}: ${EXCESSES[excess.limit]}`);

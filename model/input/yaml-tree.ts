@@ -34,6 +34,15 @@ const HINTS: [line: RegExp, hint: string][] = [
   [/[^\S \t]/, 'Replace its non-breaking space with a plain one'],
 ];
 
+export const syntaxProblem = (code: ErrorCode) => SYNTAX_ERRORS[code] ?? 'is not valid YAML';
+
+/** Names the line and its likely fix, without quoting it. */
+export function problemAt(text: string, line: number, message: string): BadInput {
+  const source = text.split('\n')[line - 1]?.slice(0, LONGEST_KEY) ?? '';
+  const [, hint] = HINTS.find(([pattern]) => pattern.test(source)) ?? [];
+  return new BadInput(`line ${line}: ${message}${hint ? `. ${hint}` : ''}`);
+}
+
 /** The file's one document, as maps, lists and `Written` scalars. Undefined when there is none. */
 export function parseTree(text: string): unknown {
   requireWithinLimits(text);
@@ -41,15 +50,12 @@ export function parseTree(text: string): unknown {
   const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false };
   const documents = parseAllDocuments(text, { ...options, lineCounter });
   const fail = (offset: number | undefined, message: string): never => {
-    const { line } = lineCounter.linePos(offset ?? 0);
-    const source = text.split('\n')[line - 1]?.slice(0, LONGEST_KEY) ?? '';
-    const [, hint] = HINTS.find(([pattern]) => pattern.test(source)) ?? [];
-    throw new BadInput(`line ${line}: ${message}${hint ? `. ${hint}` : ''}`);
+    throw problemAt(text, lineCounter.linePos(offset ?? 0).line, message);
   };
 
   for (const { errors, warnings } of documents) {
     const [error] = [...errors, ...warnings];
-    if (error) fail(error.pos[0], SYNTAX_ERRORS[error.code] ?? 'is not valid YAML');
+    if (error) fail(error.pos[0], syntaxProblem(error.code));
   }
   const [document, second] = documents.filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === ''),

@@ -333,8 +333,10 @@ test.each([
   ],
   [
     write('users:\n- user: { token: s3cret\n- a'),
-    /is not a kubeconfig: line \d is not valid YAML$/,
+    /is not a kubeconfig: line \d: is indented wrongly, or a bracket before it is not closed$/,
   ],
+  [write('users:\n\t- user: { token: s3cret }'), /line 2: is indented with a tab; use spaces$/],
+  [write('users:\n- user: { token: *s3cret }'), /quote any value that starts with \*$/],
   [write('s3cret'), /is not a kubeconfig: it is not a mapping$/],
   [write(stringify({ ...document(TOKEN), clusters: [] })), /no usable context named lab/],
 ])('a kubeconfig that cannot work is bad input, and is not quoted (%#)', async (path, message) => {
