@@ -69,9 +69,9 @@ export class KubeApi {
     return Date.now() + this.#clockOffset;
   }
 
-  /** Reads are tried again after a passing fault; a write only when it was turned away unread. */
+  /** Reads and dry runs are tried again after a passing fault; a write only if it was turned away unread. */
   async call<T>(path: string, call: Call = {}): Promise<T> {
-    const reads = (call.method ?? 'GET') === 'GET';
+    const changesNothing = (call.method ?? 'GET') === 'GET' || !!call.query?.dryRun;
     for (let attempt = 1; ; attempt++) {
       let pauseMs = 100 * 2 ** attempt;
       try {
@@ -88,7 +88,7 @@ export class KubeApi {
       } catch (error) {
         const passing =
           hasStatus(error, 429) ||
-          (reads && (hasStatus(error, 500, 502, 503, 504) || isReset(error)));
+          (changesNothing && (hasStatus(error, 500, 502, 503, 504) || isReset(error)));
         if (!passing || attempt === ATTEMPTS || /webhook/.test(messageOf(error))) throw error;
         await sleep(pauseMs, undefined, { signal: call.signal });
       }
