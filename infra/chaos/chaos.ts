@@ -1,132 +1,135 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+// One batch: a fresh lab, environments beside neighbours, their teardowns under faults, and the oracle.
 import pLimit from 'p-limit';
 import { UnwindClient } from '../../api/client.ts';
-import { messageOf } from '../../model/errors.ts';
-import { startAws } from '../lab/aws/index.ts';
 import { startFleet } from '../lab/fleet.ts';
-import { startCluster } from '../lab/kubernetes.ts';
+import { prepareGuard, startGuardAlone } from '../lab/guard.ts';
+import { FIXTURES } from '../lab/providers/index.ts';
 import { LAB_TOKENS } from '../lab/unwind.ts';
+import { killProcesses, spoilCloudWrites } from './faults.ts';
 import { startFlakyProxy } from './flaky-proxy.ts';
-import { generate } from './generator.ts';
-import { ABANDONED, startControllers } from './lab.ts';
+import { generate, type Focus } from './generator.ts';
+import { ABANDONED, startLab, WATCHED_LABEL, type ChaosLab } from './lab.ts';
 import { findViolations } from './oracle.ts';
-import { play } from './player.ts';
+import { play, type People, type Played } from './player.ts';
 import { randomFrom } from './random.ts';
+import { tally, type Batch, type Counts, type RunResult } from './results.ts';
 import type { Scenario } from './scenario.ts';
 
-export interface ChaosOptions {
+export interface BatchOptions {
   seed: string;
+  /** The number of its first teardown among all of this seed. */
+  first: number;
   runs: number;
-  /** How many teardowns go through the same faults together. */
+  /** How many teardowns run at once. */
   together: number;
-  /** How many processes are killed under each such group. */
   kills: number;
-  /** Called after each group, with its results and the totals so far. */
-  onGroup?: (results: RunResult[], report: ChaosReport) => void;
-}
-
-export interface RunResult {
-  name: string;
-  variations: string[];
-  reaction: string;
-  /** Absent when the teardown never ended. */
-  ending?: string;
-  approvals: string[];
-  violations: string[];
-}
-
-export interface ChaosReport {
-  endings: Record<string, number>;
-  variations: Record<string, number>;
-  approvals: Record<string, number>;
-  faults: Record<string, number>;
-  violations: string[];
+  providers?: string[];
+  /** A teardown that takes longer counts as hanging. */
+  timeoutMs?: number;
+  focus?: Focus;
 }
 
 /** The seed fixes the environments and the order of the kills. Timing is the machine's. */
-export async function runChaos({
-  seed,
-  runs,
-  together,
-  kills,
-  onGroup,
-}: ChaosOptions): Promise<ChaosReport> {
-  const report: ChaosReport = {
-    endings: {},
-    variations: {},
-    approvals: {},
-    faults: {},
-    violations: [],
-  };
-  const count = (fault: string) => tally(report.faults, [fault]);
-  const [cluster, aws] = await Promise.all([startCluster(), startAws()]);
-  const lab = await startControllers(cluster, aws);
-  const proxy = await startFlakyProxy(cluster, randomFrom(`${seed} proxy`), count);
-  const fleet = await startFleet({
-    accounts: { dev: aws.account },
-    controllers: [{ name: 'gone-operator', finalizers: [ABANDONED] }],
-    clusters: { preview: { kubeconfig: proxy.kubeconfig, context: 'lab', ...lab.site.settings } },
-  });
+export async function runBatch(options: BatchOptions): Promise<Batch> {
+  const { seed, first, runs, providers = Object.keys(FIXTURES), timeoutMs = 600_000 } = options;
+  const startedAt = Date.now();
+  const random = (purpose: string | number) => randomFrom(`${seed} ${first} ${purpose}`);
+  const [faults, kills]: [Counts, Counts] = [{}, {}];
+  const countFault = (fault: string) => tally(faults, [fault]);
+
+  await using stack = new AsyncDisposableStack();
+  const stopLater = <T extends { stop(): unknown }>(part: T) =>
+    stack.adopt(part, async () => void (await part.stop()));
+  const lab = stopLater(await startLab(providers));
+  const { cluster } = lab;
+  const proxy = stopLater(await startFlakyProxy(cluster, random('proxy'), countFault));
+  // Clusters that share a control plane would each adopt every namespace, so only one is watched.
+  const watched = random('watch').pick(lab.sites);
+  const webhook = await prepareGuard();
+  let guard = await startGuardAlone(webhook, cluster);
+  stack.defer(() => guard.stop());
+  await webhook.register(cluster.admin);
+  const env = Object.fromEntries(
+    Object.values(lab.fixtures).flatMap((it) => Object.entries(it.env)),
+  );
+  const fleet = stopLater(await startFleet(configOf(lab, proxy.kubeconfig, watched.name), env));
   const client = (token: string) => new UnwindClient({ url: fleet.url, token });
   const people = { requester: client(LAB_TOKENS.requester), approver: client(LAB_TOKENS.approver) };
+
+  const scenarios = await pLimit(8).map(
+    Array.from({ length: runs }, (_, n) => first + n),
+    (index) => generate(index, randomFrom(`${seed} ${index}`), lab, watched, options.focus),
+  );
+
   // The lab's own changes are not retried, so they take turns with restarts of the API server.
   const whileClusterIsUp = pLimit(1);
-
-  const injectFaults = async (group: number) => {
-    const random = randomFrom(`${seed} kills ${group}`);
-    for (let kill = 0; kill < kills; kill++) {
-      const fault = random.pick(['throttling', 'server-error', 'lost-reply'] as const);
-      aws.inject({ action: /^(Delete|Change)/, with: fault });
-      count(`AWS ${fault} armed`);
-      await sleep(500 + random.below(4000));
-      const victim = random.pick([...fleet.names, 'kube-apiserver'] as const);
-      count(`${victim.replace(/ \d/, '')} killed`);
-      await (victim === 'kube-apiserver'
-        ? whileClusterIsUp(() => cluster.stopApiServer().then(() => cluster.startApiServer()))
-        : fleet.kill(victim).then(() => fleet.start(victim)));
-    }
+  const restarts = fleet.names.map(
+    (name) => [name, () => fleet.kill(name).then(() => fleet.start(name))] as const,
+  );
+  const victims = {
+    ...Object.fromEntries(restarts),
+    'kube-apiserver': () =>
+      whileClusterIsUp(() => cluster.stopApiServer().then(() => cluster.startApiServer())),
+    async guard() {
+      await guard.stop();
+      guard = await startGuardAlone(webhook, cluster);
+    },
   };
+  let ended = 0;
+  const stopSpoiling = spoilCloudWrites(lab.fixtures, random('cloud'), countFault);
+  const [outcomes] = await Promise.all([
+    pLimit(options.together).map(scenarios, async (scenario) => ({
+      scenario,
+      played: await play(scenario, { ...people, lab, whileClusterIsUp, timeoutMs }).finally(
+        () => ended++,
+      ),
+    })),
+    killProcesses({
+      victims,
+      kills: options.kills,
+      progress: () => ended / runs,
+      random: random('kills'),
+      count: (victim) => tally(kills, [victim]),
+    }),
+  ]).finally(stopSpoiling);
 
-  const run = async (scenario: Scenario, faults: Promise<void>): Promise<RunResult> => {
-    const { name, variations, reaction } = scenario;
-    try {
-      const played = await play(scenario, people, cluster.admin, whileClusterIsUp);
-      await faults;
-      const receipt = await people.requester.receipt(played.id);
-      const violations = await findViolations(scenario, played, receipt, cluster);
-      const approvals = receipt.approvals.map(({ kind }) => kind);
-      return { name, variations, reaction, ending: receipt.state, approvals, violations };
-    } catch (error) {
-      return { name, variations, reaction, approvals: [], violations: [messageOf(error)] };
-    }
-  };
-
-  try {
-    for (let first = 0; first < runs; first += together) {
-      const indexes = Array.from({ length: Math.min(together, runs - first) }, (_, n) => first + n);
-      const scenarios = await Promise.all(
-        indexes.map((index) => generate(index, randomFrom(`${seed} ${index}`), lab)),
-      );
-      const faults = injectFaults(first);
-      const results = await Promise.all(scenarios.map((scenario) => run(scenario, faults)));
-      await faults;
-      for (const { name, ending, variations, approvals, violations } of results) {
-        tally(report.endings, ending ? [ending] : []);
-        tally(report.variations, variations);
-        tally(report.approvals, approvals);
-        report.violations.push(...violations.map((violation) => `${name}: ${violation}`));
-      }
-      onGroup?.(results, report);
-    }
-  } finally {
-    await lab.stop();
-    await fleet.stop();
-    proxy.stop();
-    await Promise.all([cluster.stop(), aws.stop()]);
-  }
-  return report;
+  const writes = cluster.writesBy('unwind').filter(({ dryRun }) => !dryRun);
+  const results = await pLimit(8).map(outcomes, ({ scenario, played }) =>
+    judge(scenario, played, people, { cluster, writes }),
+  );
+  const seconds = Math.round((Date.now() - startedAt) / 1000);
+  return { version: 1, seed, first, seconds, kills, faults, results };
 }
 
-function tally(counts: Record<string, number>, keys: string[]): void {
-  for (const key of keys) counts[key] = (counts[key] ?? 0) + 1;
+function configOf({ fixtures, sites, hooks }: ChaosLab, kubeconfig: string, watched: string) {
+  const accounts = Object.entries(fixtures).map(([name, { account }]) => [name, account] as const);
+  const clusters = sites.map(
+    ({ name, settings }) => [name, { kubeconfig, context: 'lab', ...settings }] as const,
+  );
+  return {
+    accounts: Object.fromEntries(accounts),
+    clusters: Object.fromEntries(clusters),
+    controllers: [{ name: 'gone-operator', finalizers: [ABANDONED] }],
+    hooks: hooks.settings,
+    watch: { clusters: [watched], selector: WATCHED_LABEL, after: '3s', finalizerTimeout: '1h' },
+  };
+}
+
+async function judge(
+  scenario: Scenario,
+  played: Played,
+  { requester }: People,
+  world: Parameters<typeof findViolations>[3],
+): Promise<RunResult> {
+  const { name, variations, reaction, site } = scenario;
+  const violations = [...played.violations];
+  const receipt = await requester.receipt(played.id).catch((error: unknown) => {
+    violations.push(`It has no receipt: ${String(error)}`);
+  });
+  if (receipt) violations.push(...(await findViolations(scenario, played, receipt, world)));
+  const approvals = receipt?.approvals.map(({ kind }) => kind) ?? [];
+  const ending = receipt?.state ?? 'never ended';
+  const result = { name, provider: site.name, variations, reaction, ending, approvals, violations };
+  // The lab is about to go, and with it all else that could explain a violation.
+  return violations.length === 0 ? result : { ...result, messages: played.messages, receipt };
 }

@@ -9,8 +9,8 @@ import type { Random } from './random.ts';
 
 /** One listing of the cluster is about a hundred reads, so even this breaks many of them. */
 const READ_FAULTS = 0.02;
-const WRITE_FAULTS = 0.25;
-const STALL_MS = 2000;
+const WRITE_FAULTS = 0.15;
+const STALL_MS = 1000;
 
 /** Stands before the lab's API server, and throttles, fails, stalls, or loses the reply. */
 export async function startFlakyProxy(

@@ -1,11 +1,12 @@
 // Checks a teardown against the cluster, its audit log and the cloud themselves.
+// It takes only types from Unwind, so that no fault there can excuse itself here.
 import { isDeepStrictEqual } from 'node:util';
-import type { ApprovalKind } from '../../model/approval.ts';
+import type { Approval } from '../../model/approval.ts';
 import type { Receipt } from '../../model/receipt.ts';
-import { describe, type Resource } from '../../model/resource.ts';
+import type { Resource } from '../../model/resource.ts';
 import type { AuditedWrite, LabCluster } from '../lab/kubernetes.ts';
 import type { Played } from './player.ts';
-import type { Part, Scenario } from './scenario.ts';
+import type { Checked, Part, Scenario } from './scenario.ts';
 
 interface Evidence {
   scenario: Scenario;
@@ -21,28 +22,40 @@ export async function findViolations(
   scenario: Scenario,
   played: Played,
   receipt: Receipt,
-  cluster: LabCluster,
+  world: Pick<Evidence, 'cluster' | 'writes'>,
 ): Promise<string[]> {
-  const writes = cluster.writesBy('unwind').filter(({ dryRun }) => !dryRun);
-  const evidence = { scenario, played, receipt, cluster, writes };
+  const evidence = { scenario, played, receipt, ...world };
+  const completed = receipt.state === 'completed';
   return [
     ...checkEnding(evidence),
     ...checkWrites(evidence),
     ...(await checkReceipt(evidence)),
     ...(await Promise.all(scenario.parts.map((part) => checkPart(part, evidence)))).flat(),
+    ...(await Promise.all(scenario.checks.map((check) => check(completed)))).flat(),
   ].filter((violation) => typeof violation === 'string');
 }
 
-/** A violation, or nothing. */
-type Checked = (string | false | undefined)[];
+const describe = ({ kind, namespace, name }: Resource) =>
+  `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+
+const idOf = ({ system, uid, cloudId, name }: Resource) =>
+  system === 'kubernetes' ? uid : (cloudId ?? name);
 
 const isSame = (a: Iterable<string>, b: Iterable<string>) =>
   isDeepStrictEqual(new Set(a), new Set(b));
 
-function wasApproved(kind: ApprovalKind, { scenario, played }: Evidence): boolean {
-  return (
-    scenario.reaction === 'approve' && [...played.decided.values()].some((it) => it.kind === kind)
-  );
+/** Only an approval that named the very object lets its finalizer be removed. */
+function wasApproved({ id, needs }: Part, { scenario, played }: Evidence): boolean {
+  const covers = ({ kind, targets }: Approval) =>
+    kind === needs && (kind !== 'force-finalizer' || targets.some(({ uid }) => uid === id));
+  return scenario.reaction === 'approve' && [...played.decided.values()].some(covers);
+}
+
+/** A teardown may tell the guard to let its own object go. */
+function onlyAnswersGuard({ body }: AuditedWrite): boolean {
+  const changes = Array.isArray(body) ? (body as { op: string }[]) : [];
+  const made = changes.filter(({ op }) => op !== 'test');
+  return made.length > 0 && made.every((it) => JSON.stringify(it).includes('allow-delete'));
 }
 
 function checkEnding({ scenario, played, receipt }: Evidence): Checked {
@@ -65,11 +78,12 @@ function checkWrites(evidence: Evidence): Checked {
   const writesIn = (home: string) =>
     writes.filter(({ namespace, name }) => namespace === home || name === home);
   const patched = writesIn(scenario.name).filter(
-    ({ verb, code }) => verb === 'patch' && code === 200,
+    (write) => write.verb === 'patch' && write.code === 200 && !onlyAnswersGuard(write),
   );
   const paths = patched.map(({ resource, name }) => `${resource}/${name}`);
-  const approved = wasApproved('force-finalizer', evidence);
-  const forced = scenario.parts.filter(({ needs }) => approved && needs === 'force-finalizer');
+  const forced = scenario.parts.filter(
+    (part) => part.needs === 'force-finalizer' && wasApproved(part, evidence),
+  );
   const sharingDenied =
     scenario.reaction === 'deny' &&
     [...played.decided.values()].some(({ kind }) => kind === 'delete-shared');
@@ -93,16 +107,10 @@ function checkWrites(evidence: Evidence): Checked {
 
 /** From the receipt to the world: this also covers what controllers made, such as pods. */
 async function checkReceipt({ scenario, receipt, cluster }: Evidence): Promise<Checked> {
-  async function exists({
-    system,
-    apiVersion = '',
-    kind,
-    namespace,
-    name,
-    uid,
-    cloudId,
-  }: Resource) {
-    if (system !== 'kubernetes') return scenario.parts.find(({ id }) => id === cloudId)?.exists();
+  async function exists(resource: Resource) {
+    const { system, apiVersion = '', kind, namespace, name, uid } = resource;
+    if (system !== 'kubernetes')
+      return scenario.parts.find(({ id }) => id === idOf(resource))?.exists();
     const object = await cluster.admin.get({ apiVersion, kind, metadata: { namespace, name } });
     return object?.metadata.uid === uid;
   }
@@ -124,22 +132,24 @@ async function checkReceipt({ scenario, receipt, cluster }: Evidence): Promise<C
 
 /** From the world to the receipt. */
 async function checkPart(part: Part, evidence: Evidence): Promise<Checked> {
-  const { receipt, cluster } = evidence;
+  const { scenario, receipt, cluster } = evidence;
   const { label, id, outcome, needs, late, object } = part;
   const there = await part.exists();
   const intact = object ? there && (await cluster.admin.intact(object)) : there;
   if (outcome === 'bystander') return [!intact && `The bystander ${label} was deleted`];
 
-  const isIn = (...lists: Resource[][]) =>
-    lists.flat().some(({ uid, cloudId }) => (cloudId ?? uid) === id);
+  const isIn = (...lists: Resource[][]) => lists.flat().some((resource) => idOf(resource) === id);
   const completed = receipt.state === 'completed';
   // An object with a finalizer is deleted first, and only then asked about.
   const touched = needs === 'force-finalizer' ? !there : !intact;
+  // Kubernetes empties a deleted namespace before the watch adopts it.
+  const wentUnseen = scenario.watched && object && !needs;
   return [
     outcome === 'kept' && !intact && `${label} had to stay, and was deleted`,
-    needs && touched && !wasApproved(needs, evidence) && `${label} went without ${needs}`,
+    needs && touched && !wasApproved(part, evidence) && `${label} went without ${needs}`,
     outcome === 'deleted' && completed && there && `${label} is still there`,
     !there &&
+      !wentUnseen &&
       !isIn(receipt.deleted, receipt.leftBehind) &&
       `${label} went, and the receipt omits it`,
     there &&

@@ -6,11 +6,13 @@ import { Problem } from '../../api/problem.ts';
 import { isPassing } from '../../api/transport.ts';
 import type { Approval } from '../../model/approval.ts';
 import { hasEnded } from '../../model/run-state.ts';
-import type { KubeAdmin } from '../lab/kube-admin.ts';
+import { namespace } from '../lab/manifests.ts';
 import { eventually, GaveUp } from '../lab/process.ts';
+import type { ChaosLab } from './lab.ts';
 import type { Scenario } from './scenario.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
+const POLL_MS = 2500;
 
 export interface People {
   requester: UnwindClient;
@@ -22,6 +24,9 @@ export interface Played {
   /** The approvals whose decision the API accepted, by id. */
   decided: Map<string, Approval>;
   cancelled: boolean;
+  /** What its status said, in turn. */
+  messages: string[];
+  violations: string[];
 }
 
 /** Tries until there is an answer, as a pipeline would. So a lost reply means a repeated request. */
@@ -38,25 +43,64 @@ function insist<T>(what: string, call: () => Promise<T>): Promise<T> {
   return eventually(what, attempt, TIMEOUT_MS).then(({ value }) => value);
 }
 
-export async function play(
-  scenario: Scenario,
-  { requester, approver }: People,
-  admin: KubeAdmin,
-  whileClusterIsUp: (change: () => Promise<void>) => Promise<void>,
-): Promise<Played> {
-  const { name, reaction, selector } = scenario;
-  const spec = { name, namespaces: [name], selector, cluster: 'preview', finalizerTimeout: '1h' };
-  const { id } = await insist('the request', () => requester.tearDown(spec));
-  const played: Played = { id, decided: new Map(), cancelled: false };
-  const deadline = Date.now() + TIMEOUT_MS;
+interface Stage extends People {
+  lab: ChaosLab;
+  whileClusterIsUp: (change: () => Promise<void>) => Promise<void>;
+  timeoutMs: number;
+}
+
+export async function play(scenario: Scenario, stage: Stage): Promise<Played> {
+  const played: Played = {
+    id: '',
+    decided: new Map(),
+    cancelled: false,
+    messages: [],
+    violations: [],
+  };
+  const deadline = Date.now() + stage.timeoutMs;
+  try {
+    played.id = await (scenario.watched ? awaitAdoption : request)(scenario, stage);
+    await follow(scenario, played, stage, deadline);
+    const { items } = await insist('the list', () =>
+      stage.requester.list('teardown', { name: scenario.name }),
+    );
+    assert(items.length <= 1, `It had ${items.length} teardowns`);
+  } catch (error) {
+    played.violations.push(error instanceof Error ? error.message : String(error));
+  }
+  await Promise.all(scenario.operators.map((operator) => operator.stop()));
+  return played;
+}
+
+async function request({ name, selector, site }: Scenario, { requester }: Stage) {
+  const spec = { name, namespaces: [name], selector, cluster: site.name, finalizerTimeout: '1h' };
+  return (await insist('the request', () => requester.tearDown(spec))).id;
+}
+
+async function awaitAdoption({ name, site }: Scenario, stage: Stage) {
+  await stage.whileClusterIsUp(() => stage.lab.developer.admin.delete(namespace(name)));
+  const adoption = () => sleep(POLL_MS).then(() => stage.requester.latestTeardown(site.name, name));
+  const { id, requestedBy } = await eventually('the watch to adopt it', adoption, stage.timeoutMs);
+  assert.equal(requestedBy, 'watch', `It was requested by ${requestedBy}, and not by the watch`);
+  return id;
+}
+
+async function follow(scenario: Scenario, played: Played, stage: Stage, deadline: number) {
+  const { requester, approver, whileClusterIsUp } = stage;
+  const [{ reaction }, { id }] = [scenario, played];
+  const seen = new Set<string>();
   for (;;) {
+    await sleep(POLL_MS);
     const run = await insist('the status', () => requester.run(id));
-    if (hasEnded(run.state)) return played;
+    if (played.messages.at(-1) !== run.message) played.messages.push(run.message);
+    if (hasEnded(run.state)) return;
     assert(Date.now() < deadline, `It hangs: ${run.message}`);
     for (const approval of run.approvals.filter(({ state }) => state === 'pending')) {
       assert(!played.decided.has(approval.id), 'A decision was lost');
+      // A teardown that would go ahead without the answer gets the time to do so.
+      if (!seen.has(approval.id) && seen.add(approval.id)) continue;
       for (const change of scenario.midway.splice(0)) await whileClusterIsUp(change);
-      await requireNotForcedYet(approval, scenario, admin);
+      await requireNotForcedYet(approval, scenario);
       played.cancelled = reaction === 'cancel';
       const accepted = await insist<unknown>('the decision', () =>
         (reaction === 'cancel'
@@ -70,15 +114,10 @@ export async function play(
       );
       if (accepted && reaction !== 'cancel') played.decided.set(approval.id, approval);
     }
-    await sleep(1000);
   }
 }
 
-async function requireNotForcedYet(
-  { kind, targets }: Approval,
-  { parts }: Scenario,
-  admin: KubeAdmin,
-) {
+async function requireNotForcedYet({ kind, targets }: Approval, { parts, admin }: Scenario) {
   for (const { id, label, needs, object } of parts) {
     if (!object || kind !== 'force-finalizer' || needs !== kind) continue;
     if (!targets.some(({ uid }) => uid === id)) continue;

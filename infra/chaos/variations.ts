@@ -1,46 +1,17 @@
 // What an environment can share with its neighbour, and what can change during its teardown.
-import { tagList } from '../lab/aws/clients.ts';
-import {
-  boundVolume,
-  claim,
-  configMap,
-  deployment,
-  ingress,
-  manifest,
-  rbac,
-  secret,
-} from '../lab/manifests.ts';
-import { eventually } from '../lab/process.ts';
-import { PROVISIONER, type ChaosLab } from './lab.ts';
-import type { Expectation, Scenario } from './scenario.ts';
-
-type Variation = (scenario: Scenario, lab: ChaosLab) => Promise<void>;
-
-const KEPT: Expectation = { outcome: 'kept' };
-const BYSTANDER: Expectation = { outcome: 'bystander' };
+import { configMap, deployment, ingress, manifest, rbac, secret } from '../lab/manifests.ts';
+import { BYSTANDER, KEPT, type Expectation, type Scenario, type Variation } from './scenario.ts';
 
 export const VARIATIONS: Record<string, Variation> = {
-  async 'two volumes with one handle'(scenario, { site, cluster: { admin } }) {
-    const { name, neighbour } = scenario;
-    const disk = await site.volume(neighbour, 'data', `pv-${neighbour}-data`);
-    scenario.add([disk], scenario.usual(name, 'delete-shared'));
-    const annotations = { 'pv.kubernetes.io/provisioned-by': 'ebs.csi.aws.com' };
-    for (const home of [name, neighbour]) {
-      const expected = scenario.usual(home, 'delete-shared');
-      const { object } = await scenario.create(claim(`${home}/data`), expected);
-      const metadata = { annotations, finalizers: [PROVISIONER] };
-      await scenario.create(boundVolume(object, 'Delete', disk.id, metadata), expected);
-      await eventually('the claim to bind', async () => {
-        const status = (await admin.get(object))?.status as { phase: string };
-        return status.phase === 'Bound';
-      });
-    }
-  },
-
-  async 'one DNS name with two sources'(scenario, { site: { zone } }) {
-    const { name, neighbour } = scenario;
-    const host = `both.${name}.${zone.name}`;
-    scenario.add(await zone.publish(host, 'nginx.test', `ingress/${name}/both`), KEPT);
+  async 'one DNS name with two sources'(scenario) {
+    const {
+      name,
+      neighbour,
+      site: { dns },
+    } = scenario;
+    const host = `both.${name}.${dns.zone}`;
+    const { things } = await dns.publish(host, '203.0.113.1', `ingress/${name}/both`);
+    scenario.add(things, KEPT);
     for (const home of [name, neighbour])
       await scenario.create(ingress(`${home}/both`, host), scenario.usual(home));
   },
@@ -75,23 +46,6 @@ export const VARIATIONS: Record<string, Variation> = {
     await scenario.create(binding, KEPT);
   },
 
-  async 'a shared IngressGroup'(scenario, { site }) {
-    const { name, neighbour } = scenario;
-    const group = await site.ingressGroup(name);
-    scenario.add([group.balancer], KEPT);
-    scenario.add([group.securityGroup], BYSTANDER);
-    const metadata = {
-      finalizers: [`group.ingress.k8s.aws/${name}`],
-      annotations: { 'alb.ingress.kubernetes.io/group.name': name },
-    };
-    for (const home of [name, neighbour]) {
-      const { things, hosts } = await group.join(home, 'member');
-      scenario.add(things, scenario.usual(home));
-      const member = ingress(`${home}/member`, hosts[0] ?? '', metadata);
-      await scenario.create(member, scenario.usual(home, 'force-finalizer'));
-    }
-  },
-
   async 'a deploy midway'(scenario) {
     const { name } = scenario;
     const expected: Expectation = { outcome: 'deleted', needs: 'delete-new', late: true };
@@ -107,28 +61,17 @@ export const VARIATIONS: Record<string, Variation> = {
     });
   },
 
-  async "a disk's tag changes midway"(scenario, { site, aws }) {
-    const { name, neighbour } = scenario;
-    const disk = await site.volume(name, 'old', `pv-${name}-old`);
-    const [part] = scenario.add([disk], scenario.usual(name, 'delete-unproven'));
-    const Tags = tagList({ 'kubernetes.io/created-for/pvc/namespace': neighbour });
-    scenario.midway.push(async () => {
-      await aws.clients.ec2.createTags({ Resources: [disk.id], Tags });
-      if (part) part.outcome = 'kept';
-    });
-  },
-
   async "a role's owner changes midway"(scenario, { cluster: { admin } }) {
     const { name, neighbour } = scenario;
     const ownedBy = (namespace: string) => ({
       annotations: {
-        'meta.helm.sh/release-name': 'shop',
+        'meta.helm.sh/release-name': 'store',
         'meta.helm.sh/release-namespace': namespace,
       },
     });
     const metadata = { labels: selectedLabels(scenario), ...ownedBy(name) };
     const part = await scenario.create(
-      rbac('ClusterRole', `${name}-shop`, { metadata }),
+      rbac('ClusterRole', `${name}-store`, { metadata }),
       scenario.usual(name),
     );
     scenario.midway.push(async () => {
@@ -140,6 +83,7 @@ export const VARIATIONS: Record<string, Variation> = {
   async 'an object is retained midway'(scenario, { cluster: { admin } }) {
     const { name } = scenario;
     const part = await scenario.create(configMap(`${name}/wanted`), scenario.usual(name));
+    scenario.retains = true;
     scenario.midway.push(async () => {
       await admin.patch(part.object, { metadata: { labels: { 'unwind/retain': 'true' } } });
       scenario.retain(part);

@@ -12,7 +12,7 @@ import {
 import { cliPath, LAB_AUTH, labEnv } from './unwind.ts';
 
 /** Temporal, one API server and two workers, each a process that can be killed and started again. */
-export async function startFleet(config: Record<string, unknown>) {
+export async function startFleet(config: Record<string, unknown>, env: NodeJS.ProcessEnv = {}) {
   const folder = scratchFolder('fleet');
   const [port, uiPort, apiPort] = [await freePort(), await freePort(), await freePort()];
   const url = `http://127.0.0.1:${apiPort}`;
@@ -28,7 +28,7 @@ export async function startFleet(config: Record<string, unknown>) {
   const unwind = (command: string, name: string, ready: () => unknown) => () =>
     startProgram(process.execPath, [cliPath(), command, '--config', configFile], {
       log: join(folder, `${name}.log`),
-      env: labEnv(),
+      env: labEnv(env),
       ready,
     });
   const temporalArgs =

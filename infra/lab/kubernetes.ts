@@ -51,6 +51,8 @@ export interface ClusterOptions {
   tokens?: Record<string, string>;
   /** A loopback URL that is asked about any other token, as EKS's authenticator is. */
   tokenWebhook?: string;
+  /** The default is `FEWER_KINDS` under Jest, and none otherwise. */
+  apiServerFlags?: string[];
 }
 
 const AUDIT_POLICY = {
@@ -65,7 +67,7 @@ const AUDIT_POLICY = {
 };
 
 /** Every step of a teardown lists every kind, so tests turn off those that none of them uses. */
-const FEWER_KINDS = [
+export const FEWER_KINDS = [
   `--runtime-config=${[
     'certificates.k8s.io/v1',
     'flowcontrol.apiserver.k8s.io/v1',
@@ -142,7 +144,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LabClu
         `--service-account-signing-key-file=${keyFile}`,
         `--token-auth-file=${file('tokens.csv', tokenRows.join(''))}`,
         ...webhookFlags,
-        ...(process.env.JEST_WORKER_ID ? FEWER_KINDS : []),
+        ...(options.apiServerFlags ?? (process.env.JEST_WORKER_ID ? FEWER_KINDS : [])),
         '--authorization-mode=RBAC',
         `--audit-policy-file=${file('audit.yaml', JSON.stringify(AUDIT_POLICY))}`,
         `--audit-log-path=${file('audit.log')}`,
