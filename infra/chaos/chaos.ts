@@ -39,7 +39,9 @@ export async function runBatch(options: BatchOptions): Promise<Batch> {
 
   await using stack = new AsyncDisposableStack();
   const stopLater = <T extends { stop(): unknown }>(part: T) =>
-    stack.adopt(part, async () => void (await part.stop()));
+    stack.adopt(part, async () => {
+      await part.stop();
+    });
   const lab = stopLater(await startLab(providers));
   const { cluster } = lab;
   const proxy = stopLater(await startFlakyProxy(cluster, random('proxy'), countFault));

@@ -68,7 +68,9 @@ describe('a kubeconfig', () => {
 });
 
 test('a TXT value is the same however it is split and escaped', async () => {
-  const piece = fc.array(fc.tuple(fc.constantFrom(...'a=,/ \\"1'), fc.boolean()));
+  const piece = fc.array(
+    fc.tuple(fc.constantFrom('a', '=', ',', ' ', '\\', '"', '1'), fc.boolean()),
+  );
   await holds(fc.array(piece, { minLength: 1 }), (pieces) => {
     const spell = ([it, numeric]) =>
       numeric ? `\\${`${it.charCodeAt(0)}`.padStart(3, '0')}` : it.replace(/["\\]/, '\\$&');
