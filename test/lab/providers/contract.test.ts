@@ -1,5 +1,6 @@
 // What every provider must do. It needs no Kubernetes and no Temporal.
 import { PROVIDERS } from '../../../activities/providers/index.ts';
+import { eventually } from '../../../infra/lab/process.ts';
 import { WRITE_FAULTS } from '../../../infra/lab/providers/fixture.ts';
 import { FIXTURES } from '../../../infra/lab/providers/index.ts';
 import { signal } from '../../support/cloud-driver.ts';
@@ -10,6 +11,16 @@ const toDelete = ({ findings }) => findings.filter(({ decision }) => decision ==
 const resourcesOf = (findings) =>
   findings.flatMap(({ resource, contents = [] }) => [resource, ...contents]);
 const uids = (resources) => new Set(resources.map(({ uid }) => uid));
+
+/** A deletion that runs in the background leaves a memo, and has no effect until it has ended. */
+function seeThrough(listing, finding) {
+  let { memo } = finding;
+  return eventually('the deletion to end', async () => {
+    const outcome = await listing.apply({ ...finding, memo }, signal).catch(() => 'failed');
+    memo = { ...memo, ...outcome.memo };
+    return !outcome.memo;
+  });
+}
 
 test('every provider has a fixture in infra/lab/providers', () => {
   expect(Object.keys(FIXTURES).toSorted()).toEqual(PROVIDERS.map(({ id }) => id).toSorted());
@@ -97,7 +108,7 @@ describe.each(PROVIDERS)('$id', ({ id, resources, dns }) => {
 
       // Twice, since one deletion may clear the way for another.
       for (const finding of [...toDelete(earlier), ...toDelete(earlier)])
-        await earlier.apply(finding, signal).catch(() => {});
+        await seeThrough(earlier, finding);
 
       expect(toDelete(earlier)).not.toEqual([]);
       await expectWhole([...replacements, ...neighbour.things]);
