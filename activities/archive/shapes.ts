@@ -39,6 +39,8 @@ const troubles = z.array(
 );
 
 export const SHAPES: Record<string, z.ZodType> = {
+  'controller-identity': z.object({ uid: text, values: z.record(text, text), serviceUids: texts }),
+  'last-seen-cluster': z.object({ uid: text }),
   request: z.discriminatedUnion('kind', [
     z.object({ ...requested, kind: z.literal('teardown'), spec }),
     z.object({

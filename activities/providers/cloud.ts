@@ -9,7 +9,7 @@ import { ownershipDecrypter } from './decrypt.ts';
 import { observeResources, type ClusterResources } from './observe-resources.ts';
 import { checkPresence, recordExists, withZones, type Presence } from './presence.ts';
 import type { DnsService, ManagedCluster } from './provider.ts';
-import type { WriteOutcome } from './resource-type.ts';
+import type { IdentitySource, WriteOutcome } from './resource-type.ts';
 
 /** A cluster's cloud and DNS together, as a teardown uses them. */
 export interface Cloud {
@@ -21,6 +21,7 @@ export interface Cloud {
   ): Promise<ObservedCloud>;
   managed?: ManagedCluster;
   dns?: DnsService;
+  identitySource?: IdentitySource;
 }
 
 export interface ObservedCloud extends Presence {
@@ -54,6 +55,7 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
   return {
     managed,
     dns: dns?.service,
+    identitySource: cluster?.resources.identitySource,
     async observe(scope, signal, zoneRecords) {
       // Once one listing fails, the others must not go on retrying behind the caller's back.
       const failed = new AbortController();
@@ -79,7 +81,12 @@ export function joinCloud({ cluster, managed, dns }: CloudParts): Cloud {
         findings: withZones(findings, records),
         ...presence,
         listings: [cloud?.listing, listing].filter((it) => it !== undefined),
-        notChecked: [...notChecked, ...presence.notChecked, ...uncheckedDisks(scope, cluster)],
+        notChecked: [
+          ...notChecked,
+          ...(cloud?.notChecked ?? []),
+          ...presence.notChecked,
+          ...uncheckedDisks(scope, cluster),
+        ],
         zoneRecords: records,
         dnsRecords: [...new Set([...(batches?.values() ?? [])].flat())],
         async apply({ resource }, attempt) {

@@ -20,6 +20,7 @@ export interface ClusterResources {
 export interface ObservedResources {
   findings: CloudFinding[];
   listing?: CloudListing;
+  notChecked: string[];
   /** Asks for one resource by its id. Undefined when this account cannot tell. */
   exists(resource: Resource): Promise<boolean | undefined>;
   remove(finding: CloudFinding, signal: AbortSignal): Promise<WriteOutcome>;
@@ -39,6 +40,7 @@ export async function observeResources(
   return {
     findings,
     listing: resources.nearMatches?.(inventory, session),
+    notChecked: resources.notChecked?.(inventory, session) ?? [],
     exists: async (resource) =>
       resource.account === settings.account
         ? typeOf(resource)?.exists(resource, session)

@@ -72,6 +72,12 @@ export interface Permission {
   on?: string[];
 }
 
+/** A ConfigMap in kube-system, and those of its keys that hold a cluster's id. */
+export interface IdentitySource {
+  configMap: string;
+  keys: string[];
+}
+
 export interface CloudResources<
   Connection,
   Session extends ProviderSession = ProviderSession,
@@ -79,6 +85,8 @@ export interface CloudResources<
 > {
   /** In the order in which their rules run. */
   types: ResourceType<Session, Inventory>[];
+  /** Set where names hold ids from inside the cluster. The scope then has an `identity`. */
+  identitySource?: IdentitySource;
   /** Verifies the account, and reads what every type needs, such as the managed cluster. */
   open(
     connection: Connection,
@@ -96,4 +104,6 @@ export interface CloudResources<
   obstacle?(finding: CloudFinding, session: Session): Promise<string | undefined>;
   /** The inventory, in the form in which a wrong cluster name or region is sought. */
   nearMatches?(inventory: Inventory, session: Session): CloudListing;
+  /** Sentences on what this listing could not cover. */
+  notChecked?(inventory: Inventory, session: Session): string[];
 }

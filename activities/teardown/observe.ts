@@ -24,6 +24,7 @@ import type { KubeApi } from '../kubernetes/api.ts';
 import { listCluster } from '../kubernetes/list-cluster.ts';
 import { probeWrites } from '../kubernetes/write-probes.ts';
 import type { ObservedCloud } from '../providers/cloud.ts';
+import { controllerIdentity } from './controller-identity.ts';
 import type { PlannedUids } from './documents.ts';
 import { confirmKept } from './kept.ts';
 import { reach, type Reach } from './reach.ts';
@@ -58,7 +59,7 @@ export async function observe(
   spec: Spec,
   options: ObserveOptions,
 ): Promise<ObservedState> {
-  const { config, clouds, signal } = context;
+  const { archive, config, clouds, signal } = context;
   const { ledger, assumeGone = false } = options;
   // The API has checked these, but anyone who can write to Temporal can start a workflow.
   const [refusal] = immediateRefusals(config, spec);
@@ -115,6 +116,15 @@ export async function observe(
   });
   scope.unboundClaims = unboundClaims(env, kept, scope.volumes, ledger.seen.values());
   scope.tracked = trackedInCloud(ledger);
+  scope.identity =
+    cloud.identitySource &&
+    (await controllerIdentity(
+      archive,
+      cloud.identitySource,
+      reached,
+      plannedUids,
+      scope.exposures,
+    ));
   await options.beforeCloud?.(scope, env, kept);
   const sources = { env, kept, ledger, api: live?.api };
   const { observed, nearMatches, caveats } = await observeCloud(

@@ -11,11 +11,13 @@ import { isOtherServer } from '../providers/lookup.ts';
 import type { ManagedClusterStatus } from '../providers/provider.ts';
 import type { PlannedUids } from './documents.ts';
 
-export type Reach = { managed?: PlannedUids['managed'] } & (
-  | { state: 'live'; api: KubeApi; identity: ClusterIdentity }
-  /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
-  | { state: 'deleting' | 'confirmed' | 'assumed' }
-);
+export type Reach = { managed?: PlannedUids['managed'] } &
+  /** `isProviders`: the server that answers is the one that the provider names. */
+  (
+    | { state: 'live'; api: KubeApi; identity: ClusterIdentity; isProviders: boolean }
+    /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
+    | { state: 'deleting' | 'confirmed' | 'assumed' }
+  );
 
 /** The API server does not answer, and no provider can say whether the cluster still exists. */
 export class ClusterStateUnknown extends Error {}
@@ -78,7 +80,8 @@ export async function reach(
         `The API server of ${name} answers, yet its provider cannot find it. ${doubt}`,
       );
     }
-    return { state: 'live', api, identity, managed };
+    const isProviders = status?.state === 'exists' && (!ownAccess || status.server === api.server);
+    return { state: 'live', api, identity, managed, isProviders };
   } catch (error) {
     if (!(error instanceof Unreachable) && !hasStatus(error, 502, 503, 504)) throw error;
     if (status?.state === 'gone') return { state: 'confirmed', managed };

@@ -53,6 +53,16 @@ export interface UnboundClaim {
   storageClass?: { name: string; reclaimPolicy?: string; parameters?: Record<string, string> };
 }
 
+/** The ids that a cluster's controllers put in the names of what they make. */
+export interface ControllerIdentity {
+  /** The UID of kube-system. */
+  uid: string;
+  /** From the ConfigMap that the provider names. */
+  values: Record<string, string>;
+  /** Of the Services that were seen with a load balancer, including those that have gone since. */
+  serviceUids: string[];
+}
+
 export interface CloudScope {
   /**
    * What the cluster's controllers made for these namespaces is in scope, whether or not its owner
@@ -63,6 +73,8 @@ export interface CloudScope {
   wholeCluster: boolean;
   /** kube-system's creation time. Anything older belongs to an earlier cluster of this name. */
   clusterCreatedAt?: string;
+  /** For a provider that asks for it. Absent if the cluster is gone, and was never seen. */
+  identity?: ControllerIdentity;
   /** Every exposure in the whole cluster. Empty when the cluster is gone. */
   exposures: Exposure[];
   /** Every volume in the whole cluster, and the environment's that have gone since planning. */
