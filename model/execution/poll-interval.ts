@@ -61,8 +61,8 @@ export interface PollThrottle {
 
 /** This many runs may wait for approval before any of them polls less often. */
 const UNTHROTTLED_RUNS = 20;
-/** Any number of waiting runs then poll about four times a minute in all. */
-const POLL_SPACING_MS = 15 * SECOND;
+/** Any number of waiting runs then poll about twice a minute in all. Watches notice most fixes first. */
+const POLL_SPACING_MS = 30 * SECOND;
 
 export function waitMs(
   { cause, stalledMs = 0, deadlineMs = Infinity }: WaitReason,
