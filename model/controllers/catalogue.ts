@@ -20,6 +20,13 @@ const loadBalancerController = {
   workloads: ['*aws-load-balancer-controller'],
   leases: ['aws-load-balancer-controller-leader'],
 };
+// GKE runs it in the control plane.
+const gkeLoadBalancerController = {
+  name: 'ingress-gce',
+  workloads: ['l7-lb-controller'],
+  leases: ['ingress-gce-lock', 'ingress-gce-neg-lock'],
+  external: true,
+};
 const argoCd = {
   name: 'argocd-application-controller',
   workloads: ['*-application-controller'],
@@ -112,6 +119,28 @@ export const CATALOGUE: CatalogueEntry[] = [
     external: true,
     leaks: ['its load balancer or frontend, with its public IP, target groups and security groups'],
     listedInCloud: true,
+  },
+  {
+    ...gkeLoadBalancerController,
+    finalizers: [
+      'networking.gke.io/ingress-finalizer',
+      'networking.gke.io/ingress-finalizer-V2',
+      'gke.networking.io/l4-*',
+    ],
+    leaks: ['its forwarding rules, proxies, backend services, health checks and firewall rules'],
+    listedInCloud: true,
+  },
+  {
+    ...gkeLoadBalancerController,
+    finalizers: ['networking.gke.io/neg-finalizer'],
+    leaks: ['its network endpoint groups'],
+    listedInCloud: true,
+  },
+  {
+    name: 'gke-gateway-controller',
+    finalizers: ['gateway.finalizer.networking.gke.io'],
+    external: true,
+    leaks: ['its load balancer'],
   },
   {
     name: 'argocd-applicationset-controller',
