@@ -5,10 +5,10 @@ import { isCluster, owningClusterId } from '../residence/catalogue.ts';
 import { addTo, type Entry } from '../state.ts';
 import { cloudKey, cloudKeysOf, madeAfter, type Proof } from './proof.ts';
 
-/** An ARN, an Azure id, or an id that AWS makes up, such as `sg-0a1b2c3d`. */
-const NAMES_ONE_RESOURCE = /^(arn:|\/subscriptions\/|[a-z]+-[0-9a-f]{8}([0-9a-f]{9})?$)/;
+/** An ARN, an Azure id, a Google Cloud path, or an id that AWS makes up, such as `sg-0a1b2c3d`. */
+const NAMES_ONE_RESOURCE = /^(arn:|\/subscriptions\/|projects\/|[a-z]+-[0-9a-f]{8}([0-9a-f]{9})?$)/;
 /** Where a state file's types do not start with the receipt's `system`. */
-const TYPE_PREFIXES: Record<string, string> = { azure: 'az' };
+const TYPE_PREFIXES: Record<string, string[]> = { azure: ['az'], gcp: ['gcp', 'google'] };
 const DNS_RECORDS = ['aws_route53_record', 'aws:route53/record:Record'];
 const CLASSIC_BALANCERS = ['aws_elb', 'aws:elb/loadBalancer:LoadBalancer'];
 
@@ -47,7 +47,7 @@ export function removeProvenCloudResources(
 
 /** A bare name could as well be a role's or a bucket's, so there the type must agree too. */
 function isOfKind({ type }: Entry, key: string, { system, kind }: Resource): boolean {
-  if (!type.startsWith(TYPE_PREFIXES[system] ?? system)) return false;
+  if (!(TYPE_PREFIXES[system] ?? [system]).some((prefix) => type.startsWith(prefix))) return false;
   if (NAMES_ONE_RESOURCE.test(key)) return true;
   if (kind.startsWith('Dns')) return DNS_RECORDS.includes(type);
   return kind.endsWith('LoadBalancer') && CLASSIC_BALANCERS.includes(type);

@@ -10,6 +10,9 @@ const ASSUMED =
   "An approver assumed that the teardown's cluster is gone, which is not proof. If you know that " +
   'it is, name it with --gone.';
 
+/** A private GKE cluster that is made again gets the same address, so such a one proves nothing. */
+const PRIVATE_ADDRESS = /^(10\.\d+|172\.(1[6-9]|2\d|3[01])|192\.168)\.\d+\.\d+(:\d+)?$/;
+
 /** Removes the receipt's cluster, and the providers that are known to have talked to it. */
 export function removeProvenCluster(
   entries: Entry[],
@@ -19,7 +22,7 @@ export function removeProvenCluster(
   const { gone, cloudId, server } = proof.cluster;
   if (gone === 'assumed') decisions.warnings.push(ASSUMED);
   if (!gone || !cloudId) return;
-  const host = server && hostOf(server);
+  const host = server && !PRIVATE_ADDRESS.test(hostOf(server)) && hostOf(server);
   const clusters = entries.filter(isCluster);
   for (const cluster of clusters.filter((one) => cloudKeysOf(one).includes(cloudKey(cloudId)))) {
     const hosts = hostsOf(cluster);

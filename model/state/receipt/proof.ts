@@ -14,7 +14,13 @@ export const Proof = Receipt.pick({
 });
 export type Proof = z.infer<typeof Proof>;
 
-const CREATION_TIMES = ['createdAt', 'recordedAt', 'timeCreated', 'metadata.creationTimestamp'];
+const CREATION_TIMES = [
+  'createdAt',
+  'recordedAt',
+  'timeCreated',
+  'creationTimestamp',
+  'metadata.creationTimestamp',
+];
 
 /** A resource that was made after the teardown ended is not one that it deleted. */
 export function madeAfter(entry: Entry, { endedAt }: Proof): boolean {

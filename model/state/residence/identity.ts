@@ -4,7 +4,14 @@ import { attribute } from '../attributes.ts';
 import { isObject } from '../json.ts';
 import type { Entry } from '../state.ts';
 
-const ENDPOINTS = ['endpoint', 'fqdn', 'privateFqdn', 'privateFQDN', 'kubeConfig.host'];
+const ENDPOINTS = [
+  'endpoint',
+  'fqdn',
+  'privateFqdn',
+  'privateFQDN',
+  'kubeConfig.host',
+  'controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint',
+];
 
 /** An API server's address, however it was spelled. */
 export function hostOf(server: string): string {
