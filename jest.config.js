@@ -19,6 +19,7 @@ const EXTENDED = [
   'teardown/drain',
   'teardown/dying-workers',
   'teardown/eks',
+  'teardown/gke',
   'teardown/hold',
   'teardown/reported-cases',
   'teardown/steps',

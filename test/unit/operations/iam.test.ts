@@ -102,7 +102,7 @@ test('the Azure role can write back a balancer whose pool holds IP addresses', (
 
 test('the committed files are what `npm run policies` writes from the declared permissions', () => {
   const generated = PROVIDERS.map((provider) => provider.policyFiles?.(permissionsOf(provider)));
-  const committed = globSync('infra/{iam,azure}/*.json', { cwd: projectRoot });
+  const committed = globSync('infra/{iam,azure,gcp}/*.json', { cwd: projectRoot });
   const files = Object.assign({}, ...generated);
   expect(Object.keys(files)).toEqual(expect.arrayContaining(committed));
   for (const [path, policy] of Object.entries(files))

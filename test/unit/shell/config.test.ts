@@ -60,7 +60,7 @@ test.each([
   ['listen: 8080', 'listen: must be host:port'],
   [
     'accounts: { a: { provider: AWS } }',
-    'accounts.a.provider: must be one of aws, azure and cloudflare',
+    'accounts.a.provider: must be one of aws, azure, cloudflare and gcp',
   ],
   ['auth:', 'auth: has no value'],
   ['auth: { tokens: [] }', 'auth.tokens: must not be empty'],
