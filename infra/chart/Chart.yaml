@@ -1,6 +1,6 @@
 apiVersion: v2
 name: unwind
-description: Tears down ephemeral environments across Kubernetes, AWS and Azure
+description: Tears down ephemeral environments across Kubernetes, AWS, Azure and Google Cloud
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -73,7 +73,7 @@ worker:
   # Health and metrics.
   port: 9090
   serviceAccount:
-    # For IRSA or Azure workload identity.
+    # For IRSA, or workload identity on AKS or GKE.
     annotations: {}
   # For this half alone: cloud credentials and other clusters' kubeconfigs belong here.
   envFrom: []
