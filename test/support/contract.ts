@@ -43,7 +43,7 @@ export async function contractCase(fixture: ProviderFixture, subject: keyof type
     [part]: { ...site.settings, account: 'lab' },
   });
   const cloud = await createClouds({ lab: fixture.account }).forCluster(settings);
-  const run = driveCloud(async () => cloud);
+  const run = driveCloud(async () => cloud, { identity: site.identity });
 
   async function make(namespace: string, { retained = false, ownerIsGone = false } = {}) {
     const owner = { namespace, name: 'web', uid: randomUUID() };

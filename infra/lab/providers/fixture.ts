@@ -1,5 +1,7 @@
 // What a provider supplies so that the contract suite and the chaos run can cover it.
+import type { ControllerIdentity } from '../../../model/cloud/findings.ts';
 import type { Thing } from '../aws/things.ts';
+import type { LabCluster } from '../kubernetes.ts';
 
 export type { Thing };
 
@@ -28,6 +30,8 @@ export interface MakeOptions {
 export interface CloudFixture {
   /** For the cluster's `cloud` in the config. Its `account` is replaced. */
   settings: object;
+  /** What a teardown would read from the control plane, for a provider that asks for it. */
+  identity?: ControllerIdentity;
   /** The CSI driver whose disks `disk` makes. */
   driver: string;
   /** For a Service of type LoadBalancer. */
@@ -59,7 +63,7 @@ export interface ProviderFixture {
   /** The variables that hold its fake credentials. */
   env: Record<string, string>;
   /** Each call makes a new one, which shares nothing with those of other cluster names. */
-  cloud?(clusterName: string): Promise<CloudFixture>;
+  cloud?(clusterName: string, controlPlane?: LabCluster): Promise<CloudFixture>;
   dns?(clusterName: string): Promise<DnsFixture>;
   /** Answers the nth read from now with a 403. */
   denyRead(nth: number): ArmedFault;
