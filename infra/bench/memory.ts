@@ -22,7 +22,8 @@ const server = await startUnwind({
   logLevel: 'warn',
   clusters: { plain: { kubeconfig, context } },
 });
-const client = new UnwindClient({ url: server.url, token: LAB_TOKENS.approver });
+const client = new UnwindClient({ url: server.url, token: LAB_TOKENS.requester });
+const approver = new UnwindClient({ url: server.url, token: LAB_TOKENS.approver });
 
 async function tearDown(name: string): Promise<string> {
   const { id } = await client.tearDown({ name, cluster: 'plain' });
@@ -52,7 +53,7 @@ async function largeObjects(): Promise<void> {
     };
     let id = '';
     await measure('Teardown', async () => (id = await tearDown(name)));
-    await measure('Restore', async () => follow(client, (await client.restore(id)).id));
+    await measure('Restore', async () => follow(client, (await approver.restore(id)).id));
   }
 }
 
