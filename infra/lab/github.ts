@@ -25,8 +25,6 @@ const refusal = (status: number, message: string): Answer => ({
 });
 const NOT_FOUND = refusal(404, 'Not Found');
 
-export type LabGitHub = Awaited<ReturnType<typeof startGitHub>>;
-
 /** A repository exists once it has a pull request. It is private unless `publicRepositories` has it. */
 export async function startGitHub({ publicRepositories = [] as string[] } = {}) {
   const pulls = createPullRequests();

@@ -79,8 +79,6 @@ async function startProvider(folder: string) {
   return { program, address: address() ?? '' };
 }
 
-export type LabStack = Awaited<ReturnType<typeof startStack>>;
-
 export async function startStack(motoEndpoint: string) {
   const folder = scratchFolder('stack');
   writeFileSync(join(folder, 'main.tf'), mainTf(motoEndpoint));

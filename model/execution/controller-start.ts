@@ -12,7 +12,7 @@ import type { Act, Ledger } from './ledger.ts';
 import { retryOf } from './retry-policy.ts';
 import type { Situation } from './situation.ts';
 
-export const START_CHANGE = 'Scale it from zero to one replica.';
+const START_CHANGE = 'Scale it from zero to one replica.';
 
 /** Time for a pod to start and win its leader election, however short `finalizerTimeout` is. */
 const LEAST_CHANCE_MS = 20_000;

@@ -1,5 +1,5 @@
 // A hook's output is shown to people and kept in Temporal's history, so it is masked and cut first.
-export const MASK = '***';
+const MASK = '***';
 const MOST_LINES = 20;
 const MOST_CHARACTERS = 2000;
 

@@ -67,7 +67,7 @@ export const trackedBy = (name, { kind, metadata }) => ({
   },
 });
 
-export const GITOPS = { namespaces: ['argocd', 'flux-system'], generatorTimeout: '45m' };
+const GITOPS = { namespaces: ['argocd', 'flux-system'], generatorTimeout: '45m' };
 
 /** Plans pr-1 beside pr-12. A later manifest replaces one of the same name. */
 export function planWith(manifests, { gitops = GITOPS, ...options } = {}) {

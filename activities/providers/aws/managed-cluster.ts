@@ -1,4 +1,5 @@
 import { CannotTell } from '../../../model/errors.ts';
+import { kubeconfigFor } from '../kubeconfig.ts';
 import type { ManagedCluster } from '../provider.ts';
 import { arnOf } from './arn.ts';
 import { verifiedCall, type AwsCall } from './call.ts';
@@ -35,14 +36,8 @@ export function managedCluster(
       if (!cluster) throw new Error(`EKS has no cluster named ${name} in ${place}`);
       const { server, authority, status } = cluster;
       if (!server) throw new Error(`The cluster ${name} is ${status}, and has no API server`);
-      return JSON.stringify({
-        apiVersion: 'v1',
-        kind: 'Config',
-        'current-context': name,
-        clusters: [{ name, cluster: { server, 'certificate-authority-data': authority } }],
-        users: [{ name, user: { token: await presignToken(aws, name) } }],
-        contexts: [{ name, context: { cluster: name, user: name } }],
-      });
+      const token = await presignToken(aws, name);
+      return kubeconfigFor(name, { server, 'certificate-authority-data': authority }, { token });
     },
   };
 }

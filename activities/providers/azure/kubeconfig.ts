@@ -1,5 +1,6 @@
-import { parse, stringify } from 'yaml';
+import { parse } from 'yaml';
 import { z } from 'zod';
+import { kubeconfigFor } from '../kubeconfig.ts';
 import { userKubeconfig, type AksName } from './aks.ts';
 import type { Arm } from './arm.ts';
 import { boundedCredential } from './connection.ts';
@@ -27,15 +28,7 @@ export async function aksKubeconfig(arm: Arm, at: AksName): Promise<string> {
     if (!token) throw new Error(`Entra ID gave no token for AKS cluster ${at.name}`);
     user = { token: token.token };
   }
-  const { name } = at;
-  return stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    clusters: [{ name, cluster: clusters[0].cluster }],
-    users: [{ name, user }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    'current-context': name,
-  });
+  return kubeconfigFor(at.name, clusters[0].cluster, user);
 }
 
 function readKubeconfig(text: string, { name }: AksName) {

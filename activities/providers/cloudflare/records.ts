@@ -9,13 +9,13 @@ import { listAll } from './pages.ts';
 import { zonePath, type Zone } from './zones.ts';
 
 /** Fields that are not named here, such as `proxied` and `tags`, are kept for a restore. */
-export const CloudflareRecord = z.looseObject({
+const CloudflareRecord = z.looseObject({
   id: z.string().min(1),
   name: z.string(),
   type: z.string(),
   content: z.string().optional(),
 });
-export type CloudflareRecord = z.infer<typeof CloudflareRecord>;
+type CloudflareRecord = z.infer<typeof CloudflareRecord>;
 
 /** The most that external-dns's manual advises. */
 const PER_PAGE = 5000;

@@ -1,4 +1,5 @@
 // One GKE cluster: whether it exists, and how to reach it.
+import { kubeconfigFor } from '../kubeconfig.ts';
 import type { ManagedCluster, ManagedClusterStatus } from '../provider.ts';
 import { googleFor, type Google } from './api.ts';
 import type { GcpConnection } from './connection.ts';
@@ -18,15 +19,8 @@ export function managedCluster(
       const path = gkePath(google, settings);
       const found = await getCluster(google, path);
       if (!found) throw new Error(`GKE has no cluster ${path}`);
-      const { name } = found;
-      return JSON.stringify({
-        apiVersion: 'v1',
-        kind: 'Config',
-        'current-context': name,
-        clusters: [{ name, cluster: serverOf(found) }],
-        users: [{ name, user: { token: await connection.freshToken(signal) } }],
-        contexts: [{ name, context: { cluster: name, user: name } }],
-      });
+      const token = await connection.freshToken(signal);
+      return kubeconfigFor(found.name, serverOf(found), { token });
     },
   };
 }

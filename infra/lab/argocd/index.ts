@@ -13,8 +13,6 @@ import { startPrograms } from './programs.ts';
 
 export const RESOURCES_FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
-export type LabArgoCd = Awaited<ReturnType<typeof startArgoCd>>;
-
 /** It lives in the namespace `argocd`. `generators` also starts the ApplicationSet controller. */
 export async function startArgoCd(cluster: LabCluster, { generators = false } = {}) {
   const { admin } = cluster;
