@@ -5,6 +5,7 @@ import { kindOfId } from '../../model/ids.ts';
 import { PLANS } from '../archive/documents.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { recordSummaries } from '../report/record.ts';
+import { removeDenialsOfRemovedRuns } from '../runs/denials.ts';
 import { findNeeded } from './needed.ts';
 import { dueRuns, isOlder, keysById, removeRuns } from './runs.ts';
 import { removeSweep, removeWarnings, sortSweeps } from './sweeps.ts';
@@ -45,6 +46,7 @@ export async function pruneArchive(context: Dependencies, { cutoff, isGone, sign
 
   await removeKeys(watch.keys);
   await removeRuns(archive, runs, signal);
+  await removeDenialsOfRemovedRuns(archive);
   await removeEach(sweeps.due, (id) => removeSweep(archive, id));
   await removeWarnings(context, cutoff);
   return { runs: runs.size, plans: plans.length, sweeps: sweeps.due.length };

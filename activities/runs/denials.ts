@@ -4,17 +4,20 @@ import type { ApprovalStatus, Denial, Question } from '../../model/approval.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { doc, type Archive } from '../archive/archive.ts';
-import { questionDoc } from '../archive/documents.ts';
+import { questionDoc, requestDoc } from '../archive/documents.ts';
 
 type Topic = Pick<Question, 'kind' | 'cause'>;
 type Denied = Denial & Topic;
 
+const DENIALS = 'denials';
 const MOST_KEPT = 50;
+
+const storedDoc = (name: string) => doc<Denied[]>('denials', `${DENIALS}/${name}`);
 
 /** An environment's runs take turns, so the document has one writer at a time. */
 function denialsDoc(request: RunRequest) {
   const digest = createHash('sha256').update(workflowIdOf(request)).digest('hex');
-  return doc<Denied[]>('denials', `denials/${digest.slice(0, 32)}`);
+  return storedDoc(digest.slice(0, 32));
 }
 
 const isAbout = (topic: Topic) => (other: Topic) =>
@@ -50,4 +53,16 @@ export async function earlierDenial(
 ): Promise<Denial | undefined> {
   const denied = (await archive.skippingDamaged().find(denialsDoc(request)))?.find(isAbout(topic));
   return denied && { runId: denied.runId, by: denied.by, at: denied.at, reason: denied.reason };
+}
+
+/** An environment's denials go once retention has removed every run that they were made in. */
+export async function removeDenialsOfRemovedRuns(whole: Archive): Promise<void> {
+  const archive = whole.skippingDamaged();
+  for (const stored of (await archive.names(DENIALS)).map(storedDoc)) {
+    const denials = (await archive.find(stored)) ?? [];
+    const runs = await Promise.all(
+      denials.map(({ runId }) => archive.store.get(requestDoc(runId).key)),
+    );
+    if (denials.length > 0 && !runs.some(Boolean)) await archive.store.delete(stored.key);
+  }
 }

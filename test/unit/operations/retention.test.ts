@@ -1,3 +1,4 @@
+import { doc } from '../../../activities/archive/archive.ts';
 import { requestDoc, resultDoc } from '../../../activities/archive/documents.ts';
 import {
   commentDoc,
@@ -183,6 +184,24 @@ test('an adoption and a denial are remembered for as long as their namespace exi
   expect(left()).toEqual(['denied-uid', CANCELLED]);
   await prune();
   expect(left()).toEqual([]);
+});
+
+test("an environment's denials go with the last run that they were made in", async () => {
+  const { archive, keysOf, prune } = await world();
+  const denied = (runId) => ({
+    runId,
+    kind: 'force-finalizer',
+    cause: 'c',
+    by: 'oncall',
+    at: '2026-12-25',
+    reason: 'no',
+  });
+  await archive.write(doc('denials', 'denials/old'), [denied(CANCELLED)]);
+  await archive.write(doc('denials', 'denials/mixed'), [denied(CANCELLED), denied(WAITING)]);
+
+  await prune();
+
+  expect(keysOf('denials/')).toEqual(['denials/mixed.json']);
 });
 
 test('a sweep goes once a later one has completed, and a dry run does not count', async () => {
