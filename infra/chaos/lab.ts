@@ -43,9 +43,10 @@ export type ChaosLab = Awaited<ReturnType<typeof startLab>>;
 
 export async function startLab(providers: string[]) {
   const token = randomUUID();
+  const starting = startCluster({ tokens: { developer: token }, apiServerFlags: FEWEST_KINDS });
   const [cluster, clouds, hooks] = await Promise.all([
-    startCluster({ tokens: { developer: token }, apiServerFlags: FEWEST_KINDS }),
-    startSites(providers),
+    starting,
+    startSites(providers, starting),
     startHooks(),
   ]);
   const { admin } = cluster;

@@ -1,5 +1,6 @@
 // One cluster of the config for each provider. They all lead to the lab's one control plane.
 import { startAws } from '../lab/aws/index.ts';
+import type { LabCluster } from '../lab/kubernetes.ts';
 import { awsCloud, awsFixture, route53 } from '../lab/providers/aws.ts';
 import type { CloudFixture, DnsFixture, ProviderFixture } from '../lab/providers/fixture.ts';
 import { FIXTURES } from '../lab/providers/index.ts';
@@ -13,7 +14,7 @@ export interface Site {
 }
 
 /** AWS supplies the part that a provider lacks, as with an EKS cluster whose DNS is at Cloudflare. */
-export async function startSites(providers: string[]) {
+export async function startSites(providers: string[], controlPlane: Promise<LabCluster>) {
   const aws = await startAws();
   const eks = await aws.site('aws');
   const amazon = awsFixture(aws);
@@ -27,7 +28,7 @@ export async function startSites(providers: string[]) {
     const [ownCloud, ownDns] =
       own === amazon
         ? [awsCloud(aws, eks), route53(eks.zone, name)]
-        : [await own.cloud?.(name), await own.dns?.(name)];
+        : [await own.cloud?.(name, await controlPlane), await own.dns?.(name)];
     const [cloud, dns] = [
       ownCloud ?? (await amazon.cloud(name)),
       ownDns ?? (await amazon.dns(name)),
