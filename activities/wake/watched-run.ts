@@ -15,6 +15,8 @@ interface PastWakes {
   lastAt: number;
   /** The state that the last one was for, until a listing has agreed with the watch. */
   state?: string;
+  /** Whether the one before it was for that state too. */
+  repeated?: boolean;
 }
 
 /** By run and condition. It outlasts a wait, and the longest spacing between two wakes. */
@@ -56,12 +58,14 @@ export function watchRun(
       const state = subscription.state();
       const past = history.get(id) ?? { count: 0, lastAt: 0 };
       if (state === seen) past.state = undefined;
-      if (state === undefined || state === seen || state === past.state) continue;
+      // The first wake for a state may have come during a step, whose listing was older.
+      const repeated = state === past.state;
+      if (state === undefined || state === seen || (repeated && past.repeated)) continue;
       const earlyMs = past.lastAt + wakeSpacingMs(past.count) - Date.now();
       if (earlyMs > 0) {
         checkIn(earlyMs);
       } else {
-        history.set(id, { count: past.count + 1, lastAt: Date.now(), state });
+        history.set(id, { count: past.count + 1, lastAt: Date.now(), state, repeated });
         over = true;
       }
     }

@@ -91,10 +91,20 @@ describe('when it is woken', () => {
     expect(wake).toHaveBeenCalledTimes(1);
   });
 
-  test('a watch that disagrees with every listing wakes it only once', () => {
+  test('a change during a step, which that step has missed, wakes the wait after it', () => {
+    const { wake, wait, become } = watched('held');
+    wait('held');
+    // The run refuses this wake, and the step then begins a new wait from its older listing.
+    become('');
+    wake.mockClear();
+    wait('held');
+    expect(wake).toHaveBeenCalledTimes(1);
+  });
+
+  test('a watch that disagrees with every listing wakes it only twice', () => {
     const { wake, wait } = watched('stale');
     for (let n = 0; n < 5; n++) wait('fresh');
-    expect(wake).toHaveBeenCalledTimes(1);
+    expect(wake).toHaveBeenCalledTimes(2);
   });
 
   test('an object that flaps for ten minutes wakes it a few times', () => {
