@@ -42,7 +42,8 @@ const described = (key: string, { namespace, name }: Named, more = {}) =>
 const link = ({ id }: Thing) => linkTo(id);
 
 let lastAddress = 0;
-const nextAddress = () => `198.18.${++lastAddress >> 8}.${lastAddress & 255}`;
+// Apart from the Azure stand-in's, since the chaos run puts both behind one control plane.
+const nextAddress = () => `100.64.${++lastAddress >> 8}.${lastAddress & 255}`;
 
 export function seedControllers(store: Store, cluster: ClusterIds) {
   const { kubeSystemUid, ingressUid, nodeTag } = cluster;

@@ -90,9 +90,9 @@ const distinct = (owners: Named[]) => [...new Map(owners.map((it) => [describe(i
 /** Why a part stays though it is used by one that goes. */
 function keptFor(part: Part, users: CloudFinding[], origin?: Origin): ResourceDecision | undefined {
   const [user] = users;
-  if (!user) return undefined;
+  // What the whole cluster shares was never the environment's.
+  if (!user || origin?.shared) return undefined;
   const used = `${describe(user.resource)} uses it, but`;
-  if (origin?.shared) return keep(`${used} all of the cluster's load balancers share it.`);
   if (origin?.owners[0]) return keep(`${used} it belongs to ${describe(origin.owners[0])}.`);
   if (part.kind === 'SslCertificate')
     return keep(`${used} it is a pre-shared or Google-managed certificate.`);
