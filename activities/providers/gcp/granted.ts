@@ -32,7 +32,7 @@ export async function examineRoles(google: Google, needed: Permission[]): Promis
     return { role, size: all.size, missing: [...all.difference(granted)] };
   });
   const whole = roles.filter(({ missing }) => missing.length === 0).map(({ role }) => role);
-  const has = `The identity has ${whole.length > 0 ? `all of the roles ${listOf(whole)}` : 'no role in full'}.`;
+  const has = `The identity has ${whole.length > 0 ? `all of the roles ${listOf(whole, roles.length)}` : 'no role in full'}.`;
   const partial = roles.filter(({ size, missing }) => missing.length > 0 && missing.length < size);
   if (whole.length > 0 && partial.length === 0) return ok(has);
   const lacks = partial.map(
