@@ -11,13 +11,17 @@ import { isOtherServer } from '../providers/lookup.ts';
 import type { ManagedClusterStatus } from '../providers/provider.ts';
 import type { PlannedUids } from './documents.ts';
 
-export type Reach = { managed?: PlannedUids['managed'] } &
-  /** `isProviders`: the server that answers is the one that the provider names. */
-  (
-    | { state: 'live'; api: KubeApi; identity: ClusterIdentity; isProviders: boolean }
-    /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
-    | { state: 'deleting' | 'confirmed' | 'assumed' }
-  );
+export type Reach = { managed?: PlannedUids['managed'] } & (
+  | {
+      state: 'live';
+      api: KubeApi;
+      identity: ClusterIdentity;
+      /** The server that answers is the one that the provider names. */
+      isProviders: boolean;
+    }
+  /** `deleting`: on its way out, at this teardown's wish. `assumed`: gone on an approver's word. */
+  | { state: 'deleting' | 'confirmed' | 'assumed' }
+);
 
 /** The API server does not answer, and no provider can say whether the cluster still exists. */
 export class ClusterStateUnknown extends Error {}

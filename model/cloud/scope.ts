@@ -30,6 +30,18 @@ export function recall(scope: CloudScope, uid: string): CloudFinding | undefined
   return scope.remembered.findLast(({ resource }) => resource.uid === uid);
 }
 
+/** The earlier findings of these kinds in one account. */
+export function recallKinds(
+  { scope, account }: { scope: CloudScope; account: string },
+  system: string,
+  kinds: string[],
+): CloudFinding[] {
+  return scope.remembered.filter(
+    ({ resource }) =>
+      resource.system === system && resource.account === account && kinds.includes(resource.kind),
+  );
+}
+
 /** Keeps a resource for an object that stays. The memo outlives the cluster that held the object. */
 export function keptForUser(reason: string) {
   return { decision: 'keep', reason, memo: { keptForUser: 'true' } } as const;

@@ -1,4 +1,5 @@
 import {
+  byProtection,
   isToBeDeleted,
   keep,
   type ResourceDecision,
@@ -6,7 +7,6 @@ import {
 } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding } from '../../../../model/cloud/findings.ts';
 import { keptForUser, stillKeptForUser } from '../../../../model/cloud/scope.ts';
-import { hasProtection } from '../../../../model/protection.ts';
 import { uidOf, type AwsItem, type AwsRuleContext } from './inventory.ts';
 import { outlivesCluster } from './tags.ts';
 
@@ -28,11 +28,7 @@ export function finding(
 }
 
 export function byProtectionTag(tags: Tags): ResourceDecision | undefined {
-  if (hasProtection('protect', tags))
-    return { decision: 'refuse', reason: 'It is tagged unwind/protect.' };
-  return hasProtection('retain', tags)
-    ? { ...keep('It is tagged unwind/retain.'), retained: true }
-    : undefined;
+  return byProtection(tags, (protection) => `It is tagged unwind/${protection}.`);
 }
 
 /** Clocks differ, and a cluster takes longer than this to replace. */

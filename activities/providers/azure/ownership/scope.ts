@@ -1,7 +1,6 @@
-import { keep, refuse, type ResourceDecision } from '../../../../model/cloud/decision.ts';
+import { byProtection, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
-import { coversNamespace } from '../../../../model/cloud/scope.ts';
-import { hasProtection } from '../../../../model/protection.ts';
+import { recallKinds, coversNamespace } from '../../../../model/cloud/scope.ts';
 import type { Resource } from '../../../../model/resource.ts';
 import {
   isWithin,
@@ -59,11 +58,8 @@ export function resourceOf(context: AzureRuleContext, kind: string, item: ArmRes
   return { system: 'azure', kind, name: item.name, uid: uidOf(item), account, cloudId: item.id };
 }
 
-export function earlier({ scope, account }: AzureRuleContext, ...kinds: string[]): CloudFinding[] {
-  return scope.remembered.filter(
-    ({ resource }) =>
-      resource.system === 'azure' && resource.account === account && kinds.includes(resource.kind),
-  );
+export function earlier(context: AzureRuleContext, ...kinds: string[]): CloudFinding[] {
+  return recallKinds(context, 'azure', kinds);
 }
 
 /** What `unwind-protect` or `unwind-retain` decides for something that would otherwise go. */
@@ -71,8 +67,5 @@ export function byProtectionTag(
   { tags }: ArmResource,
   subject = 'It',
 ): ResourceDecision | undefined {
-  if (hasProtection('protect', tags)) return refuse(`${subject} is tagged unwind-protect.`);
-  return hasProtection('retain', tags)
-    ? { ...keep(`${subject} is tagged unwind-retain.`), retained: true }
-    : undefined;
+  return byProtection(tags, (protection) => `${subject} is tagged unwind-${protection}.`);
 }

@@ -1,6 +1,5 @@
 // What every Compute resource has, and how Unwind names one.
-import { keep, refuse, type ResourceDecision } from '../../../../model/cloud/decision.ts';
-import { hasProtection } from '../../../../model/protection.ts';
+import { byProtection, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { Resource } from '../../../../model/resource.ts';
 
 export interface ComputeResource {
@@ -36,8 +35,5 @@ export function byProtectionLabel(
   { labels }: Pick<ComputeResource, 'labels'>,
   subject = 'It',
 ): ResourceDecision | undefined {
-  if (hasProtection('protect', labels)) return refuse(`${subject} is labelled unwind-protect.`);
-  return hasProtection('retain', labels)
-    ? { ...keep(`${subject} is labelled unwind-retain.`), retained: true }
-    : undefined;
+  return byProtection(labels, (protection) => `${subject} is labelled unwind-${protection}.`);
 }

@@ -1,4 +1,5 @@
 import type { CloudFinding, CloudScope } from '../../../../model/cloud/findings.ts';
+import { recallKinds } from '../../../../model/cloud/scope.ts';
 import type { GkeCluster } from '../gke.ts';
 import type { Disk } from './disks.ts';
 import type { Part } from './parts.ts';
@@ -25,9 +26,6 @@ export interface GcpRuleContext {
   scope: CloudScope;
 }
 
-export function earlier({ scope, account }: GcpRuleContext, ...kinds: string[]): CloudFinding[] {
-  return scope.remembered.filter(
-    ({ resource }) =>
-      resource.system === 'gcp' && resource.account === account && kinds.includes(resource.kind),
-  );
+export function earlier(context: GcpRuleContext, ...kinds: string[]): CloudFinding[] {
+  return recallKinds(context, 'gcp', kinds);
 }
