@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import type { ApiKind } from '../../model/kubernetes/kinds.ts';
 import { conditionsOf, toObject, type Manifest } from '../../model/kubernetes/object.ts';
 import type { Environment } from '../../model/planning/environment.ts';
+import { kindsFound } from '../../model/planning/listings.ts';
 import { NAMESPACES } from './paths.ts';
 
 /** All are False once it has found nothing. A namespace that a person forced lacks one, or has it True. */
@@ -32,6 +33,6 @@ export function mayHaveContents({ names, scope, inventory, history }: Environmen
     scope.namespaces.some((planned) => planned.name === name && emptied.has(planned.uid ?? ''));
   if (![...names].every(wasEmptied)) return () => true;
   // What was there is still looked for. So are pods, which the conditions do not always count.
-  const known = new Set([...history.toDelete.values(), ...history.related].map(({ kind }) => kind));
+  const known = kindsFound(history);
   return ({ kind }: ApiKind) => kind === 'Pod' || known.has(kind);
 }

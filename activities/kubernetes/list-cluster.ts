@@ -9,6 +9,7 @@ import { deployedClusterObjects } from '../../model/planning/deployed-cluster-ob
 import { Environment, type History, type Policy } from '../../model/planning/environment.ts';
 import { deployedIn } from '../../model/planning/evidence/arrivals.ts';
 import {
+  clusterKindsWanted,
   couldDependOn,
   definitionsWanted,
   isAlwaysReadInFull,
@@ -70,7 +71,7 @@ export async function listCluster(
   const reader = await Reader.open(api);
   const { inventory } = reader;
   const selects = spec.selector !== undefined || spec.deleteCluster;
-  const clusterScoped = inventory.kinds.filter(({ namespaced }) => !namespaced);
+  const clusterScoped = clusterKindsWanted(inventory.kinds, selects ? undefined : history);
   await reader.read(clusterScoped, selects, (kind) => ({ full: isAlwaysReadInFull(kind) }));
   if (!inventory.knowsAll('Namespace'))
     throw new Refused('Unwind is not allowed to list namespaces.');
@@ -266,12 +267,16 @@ async function readSurroundings(
 
 /** A namespace that was made anew during the listing would have had its contents taken for ours. */
 async function confirmNamespaces({ api, inventory }: Reader, names: string[]): Promise<void> {
-  if (names.length === 0) return;
-  const now = await list(api, NAMESPACES);
-  const changed = now.find(
-    ({ name, uid }) =>
-      names.includes(name) && inventory.find('Namespace', undefined, name)?.uid !== uid,
-  );
+  const now =
+    names.length > MOST_SEPARATE_NAMESPACES
+      ? await list(api, NAMESPACES)
+      : await Promise.all(names.map((name) => get(api, { ...NAMESPACES, name })));
+  const changed = now
+    .filter((namespace) => namespace !== undefined)
+    .find(
+      ({ name, uid }) =>
+        names.includes(name) && inventory.find('Namespace', undefined, name)?.uid !== uid,
+    );
   if (changed)
     throw new Error(`The namespace ${changed.name} was created while it was being read.`);
 }

@@ -33,7 +33,7 @@ import { CASCADES } from '../operators/cascades.ts';
 import { EXTERNAL_RESOURCES } from '../operators/external-resources.ts';
 import { isOfType, meets } from '../operators/field-paths.ts';
 import { USES } from '../operators/uses.ts';
-import type { Environment } from './environment.ts';
+import type { Environment, History } from './environment.ts';
 import { globalIdsOf } from './external-ids.ts';
 import { involvedManagers } from './involvement.ts';
 import { backedByEnvironment, mayBeDeleted, possibleSharedControllers } from './evidence/hosted.ts';
@@ -66,6 +66,28 @@ const IN_OPERATOR_TABLES = [
   ...[...CASCADES, ...USES].flatMap(({ from }) => from),
   ...EXTERNAL_RESOURCES.flatMap(({ types }) => types),
 ].filter((type) => /[a-z]/.test(type));
+
+/** Kubernetes makes these for each node or Service, so a large cluster has thousands. */
+const PER_NODE_OR_SERVICE = new Set([
+  'CertificateSigningRequest.certificates.k8s.io',
+  'CSINode.storage.k8s.io',
+  'IPAddress.networking.k8s.io',
+  'ResourceSlice.resource.k8s.io',
+]);
+
+/** The kinds of which a teardown has found something to delete or to keep. */
+export function kindsFound({ toDelete, related }: History): Set<string> {
+  return new Set([...toDelete.values(), ...related].map(({ kind }) => kind));
+}
+
+/** Planning lists all of these. Later listings skip the numerous ones in which it found nothing. */
+export function clusterKindsWanted(kinds: ApiKind[], history?: History): ApiKind[] {
+  const found = history?.toDelete.size ? kindsFound(history) : undefined;
+  return kinds.filter(
+    ({ namespaced, type, kind }) =>
+      !namespaced && (!found || found.has(kind) || !PER_NODE_OR_SERVICE.has(type)),
+  );
+}
 
 /** For every other kind, a listing of metadata comes first. */
 export function isAlwaysReadInFull({ type }: ApiKind): boolean {

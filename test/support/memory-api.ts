@@ -1,5 +1,6 @@
 // One teardown's listings, made by the real code over an API server that is only an array.
 // Unlike the planner's other tests, it shows what each listing leaves out.
+import { KubeError } from '../../activities/kubernetes/api.ts';
 import { listCluster } from '../../activities/kubernetes/list-cluster.ts';
 import { Approvals } from '../../model/execution/approvals.ts';
 import { historyOf } from '../../model/execution/history.ts';
@@ -13,6 +14,7 @@ import { outcomeOf, withNamespaces } from './evidence.ts';
 import { ago, NOW, objectOf, uidOf } from './planning.ts';
 
 const COLLECTION = /^\/apis?\/(v1|[^/]+\/[^/]+)(?:\/namespaces\/([^/]+))?\/([^/]+)$/;
+const NAMESPACE = /^\/api\/v1\/namespaces\/([^/]+)$/;
 
 function discovery(kinds) {
   const items = [...Map.groupBy(kinds, ({ apiVersion }) => apiVersion)].map(([apiVersion, all]) => {
@@ -42,6 +44,12 @@ export function memoryApi(manifests, onRequest) {
     if (path === '/api' || path === '/apis')
       return discovery(kinds.filter(({ group }) => (group === '') === (path === '/api')));
     onRequest?.(path);
+    const [, name] = NAMESPACE.exec(path) ?? [];
+    if (name) {
+      const found = stored.find((each) => each.type === 'Namespace' && each.name === name);
+      if (!found) throw new KubeError(404, 'not found');
+      return found.item;
+    }
     const [, apiVersion, namespace, plural] = COLLECTION.exec(path);
     const items = stored
       .filter((each) => each.apiVersion === apiVersion && each.plural === plural)
@@ -58,9 +66,10 @@ export function teardownOverMemory(spec = {}) {
   const config = { protectedNamespaces: [], controllers: [] };
   const policy = { config, cluster: { protectedNamespaces: [] } };
   let scope;
-  return async (manifests, { onRequest, write, asked = [] } = {}) => {
+  return async (manifests, { onRequest, write, asked = [], api } = {}) => {
     const approvals = new Approvals(asked);
-    const env = await listCluster(memoryApi(withNamespaces(manifests), onRequest), parsed, policy, {
+    api ??= memoryApi(withNamespaces(manifests), onRequest);
+    const env = await listCluster(api, parsed, policy, {
       scope,
       history: historyOf(ledger, approvals),
       requestedAt: new Date().toISOString(),

@@ -9,7 +9,7 @@ import {
   PROTECT,
   RETAIN,
 } from '../../support/evidence.ts';
-import { teardownOverMemory } from '../../support/memory-api.ts';
+import { memoryApi, teardownOverMemory } from '../../support/memory-api.ts';
 import { ago, answered, HELD, owner } from '../../support/planning.ts';
 
 const once = (manifests, options?) => teardownOverMemory()(manifests, options);
@@ -289,3 +289,44 @@ test('only the first listing reads the built-in kinds of other namespaces', asyn
   expect(await paths()).toEqual(['/api/v1/configmaps']);
   expect(await paths()).toEqual(['/api/v1/namespaces/pr-1/configmaps']);
 });
+
+describe('a kind that Kubernetes makes for each node or Service', () => {
+  const address = (name, metadata?) => object('networking.k8s.io/v1', 'IPAddress', name, metadata);
+  const listsAgain = async (manifests, spec?) => {
+    const list = teardownOverMemory(spec);
+    await list(manifests);
+    const paths = [];
+    const { toDelete } = await list(manifests, { onRequest: (path) => paths.push(path) });
+    return { listed: paths.some((path) => path.includes('/ipaddress')), toDelete };
+  };
+  const others = [namespace('pr-1'), address('10.0.0.2')];
+
+  test('is not listed again when planning found none that matters', async () => {
+    expect(await listsAgain(others)).toEqual({ listed: false, toDelete: ['Namespace pr-1'] });
+  });
+
+  test("is listed again when one is the environment's", async () => {
+    const { toDelete } = await listsAgain([...others, address('10.0.0.1', owner(others[0]))]);
+    expect(toDelete.toSorted()).toEqual(['IPAddress 10.0.0.1', 'Namespace pr-1']);
+  });
+
+  test('is listed again for a selector, which could match a new one', async () => {
+    const spec = { namespaces: ['pr-1'], selector: 'env=pr-1' };
+    expect(await listsAgain(others, spec)).toMatchObject({ listed: true });
+  });
+});
+
+test.each([1, 11])(
+  'one of %i namespaces that is made anew during a listing fails it',
+  async (n) => {
+    const names = Array.from({ length: n }, (_, index) => `pr-${index + 1}`);
+    const before = [...names.map((name) => namespace(name)), configMap('pr-1/a')];
+    const after = memoryApi([namespace('pr-1', { uid: 'new' }), ...before.slice(1)]);
+    let current = memoryApi(before, (path) => path.endsWith('configmaps') && (current = after));
+    const api = { ...current, call: (path) => current.call(path) };
+
+    await expect(teardownOverMemory({ namespaces: names })([], { api })).rejects.toThrow(
+      'The namespace pr-1 was created while it was being read.',
+    );
+  },
+);
