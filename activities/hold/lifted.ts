@@ -12,7 +12,7 @@ import { isStillOpen } from '../runs/open.ts';
 
 export const HOLDING = 'holding';
 
-/** There from before a hold's first lift until its release. */
+/** There from before a hold's first lift until every finalizer is back. */
 export const holdingDoc = (holdId: string) => doc<true>('holding', `${HOLDING}/${holdId}`);
 
 /** What the open holds mean for a teardown: its refusals, and the workloads that it must not start. */

@@ -38,15 +38,18 @@ async function undoHold(
   const why =
     status.state === 'cancelled' ? `It was released${by ? ` by ${by}` : ''}.` : status.message;
   if (acts.length === 0) {
-    const message = archive.damaged.length > 0 ? why : `${why} Nothing was changed.`;
-    return { state: status.state, message };
+    if (archive.damaged.length > 0) return { state: status.state, message: why };
+    await archive.store.delete(holdingDoc(request.id).key);
+    return { state: status.state, message: `${why} Nothing was changed.` };
   }
 
   const results = await connect(context, request.spec.cluster)
     .then((api) => undoEdits(api, journal, acts))
     .catch((error: unknown) => giveUpOn(acts, journal, error, status, RELEASE_TIMEOUT_MS));
-  await archive.store.delete(holdingDoc(request.id).key);
   const lifted = results.filter(({ act }) => act.type === 'force');
+  // While it is there, retention keeps this run, which is the only record of what is still lifted.
+  if (!lifted.some(({ outcome }) => outcome === 'rejected'))
+    await archive.store.delete(holdingDoc(request.id).key);
   const named = (some: typeof results) =>
     listOf(
       some.map(({ act }) => describe(act.target)),

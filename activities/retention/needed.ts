@@ -5,6 +5,7 @@ import { requestInMemo } from '../archive/requests.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { HOLDING } from '../hold/lifted.ts';
 import { INDEXES } from '../snapshot/parts.ts';
+import { sweepDoc } from '../sweep/documents.ts';
 import { STARTING } from '../teardown/started-controllers.ts';
 
 export interface Needed {
@@ -28,6 +29,10 @@ export async function findNeeded({ archive, temporal }: Dependencies, cutoff: nu
     if (request?.kind === 'restore') need(request.teardownId);
     if (request?.kind === 'teardown') need(request.spec.planId);
   }
+
+  // A sweep that runs a reviewed list reads it from the sweep that made it.
+  for (const id of [...needed.ids].filter((each) => kindOfId(each) === 'sweep'))
+    need((await archive.skippingDamaged().find(sweepDoc(id)))?.sweepId);
 
   // The API finds a run that Temporal remembers, and would call it failed for want of a result.
   const query = `StartTime < '${new Date(cutoff).toISOString()}'`;

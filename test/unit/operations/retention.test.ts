@@ -1,5 +1,7 @@
 import { doc } from '../../../activities/archive/archive.ts';
 import { requestDoc, resultDoc } from '../../../activities/archive/documents.ts';
+import { releaseHold } from '../../../activities/hold/release.ts';
+import { KubeError } from '../../../activities/kubernetes/api.ts';
 import {
   commentDoc,
   statusDoc,
@@ -220,6 +222,54 @@ test('a sweep goes once a later one has completed, and a dry run does not count'
   const completed = await add(3, {});
   await prune();
   expect(left(SWEEP, failed, completed)).toEqual([completed]);
+});
+
+test('a sweep stays while another runs its reviewed list', async () => {
+  const { archive, keysOf, prune, running } = await world();
+  const add = async (days, more) => {
+    const id = makeId('sweep', RECORDED_AT + days * DAY_MS, '0123abcd');
+    await archive.write(sweepDoc(id), { ...(await archive.read(sweepDoc(SWEEP))), id, ...more });
+    return id;
+  };
+  const reviewed = await add(1, { dryRun: true });
+  running(`sweep/${await add(11, { state: 'running', sweepId: reviewed })}`);
+
+  await prune();
+
+  expect(keysOf(reviewed)).toHaveLength(1);
+});
+
+describe('after its release, a hold', () => {
+  /** The cluster refuses everything, and the release has run out of time. */
+  async function release({ archive }) {
+    const clusters = { connect: () => Promise.reject(new KubeError(403, 'Forbidden')) };
+    const config = Config.parse({ clusters: { preview: { inCluster: true } } });
+    const request = await archive.read(requestDoc(HOLD));
+    const status = { state: 'cancelled', endedAt: '2020-01-01T00:00:00Z' };
+    return releaseHold({ archive, clusters, config }, { request, status });
+  }
+  const journalOf = ({ keysOf }) => keysOf(`${HOLD}/journal`).sort();
+
+  test('stays if it could not put a finalizer back', async () => {
+    const w = await world();
+    // The sample's last entry records its release.
+    w.files.delete(journalOf(w).at(-1));
+
+    expect((await release(w)).state).toBe('incomplete');
+    await w.prune();
+
+    expect(journalOf(w)).not.toEqual([]);
+  });
+
+  test('goes if it never lifted one', async () => {
+    const w = await world();
+    for (const key of journalOf(w)) w.files.delete(key);
+
+    expect((await release(w)).message).toContain('Nothing was changed.');
+    await w.prune();
+
+    expect(w.keysOf(HOLD)).toEqual([]);
+  });
 });
 
 test('a warning stays until the expiry that it announced has passed', async () => {
