@@ -58,6 +58,13 @@ function onlyAnswersGuard({ body }: AuditedWrite): boolean {
   return made.length > 0 && made.every((it) => JSON.stringify(it).includes('allow-delete'));
 }
 
+function changesFinalizers({ verb, body }: AuditedWrite): boolean {
+  return verb === 'update' || JSON.stringify(body ?? '').includes('finalizers');
+}
+
+const isWriteTo = ({ object }: Part, { namespace, name }: AuditedWrite) =>
+  !!object && object.metadata.namespace === namespace && object.metadata.name === name;
+
 function checkEnding({ scenario, played, receipt }: Evidence): Checked {
   const denied = scenario.reaction === 'deny' && played.decided.size > 0;
   const expected = played.cancelled ? 'cancelled' : denied ? 'incomplete' : 'completed';
@@ -77,8 +84,16 @@ function checkWrites(evidence: Evidence): Checked {
   const { scenario, played, receipt, writes } = evidence;
   const writesIn = (home: string) =>
     writes.filter(({ namespace, name }) => namespace === home || name === home);
-  const patched = writesIn(scenario.name).filter(
-    (write) => write.verb === 'patch' && write.code === 200 && !onlyAnswersGuard(write),
+  const clusterScoped = scenario.parts.filter(
+    ({ object }) => object && !object.metadata.namespace && object.kind !== 'Namespace',
+  );
+  const writesTo = (part: Part) => writes.filter((write) => isWriteTo(part, write));
+  const patched = [
+    ...writesIn(scenario.name),
+    ...new Set(clusterScoped.flatMap(writesTo).filter(changesFinalizers)),
+  ].filter(
+    (write) =>
+      ['patch', 'update'].includes(write.verb) && write.code === 200 && !onlyAnswersGuard(write),
   );
   const paths = patched.map(({ resource, name }) => `${resource}/${name}`);
   const forced = scenario.parts.filter(
@@ -89,6 +104,12 @@ function checkWrites(evidence: Evidence): Checked {
     [...played.decided.values()].some(({ kind }) => kind === 'delete-shared');
   return [
     writesIn(scenario.neighbour).length > 0 && "The neighbour's namespace was written to",
+    ...clusterScoped.map(
+      (part) =>
+        part.outcome === 'bystander' &&
+        writesTo(part).length > 0 &&
+        `The bystander ${part.label} was written to`,
+    ),
     sharingDenied &&
       writesIn(scenario.name).length > 0 &&
       'It went ahead though delete-shared was denied',
