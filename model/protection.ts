@@ -18,3 +18,11 @@ export function hasProtection(
     ),
   );
 }
+
+/** The protection that an object's labels or annotations carry. With both, it is `protect`. */
+export function protectionOn({
+  labels,
+  annotations,
+}: Record<'labels' | 'annotations', Record<string, string>>): Protection | undefined {
+  return (['protect', 'retain'] as const).find((each) => hasProtection(each, labels, annotations));
+}

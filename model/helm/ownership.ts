@@ -5,7 +5,7 @@ import { criticalAs } from '../planning/critical.ts';
 import type { Environment } from '../planning/environment.ts';
 import { isRetained, keepSettingInMetadata } from '../planning/evidence/keep-settings.ts';
 import { isSystemNamespace, namespaceRefusal } from '../policy.ts';
-import { hasProtection } from '../protection.ts';
+import { protectionOn } from '../protection.ts';
 import { describe } from '../resource.ts';
 import { objectsListedIn, releaseKey, type ReleaseName } from './record.ts';
 
@@ -91,9 +91,7 @@ function obstacleTo(object: KubeObject, release: ReleaseName, env: Environment) 
   }
   const around = inventory.namespaceOf(object);
   if (!around) return undefined;
-  const protection = (['protect', 'retain'] as const).find((name) =>
-    hasProtection(name, around.labels, around.annotations),
-  );
+  const protection = protectionOn(around);
   if (protection) return `${describe(around)} is marked unwind/${protection}.`;
   // Charts often put a RoleBinding in kube-system. It is the namespace that may never go.
   return isSystemNamespace(around.name)

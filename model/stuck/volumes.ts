@@ -4,7 +4,7 @@ import type { CloudFinding, Volume } from '../cloud/findings.ts';
 import { unproven } from '../cloud/unproven.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { toVolume } from '../kubernetes/volumes.ts';
-import { hasProtection } from '../protection.ts';
+import { protectionOn } from '../protection.ts';
 
 const UNSEEN_DELETION = unproven(
   'volume-deleted-unseen',
@@ -13,10 +13,7 @@ const UNSEEN_DELETION = unproven(
 
 /** What the volume's own settings say about its disk. */
 export function stateOf(volume: KubeObject): Volume | undefined {
-  const { labels, annotations } = volume;
-  const kept =
-    hasProtection('retain', labels, annotations) || hasProtection('protect', labels, annotations);
-  return toVolume(volume, !kept);
+  return toVolume(volume, !protectionOn(volume));
 }
 
 /** `last` is its state when it was deleted, if a watch saw that. */

@@ -2,7 +2,7 @@
 import type { Config } from '../config/config.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { namespaceRefusal, settingsFor } from '../policy.ts';
-import { hasProtection } from '../protection.ts';
+import { protectionOn } from '../protection.ts';
 import type { RunStatus } from '../run.ts';
 import { matchesSelector, parseSelector } from '../selector.ts';
 
@@ -27,8 +27,7 @@ export function isWatched(
   return (
     matchesSelector(labels, { matchExpressions: selector ? parseSelector(selector) : [] }) &&
     !namespaceRefusal(name, config, settingsFor(config, cluster)) &&
-    !hasProtection('protect', labels, annotations) &&
-    !hasProtection('retain', labels, annotations)
+    !protectionOn({ labels, annotations })
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { hasProtection } from '../protection.ts';
+import { protectionOn } from '../protection.ts';
 import { clusterLabel } from '../spec.ts';
 import { named, type EnvironmentExpiry, type ExpiryCandidate } from './candidate.ts';
 import { evaluateExpiry } from './evaluate.ts';
@@ -24,13 +24,7 @@ export function classify(
   const toDelete = new Set<string>();
   // Their teardown will be refused, so their namespaces must go by themselves.
   const staying = new Set(
-    environments
-      .filter(({ labels, annotations }) =>
-        (['protect', 'retain'] as const).some((protection) =>
-          hasProtection(protection, labels, annotations),
-        ),
-      )
-      .map(({ cluster }) => clusterLabel(cluster)),
+    environments.filter(protectionOn).map(({ cluster }) => clusterLabel(cluster)),
   );
   const clustersFirst = environments.toSorted((a, b) => a.kind.localeCompare(b.kind));
   for (const environment of clustersFirst) {

@@ -1,6 +1,6 @@
 import type { JanitorSettings, TtlRule } from '../config/janitor.ts';
 import type { Config } from '../config/config.ts';
-import { hasProtection } from '../protection.ts';
+import { protectionOn } from '../protection.ts';
 import { immediateRefusals } from '../policy.ts';
 import type { Spec } from '../spec.ts';
 import type { EnvironmentExpiry, ExpiryCandidate, SweepTarget } from './candidate.ts';
@@ -92,10 +92,7 @@ export function specFor(
 }
 
 export function protectionOf(environment: ExpiryCandidate, config: Config): string | undefined {
-  const { labels, annotations } = environment;
-  const protection = (['protect', 'retain'] as const).find((one) =>
-    hasProtection(one, labels, annotations),
-  );
+  const protection = protectionOn(environment);
   return protection
     ? `${describeTarget(environment)} is protected by unwind/${protection}.`
     : immediateRefusals(config, specFor(environment))[0];

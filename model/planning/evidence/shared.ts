@@ -3,7 +3,7 @@ import { hasControllerFinalizer } from '../../controllers/finalizers.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { claimRefOf } from '../../kubernetes/volumes.ts';
 import { namespaceRefusal } from '../../policy.ts';
-import { hasProtection } from '../../protection.ts';
+import { protectionOn } from '../../protection.ts';
 import { describe, identify } from '../../resource.ts';
 import { isContentOf } from '../cascades.ts';
 import { criticalAs } from '../critical.ts';
@@ -63,9 +63,7 @@ function guardOf({ other, harm }: Evidence, goesWithIt: boolean, env: Environmen
     inventory.namespaceOf(claim ?? other),
   ].filter((holder) => holder !== undefined);
   for (const holder of holders) {
-    const protection = (['protect', 'retain'] as const).find((name) =>
-      hasProtection(name, holder.labels, holder.annotations),
-    );
+    const protection = protectionOn(holder);
     if (protection) return `${describe(holder)} is marked unwind/${protection}.`;
   }
   if (harm === 'broken') return undefined;
