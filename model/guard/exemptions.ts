@@ -1,7 +1,7 @@
 // What lets a guarded object go, and how Unwind itself sets it.
 import { CRD, RBAC_TYPES, SERVER_TYPES } from '../kubernetes/kinds.ts';
 import { field, type KubeObject } from '../kubernetes/object.ts';
-import type { PatchOp } from '../kubernetes/patch.ts';
+import { metadataPath, type MetadataMap, type PatchOp } from '../kubernetes/patch.ts';
 
 /** Pods and ReplicaSets are not here, since every rollout deletes them. */
 export const GUARDED_TYPES = [...SERVER_TYPES, ...RBAC_TYPES, 'ServiceAccount', 'Namespace', CRD];
@@ -27,14 +27,10 @@ export function isHeld(workload: KubeObject): boolean {
   return workload.labels[HELD] === 'true' && field(workload, 'spec.replicas') === 0;
 }
 
-type MetadataMap = 'labels' | 'annotations';
-
-const pathTo = (map: MetadataMap, key: string) => `/metadata/${map}/${key.replaceAll('/', '~1')}`;
-
 /** JSON Patch cannot add a key to a map that is not there. */
 export function withHeldLabel(object: KubeObject): PatchOp[] {
   if (Object.keys(object.labels).length > 0)
-    return [{ op: 'add', path: pathTo('labels', HELD), value: 'true' }];
+    return [{ op: 'add', path: metadataPath('labels', HELD), value: 'true' }];
   return [
     { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
     { op: 'add', path: '/metadata/labels', value: { [HELD]: 'true' } },
@@ -43,7 +39,7 @@ export function withHeldLabel(object: KubeObject): PatchOp[] {
 
 /** It adds the key first, so that it also works once someone else has removed it. */
 export function unset(map: MetadataMap, key: string): PatchOp[] {
-  const path = pathTo(map, key);
+  const path = metadataPath(map, key);
   return [
     { op: 'add', path, value: '' },
     { op: 'remove', path },

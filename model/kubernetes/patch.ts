@@ -4,6 +4,13 @@ import type { KubeObject } from './object.ts';
 export type PatchOp =
   { op: 'test' | 'add' | 'replace'; path: string; value: unknown } | { op: 'remove'; path: string };
 
+export type MetadataMap = 'labels' | 'annotations';
+
+/** The JSON Pointer to one label or annotation. */
+export function metadataPath(map: MetadataMap, key: string): string {
+  return `/metadata/${map}/${key.replaceAll('/', '~1')}`;
+}
+
 /** Removes these entries alone, and fails if the list has shifted since it was read. */
 export function withoutFinalizers(object: KubeObject, finalizers: string[]): PatchOp[] {
   return object.finalizers
@@ -22,8 +29,8 @@ export function withAnnotation(
   key: string,
   value: string,
 ): PatchOp[] {
+  if (hasAnnotations) return [{ op: 'add', path: metadataPath('annotations', key), value }];
   const path = '/metadata/annotations';
-  if (hasAnnotations) return [{ op: 'add', path: `${path}/${key.replaceAll('/', '~1')}`, value }];
   return [
     { op: 'test', path, value: null },
     { op: 'add', path, value: { [key]: value } },

@@ -1,6 +1,6 @@
 import type { TtlRule } from '../config/janitor.ts';
 import { BadInput } from '../errors.ts';
-import type { PatchOp } from '../kubernetes/patch.ts';
+import { metadataPath, type PatchOp } from '../kubernetes/patch.ts';
 import type { ExpiryCandidate } from './candidate.ts';
 import { expiryAnnotations, expiryOf, type ExpiryMetadata } from './expiry.ts';
 import { effectiveExpiry, EXTENDED_UNTIL } from './pull-request.ts';
@@ -95,7 +95,7 @@ export function patchBetween(
     const before = raw[place];
     if (!before) return [{ op: 'add', path: `/metadata/${place}`, value: after[place] }];
     return changes(before, after[place]).map(([key, value]) => {
-      const path = `/metadata/${place}/${key.replaceAll('/', '~1')}`;
+      const path = metadataPath(place, key);
       return value === undefined ? { op: 'remove', path } : { op: 'add', path, value };
     });
   });
