@@ -2,16 +2,15 @@ import type { ClusterSettings } from '../../model/config/clusters.ts';
 import { ok, warning } from '../../model/doctor.ts';
 import { listOf } from '../../model/text.ts';
 import type { KubeApi } from '../kubernetes/api.ts';
+import { NAMESPACES } from '../kubernetes/paths.ts';
+import { list } from '../kubernetes/read.ts';
 import type { Examination } from './examination.ts';
 
 /** A misspelt namespace would show only as an approval for each pull request. */
 export async function examineGitOps(exam: Examination, api: KubeApi, { gitops }: ClusterSettings) {
   if (!gitops?.namespaces.length) return;
   await exam.check('gitops.namespaces', 'Allow list on namespaces.', async () => {
-    const { items } = await api.call<{ items: { metadata: { name: string } }[] }>(
-      '/api/v1/namespaces',
-    );
-    const existing = new Set(items.map(({ metadata }) => metadata.name));
+    const existing = new Set((await list(api, NAMESPACES)).map(({ name }) => name));
     const missing = gitops.namespaces.filter((name) => !existing.has(name));
     return missing.length === 0
       ? ok(
