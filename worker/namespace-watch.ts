@@ -1,4 +1,4 @@
-// Follows one cluster's namespaces, and looks at each Terminating one when that falls due.
+// Follows one cluster's namespaces, and checks each Terminating one when that falls due.
 import pLimit from 'p-limit';
 import type { ActivityContext } from '../activities/dependencies.ts';
 import { Informer } from '../activities/kubernetes/informer.ts';
@@ -72,19 +72,19 @@ class NamespaceWatch {
       onChange: (before, after) => {
         const { name = '', uid = '', since, watched } = after ?? before ?? {};
         if (since && (watched || this.#tracked.has(uid))) this.#track({ name, uid, since });
-        this.#lookAtWhatIsDue();
+        this.#checkWhatIsDue();
       },
       onState: (err) => {
         if (err) this.#log.warn({ err }, 'Namespaces cannot be watched, so none is being adopted');
         else this.#log.info('Watching for Terminating namespaces');
-        this.#lookAtWhatIsDue();
+        this.#checkWhatIsDue();
       },
       signal: context.signal,
     });
   }
 
   start(): void {
-    const timer = setInterval(() => this.#lookAtWhatIsDue(), TICK_MS);
+    const timer = setInterval(() => this.#checkWhatIsDue(), TICK_MS);
     this.#watching.context.signal.addEventListener('abort', () => clearInterval(timer));
     this.#resume();
     const { context, cluster } = this.#watching;
@@ -131,22 +131,22 @@ class NamespaceWatch {
     else this.#tracked.set(namespace.uid, { namespace, firstSeenAt: Date.now(), dueAt: 0 });
   }
 
-  #lookAtWhatIsDue(): void {
+  #checkWhatIsDue(): void {
     // Until it is synced, a namespace's absence proves nothing.
     if (!this.#informer.synced) return;
     for (const tracked of this.#tracked.values()) {
       if (tracked.busy || tracked.dueAt > Date.now()) continue;
       tracked.busy = true;
-      void this.#limit(() => this.#look(tracked));
+      void this.#limit(() => this.#check(tracked));
     }
   }
 
-  async #look(tracked: Tracked): Promise<void> {
+  async #check(tracked: Tracked): Promise<void> {
     const { context, cluster } = this.#watching;
     const { name, uid } = tracked.namespace;
-    // The longer that it has been tracked, the less often it is worth a look.
+    // The longer that it has been tracked, the less often it is worth checking.
     const backoffMs = Math.min(15 * MINUTE_MS, 1000 + (Date.now() - tracked.firstSeenAt) / 2);
-    // A change that arrives during this look resets it, and so gets a look of its own.
+    // A change that arrives during this check resets it, and so gets a check of its own.
     tracked.dueAt = Infinity;
     let waitMs = 0;
     try {
@@ -163,7 +163,10 @@ class NamespaceWatch {
       this.#tracked.delete(uid);
     } catch (err) {
       if (!context.signal.aborted)
-        this.#log.warn({ namespace: name, err }, 'A Terminating namespace could not be looked at');
+        this.#log.warn(
+          { namespace: name, err },
+          'A Terminating namespace could not be checked for adoption',
+        );
       waitMs = backoffMs;
     } finally {
       tracked.dueAt = Math.min(tracked.dueAt, Date.now() + waitMs);

@@ -1,5 +1,5 @@
-// One look at a namespace that `watch` has seen Terminating. All that it relies on is in the
-// archive, so any worker may do it, any number of times.
+// Decides whether to adopt a namespace that `watch` has seen Terminating. All that it relies on is
+// in the archive, so any worker may do it, any number of times.
 import { randomBytes } from 'node:crypto';
 import type { WatchSettings } from '../../model/config/watch.ts';
 import { milliseconds } from '../../model/duration.ts';
