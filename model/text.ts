@@ -4,7 +4,7 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
 }
 
 /** "Ingresses", "NetworkPolicies", "DNS records", and "Endpoints" as it is. */
-export function pluralKind(kind: string): string {
+function pluralKind(kind: string): string {
   if (/[^aeiou]y$/.test(kind)) return `${kind.slice(0, -1)}ies`;
   if (/(ss|us|is|[aA]lias|x|z|ch|sh)$/.test(kind)) return `${kind}es`;
   return kind.endsWith('s') ? kind : `${kind}s`;

@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { TeardownStatus } from '../../model/pull-requests/comment.ts';
 import { doc } from '../archive/archive.ts';
 
-export const digestOf = (text: string) =>
-  createHash('sha256').update(text).digest('hex').slice(0, 32);
+export const digestOf = (text: string) => hash('sha256', text).slice(0, 32);
 
 const folderOf = (url: string) => `pull-requests/${digestOf(url.toLowerCase())}`;
 

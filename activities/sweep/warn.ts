@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { EnvironmentExpiry } from '../../model/sweep/candidate.ts';
 import type { Announcing } from '../../workflows/activities.ts';
@@ -15,7 +15,7 @@ export async function warnOfExpiries(
   const announcing = deliveriesOf(config, [{ type: 'environments.expiring', id: sweepId }]);
   if (!announcing.deliveries) return {};
   const warners = await pLimit(16).map(expiring, ({ identity, expiresAt }) => {
-    const digest = createHash('sha256').update(`${identity} ${expiresAt}`).digest('hex');
+    const digest = hash('sha256', `${identity} ${expiresAt}`);
     return archive.skippingDamaged().writeOnce(warnedDoc(digest.slice(0, 32)), sweepId);
   });
   const fresh = expiring.filter((_, index) => warners[index] === sweepId);

@@ -1,14 +1,11 @@
 // Which of Unwind's runs a Temporal execution belongs to, for the log.
+import { LRUCache } from 'lru-cache';
 import { kindOfId } from '../../model/ids.ts';
 
-const MOST_REMEMBERED = 5000;
-const known = new Map<string, string>();
+const known = new LRUCache<string, string>({ max: 5000 });
 
 export function rememberRun(executionId: string, id: string): void {
-  known.delete(executionId);
   known.set(executionId, id);
-  const [oldest] = known.keys();
-  if (oldest && known.size > MOST_REMEMBERED) known.delete(oldest);
 }
 
 export function rememberedRun(executionId: unknown): string | undefined {
