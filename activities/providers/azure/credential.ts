@@ -5,11 +5,12 @@ import type { AzureAccount } from './settings.ts';
 
 export async function tlsOptions({ caFile }: AzureAccount): Promise<{ ca: string } | undefined> {
   if (!caFile) return undefined;
-  try {
-    return { ca: await readFile(caFile, 'utf8') };
-  } catch (cause) {
+  const ca = await readFile(caFile, 'utf8').catch((cause: unknown) => {
     throw new BadInput(`The Azure account's caFile cannot be read: ${messageOf(cause)}`, { cause });
-  }
+  });
+  // Node would take an empty value as none, and trust the system's certificates instead.
+  if (!ca.trim()) throw new BadInput(`The Azure account's caFile, ${caFile}, is empty.`);
+  return { ca };
 }
 
 async function signIn(account: AzureAccount): Promise<TokenCredential> {
