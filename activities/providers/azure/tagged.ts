@@ -5,7 +5,7 @@ import type { TagService } from '../provider.ts';
 import type { ResourceState, TagEntries } from '../tagged.ts';
 import { API, type Arm, type AzureConnection } from './arm.ts';
 import { ArmError } from './errors.ts';
-import { groupIn, same, tag, type ArmResource } from './ownership/arm.ts';
+import { groupIn, isWithin, same, tag, type ArmResource } from './ownership/arm.ts';
 import { kindOf } from './ownership/group-contents.ts';
 import { listGroups } from './session.ts';
 
@@ -33,6 +33,8 @@ export const taggedResources: TagService<AzureConnection> = {
       },
 
       async read({ kind, uid, cloudId = uid }): Promise<ResourceState | undefined> {
+        if (!isWithin(cloudId, arm.subscription))
+          throw new Error(`It is not in the subscription of account ${arm.accountName}.`);
         const group = await arm.get<ArmResource>(arm.group(groupIn(cloudId) ?? ''), API.resources);
         if (!group) return { state: 'gone' };
         const version = kind === GROUP ? API.resources : await versionOf(cloudId);

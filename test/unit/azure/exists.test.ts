@@ -1,9 +1,14 @@
 import { ArmError } from '../../../activities/providers/azure/errors.ts';
 import { azure } from '../../../activities/providers/azure/index.ts';
+import { findTagged } from '../../../activities/providers/tagged.ts';
 import { scopeOf } from '../../support/exposures.ts';
 
 const subscription = '/subscriptions/s';
 const group = (name) => `${subscription}/resourceGroups/${name}`;
+const typeOf = (kind) =>
+  azure.resources.types.find(({ kinds }) =>
+    kinds.some((it) => (typeof it === 'string' ? it === kind : it.test(kind))),
+  );
 
 /** Asks with a role that covers the subscription's groups, but nothing inside them. */
 function exists([kind, path], { groupExists = false, flagged = false, status = 403 } = {}) {
@@ -19,10 +24,7 @@ function exists([kind, path], { groupExists = false, flagged = false, status = 4
     resource: { ...resource, kind: 'Cluster' },
     memo: { flagged: flagged ? uid : '' },
   };
-  const type = azure.resources.types.find(({ kinds }) =>
-    kinds.some((it) => (typeof it === 'string' ? it === kind : it.test(kind))),
-  );
-  return type.exists(
+  return typeOf(kind).exists(
     { ...resource, uid },
     {
       arm: { subscription, group, get, list: denied },
@@ -45,5 +47,36 @@ describe.each([
     expect(await exists(resource, { groupExists: true })).toBeUndefined();
     expect(await exists(resource, { flagged: true })).toBeUndefined();
     await expect(exists(resource, { status: 500 })).rejects.toThrow('GET failed');
+  });
+});
+
+describe('once the account names another subscription, in which nothing is found,', () => {
+  const { signal } = new AbortController();
+  const arm = {
+    accountName: 'dev',
+    subscription,
+    group,
+    verify: async () => {},
+    get: async () => undefined,
+    list: async () => [],
+  };
+  const earlier = (kind, path) => {
+    const cloudId = `/subscriptions/earlier/resourceGroups/nodes/providers/${path}`;
+    return { system: 'azure', account: 'dev', kind, name: 'x', cloudId, uid: cloudId };
+  };
+  const table = earlier('Microsoft.Network/routeTables', 'Microsoft.Network/routeTables/x');
+
+  test.each([table, earlier('Cluster', 'Microsoft.ContainerService/managedClusters/x')])(
+    'an earlier $kind is unknown',
+    async (resource) => {
+      const session = { arm, context: { account: 'dev', scope: scopeOf('all') } };
+      expect(await typeOf(resource.kind).exists(resource, session)).toBeUndefined();
+    },
+  );
+
+  test("what carried the environment's tag is unconfirmed", async () => {
+    const search = await azure.tagged.open(() => arm, {}, signal);
+    const { resources } = await findTagged(search, { key: 'env', value: 'pr-1' }, [table], signal);
+    expect(resources).toMatchObject([{ state: 'unconfirmed' }]);
   });
 });

@@ -9,7 +9,7 @@ import { deleteCluster, getCluster } from '../aks.ts';
 import { API } from '../arm.ts';
 import { listResources } from '../exists.ts';
 import { begin, follow, removing } from '../operations.ts';
-import { same, type ArmResource, type Lock, type PublicIp } from '../ownership/arm.ts';
+import { groupIn, isWithin, nameIn, same, type ArmResource, type Lock, type PublicIp } from '../ownership/arm.ts';
 import { approvalFor } from '../ownership/group-approval.ts';
 import {
   hasOwnListing,
@@ -62,10 +62,12 @@ export const cluster: AzureResourceType = {
     return wholeClusterFindings(context, { ...nodeGroup, contents, ips, allowDelete }, parts);
   },
 
-  async exists(resource, { arm, settings, context }) {
+  async exists(resource, { arm, context }) {
     const { kind, cloudId = '', uid } = resource;
+    const resourceGroup = groupIn(cloudId);
+    if (!resourceGroup || !isWithin(cloudId, arm.subscription)) return undefined;
     if (kind === 'ResourceGroup') return (await arm.get(cloudId, API.resources)) !== undefined;
-    const current = await getCluster(arm, aksName(settings));
+    const current = await getCluster(arm, { resourceGroup, name: nameIn(cloudId) });
     return current !== undefined && clusterResource(context, current).uid === uid;
   },
 

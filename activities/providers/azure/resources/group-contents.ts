@@ -1,5 +1,5 @@
 import { listResources, namesakesElsewhere } from '../exists.ts';
-import { groupIn, same, uidOf } from '../ownership/arm.ts';
+import { groupIn, isWithin, same, uidOf } from '../ownership/arm.ts';
 import type { AzureResourceType } from '../resource-type.ts';
 
 /** Whatever else is in a node resource group. It is listed and deleted with its cluster. */
@@ -10,6 +10,7 @@ export const groupContents: AzureResourceType = {
   // A read by id needs the type's own API version, so its group is asked for everything instead.
   async exists(resource, session) {
     const { cloudId = '', uid } = resource;
+    if (!isWithin(cloudId, session.arm.subscription)) return undefined;
     const listed = await listResources(session, session.arm.group(groupIn(cloudId) ?? ''));
     if (listed.some(({ id }) => same(id, cloudId))) return true;
     const moved = await namesakesElsewhere(resource, session);
