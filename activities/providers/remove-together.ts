@@ -1,10 +1,7 @@
 // A teardown removes many records at once. One request for all of them spares the account's budget.
-import type { DnsRecord } from '../../model/cloud/findings.ts';
 import { sharedInTurn } from '../shared-reading.ts';
+import type { Removal } from './dns-removal.ts';
 import type { WriteOutcome } from './resource-type.ts';
-
-/** A record, and then the ownership records that go with it. */
-export type Removal = DnsRecord[];
 
 export interface ZoneWriter {
   /** Returns the outcome of each removal that it settled. The others are then tried alone. */

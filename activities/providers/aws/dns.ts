@@ -1,8 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { ResourceRecordSet } from '@aws-sdk/client-route-53';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { byCloudId, hasChanged } from '../dns-removal.ts';
 import type { DnsService } from '../provider.ts';
 import { CHANGED } from '../resource-type.ts';
 import { sharedListing, verifiedCall, type AwsCall } from './call.ts';
@@ -35,11 +35,9 @@ export function route53(aws: Aws, settings: DnsSettings): DnsService {
         if (!hasCode(error, ...REJECTED)) throw error;
         // "Already gone" and "changed" share one error code, so the zone has to tell them apart.
         const named = records.map((record) => listRecords(session, zoneOf(first), record));
-        const now = byUid((await Promise.all(named)).flat());
-        const left = records.filter(({ resource }) => now.has(resource.uid));
-        if (left.some((it) => !isDeepStrictEqual(now.get(it.resource.uid)?.raw, it.raw))) {
-          return CHANGED;
-        }
+        const current = byCloudId((await Promise.all(named)).flat());
+        if (hasChanged(records, current)) return CHANGED;
+        const left = records.filter(({ resource }) => current.has(resource.cloudId));
         if (left.length === records.length) throw error;
         if (left.length > 0) await change(session, 'DELETE', zoneOf(first), left);
         return 'done';
@@ -65,8 +63,6 @@ export function route53(aws: Aws, settings: DnsSettings): DnsService {
     },
   };
 }
-
-const byUid = (records: DnsRecord[]) => new Map(records.map((it) => [it.resource.uid, it]));
 
 function zoneOf({ zone, zoneId, resource }: DnsRecord): Zone {
   if (!zoneId) throw new Error(`${resource.name} is not a Route 53 record`);
@@ -108,7 +104,7 @@ async function listRecords(
     );
     records.push(...(page.ResourceRecordSets ?? []).map((set) => recordFrom(set, zone, aws.name)));
     if (!page.IsTruncated || !isWanted(hostFrom(page.NextRecordName ?? '')))
-      return [...byUid(records).values()].filter(({ name }) => isWanted(name));
+      return [...byCloudId(records).values()].filter(({ name }) => isWanted(name));
     start = {
       StartRecordName: page.NextRecordName,
       StartRecordType: page.NextRecordType,

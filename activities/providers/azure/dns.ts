@@ -45,14 +45,18 @@ export function azureDns(armWith: AzureConnection, settings: AzureDnsSettings): 
     async remove(records, signal) {
       const arm = armWith(signal);
       const zones = (listedZones ??= await findZones(arm, settings));
-      const targets = records.map((record) => ({ record, ...setOf(record, zones) }));
       // Azure has no batch. All are checked before any goes, and the proof of ownership goes last.
-      const current = await Promise.all(targets.map(({ id }) => arm.get<RecordSet>(id, API.dns)));
-      const changed = targets.find(({ etag }, at) => current[at] && current[at].etag !== etag);
-      if (changed) return hasChanged(changed.record);
       const last = ({ resource }: DnsRecord) => Number(resource.kind === 'DnsOwnershipRecord');
-      const left = targets.filter((_, at) => current[at]);
-      for (const { record, id, etag } of left.toSorted((a, b) => last(a.record) - last(b.record))) {
+      const targets = records
+        .toSorted((a, b) => last(a) - last(b))
+        .map((record) => ({ record, ...setOf(record, zones) }));
+      const current = await Promise.all(targets.map(({ id }) => arm.get<RecordSet>(id, API.dns)));
+      // A record whose ownership record was taken away is no longer proven to be the environment's.
+      const changed = targets.find(({ etag }, at) =>
+        current[at] ? current[at].etag !== etag : current[0],
+      );
+      if (changed) return hasChanged(changed.record);
+      for (const { record, id, etag } of targets.filter((_, at) => current[at])) {
         try {
           await arm.send('delete', arm.url(id, API.dns), { headers: { 'if-match': etag } });
         } catch (error) {

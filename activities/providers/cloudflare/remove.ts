@@ -1,8 +1,8 @@
 // A deletion takes an id and no precondition, so each set is read again just before it goes.
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
-import { chunksOf, type Removal, type ZoneWriter } from '../remove-together.ts';
+import { byCloudId, hasChanged, type CurrentRecords, type Removal } from '../dns-removal.ts';
+import { chunksOf, type ZoneWriter } from '../remove-together.ts';
 import { CHANGED, type WriteOutcome } from '../resource-type.ts';
 import type { CloudflareApi } from './api.ts';
 import { hasStatus } from './errors.ts';
@@ -20,12 +20,12 @@ export function zoneWriter(api: CloudflareApi, zone: Zone, signal: AbortSignal):
   const write = { result: z.unknown().optional(), reserved: true };
   const countIds = (records: DnsRecord[]) => records.flatMap(recordsIn).length;
 
-  async function readAgain(records: DnsRecord[]): Promise<Current> {
+  async function readAgain(records: DnsRecord[]): Promise<CurrentRecords> {
     const names = [...new Set(records.map(({ name }) => name))];
     const lists = await Promise.all(
       (names.length > FEW_NAMES ? [undefined] : names).map((it) => readSets(api, zone, signal, it)),
     );
-    return new Map(lists.flat().map((set) => [set.resource.cloudId, set]));
+    return byCloudId(lists.flat());
   }
 
   return {
@@ -66,19 +66,8 @@ export function zoneWriter(api: CloudflareApi, zone: Zone, signal: AbortSignal):
   };
 }
 
-type Current = Map<string | undefined, DnsRecord>;
-
-function hasChanged(removal: Removal, current: Current): boolean {
-  const [record] = removal;
-  return removal.some(({ resource, raw }) => {
-    const now = current.get(resource.cloudId);
-    // A record whose ownership record was taken away is no longer proven to be the environment's.
-    return now ? !isDeepStrictEqual(now.raw, raw) : current.has(record?.resource.cloudId);
-  });
-}
-
 /** The ownership records come last, so that a deletion that is cut short leaves its proof. */
-function idsLeft(removals: Removal[], current: Current): string[] {
+function idsLeft(removals: Removal[], current: CurrentRecords): string[] {
   const records = removals.flatMap((it) => it.slice(0, 1));
   const sets = [...records, ...removals.flatMap((it) => it.slice(1))];
   const left = sets.filter(({ resource }) => current.has(resource.cloudId));

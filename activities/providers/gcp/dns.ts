@@ -1,11 +1,11 @@
 // Cloud DNS. A change is atomic, and a deletion must repeat the record set exactly, which makes it conditional.
-import { isDeepStrictEqual } from 'node:util';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';
+import { byCloudId, hasChanged, type Removal } from '../dns-removal.ts';
 import { hostName } from '../dns-text.ts';
 import type { DnsService } from '../provider.ts';
-import { chunksOf, removeTogether, type Removal, type ZoneWriter } from '../remove-together.ts';
+import { chunksOf, removeTogether, type ZoneWriter } from '../remove-together.ts';
 import { CHANGED, type Permission, type WriteOutcome } from '../resource-type.ts';
 import { googleFor, type Google } from './api.ts';
 import type { GcpConnection } from './connection.ts';
@@ -128,16 +128,11 @@ function zoneWriter(google: Google, zone: ManagedZone): ZoneWriter {
 
     async alone(removal) {
       const names = [...new Set(removal.map(({ name }) => name))];
-      const current = (await Promise.all(names.map((name) => readSets(google, zone, name)))).flat();
-      const now = removal.map(({ resource }) =>
-        current.find((it) => it.resource.uid === resource.uid),
-      );
-      const left = removal.filter((_, at) => now[at]);
-      // A record whose ownership record was taken away is no longer proven to be the environment's.
-      const hasChanged = removal.some(({ raw }, at) =>
-        now[at] ? !isDeepStrictEqual(now[at].raw, raw) : now[0],
-      );
-      return !hasChanged && (left.length === 0 || (await deleted(left))) ? 'done' : CHANGED;
+      const lists = await Promise.all(names.map((name) => readSets(google, zone, name)));
+      const current = byCloudId(lists.flat());
+      if (hasChanged(removal, current)) return CHANGED;
+      const left = removal.filter(({ resource }) => current.has(resource.cloudId));
+      return left.length === 0 || (await deleted(left)) ? 'done' : CHANGED;
     },
   };
 }
