@@ -1,7 +1,8 @@
 // A loopback stand-in for Cloudflare's zones and DNS records. It runs in the calling process.
 import { startCodeHost, type Answer, type Call } from '../code-host.ts';
+import { Refusal } from '../json-api.ts';
 import { CLOUDFLARE_TOKENS, route, type World } from './routes.ts';
-import { newId, normalized, Refusal } from './store.ts';
+import { newId, normalized } from './store.ts';
 import { seedsFor } from './zone.ts';
 
 export { CLOUDFLARE_TOKENS } from './routes.ts';
@@ -36,7 +37,7 @@ export async function startCloudflare() {
       const body = { success: true, errors: [], messages: [], ...route(world, call) };
       return { status: 200, body };
     } catch (error) {
-      if (error instanceof Refusal) return failure(error.status, error.code, error.message);
+      if (error instanceof Refusal) return failure(error.status, Number(error.code), error.message);
       return failure(400, 9207, `Request body is invalid: ${String(error)}`);
     }
   }

@@ -1,11 +1,11 @@
 import type { Call } from '../code-host.ts';
+import { Refusal } from '../json-api.ts';
 import {
   applyBatch,
   createRecord,
   deleteRecord,
   findRecord,
   normalized,
-  Refusal,
   type StoredZone,
 } from './store.ts';
 
@@ -23,25 +23,25 @@ export interface World {
   tuning: { largestPage: number; tokenExpiresOn?: string };
 }
 
-const notAllowed = () => new Refusal(403, 10_000, 'Authentication error');
+const notAllowed = () => new Refusal(403, '10000', 'Authentication error');
 
 /** Returns the fields of a successful reply. */
 export function route({ zones, tuning }: World, call: Call): object {
   const { method, url, headers } = call;
   const path = url.pathname.replace(/^\/client\/v4/, '');
-  const noRoute = new Refusal(404, 7003, `Could not route to ${url.pathname}`);
+  const noRoute = new Refusal(404, '7003', `Could not route to ${url.pathname}`);
   if (path === url.pathname) throw noRoute;
   const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1];
-  if (!token) throw new Refusal(400, 9106, 'Missing Authorization header');
+  if (!token) throw new Refusal(400, '9106', 'Missing Authorization header');
   const isKnown = Object.values(CLOUDFLARE_TOKENS).includes(token);
 
   if (path.endsWith('/tokens/verify')) {
     const owner = token === CLOUDFLARE_TOKENS.account ? `/accounts/${ACCOUNT_ID}` : '/user';
     if (!isKnown || path !== `${owner}/tokens/verify`)
-      throw new Refusal(401, 1000, 'Invalid API Token');
+      throw new Refusal(401, '1000', 'Invalid API Token');
     return { result: { id: ACCOUNT_ID, status: 'active', expires_on: tuning.tokenExpiresOn } };
   }
-  if (!isKnown) throw new Refusal(403, 9109, 'Invalid access token');
+  if (!isKnown) throw new Refusal(403, '9109', 'Invalid access token');
   if (method !== 'GET' && token === CLOUDFLARE_TOKENS.readOnly) throw notAllowed();
 
   const name = url.searchParams.get('name.exact') ?? url.searchParams.get('name');

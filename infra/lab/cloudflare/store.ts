@@ -1,17 +1,7 @@
 // Zones and records, with the checks that Cloudflare makes before it stores one.
 import { randomBytes } from 'node:crypto';
 import { domainToASCII } from 'node:url';
-
-export class Refusal extends Error {
-  readonly status: number;
-  readonly code: number;
-
-  constructor(status: number, code: number, message: string) {
-    super(message);
-    this.status = status;
-    this.code = code;
-  }
-}
+import { Refusal } from '../json-api.ts';
 
 export interface RecordInput {
   name: string;
@@ -53,7 +43,7 @@ const STRUCTURED: Record<string, string[]> = {
 };
 const WRITABLE = /^(name|type|content|data|ttl|proxied|priority|comment|tags|settings)$/;
 
-const invalid = (code: number, message: string) => new Refusal(400, code, message);
+const invalid = (code: number, message: string) => new Refusal(400, String(code), message);
 
 export function createRecord(zone: StoredZone, input: RecordInput): StoredRecord {
   const { type, data, ttl = 1, proxied = false } = input;
@@ -102,7 +92,7 @@ export function createRecord(zone: StoredZone, input: RecordInput): StoredRecord
 
 export function findRecord(zone: StoredZone, id: string): StoredRecord {
   const record = zone.records.find((it) => it.id === id);
-  if (!record) throw new Refusal(404, 81_044, 'Record does not exist.');
+  if (!record) throw new Refusal(404, '81044', 'Record does not exist.');
   return record;
 }
 
