@@ -19,7 +19,3 @@ export async function removeTogether(
   const settled = await sharedInTurn(signal, zoneId, removal, (all) => writer.all([...all]));
   return settled.get(removal) ?? writer.alone(removal);
 }
-
-export function chunksOf<T>(items: T[], size: number): T[][] {
-  return [...Map.groupBy(items, (_, at) => Math.floor(at / size)).values()];
-}

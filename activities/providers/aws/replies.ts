@@ -2,6 +2,7 @@
 import type { Filter } from '@aws-sdk/client-ec2';
 import type { Tags } from '../../../model/cloud/decision.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { chunksOf } from '../chunks.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   const { name, Code } = (error ?? {}) as { name?: string; Code?: string };
@@ -35,11 +36,6 @@ export async function collect<Page, T>(
   return (await Array.fromAsync(pages, (page) => itemsOf(page) ?? [])).flat();
 }
 
-function chunks<T>(items: T[], size: number): T[][] {
-  const count = Math.ceil(items.length / size);
-  return Array.from({ length: count }, (_, i) => items.slice(i * size, (i + 1) * size));
-}
-
 export type TagList = { Key?: string; Value?: string }[] | undefined;
 
 export function tagsFrom(list: TagList): Tags {
@@ -63,7 +59,7 @@ export async function tagsInBatches(
     }
     return batch.length === 1 ? [] : (await Promise.all(batch.map((id) => read([id])))).flat();
   };
-  return new Map((await Promise.all(chunks(ids, 20).map(read))).flat());
+  return new Map((await Promise.all(chunksOf(ids, 20).map(read))).flat());
 }
 
 /**
@@ -90,7 +86,7 @@ export async function collectFiltered<Page, T>(
   pagesFor: (input: { Filters: Filter[]; MaxResults: number }) => AsyncIterable<Page>,
   itemsOf: (page: Page) => T[] | undefined,
 ): Promise<T[]> {
-  const lists = chunks([...new Set(values)], 200).map((Values) =>
+  const lists = chunksOf([...new Set(values)], 200).map((Values) =>
     collect(pagesFor({ Filters: [{ Name, Values }], MaxResults: 500 }), itemsOf),
   );
   return (await Promise.all(lists)).flat();

@@ -1,8 +1,9 @@
 // A deletion takes an id and no precondition, so each set is read again just before it goes.
 import { z } from 'zod';
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
+import { chunksOf } from '../chunks.ts';
 import { byCloudId, hasChanged, type CurrentRecords, type Removal } from '../dns-removal.ts';
-import { chunksOf, type ZoneWriter } from '../remove-together.ts';
+import type { ZoneWriter } from '../remove-together.ts';
 import { CHANGED, type WriteOutcome } from '../resource-type.ts';
 import type { CloudflareApi } from './api.ts';
 import { hasStatus } from './errors.ts';

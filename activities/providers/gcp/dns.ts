@@ -2,10 +2,11 @@
 import type { DnsRecord } from '../../../model/cloud/findings.ts';
 import type { DnsSettings } from '../../../model/config/dns.ts';
 import { BadInput, Refused } from '../../../model/errors.ts';
+import { chunksOf } from '../chunks.ts';
 import { byCloudId, hasChanged, type Removal } from '../dns-removal.ts';
 import { hostName } from '../dns-text.ts';
 import type { DnsService } from '../provider.ts';
-import { chunksOf, removeTogether, type ZoneWriter } from '../remove-together.ts';
+import { removeTogether, type ZoneWriter } from '../remove-together.ts';
 import { CHANGED, type Permission, type WriteOutcome } from '../resource-type.ts';
 import { googleFor, type Google } from './api.ts';
 import type { GcpConnection } from './connection.ts';

@@ -1,7 +1,7 @@
 // Google can say which permissions a caller has, so `unwind doctor` need not write to find out.
 import { ok, unchecked, warning, type Finding } from '../../../model/doctor.ts';
 import { count, listOf } from '../../../model/text.ts';
-import { chunksOf } from '../remove-together.ts';
+import { chunksOf } from '../chunks.ts';
 import type { Permission } from '../resource-type.ts';
 import type { Google } from './api.ts';
 import { isDenied } from './errors.ts';

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { balancerNameFor } from '../../../activities/providers/aws/ownership/tags.ts';
+import { defaultBalancerName } from '../../../model/cloud/balancer-name.ts';
 import {
   balancer,
   decisions,
@@ -259,9 +259,9 @@ describe('security groups', () => {
 
   test("an NLB's node rules are known by the Service's UID when the balancer is gone", () => {
     const uid = '0a1b2c3d-0000-4000-8000-123456789abc';
-    expect(balancerNameFor(uid)).toBe('a0a1b2c3d000040008000123456789ab');
+    expect(defaultBalancerName(uid)).toBe('a0a1b2c3d000040008000123456789ab');
     const rules = [
-      groupRule('10.0.0.0/8', `kubernetes.io/rule/nlb/health=${balancerNameFor(uid)}`),
+      groupRule('10.0.0.0/8', `kubernetes.io/rule/nlb/health=${defaultBalancerName(uid)}`),
       groupRule('10.1.0.0/16', 'kubernetes.io/rule/nlb/client=aother'),
       groupRule('0.0.0.0/0', 'kubernetes.io/rule/nlb/mtu'),
     ];

@@ -107,8 +107,3 @@ export function outlivesCluster(tags: Tags, clusterName: string): string | undef
   const other = clustersNamed(tags).find((name) => name !== clusterName);
   return other && `Its tags also name the cluster ${other}.`;
 }
-
-/** The name that the cloud provider gives a Service's load balancer. */
-export function balancerNameFor(serviceUid: string): string {
-  return `a${serviceUid.replaceAll('-', '')}`.slice(0, 32);
-}

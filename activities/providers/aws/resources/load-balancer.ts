@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { defaultBalancerName } from '../../../../model/cloud/balancer-name.ts';
 import {
   after,
   isToBeDeleted,
@@ -31,7 +32,7 @@ import {
   type TargetGroup,
 } from '../ownership/inventory.ts';
 import { decideByOwner, groupMembers, toDelete } from '../ownership/owners.ts';
-import { balancerNameFor, ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
+import { ownerTagsOf, type OwnerTags } from '../ownership/tags.ts';
 import { collect, unless, whyBusy } from '../replies.ts';
 import { ifUnchanged, listedItem, type AwsResourceType } from '../resource-type.ts';
 import { decideRoute, readRoutes } from './listener-rule.ts';
@@ -203,7 +204,7 @@ function decideBalancer(
       : decideByOwner(ownerTags, scope));
   if (!ownerTags || !byOwner) {
     const madeFor = (it: Exposure) =>
-      it.kind === 'Service' && balancerNameFor(it.uid) === balancer.name;
+      it.kind === 'Service' && defaultBalancerName(it.uid) === balancer.name;
     const user = [...users, ...scope.exposures.filter(madeFor)].find(goes);
     const reason = user && `${describe(user)} uses it, but its tags do not name this environment.`;
     return reason ? [report(keep(reason))] : [];

@@ -1,5 +1,6 @@
 // Rules in other security groups, the nodes' above all, that name something that goes.
 import type { IpPermission } from '@aws-sdk/client-ec2';
+import { defaultBalancerName } from '../../../../model/cloud/balancer-name.ts';
 import {
   after,
   isToBeDeleted,
@@ -18,7 +19,7 @@ import type {
   GroupRule,
   SecurityGroup,
 } from '../ownership/inventory.ts';
-import { balancerNameFor, clusterTag } from '../ownership/tags.ts';
+import { clusterTag } from '../ownership/tags.ts';
 import { unless } from '../replies.ts';
 import { ifUnchanged, type AwsResourceType } from '../resource-type.ts';
 import { GROUP_NOT_FOUND, readSecurityGroup } from './security-group.ts';
@@ -158,7 +159,7 @@ function namesBalancer(
       ? { decision: 'delete', reason, owners, after: first }
       : undefined;
   }
-  const service = scope.exposures.find((it) => goes(it) && balancerNameFor(it.uid) === name[1]);
+  const service = scope.exposures.find((it) => goes(it) && defaultBalancerName(it.uid) === name[1]);
   if (service) {
     const made = `Its description names the load balancer of ${describe(service)}.`;
     return { decision: 'delete', reason: made, owners: [named(service)] };

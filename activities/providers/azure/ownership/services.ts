@@ -1,4 +1,5 @@
 // How cloud-provider-azure ties what it makes to a Service.
+import { defaultBalancerName } from '../../../../model/cloud/balancer-name.ts';
 import type { Exposure } from '../../../../model/cloud/findings.ts';
 import type { Named } from '../../../../model/resource.ts';
 import { groupIn, same, tag, type PublicIp } from './arm.ts';
@@ -11,7 +12,7 @@ export const IP_GROUP_ANNOTATION = `${ANNOTATION}load-balancer-resource-group`;
 
 /** What starts the names of a Service's frontend, rules and probes, and ends its IP's. */
 export function prefixOf(uid: string): string {
-  return `a${uid.replaceAll('-', '')}`.slice(0, 32).toLowerCase();
+  return defaultBalancerName(uid).toLowerCase();
 }
 
 export function prefixIn(partName: string): string | undefined {

@@ -9,7 +9,15 @@ import { deleteCluster, getCluster } from '../aks.ts';
 import { API } from '../arm.ts';
 import { listResources } from '../exists.ts';
 import { begin, follow, removing } from '../operations.ts';
-import { groupIn, isWithin, nameIn, same, type ArmResource, type Lock, type PublicIp } from '../ownership/arm.ts';
+import {
+  groupIn,
+  isWithin,
+  nameIn,
+  same,
+  type ArmResource,
+  type Lock,
+  type PublicIp,
+} from '../ownership/arm.ts';
 import { approvalFor } from '../ownership/group-approval.ts';
 import {
   hasOwnListing,

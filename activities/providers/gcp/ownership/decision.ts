@@ -1,4 +1,5 @@
 // What becomes of one part, given whom it was made for and before its users are considered.
+import { defaultBalancerName } from '../../../../model/cloud/balancer-name.ts';
 import { keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import type { CloudScope, Exposure } from '../../../../model/cloud/findings.ts';
 import {
@@ -13,7 +14,6 @@ import {
 import { describe, type Named } from '../../../../model/resource.ts';
 import { carriesAnyId } from './cluster-ids.ts';
 import { byProtectionLabel, pathOf, uidOf, type ComputeResource } from './compute.ts';
-import { defaultBalancerName } from './names.ts';
 import type { Origin, Owner } from './origin.ts';
 import type { Part, PartGraph } from './parts.ts';
 

@@ -104,9 +104,6 @@ export function l4Names(kubeSystemUid: string, service: ObjectName, counter = '0
 
 export const counterIn = (name: string) => /-([0-9a-z]{1,3})(-ipv6)?$/.exec(name)?.[1];
 
-/** Kubernetes' default name for a Service's load balancer. */
-export const defaultBalancerName = (uid: string) => `a${uid.replaceAll('-', '')}`.slice(0, 32);
-
 export function defaultBalancerNameIn(name: string): string | undefined {
   return /^(?:k8s-fw-|k8s-)?(a[0-9a-f]{31})(?:-ipv6|-hc|-http-hc|-deny)?$/.exec(name)?.[1];
 }

@@ -1,7 +1,8 @@
 // What ingress-gce and cloud-provider-gcp make for a Service of type LoadBalancer.
+import { defaultBalancerName } from '../../../../model/cloud/balancer-name.ts';
 import { describe } from '../../../../model/resource.ts';
 import { carriesAnyId, carriesId } from './cluster-ids.ts';
-import { counterIn, defaultBalancerName, defaultBalancerNameIn, l4Names } from './names.ts';
+import { counterIn, defaultBalancerNameIn, l4Names } from './names.ts';
 import {
   isNodeTag,
   NO_CLUSTER_NAMED,
