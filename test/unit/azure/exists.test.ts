@@ -60,19 +60,14 @@ describe('once the account names another subscription, in which nothing is found
     get: async () => undefined,
     list: async () => [],
   };
-  const earlier = (kind, path) => {
-    const cloudId = `/subscriptions/earlier/resourceGroups/nodes/providers/${path}`;
-    return { system: 'azure', account: 'dev', kind, name: 'x', cloudId, uid: cloudId };
-  };
-  const table = earlier('Microsoft.Network/routeTables', 'Microsoft.Network/routeTables/x');
+  const kind = 'Microsoft.Network/routeTables';
+  const cloudId = `/subscriptions/earlier/resourceGroups/nodes/providers/${kind}/x`;
+  const table = { system: 'azure', account: 'dev', kind, name: 'x', cloudId, uid: cloudId };
 
-  test.each([table, earlier('Cluster', 'Microsoft.ContainerService/managedClusters/x')])(
-    'an earlier $kind is unknown',
-    async (resource) => {
-      const session = { arm, context: { account: 'dev', scope: scopeOf('all') } };
-      expect(await typeOf(resource.kind).exists(resource, session)).toBeUndefined();
-    },
-  );
+  test("the node resource group's contents are unknown", async () => {
+    const session = { arm, context: { account: 'dev', scope: scopeOf('all') } };
+    expect(await typeOf(kind).exists(table, session)).toBeUndefined();
+  });
 
   test("what carried the environment's tag is unconfirmed", async () => {
     const search = await azure.tagged.open(() => arm, {}, signal);

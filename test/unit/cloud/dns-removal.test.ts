@@ -1,4 +1,5 @@
 // What is deleted when a record or its ownership record has gone since the zone was listed.
+import { jest } from '@jest/globals';
 import { route53 } from '../../../activities/providers/aws/dns.ts';
 import { azureDns } from '../../../activities/providers/azure/dns.ts';
 
@@ -69,4 +70,14 @@ describe.each([
   test('an ownership record that has lost its record goes', async () => {
     expect(await removeAfterLosing('A')).toEqual(['done', []]);
   });
+});
+
+test('Azure DNS deletes the ownership record last, in whichever order they are given', async () => {
+  const { sets, service } = inAzureDns();
+  const records = (await service.list(signal)).toReversed();
+  const deleted = jest.spyOn(sets, 'delete');
+
+  expect(await service.remove(records, signal)).toBe('done');
+  expect(await service.remove(records, signal)).toBe('done');
+  expect(deleted.mock.calls).toEqual([['A'], ['TXT']]);
 });
