@@ -10,9 +10,10 @@ import { sendSignInFailure } from './web.ts';
 
 const Begin = z.strictObject({
   issuer: z.string(),
+  // The page's route and its filters, which have to fit in a cookie.
   to: z
     .string()
-    .regex(/^\/[\w/-]{0,100}$/)
+    .regex(/^\/[\w/-]{0,100}(\?[!-~]{0,500})?$/)
     .catch('/'),
 });
 

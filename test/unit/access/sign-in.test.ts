@@ -3,6 +3,7 @@ import { jest } from '@jest/globals';
 import { fastify } from 'fastify';
 import { SealedCookies } from '../../../api/oidc/cookies.ts';
 import { Provider } from '../../../api/oidc/provider.ts';
+import { signInRoutes } from '../../../api/routes/sign-in.ts';
 import { CLIENT, startIssuer } from '../../support/issuer.ts';
 
 const PUBLIC_URL = 'https://unwind.example';
@@ -68,4 +69,22 @@ test('behind https, a cookie is bound to the host and hidden from scripts', asyn
     secure: true,
     sameSite: 'Lax',
   });
+});
+
+test.each([
+  ['/sweeps', '/sweeps'],
+  ['/report?since=2026-01-01&until=2026-01-31', '/report?since=2026-01-01&until=2026-01-31'],
+  ['/teardowns?search=ana%40example.com+pr', '/teardowns?search=ana%40example.com+pr'],
+  ['/teardowns?search=two\nlines', '/'],
+  ['//elsewhere.example', '/'],
+])('a sign-in that begins at %j comes back to %j', async (to, expected) => {
+  const app = fastify().setValidatorCompiler(({ schema }) => (data) => ({
+    value: schema.parse(data),
+  }));
+  const beginSignIn = jest.fn(async () => issuer.url);
+  signInRoutes(app, { config: {} }, { beginSignIn });
+
+  await app.inject({ url: '/auth/sign-in', query: { issuer: 'company', to } });
+
+  expect(beginSignIn.mock.calls.map(([, , route]) => route)).toEqual([expected]);
 });
