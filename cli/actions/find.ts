@@ -1,5 +1,6 @@
 import type { Run, UnwindClient } from '../../api/client.ts';
 import type { ListQuery } from '../../api/schemas.ts';
+import { isPassing } from '../../api/transport.ts';
 import { BadInput } from '../../model/errors.ts';
 import { kindOfId } from '../../model/ids.ts';
 import { hasEnded } from '../../model/run-state.ts';
@@ -38,13 +39,15 @@ export async function findTeardownThatDeleted(api: UnwindClient, idOrName: strin
   if (kindOfId(idOrName)) return api.run(idOrName);
   const runs = await teardownsNamed(api, idOrName);
   const [latest] = runs;
+  let usable = true;
   for (const run of runs) {
-    const receipt = hasEnded(run.state) && (await api.receipt(run.id).catch(() => undefined));
+    const receipt = await findReceipt(api, run);
     if (run === latest && !receipt) break;
-    if (!receipt || receipt.deleted.length + receipt.changed.length === 0) continue;
+    if (!receipt || receipt.deleted.length + receipt.changed.length === 0) {
+      usable &&= receipt !== undefined && run.state === 'completed' && !run.damaged;
+      continue;
+    }
     if (run === latest) break;
-    const newer = runs.slice(0, runs.indexOf(run));
-    const usable = newer.every(({ state, damaged }) => state === 'completed' && !damaged);
     const why = `The latest teardown of ${idOrName}, ${latest.id}, deleted nothing`;
     note([
       paint(
@@ -55,6 +58,15 @@ export async function findTeardownThatDeleted(api: UnwindClient, idOrName: strin
     return usable ? run : latest;
   }
   return latest;
+}
+
+/** A receipt that cannot be read just now must not pass for a teardown that deleted nothing. */
+async function findReceipt(api: UnwindClient, { id, state }: Run) {
+  if (!hasEnded(state)) return undefined;
+  return api.receipt(id).catch((error: unknown) => {
+    if (isPassing(error)) throw error;
+    return undefined;
+  });
 }
 
 /** Newest first. */
