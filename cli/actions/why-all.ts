@@ -22,9 +22,7 @@ export async function whyAll(name: string | undefined, options: WhyOptions): Pro
   const { listStuck } = await import('../../activities/stuck/list.ts');
   const target = await openContext(options);
   const found = await listStuck(target.api, target.policy).finally(announceWait('Listing…'));
-  const file = kubeconfig === undefined ? '' : ` --kubeconfig ${shellWord(kubeconfig)}`;
-  const flags = ` --context ${shellWord(target.context)}${file}`;
-  print(toReport(new Map([[target.context, found]])), options, flags);
+  print(toReport(new Map([[target.context, found]])), options, target.flags);
 }
 
 function print(report: StuckReport, options: WhyOptions, flags: string): void {

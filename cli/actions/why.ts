@@ -11,8 +11,8 @@ import { didYouMean } from '../../model/text.ts';
 import { Spec } from '../../model/spec.ts';
 import { loadConfig } from '../../worker/config.ts';
 import { drawCause } from '../draw/approval.ts';
-import { bullets, prose, section, shellWord } from '../draw/parts.ts';
-import { findContext } from '../local/kubeconfig.ts';
+import { bullets, prose, section } from '../draw/parts.ts';
+import { contextFlags, findContext } from '../local/kubeconfig.ts';
 import { paint, show, type OutputOptions } from '../output.ts';
 
 export interface WhyOptions extends OutputOptions {
@@ -32,7 +32,7 @@ export async function openContext(options: WhyOptions) {
   const clusters = new Clusters({ interactive: process.stdin.isTTY });
   const api = await clusters.connect(cluster, new AbortController().signal);
   const policy = { config: { controllers, protectedNamespaces: [] }, cluster, server: api.server };
-  return { context, api, policy };
+  return { context, api, policy, flags: contextFlags(context, options.kubeconfig) };
 }
 
 export async function why(name: string | undefined, options: WhyOptions): Promise<void> {
@@ -40,7 +40,7 @@ export async function why(name: string | undefined, options: WhyOptions): Promis
   if (options.cluster !== undefined) throw new BadInput('--cluster: needs -A; give --context');
   const { error } = NamespaceName.safeParse(name);
   if (error) throw new BadInput(`namespace: ${error.issues[0]?.message}`);
-  const { context, api, policy } = await openContext(options);
+  const { context, api, policy, flags } = await openContext(options);
   const spec = Spec.parse({ name, cluster: 'local', finalizerTimeout: '1s' });
   const env = await listCluster(api, spec, policy);
   if (env.members.length === 0) {
@@ -53,12 +53,12 @@ export async function why(name: string | undefined, options: WhyOptions): Promis
     Boolean,
   );
   noteWebhookErrors(env);
-  show(options, explain(env, forbidden), (explanation) => draw(explanation, context));
+  show(options, explain(env, forbidden), (explanation) => draw(explanation, flags));
 }
 
 function draw(
   { namespace, terminatingSince, causes, waiting, rejections, conditions, notChecked }: Explanation,
-  context: string,
+  flags: string,
 ): string[] {
   const headline = terminatingSince
     ? `Namespace ${namespace} has been Terminating since ${terminatingSince}.`
@@ -67,7 +67,7 @@ function draw(
   const rejected = rejections
     .slice(0, MOST_WAITING)
     .map(({ target, ...write }) => describeRejection({ object: target, ...write }));
-  const next = `To finish it, with approval for anything forced: unwind down ${namespace} --context ${shellWord(context)}`;
+  const next = `To finish it, with approval for anything forced: unwind down ${namespace}${flags}`;
   return [
     paint('bold', headline),
     ...causes.flatMap(drawCause),

@@ -6,6 +6,7 @@ import { decodeText } from '../../model/input/decode.ts';
 import { parseKubeconfigYaml } from '../../model/input/kubeconfig-yaml.ts';
 import { listOf } from '../../model/text.ts';
 import { absolutePaths, readUserFile } from '../../worker/files.ts';
+import { shellWord } from '../draw/parts.ts';
 
 const entries = <T extends z.ZodRawShape>(shape: T) =>
   z.array(z.object({ name: z.string(), ...shape })).catch([]);
@@ -47,6 +48,12 @@ export function findContext(wanted: string | undefined, given?: string): KubeTar
   const server = clusters.find(({ name }) => name === found.context.cluster)?.cluster.server;
   if (!server) throw new BadInput(`--context: ${list} gives no server for "${context}"`);
   return { context, kubeconfig: paths.join(delimiter), server };
+}
+
+/** The flags by which a suggested command reaches the same cluster, from any folder. */
+export function contextFlags(context: string, kubeconfig?: string): string {
+  const file = kubeconfig && ` --kubeconfig ${shellWord(absolutePaths(kubeconfig, process.cwd()))}`;
+  return ` --context ${shellWord(context)}${file ?? ''}`;
 }
 
 function read(path: string): z.infer<typeof Kubeconfig> {

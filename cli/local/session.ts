@@ -4,14 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UnwindClient } from '../../api/client.ts';
 import type { Service } from '../../api/service.ts';
 import { DataDirInUse, readServerRecord } from '../../worker/data-dir.ts';
-import { absolutePaths } from '../../worker/files.ts';
 import { createLog } from '../../worker/log.ts';
-import { shellWord } from '../draw/parts.ts';
 import { announceWait } from '../output.ts';
 import type { Need, Session } from '../session-types.ts';
 import { localConfig } from './config.ts';
 import { warnOfIgnoredHooks } from './ignored-hooks.ts';
-import { findContext } from './kubeconfig.ts';
+import { contextFlags, findContext } from './kubeconfig.ts';
 
 const HANDOVER_MS = 120_000;
 
@@ -78,10 +76,9 @@ export async function openLocalSession(
     throw error;
   });
   const relocate = () => (locating = locating.then(locate, locate));
-  const file = kubeconfig && ` --kubeconfig ${shellWord(absolutePaths(kubeconfig, process.cwd()))}`;
   return {
     api: new UnwindClient({ ...endpoint, relocate }),
-    flags: ` --context ${shellWord(context)}${file ?? ''}`,
+    flags: contextFlags(context, kubeconfig),
     interrupted,
     isHost: () => service !== undefined,
     async resume() {
