@@ -9,8 +9,6 @@ import type { Oidc } from './oidc/oidc.ts';
 import { principalOf, type Principal } from './principal.ts';
 import { Problem } from './problem.ts';
 
-export type { Principal };
-
 /** Says who sent a request, or throws a 401 or 403 Problem. */
 export type Authenticate = (request: FastifyRequest) => Promise<Principal>;
 

@@ -1,7 +1,13 @@
 import { createInterface } from 'node:readline';
+import { BadInput } from '../model/errors.ts';
 
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+export function requireTerminal(): void {
+  if (hasTerminal()) return;
+  throw new BadInput('There is no terminal at which to confirm the plan. Give --yes to go ahead.');
 }
 
 export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {

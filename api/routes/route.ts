@@ -7,7 +7,7 @@ import type {
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Role } from '../../model/config/auth.ts';
-import type { Principal } from '../auth.ts';
+import type { Principal } from '../principal.ts';
 
 export type App = FastifyInstance<
   RawServerDefault,

@@ -45,7 +45,7 @@ export async function readCached<T extends object>(context: ApiContext, doc: Doc
   return found;
 }
 
-/** As `readLasting`, but a damaged or missing document is added to `damaged` and gives undefined. */
+/** As `readCached`, but a damaged or missing document is added to `damaged` and gives undefined. */
 export function readCachedOrNote<T extends object>(
   context: ApiContext,
   doc: Doc<T>,

@@ -14,7 +14,7 @@ import { viewOf, type ViewOf } from './view.ts';
 import { isOpen, latestExecution, requestOf, runIdOf } from './workflow.ts';
 
 const CLOSE_TIMEOUT_MS = 30_000;
-const LOOK_TIMEOUT_MS = 10_000;
+const RECONCILE_TIMEOUT_MS = 10_000;
 
 /** Starts the run, or returns the one that is already doing the same. Throws 409 for another. */
 export async function startRun<R extends RunRequest>(
@@ -54,7 +54,7 @@ async function joinRun<R extends RunRequest>(context: ApiContext, request: R): P
   const view = await viewOf(context, request);
   if (view.state !== 'awaiting-approval') return view;
   const handle = context.temporal.workflow.getHandle(workflowIdOf(request));
-  return within(context, LOOK_TIMEOUT_MS, () => handle.executeUpdate(RECONCILE_UPDATE)).then(
+  return within(context, RECONCILE_TIMEOUT_MS, () => handle.executeUpdate(RECONCILE_UPDATE)).then(
     () => viewOf(context, request),
     () => view,
   );

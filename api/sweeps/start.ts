@@ -4,7 +4,7 @@ import { janitorOf, newSweep } from '../../model/sweep/report.ts';
 import type { Sweep, SweepRequest } from '../../model/sweep/sweep.ts';
 import { shorten } from '../../model/text.ts';
 import { WORKFLOW_TYPES } from '../../workflows/contract.ts';
-import type { Principal } from '../auth.ts';
+import type { Principal } from '../principal.ts';
 import { Problem } from '../problem.ts';
 import { newId, type ApiContext } from '../runs/context.ts';
 import { requireWritable, startWorkflow } from '../runs/start-workflow.ts';

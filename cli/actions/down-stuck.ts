@@ -1,12 +1,11 @@
 import type { Run, UnwindClient } from '../../api/client.ts';
-import { BadInput } from '../../model/errors.ts';
 import { WATCH_REQUESTER } from '../../model/stuck/adoption.ts';
 import { count } from '../../model/text.ts';
 import { titleOf } from '../draw/run.ts';
 import { EXIT, exitCodeOfState } from '../exit.ts';
 import { followToOutcome } from '../follow/follow.ts';
 import { announceWait, narrator, note, printJson } from '../output.ts';
-import { confirm, hasTerminal } from '../prompt.ts';
+import { confirm, requireTerminal } from '../prompt.ts';
 import type { Session } from '../session-types.ts';
 import { withSession } from '../session.ts';
 import type { DownOptions } from './down.ts';
@@ -55,11 +54,7 @@ export async function downStuck(name: string | undefined, options: DownOptions):
 
 async function agrees({ interrupted }: Session, { plans }: Adoption, cluster: string) {
   if (plans.length === 0) return true;
-  if (!hasTerminal()) {
-    throw new BadInput(
-      'There is no terminal at which to confirm the plan. Give --yes to go ahead.',
-    );
-  }
+  requireTerminal();
   const { length } = plans.flatMap(({ spec }) => spec.namespaces ?? []);
   return confirm(`Finish deleting ${count(length, 'namespace')} on ${cluster}?`, interrupted);
 }

@@ -7,7 +7,7 @@ import { titleOf } from '../draw/run.ts';
 import { EXIT } from '../exit.ts';
 import { follow } from '../follow/follow.ts';
 import { announceWait, narrator, note, printJson, show } from '../output.ts';
-import { confirm, hasTerminal } from '../prompt.ts';
+import { confirm, requireTerminal } from '../prompt.ts';
 import type { Session } from '../session-types.ts';
 import { onlyCluster, withSession } from '../session.ts';
 import { readSpec } from '../spec.ts';
@@ -57,11 +57,7 @@ async function review(
   spec: Spec,
   options: DownOptions,
 ): Promise<Spec | undefined> {
-  if (!hasTerminal()) {
-    throw new BadInput(
-      'There is no terminal at which to confirm the plan. Give --yes to go ahead.',
-    );
-  }
+  requireTerminal();
   const planning = spec.planId ? api.plan(spec.planId) : api.makePlan(spec);
   const plan = await planning.finally(announceWait('Planning…'));
   // On the terminal that asks, wherever stdout goes.

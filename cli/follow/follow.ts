@@ -52,7 +52,7 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
   };
   interrupted.addEventListener('abort', leave);
 
-  const transient = options.wait ?? hasTerminal();
+  const waitsForApproval = options.wait ?? hasTerminal();
   const warn = (message: string) => screen.write([paint('yellow', message)]);
   let planIsDue = options.showPlan;
   let run = start;
@@ -72,7 +72,7 @@ async function watch(session: Session, start: Run, options: FollowOptions): Prom
       }
       offers.update(run);
       const asking = run.state === 'awaiting-approval' && pendingOf(run).length > 0;
-      if ((asking && !transient) || (run.state === 'held' && !options.pastHeld)) break;
+      if ((asking && !waitsForApproval) || (run.state === 'held' && !options.pastHeld)) break;
     }
     return run;
   } finally {
