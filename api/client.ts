@@ -11,6 +11,7 @@ import type { Hold, RunEvent, Teardown } from '../model/run.ts';
 import type { HoldSpec, Spec } from '../model/spec.ts';
 import type { StuckReport } from '../model/stuck/report.ts';
 import type { Extension, Sweep } from '../model/sweep/sweep.ts';
+import { parseEventFrames } from './event-frames.ts';
 import { Problem } from './problem.ts';
 import type * as Api from './schemas.ts';
 import { isPassing, open, readJson, Unreachable, type Call, type Endpoint } from './transport.ts';
@@ -125,11 +126,10 @@ export class UnwindClient {
     let unread = '';
     try {
       for await (const chunk of reply.setEncoding('utf8')) {
-        const frames = (unread + chunk).split('\n\n');
-        unread = frames.pop() ?? '';
-        const events = frames.filter((frame) => frame.startsWith('id: '));
-        yield events.map((frame) => JSON.parse(frame.slice(frame.indexOf('{'))) as RunEvent);
-        if (frames.some((frame) => frame.startsWith('event: end\n'))) return;
+        const frames = parseEventFrames(unread + chunk);
+        unread = frames.unread;
+        yield frames.events;
+        if (frames.ended) return;
       }
     } catch (cause) {
       throw new Unreachable(this.#endpoint.url, cause);

@@ -2,6 +2,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../model/errors.ts';
 import type { RunEvent } from '../../model/run.ts';
+import { parseEventFrames } from '../event-frames.ts';
 import { Problem } from '../problem.ts';
 import { send } from './http.ts';
 
@@ -9,10 +10,10 @@ const POLL_MS = 2000;
 /** Data that has had no answer for this long is marked. A slow poll gets half its interval. */
 const STALE_MS = 6000;
 
-const restAfter = (tookMs: number) => Math.min(10 * tookMs, 30_000);
+const backOffAfter = (tookMs: number) => Math.min(10 * tookMs, 30_000);
 
 /** Asking again would get the same answer. */
-const isLasting = (error: unknown) =>
+const isPermanent = (error: unknown) =>
   error instanceof Problem && [400, 403, 404, 422].includes(error.status);
 
 export interface Live<T> {
@@ -45,7 +46,7 @@ function useVisible(): boolean {
 }
 
 /**
- * Polls `path` until `isFinal` says that the answer will stay, or it is a lasting error, and at once
+ * Polls `path` until `isFinal` says that the answer will stay, or it is a permanent error, and at once
  * when `version` changes. With no path it asks for nothing.
  */
 export function useLive<T>(
@@ -80,14 +81,14 @@ export function useLive<T>(
           old.path === path && old.data === data && !old.error ? old : { path, data },
         );
         if (isFinal?.(data)) return;
-        if (costly) pause = Math.max(everyMs, restAfter(Date.now() - askedAt));
+        if (costly) pause = Math.max(everyMs, backOffAfter(Date.now() - askedAt));
       } catch (error) {
         if (stopped) return;
         const problem = error instanceof Problem ? error : undefined;
         pause = (problem?.extensions.retryAfter ?? 0) * 1000 + POLL_MS;
         const failure = { path, error: messageOf(error), status: problem?.status };
         setState((old) => ({ data: old.path === path ? old.data : undefined, ...failure }));
-        if (isLasting(error)) return;
+        if (isPermanent(error)) return;
       } finally {
         clearTimeout(overdue);
       }
@@ -118,18 +119,15 @@ export function useEvents(path: string): RunEvent[] {
       for (let unread = ''; ;) {
         const chunk = (await reader?.read())?.value;
         if (chunk === undefined) return false;
-        const frames = (unread + chunk).split('\n\n');
-        unread = frames.pop() ?? '';
-        const fresh = frames
-          .filter((frame) => frame.startsWith('id: '))
-          .map((frame) => JSON.parse(frame.slice(frame.indexOf('{'))) as RunEvent);
-        seq.current = fresh.at(-1)?.seq ?? seq.current;
-        if (fresh.length > 0) setEvents((old) => [...old, ...fresh]);
-        if (frames.some((frame) => frame.startsWith('event: end'))) return true;
+        const frames = parseEventFrames(unread + chunk);
+        unread = frames.unread;
+        seq.current = frames.events.at(-1)?.seq ?? seq.current;
+        if (frames.events.length > 0) setEvents((old) => [...old, ...frames.events]);
+        if (frames.ended) return true;
       }
     };
     const follow = async () => {
-      while (!signal.aborted && !(await readToEnd().catch(isLasting))) {
+      while (!signal.aborted && !(await readToEnd().catch(isPermanent))) {
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       }
     };

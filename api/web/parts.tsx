@@ -6,9 +6,7 @@ import { kindOfId } from '../../model/ids.ts';
 import { formatCount } from '../../model/report/figures.ts';
 import type { Resource } from '../../model/resource.ts';
 import type { Live } from './live.ts';
-
-const LABELS: Record<string, string> = { 'awaiting-approval': 'needs approval' };
-export const labelOf = (state: string) => LABELS[state] ?? state;
+import { stateLabel } from './state-label.ts';
 
 export const number = formatCount;
 export const linkTo = (id: string) => `#/${kindOfId(id) ?? 'teardown'}s/${encodeURIComponent(id)}`;
@@ -16,7 +14,7 @@ export const linkTo = (id: string) => `#/${kindOfId(id) ?? 'teardown'}s/${encode
 export function Badge({ state }: { state: string }) {
   return (
     <span class="badge" data-state={state}>
-      {labelOf(state)}
+      {stateLabel(state)}
     </span>
   );
 }

@@ -1,8 +1,8 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { describe } from '../../../model/describe.ts';
 import { Dialog } from '../dialog.tsx';
-import { Listing, number } from '../parts.tsx';
-import { byUrgency, stateLabel, type Step } from './layout.ts';
+import { Badge, Listing, number } from '../parts.tsx';
+import { byUrgency, type Step } from './layout.ts';
 
 interface Props {
   step: Step;
@@ -53,14 +53,6 @@ export function Details(props: Props) {
   );
 }
 
-function StepBadge({ step: { state } }: { step: Step }) {
-  return (
-    <span class="badge" data-state={state}>
-      {stateLabel(state)}
-    </span>
-  );
-}
-
 /** Why a step is there, and why it is in that place. */
 function Explanation({ step, bundle, all, choose }: Props) {
   const [search, setSearch] = useState('');
@@ -81,7 +73,7 @@ function Explanation({ step, bundle, all, choose }: Props) {
   return (
     <>
       <div aria-live="polite">
-        <StepBadge step={step} />
+        <Badge state={step.state} />
         <h3 class="step">
           {step.action} {describe(step.target)}
         </h3>
@@ -125,7 +117,7 @@ function Explanation({ step, bundle, all, choose }: Props) {
         <Listing title={search ? 'Found' : 'In this group'} items={byUrgency(pool)}>
           {(one) => (
             <>
-              {link(one)} <StepBadge step={one} />
+              {link(one)} <Badge state={one.state} />
             </>
           )}
         </Listing>

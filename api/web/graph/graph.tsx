@@ -2,13 +2,13 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { describe } from '../../../model/describe.ts';
 import { PHASE_TITLES } from '../../../model/phases.ts';
 import { number } from '../parts.tsx';
+import { stateLabel } from '../state-label.ts';
 import { Details } from './details.tsx';
 import {
   afterEnd,
   byUrgency,
   layOut,
   NODE_HEIGHT,
-  stateLabel,
   stateOf,
   type Layout,
   type Node,

@@ -97,10 +97,6 @@ export function afterEnd(steps: Step[]): Step[] {
   );
 }
 
-export function stateLabel(state: Step['state']): string {
-  return state === 'awaiting-approval' ? 'needs approval' : state.replace('-', ' ');
-}
-
 /** The steps that most need attention come first. */
 export function byUrgency(steps: Step[]): Step[] {
   return steps.toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state));

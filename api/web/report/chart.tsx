@@ -1,6 +1,7 @@
 import { STATES, totalOf } from '../../../model/report/figures.ts';
 import type { Week } from '../../../model/report/report.ts';
-import { labelOf, number } from '../parts.tsx';
+import { number } from '../parts.tsx';
+import { stateLabel } from '../state-label.ts';
 
 /** With more weeks than this, only every few have room for their date. */
 const MOST_DATES = 7;
@@ -24,7 +25,7 @@ export function WeekChart({ weeks }: { weeks: Week[] }) {
           const present = states
             .map((state) => [state, teardowns[state] ?? 0] as const)
             .filter(([, n]) => n > 0);
-          const said = present.map(([state, n]) => `${number(n)} ${labelOf(state)}`).join(', ');
+          const said = present.map(([state, n]) => `${number(n)} ${stateLabel(state)}`).join(', ');
           const label = `${partial ? 'Part of the week' : 'Week'} of ${start}: ${said || 'none'}`;
           return (
             <div key={start} class="week" role="img" aria-label={label} title={label}>
@@ -46,7 +47,7 @@ export function WeekChart({ weeks }: { weeks: Week[] }) {
       <figcaption>
         {states.map((state) => (
           <span key={state}>
-            <i data-outcome={state} /> {labelOf(state)}
+            <i data-outcome={state} /> {stateLabel(state)}
           </span>
         ))}
       </figcaption>

@@ -6,9 +6,10 @@ import type { Counts, Page } from '../../schemas.ts';
 import { Choice, ClusterChoice, Filters, Pager, Search, Tabs } from '../filters.tsx';
 import { get } from '../http.ts';
 import { useLive, type Live } from '../live.ts';
-import { labelOf, Name, number, Title, Trouble } from '../parts.tsx';
+import { Name, number, Title, Trouble } from '../parts.tsx';
 import { useMay } from '../rights.ts';
 import { useQuery, withQuery } from '../router.ts';
+import { stateLabel } from '../state-label.ts';
 import { Table, type Column } from '../table.tsx';
 import { Ago, Elapsed } from '../time.tsx';
 import { Progress, RunBadge } from './outcome.tsx';
@@ -108,7 +109,7 @@ export function RunList({ inbox }: { inbox: Live<unknown> }) {
           { value: '', label: 'all', count: counts && totalOf(counts) },
           ...STATES.map((value) => ({
             value,
-            label: labelOf(value),
+            label: stateLabel(value),
             count: counts && (counts[value] ?? 0),
           })),
         ]}

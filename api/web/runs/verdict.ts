@@ -1,5 +1,6 @@
 import type { RunState } from '../../../model/run-state.ts';
 import type { Totals } from '../../../model/run.ts';
+import { stateLabel } from '../state-label.ts';
 
 export interface Judged {
   state: RunState;
@@ -29,8 +30,8 @@ const HEADLINES: Record<RunState, string> = {
 
 /** Green is only for a run that did its work and left nothing for anyone to check. */
 export function verdictOf({ state, totals, damaged, report }: Judged): Verdict {
-  const plain = state === 'awaiting-approval' ? 'needs approval' : state;
-  if (state !== 'completed') return { tone: state, label: plain, headline: HEADLINES[state] };
+  const plain = { tone: state, label: stateLabel(state), headline: HEADLINES[state] };
+  if (state !== 'completed') return plain;
 
   const caution = (label: string, headline: string): Verdict => ({
     tone: 'warning',
@@ -49,5 +50,5 @@ export function verdictOf({ state, totals, damaged, report }: Judged): Verdict {
   if (report?.warnings?.length) return caution('with warnings', 'Restored, with warnings');
   if (totals?.removed === 0)
     return { tone: 'pending', label: 'nothing removed', headline: 'Nothing was removed' };
-  return { tone: state, label: plain, headline: HEADLINES[state] };
+  return plain;
 }
