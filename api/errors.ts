@@ -4,11 +4,14 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { DamagedDocument } from '../activities/archive/damage.ts';
 import { BadInput, Refused } from '../model/errors.ts';
 import { InvalidFields } from '../model/input/check.ts';
-import { BODY_LIMIT } from './body.ts';
 import { Problem, type ProblemDocument } from './problem.ts';
 
 export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
-  const { status, message: detail, extensions } = toProblem(error);
+  const problem =
+    (error as FastifyError).statusCode === 413
+      ? new Problem(413, `body: is over the limit of ${request.routeOptions.bodyLimit} bytes`)
+      : toProblem(error);
+  const { status, message: detail, extensions } = problem;
   if (status >= 500)
     request.log.error({ err: error, url: request.url.split('?')[0] }, 'A request failed');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
@@ -34,7 +37,6 @@ export function toProblem(error: unknown): Problem {
     );
   }
   const { statusCode = 500, message } = error as FastifyError;
-  if (statusCode === 413) return new Problem(413, `body: is over the limit of ${BODY_LIMIT} bytes`);
   if (statusCode < 500) return new Problem(statusCode, message);
   return new Problem(500, "Unwind failed to answer. The server's log has the cause.");
 }

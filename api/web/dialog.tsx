@@ -8,8 +8,11 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** A modal that is open while it is drawn. It holds the focus, and gives it back when it closes. */
-export function Dialog({ title, onClose, children }: Props) {
+/**
+ * A modal that is open while it is drawn. It holds the focus, and gives it back when it closes.
+ * While `busy` it cannot be closed, or a failure would go unseen.
+ */
+export function Dialog({ title, onClose, children, busy }: Props & { busy?: boolean }) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -22,14 +25,16 @@ export function Dialog({ title, onClose, children }: Props) {
       class="dialog"
       aria-label={title}
       onClose={onClose}
-      onKeyDown={wrapTab}
+      onKeyDown={(event) =>
+        busy && event.key === 'Escape' ? event.preventDefault() : wrapTab(event)
+      }
       // Only the backdrop is the dialog itself: its content fills the rest.
-      onMouseDown={({ target }) => target === ref.current && onClose()}
+      onMouseDown={({ target }) => target === ref.current && !busy && onClose()}
     >
       <div>
         <header>
           <h2>{title}</h2>
-          <button type="button" class="quiet" onClick={onClose}>
+          <button type="button" class="quiet" disabled={busy} onClick={onClose}>
             Close
           </button>
         </header>
@@ -84,7 +89,7 @@ export function Confirm({ action, danger, run, children, ...dialog }: ConfirmPro
     start(() => run(new FormData(event.target as HTMLFormElement)).then(dialog.onClose));
   };
   return (
-    <Dialog {...dialog}>
+    <Dialog {...dialog} busy={busy}>
       <form onSubmit={submit}>
         {children}
         <Failure error={error} changes />

@@ -123,3 +123,12 @@ test.concurrent(
     expect((await world.admin.get(object)).metadata.finalizers).toEqual([DEAD]);
   },
 );
+
+test("a body that is too large is told this route's own limit", async () => {
+  const body = 'x'.repeat(512 * 1024 + 1);
+  const reply = await fetch(`${world.server.url}/slack/actions`, { method: 'POST', body });
+  expect(await reply.json()).toMatchObject({
+    status: 413,
+    detail: 'body: is over the limit of 524288 bytes',
+  });
+});

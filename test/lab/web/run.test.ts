@@ -89,6 +89,18 @@ describeInBrowser("a run's page", () => {
     await button(page, 'Go back').click();
     expect((await world.requester.run(id)).state).toBe('awaiting-approval');
     await button(page, 'Cancel teardown').click();
+
+    // While it is sending, the dialog stays, or a failure would go unseen.
+    const sent = Promise.withResolvers();
+    await page.route('**/cancel', sent.resolve, { times: 1 });
+    await button(page, 'Stop deleting').click();
+    await button(page, 'Sending…').waitFor();
+    for (let n = 0; n < 3; n++) await page.keyboard.press('Escape');
+    await page.mouse.click(1, 1);
+    await button(page, 'Close').click({ force: true, timeout: 5000 });
+    await (await sent.promise).abort();
+    await page.getByRole('dialog').getByText('may have taken effect').waitFor();
+
     await button(page, 'Stop deleting').click();
     await headline(page, 'Cancelled').waitFor();
     await page.getByRole('row', { name: /^ConfigMap pr-2\/stuck left behind/ }).waitFor();
