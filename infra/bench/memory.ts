@@ -16,6 +16,8 @@ const { values, positionals } = parseArgs({
   },
 });
 process.on('SIGINT', () => process.exit(130));
+// With 1.8 GB of objects, Go would let etcd and kube-apiserver grow to 10 GB each.
+process.env.GOMEMLIMIT ??= '5GiB';
 
 const { admin, kubeconfig, context } = await startCluster();
 const server = await startUnwind({
