@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 
 export const RELEASED = join(import.meta.dirname, '../fixtures/released');
-/** FORMAT.json for each stored format that is newer than the last release. */
+/** FORMAT.json for each stored format that no recording had when it was added. */
 export const UNRELEASED = join(import.meta.dirname, '../fixtures/unreleased');
-/** A history of each workflow that is newer than the last release. */
+/** The same for workflows' histories. */
 export const UNRELEASED_HISTORIES = join(import.meta.dirname, '../fixtures/unreleased-histories');
 export const SAMPLE_KEY = 'a key that only the samples use.';
 

@@ -38,7 +38,7 @@ test('every format that the source stores has a sample', () => {
   expect(formats.filter((format) => !sampled.includes(format))).toEqual([]);
 });
 
-test('the sample of each format that no release has yet opens', async () => {
+test('each sample that was added between recordings opens', async () => {
   const archive = new Archive(new FolderStore(UNRELEASED));
   for (const name of filesIn(UNRELEASED).map((path) => basename(path, '.json')))
     expect(await archive.read(doc(name, name))).toBeDefined();
