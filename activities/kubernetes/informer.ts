@@ -28,7 +28,10 @@ export interface InformerOptions<T> {
   full?: boolean;
   /** What to hold in memory of an object. Undefined leaves the object out, as if it were absent. */
   keep: (object: KubeObject) => T | undefined;
-  /** An addition has no `before`, and a deletion no `after`. `objects` is already up to date. */
+  /**
+   * An addition has no `before`, and a deletion no `after`. `before` is the very value that was last
+   * given as `after`, so it can be taken out of a set. `objects` is already up to date.
+   */
   onChange?: (before: T | undefined, after: T | undefined) => void;
   /** Each time that it becomes synced, and with the error each time that an attempt fails. */
   onState?: (error: Error | undefined) => void;
@@ -163,9 +166,10 @@ export class Informer<T> {
 
   #set(uid: string, after: T | undefined): void {
     const before = this.#objects.get(uid);
+    if (isDeepStrictEqual(before, after)) return;
     if (after === undefined) this.#objects.delete(uid);
     else this.#objects.set(uid, after);
-    if (!isDeepStrictEqual(before, after)) this.#options.onChange?.(before, after);
+    this.#options.onChange?.(before, after);
   }
 
   #report(error: Error | undefined): void {

@@ -1,7 +1,7 @@
 import type { ActResult } from '../../model/execution/ledger.ts';
 import type { Action } from '../../model/execution/next-actions.ts';
 import { actNotes, type Note } from '../../model/execution/report.ts';
-import { allowDelete, overrulesGuard } from '../../model/guard/teardowns.ts';
+import { allowDelete, allowDeleteId, overrulesGuard } from '../../model/guard/teardowns.ts';
 import { identify } from '../../model/resource.ts';
 import type { ActivityContext } from '../dependencies.ts';
 import { perform, type Write } from '../runs/perform.ts';
@@ -48,7 +48,7 @@ async function getPastGuard(
     const { patch, ...described } = allowDelete(object);
     return [
       {
-        act: { id: `allow-delete:${object.uid}`, type: 'edit', target, ...described },
+        act: { id: allowDeleteId(object), type: 'edit', target, ...described },
         request: { type: 'patch', api, object, patch },
       },
     ];

@@ -1,4 +1,5 @@
 // When to try a write again.
+import { mayYetPassGuard } from '../guard/teardowns.ts';
 import type { Task } from '../planning/task.ts';
 import type { ActHistory } from './ledger.ts';
 import type { Situation } from './situation.ts';
@@ -23,9 +24,12 @@ export function retryOf(history: ActHistory | undefined, task: Task, situation: 
   const note = last.outcome === 'done' ? 'It was removed, and is listed again.' : last.message;
   if (last.outcome === 'final') return { inMs: Infinity, note, hopeless: true };
 
-  const slow = task.phase === 'cluster' || task.phase === 'leftovers' || last.outcome === 'unknown';
+  const { work, phase } = task;
+  const guarded = work.type === 'delete' && mayYetPassGuard(work.object, history, situation);
+  const slow =
+    guarded || phase === 'cluster' || phase === 'leftovers' || last.outcome === 'unknown';
   const timeoutMs =
-    last.outcome === 'rejected'
+    last.outcome === 'rejected' && !guarded
       ? Math.min(REJECTION_MS, env.finalizerTimeoutMs)
       : slow
         ? giveUpMs

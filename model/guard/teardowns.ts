@@ -1,6 +1,6 @@
 // A teardown's order satisfies the guard, except where an object cannot go before its controller does.
 import { controllerFinalizers } from '../controllers/finalizers.ts';
-import type { ActHistory } from '../execution/ledger.ts';
+import type { ActHistory, Ledger } from '../execution/ledger.ts';
 import { SERVER_TYPES } from '../kubernetes/kinds.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
 import { withAnnotation } from '../kubernetes/patch.ts';
@@ -35,6 +35,19 @@ export function overrulesGuard(
     ['Namespace', 'ServiceAccount', ...SERVER_TYPES].includes(target.type) &&
     !env.inventory.all.some((object) => !env.has(object) && needsEnvironment(object, env))
   );
+}
+
+export const allowDeleteId = ({ uid }: KubeObject) => `allow-delete:${uid}`;
+
+/** Whether the guard refused last, and an annotation that has not had its chance may yet change that. */
+export function mayYetPassGuard(
+  target: KubeObject,
+  history: ActHistory,
+  { env, ledger }: { env: Environment; ledger: Ledger },
+): boolean {
+  if (allowsDelete(target)) return isGuardRefusal(history.last?.message);
+  const annotation = ledger.acts.get(allowDeleteId(target))?.last;
+  return annotation?.outcome !== 'rejected' && overrulesGuard(target, history, env);
 }
 
 /** A neighbour that has its own copy of the controller does not, even while that copy is stopped. */

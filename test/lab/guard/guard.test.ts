@@ -110,6 +110,19 @@ test.concurrent('helm uninstall is stopped, and succeeds once the objects are go
   await world.expectBystander('chart');
 });
 
+test.concurrent('an object that was changed before it went protects nothing any more', async () => {
+  const { operator, object } = await operatorInUse('changed', 'changed');
+
+  await world.admin.patch(object, { metadata: { labels: { revision: '2' } } });
+  await world.admin.delete(object);
+  await gone(object);
+
+  await eventually('the guard to let go', () => allowedBy(guard.call, operator.deployment), 20_000);
+  await kubectl('delete', 'deployment', 'keeper', '-n', 'changed');
+  expect(await world.admin.get(operator.deployment)).toBeUndefined();
+  await world.expectBystander('changed');
+});
+
 test.concurrent('a teardown removes in order what kubectl may not', async () => {
   const { operator } = await operatorInUse('ordered', 'ordered');
   await expect(world.admin.delete(namespace('ordered'))).rejects.toThrow(/still in use/);

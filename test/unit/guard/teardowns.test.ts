@@ -1,5 +1,6 @@
 import { namespace } from '../../../infra/lab/manifests.ts';
 import { Catalogue } from '../../../model/controllers/finalizers.ts';
+import { retryOf } from '../../../model/execution/retry-policy.ts';
 import { allowDelete, overrulesGuard } from '../../../model/guard/teardowns.ts';
 import { planHold } from '../../../model/hold.ts';
 import { cacheOf, CLEANUP, operator, widget } from '../../support/guard.ts';
@@ -44,6 +45,26 @@ test.each([
   const env = environmentOf([...Object.values(ops), inside, ...more]);
   change.hide?.(env.inventory);
   expect(overrulesGuard(objectOf(target), { attempts, last: { message } }, env)).toBe(expected);
+});
+
+test.each([
+  ['the annotation has yet to be tried', false, {}],
+  ['the annotation met a passing fault', false, { annotation: 'unknown' }],
+  ['the annotation took effect only after the last refusal', false, { annotated: true }],
+  ['the annotation was rejected', true, { annotation: 'rejected' }],
+  ['the guard is right', true, { more: [namespace('shop'), widget('shop/two')] }],
+  ['another webhook refuses', true, { message: 'It is still in use.', annotated: true }],
+  ['giveUpAfter has passed', true, { annotation: 'unknown', lastAt: 3_600_001 }],
+])('whether a teardown gives up on a refused deletion when %s', (_when, hopeless, change) => {
+  const { annotation, annotated, message = refusal, more = [], lastAt = 60_000 } = change;
+  const env = environmentOf([...Object.values(ops), inside, ...more]);
+  const object = objectOf(ops.home);
+  if (annotated) object.annotations = { 'unwind/allow-delete': 'true' };
+  const acts = new Map([[`allow-delete:${object.uid}`, { last: { outcome: annotation } }]]);
+  const history = { attempts: 3, firstAt: 0, lastAt, last: { outcome: 'rejected', message } };
+  const situation = { env, ledger: { acts }, clock: lastAt, giveUpMs: 3_600_000 };
+  const task = { work: { type: 'delete', object } };
+  expect(retryOf(history, task, situation)).toMatchObject({ hopeless });
 });
 
 test("the teardown's annotation spares the others, and its undo brings back what was there", () => {

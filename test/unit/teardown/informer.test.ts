@@ -95,6 +95,20 @@ test('after 410 Gone it reports what it missed, and a failed listing deletes not
   ]);
 });
 
+test('what it reports as removed is the very value that it reported as added', async () => {
+  const { changes, next } = await informed({ keep: ({ name }) => ({ name }) });
+  (await next()).response.end(page('5', [item('a', '1')]));
+  const watch = await next();
+  watch.response.write(event('MODIFIED', item('a', '6', { noise: 'yes' })));
+  watch.response.write(event('ERROR', { code: 410, message: 'too old' }));
+  (await next()).response.end(page('9', [item('a', '6')]));
+  (await next()).response.end(event('DELETED', item('a', '10')));
+  await next();
+
+  expect(changes).toHaveLength(2);
+  expect(changes[1][0]).toBe(changes[0][1]);
+});
+
 test('hangs up on a silent watch, and counts as failing when the next gets no answer', async () => {
   const { informer, next } = await informed({ silenceMs: 300 });
   (await next()).response.end(page('5', []));
