@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Manifest } from '../../model/kubernetes/object.ts';
 import type { Watched } from '../../model/execution/wait.ts';
@@ -66,7 +67,7 @@ export async function watchUntilReleased(
 
   // A watch that fails or ends early leaves the deadline to do its work.
   for (const group of Map.groupBy(objects, collectionPath).values()) follow(group).catch(() => {});
-  if (!stop.aborted) await new Promise((done) => stop.addEventListener('abort', done));
+  if (!stop.aborted) await once(stop, 'abort');
   clearTimeout(deadline);
   clearTimeout(stragglers);
   signal.throwIfAborted();

@@ -4,6 +4,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { waitMs } from '../../model/execution/poll-interval.ts';
 import { RECONCILE_UPDATE, type ReconcileArgs } from '../../workflows/contract.ts';
+import { abortableCall } from '../abortable-call.ts';
 import type { Dependencies } from '../dependencies.ts';
 import { isStillOpen } from '../runs/open.ts';
 import { runningTeardowns } from '../runs/running.ts';
@@ -86,7 +87,7 @@ export class Waker {
     const { temporal } = this.#dependencies;
     const args: [ReconcileArgs] = [{ onlyIfWaiting: true }];
     const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(UPDATE_TIMEOUT_MS)]);
-    await temporal.withAbortSignal(signal, () =>
+    await abortableCall(temporal, signal, () =>
       temporal.workflow.getHandle(workflowId).executeUpdate(RECONCILE_UPDATE, { updateId, args }),
     );
   }

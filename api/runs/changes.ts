@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { abortableCall } from '../../activities/abortable-call.ts';
 import type { RunRequest } from '../../model/run.ts';
 import { workflowIdOf } from '../../workflows/ids.ts';
 import { within, type ApiContext } from './context.ts';
@@ -23,7 +24,7 @@ export async function followHistory(
 ): Promise<void> {
   const { temporal, settings } = context;
   const poll = (nextPageToken?: Uint8Array) =>
-    temporal.withAbortSignal(signal, () =>
+    abortableCall(temporal, signal, () =>
       within(context, POLL_TIMEOUT_MS, () =>
         temporal.workflowService.getWorkflowExecutionHistory({
           namespace: settings.namespace,

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { resultDoc } from '../../activities/archive/documents.ts';
 import { hasEnded } from '../../model/run-state.ts';
@@ -21,9 +22,12 @@ export async function* eventStream(
   const news = { advanced: false, lost: true };
   const ended = new AbortController();
   let alarm = new AbortController();
-  const following = AbortSignal.any([signal, ended.signal]);
-  following.addEventListener('abort', () => alarm.abort());
-  void followHistory(context, request, following, (change) => {
+  // Not AbortSignal.any: Node keeps such a signal for as long as it has a listener, aborted or not.
+  using _leaving = addAbortListener(signal, () => {
+    ended.abort();
+    alarm.abort();
+  });
+  void followHistory(context, request, ended.signal, (change) => {
     news[change] = true;
     alarm.abort();
   });
