@@ -1,8 +1,9 @@
 // The rules for disks that hold in every cloud.
 import { describe } from '../resource.ts';
+import { listOf } from '../text.ts';
 import type { ResourceDecision } from './decision.ts';
 import type { CloudFinding, CloudScope, Volume } from './findings.ts';
-import { goes, keptForUser } from './scope.ts';
+import { coversNamespace, goes, keptForUser } from './scope.ts';
 import { unproven } from './unproven.ts';
 
 export const UNKNOWN_RECLAIM_POLICY = unproven(
@@ -18,6 +19,33 @@ export function keptForVolume(staying: Volume, volumes: Volume[]): ResourceDecis
   const user = claim ? `, for the claim ${claim.namespace}/${claim.name}` : '';
   const reason = `PersistentVolume ${name} keeps it (reclaim policy ${reclaimPolicy})${user}.`;
   return { ...keptForUser(reason), owners: volumes.filter(goes).map(volumeOwner) };
+}
+
+const MADE_FOR_ANOTHER = unproven(
+  'disk-made-for-another',
+  "The environment's PersistentVolumes refer to these disks, but they were made for someone else. Their data cannot be restored.",
+);
+
+/**
+ * Deletes the disk of volumes that all go. A volume can name any disk, so a person is asked if the
+ * disk's own metadata names another namespace, or if the cloud's rules have another `doubt`.
+ */
+export function deletedWithVolumes(
+  scope: CloudScope,
+  volumes: Volume[],
+  { namespace, doubt }: { namespace?: string; doubt?: string },
+): ResourceDecision {
+  const owners = volumes.map(volumeOwner);
+  const reason = `It backs ${listOf(owners.map(describe))}, whose reclaim policy is Delete.`;
+  const isOurs =
+    !namespace ||
+    coversNamespace(scope, namespace) ||
+    volumes.some(({ claim }) => claim?.namespace === namespace);
+  const objection = isOurs ? doubt : `it was made for the namespace ${namespace}`;
+  if (!objection) return { decision: 'delete', reason, owners };
+  // The driver would delete the disk with its volume, so nothing goes before the approval.
+  const needs = { ...MADE_FOR_ANOTHER, gate: true };
+  return { decision: 'delete', reason: `${reason} However, ${objection}.`, owners, needs };
 }
 
 /**

@@ -142,4 +142,27 @@ describe.each(PROVIDERS)('$id', ({ id, resources, dns }) => {
       await expectWhole([retained, ...neighbour.things]);
     });
   });
+
+  if (!resources) return;
+  test("a disk that was made for another namespace waits for a person, though it is a volume's", async () => {
+    const run = await contractCase(fixture, 'disk');
+    const neighbour = await run.make('pr-12');
+    const { things, volumes } = await run.make('staging', { ownerIsGone: true });
+    const claim = { namespace: 'pr-1', name: 'borrowed' };
+    run.scope.volumes.push({ ...volumes[0], name: 'borrowed', decision: 'goes', claim });
+
+    const left = await run.finish();
+
+    expect(await standing(things)).toEqual(labels(things));
+    // The gate holds the volume back too, since its driver would delete the disk.
+    expect(left).toMatchObject([
+      {
+        reason: expect.stringMatching(/made for (the )?namespace staging/),
+        needs: { kind: 'delete-unproven', gate: true },
+      },
+    ]);
+    run.approve(left);
+    await run.finish();
+    expect(await standing([...things, ...neighbour.things])).toEqual(labels(neighbour.things));
+  });
 });

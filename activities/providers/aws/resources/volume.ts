@@ -1,13 +1,13 @@
 import { isToBeDeleted, keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import {
   decideByClaimUid,
+  deletedWithVolumes,
   keptForVolume,
   UNKNOWN_RECLAIM_POLICY,
   volumeOwner,
 } from '../../../../model/cloud/disks.ts';
 import type { CloudFinding, Volume } from '../../../../model/cloud/findings.ts';
 import { coversNamespace, goes, recall, stays } from '../../../../model/cloud/scope.ts';
-import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
 import type { AwsCall } from '../call.ts';
 import { byProtectionTag, finding, unlessKept, whyNotOurs } from '../ownership/decision.ts';
@@ -130,8 +130,7 @@ function byVolumes(
   if (staying) return keptForVolume(staying, volumes);
   const foreign = whyNotOurs(disk, context, true);
   if (foreign) return { ...foreign, owners, retained: true };
-  const reason = `It backs ${owners.map(describe).join(' and ')}, whose reclaim policy is Delete.`;
-  return { decision: 'delete', reason, owners };
+  return deletedWithVolumes(scope, volumes, { namespace: disk.tags[CLAIM_NAMESPACE_TAG] });
 }
 
 function byTags(disk: EbsVolume, context: AwsRuleContext): ResourceDecision | undefined {

@@ -2,6 +2,7 @@
 import { isToBeDeleted, keep, type ResourceDecision } from '../../../../model/cloud/decision.ts';
 import {
   decideByClaimUid,
+  deletedWithVolumes,
   keptForVolume,
   UNKNOWN_RECLAIM_POLICY,
   volumeOwner,
@@ -15,7 +16,6 @@ import {
   stays,
   stillKeptForUser,
 } from '../../../../model/cloud/scope.ts';
-import { unproven } from '../../../../model/cloud/unproven.ts';
 import { describe } from '../../../../model/resource.ts';
 import { listOf } from '../../../../model/text.ts';
 import { byProtectionLabel, pathOf, resourceOf, uidOf, type ComputeResource } from './compute.ts';
@@ -132,21 +132,10 @@ function byVolumes(
   if (!volumes.some((it) => isExact(it) || (isMeant(it) && !meantOther)))
     return keep(`${backed} gives no zone, and another disk has the same name.`);
 
-  const reason = `It backs ${backed}, whose reclaim policy is Delete.`;
-  const isOurs = (it: string) =>
-    coversNamespace(scope, it) || volumes.some(({ claim }) => claim?.namespace === it);
-  const doubt =
-    (namespace && !isOurs(namespace) && `it was made for the namespace ${namespace}`) ||
-    (context.gke && labelledFor(disk, context) === 'other' && 'its labels name another cluster');
-  if (!doubt) return { decision: 'delete', reason, owners };
-  const needs = { ...OTHERS_DISK, gate: true };
-  return { decision: 'delete', reason: `${reason} However, ${doubt}.`, owners, needs };
+  const isOthers = context.gke && labelledFor(disk, context) === 'other';
+  const doubt = isOthers ? 'its labels name another cluster' : undefined;
+  return deletedWithVolumes(scope, volumes, { namespace, doubt });
 }
-
-const OTHERS_DISK = unproven(
-  'disk-made-for-another',
-  "The environment's PersistentVolumes refer to these disks, but they were made for someone else. Their data cannot be restored.",
-);
 
 function withNoVolume(disk: Disk, context: GcpRuleContext): ResourceDecision | undefined {
   const { scope } = context;
