@@ -1,5 +1,6 @@
 // An object whose finalizer a hold has lifted would go with no cleanup, and nobody would be asked.
 import type { Act } from '../../model/execution/ledger.ts';
+import type { KubeObject } from '../../model/kubernetes/object.ts';
 import type { Refusal } from '../../model/plan.ts';
 import type { Environment } from '../../model/planning/environment.ts';
 import { refuse } from '../../model/planning/refusals.ts';
@@ -15,22 +16,30 @@ export const HOLDING = 'holding';
 /** There from before a hold's first lift until every finalizer is back. */
 export const holdingDoc = (holdId: string) => doc<true>('holding', `${HOLDING}/${holdId}`);
 
-/** What the open holds mean for a teardown: its refusals, and the workloads that it must not start. */
+/** What holds mean for a teardown: its refusals, and the workloads that it must not start. */
 export async function effectsOfHolds(context: ActivityContext, env: Environment) {
   const refusals: Refusal[] = [];
   const stopped = new Set<string>();
   for (const id of await context.archive.names(HOLDING)) {
-    if (!(await isStillOpen(context, id))) continue;
+    const isOpen = await isStillOpen(context, id);
     const archive = context.archive.skippingDamaged();
     const changes = await changesOf(archive, id, await Journal.open(archive, id));
     for (const { type, finalizer, target } of changes) {
-      if (type === 'edit') stopped.add(target.uid);
+      if (type === 'edit' && isOpen) stopped.add(target.uid);
       if (type !== 'force' || !env.hasUid(target.uid)) continue;
-      const reason = `The hold ${id} has lifted ${finalizer} from ${describe(target)}, so nothing would clean up after it. Release the hold first.`;
+      if (!isOpen && !stillLacks(env.inventory.get(target.uid), finalizer)) continue;
+      const reason = isOpen
+        ? `The hold ${id} has lifted ${finalizer} from ${describe(target)}, so nothing would clean up after it. Release the hold first.`
+        : `The hold ${id} ended without putting ${finalizer} back on ${describe(target)}, so nothing would clean up after it. Start its controller, or add the finalizer yourself.`;
       refusals.push(refuse(target, reason));
     }
   }
   return { refusals, stopped };
+}
+
+/** An object that is being deleted loses its finalizers anyway, and none can be added to it. */
+function stillLacks(object: KubeObject | undefined, finalizer = ''): boolean {
+  return !!object && !object.deletedAt && !object.finalizers.includes(finalizer);
 }
 
 /** A hold's changes. If its journal is damaged, each finalizer that it asked to lift counts as lifted. */

@@ -4,6 +4,7 @@ import { ingress, makeReady, manifest, namespace, service } from '../../../infra
 import { eventually } from '../../../infra/lab/process.ts';
 import { webhookConfiguration } from '../../../infra/lab/webhook.ts';
 import { LAB_TOKENS } from '../../../infra/lab/unwind.ts';
+import { withTemporal } from '../../support/histories.ts';
 import { DEAD, useWorld } from '../../support/world.ts';
 
 const world = useWorld();
@@ -112,6 +113,26 @@ test('a hold whose journal has lost its lifts still puts the finalizers back, an
   });
   expect(await holdState()).toEqual(AS_BEFORE);
   await makeReady(world.admin, controller.deployment);
+});
+
+test('after a hold was terminated, a teardown is refused until the finalizer is back', async () => {
+  const { id, approval } = await requestHold('1h');
+  await world.decide(id, approval);
+  await world.until(id, ({ state }) => state === 'held');
+  await withTemporal(world.server, (temporal) =>
+    temporal.workflow.getHandle(`hold/preview/${NAME}`).terminate(),
+  );
+  const refusals = async () =>
+    (await world.requester.makePlan({ name: 'live', cluster: 'preview' })).refusals;
+
+  expect(await refusals()).toMatchObject([
+    { reason: expect.stringContaining(`The hold ${id} ended without putting ${ALB} back`) },
+  ]);
+
+  await world.admin.patch(controller.deployment, { spec: { replicas: 1 } });
+  await makeReady(world.admin, controller.deployment);
+  await eventually('the finalizer', async () => (await holdState()).finalizers.includes(ALB));
+  expect(await refusals()).toEqual([]);
 });
 
 test('a hold stops the controller, gets past its dead webhook, survives a crash, and is undone exactly', async () => {
