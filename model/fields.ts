@@ -35,6 +35,16 @@ export const PlainName = z
     'must be up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit',
   );
 
+export const BaseUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or user name')
+  .overwrite((url) => url.replace(/\/+$/, ''));
+
+export const HeaderToken = z
+  .string()
+  .trim()
+  .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces');
+
 export const Damaged = z
   .array(z.string())
   .optional()

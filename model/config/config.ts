@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PlainName } from '../fields.ts';
+import { BaseUrl, PlainName } from '../fields.ts';
 import { Address } from './address.ts';
 import { AuthSettings, isSecureUrl } from './auth.ts';
 import { clusterSchema } from './clusters.ts';
@@ -19,11 +19,7 @@ const sections = (providers: ProviderSchema[]) =>
   z.strictObject({
     listen: Address.default('127.0.0.1:8080'),
     /** Where people reach the server, for links and for signing in. It has no trailing slash. */
-    publicUrl: z
-      .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-      .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or user name')
-      .overwrite((url) => url.replace(/\/+$/, ''))
-      .optional(),
+    publicUrl: BaseUrl.optional(),
     dataDir: z.string().min(1).default('.unwind'),
     archive: z.string().min(1).optional(),
     logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info'),

@@ -1,15 +1,6 @@
 import { z } from 'zod';
+import { BaseUrl, HeaderToken } from '../fields.ts';
 import { isSecureUrl } from './auth.ts';
-
-export const BaseUrl = z
-  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-  .refine((url) => !/[?#@]/.test(url), 'must have no query, fragment or user name')
-  .overwrite((url) => url.replace(/\/+$/, ''));
-
-export const HeaderToken = z
-  .string()
-  .trim()
-  .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces');
 
 const Provider = z.enum(['github', 'gitlab']);
 

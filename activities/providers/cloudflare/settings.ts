@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isSecureUrl } from '../../../model/config/auth.ts';
 import { BudgetScale } from '../../../model/config/operations.ts';
-import { BaseUrl, HeaderToken } from '../../../model/config/pull-requests.ts';
+import { BaseUrl, HeaderToken } from '../../../model/fields.ts';
 
 export const CloudflareAccount = z.strictObject({
   provider: z.literal('cloudflare'),
