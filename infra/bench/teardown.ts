@@ -207,6 +207,15 @@ const WORK: Record<string, Work> = {
   },
 };
 
+/** A waiting teardown lists again now and then, which would be charged to later work. */
+async function cancelWaiting(): Promise<void> {
+  const { items } = await client.list('teardown', { state: 'awaiting-approval' });
+  for (const { id } of items) {
+    await client.cancel(id);
+    await follow(client, id, 'cancelled');
+  }
+}
+
 console.log(HEADING);
 for (const [key, { title, contenders, setUp }] of Object.entries(WORK)) {
   if (positionals.length > 0 && !positionals.includes(key)) continue;
@@ -221,6 +230,7 @@ for (const [key, { title, contenders, setUp }] of Object.entries(WORK)) {
   for (const [name, prepare] of turns)
     samples.push(await sample(name, await prepare(), admin, server.pid()));
   for (const row of rowsOf(title, samples)) console.log(row);
+  await cancelWaiting();
 }
 await server.stop();
 process.exit();
